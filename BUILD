@@ -1,0 +1,6 @@
+# The library. Its headers are in include/.
+alias(
+    name = "yoke",
+    actual = "//runtime",
+    visibility = ["//visibility:public"],
+)

@@ -1,0 +1,20 @@
+load("//tools:rules.bzl", "yoke_library")
+
+yoke_library(
+    name = "base",
+    srcs = glob(["*.c"]),
+    hdrs = glob(["*.h"]),
+    linkopts = [
+        "-lm",
+        "-luv",
+        "-lxxhash",
+        "-pthread",
+    ],
+    visibility = [
+        "//devices:__pkg__",
+        "//runtime:__pkg__",
+        "//scheduler:__subpackages__",
+        "//tests:__subpackages__",
+    ],
+    deps = ["//include"],
+)

@@ -1,0 +1,17 @@
+#include "base/array.h"
+
+#include <string.h>
+
+bool yk_array_grow(void *items_pointer, size_t *capacity, size_t wanted, size_t element_size) {
+  size_t grown = YK_MAX(YK_MAX(wanted, 2 * *capacity), 2), bytes;
+  if (__builtin_mul_overflow(grown, element_size, &bytes))
+    return false;
+  void *items;
+  memcpy(&items, items_pointer, sizeof items);
+  items = realloc(items, bytes);
+  if (!items)
+    return false;
+  memcpy(items_pointer, &items, sizeof items);
+  *capacity = grown;
+  return true;
+}

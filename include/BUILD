@@ -1,0 +1,8 @@
+load("//tools:rules.bzl", "yoke_library")
+
+yoke_library(
+    name = "include",
+    hdrs = glob(["*.h"]),
+    includes = ["."],
+    visibility = ["//:__subpackages__"],
+)

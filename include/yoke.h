@@ -1,0 +1,556 @@
+// yoke runs a graph of OpenCL kernels on all of a machine's devices.
+//
+//   yoke_runtime_create(NULL, &runtime);
+//   yoke_kernel_create(runtime, source, "scale", NULL, &scale);
+//   yoke_buffer_wrap(runtime, x, sizeof x, NULL, &xs);
+//   yoke_graph_create(runtime, &graph);
+//   yoke_arg arg = yoke_whole(xs, YOKE_READ_WRITE);
+//   yoke_launch launch = {.kernel = scale, .range.global = {n}, .args = &arg, .arg_count = 1};
+//   yoke_graph_launch(graph, &launch, NULL);
+//   if (yoke_graph_run(graph) != YOKE_OK)
+//     puts(yoke_last_error());
+//
+// The one rule: a run gives what its nodes would give one after another on a single device, and
+// runs are ordered among themselves by the regions they touch.
+//
+// Throughout:
+// - Any function may be called from any thread, also on a handle that another thread is using.
+// - Handles are counted. Retain and release accept NULL, and handles may be released in any order,
+//   with work in flight. A failed call sets its `out_` handle to NULL, and a NULL handle is an
+//   error whose message repeats the earlier one, so a sequence of calls needs one check.
+// - What a call is given by pointer is copied before it returns, unless it says otherwise.
+// - A struct that starts with `struct_size` can grow. Zeroed, it means the defaults. Set
+//   `struct_size` to its sizeof; 0 stands for the fields of the first release.
+// - yoke never aborts, exits, prints unasked or installs a signal handler.
+#ifndef YOKE_H
+#define YOKE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define YOKE_API __attribute__((visibility("default")))
+
+#define YOKE_VERSION "0.1.0"
+
+// The version of the library that is loaded, in the form of YOKE_VERSION.
+YOKE_API const char *yoke_version(void);
+
+typedef struct yoke_runtime yoke_runtime;
+typedef struct yoke_kernel yoke_kernel;
+typedef struct yoke_buffer yoke_buffer;
+typedef struct yoke_graph yoke_graph;
+typedef struct yoke_run yoke_run;
+typedef struct yoke_plan yoke_plan;
+typedef struct yoke_profile yoke_profile;
+
+// ---- Status ------------------------------------------------------------------------------------
+
+#define YOKE_STATUS_TABLE(X)                                                                       \
+  X(YOKE_OK, 0, "success")                                                                         \
+  X(YOKE_PENDING, 1, "the run has not finished")                                                   \
+  X(YOKE_ERROR_INVALID, 2, "invalid argument")                                                     \
+  X(YOKE_ERROR_MEMORY, 3, "out of memory")                                                         \
+  X(YOKE_ERROR_NO_DEVICE, 4, "no suitable device")                                                 \
+  X(YOKE_ERROR_BUILD, 5, "a kernel did not build")                                                 \
+  X(YOKE_ERROR_DEVICE, 6, "a device or its driver failed")                                         \
+  X(YOKE_ERROR_DATA_LOST, 7, "the bytes were lost to an earlier failure")                          \
+  X(YOKE_ERROR_CANCELLED, 8, "the run was cancelled")                                              \
+  X(YOKE_ERROR_HOST, 9, "a host function failed")                                                  \
+  X(YOKE_ERROR_SYSTEM, 10, "the operating system refused")
+
+typedef enum yoke_status {
+#define YOKE_STATUS_ENUMERATOR(name, number, text) name = (number),
+  YOKE_STATUS_TABLE(YOKE_STATUS_ENUMERATOR)
+#undef YOKE_STATUS_ENUMERATOR
+} yoke_status;
+
+YOKE_API const char *yoke_status_text(yoke_status status);
+
+// The message of the latest call on this thread that did not return YOKE_OK: it names the device,
+// node and cause. It lasts until the next such call on this thread, and is never NULL.
+YOKE_API const char *yoke_last_error(void);
+
+// Sets this thread's message and returns `status`. For host functions and libraries built on yoke.
+// yoke_last_error() may be among the arguments.
+YOKE_API yoke_status yoke_fail(yoke_status status, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+// ---- Runtime -----------------------------------------------------------------------------------
+
+#define YOKE_MAX_DEVICES 64
+
+typedef enum yoke_policy {
+  YOKE_POLICY_DEFAULT,
+  YOKE_POLICY_AUTO,       // Finish soonest, which may leave a slow device idle. The default.
+  YOKE_POLICY_ROUND_ROBIN // Deal the nodes out to every able device in turn.
+} yoke_policy;
+
+typedef enum yoke_timing {
+  YOKE_TIMING_DEFAULT,
+  YOKE_TIMING_OFF,     // Counts only.
+  YOKE_TIMING_SAMPLED, // Time every long node and some of the short ones. The default.
+  YOKE_TIMING_FULL     // Time every node. The default when `profile_path` is a CSV or a trace.
+} yoke_timing;
+
+typedef enum yoke_quirks {
+  YOKE_QUIRKS_DEFAULT,
+  YOKE_QUIRKS_NONE,
+  YOKE_QUIRKS_KNOWN,   // The workarounds that each driver is known to need. The default.
+  YOKE_QUIRKS_PARANOID // Every workaround on every driver.
+} yoke_quirks;
+
+typedef enum yoke_chaining {
+  YOKE_CHAINING_DEFAULT,
+  YOKE_CHAINING_EVENTS, // A device's queues wait for each other by cl_event. The default.
+  YOKE_CHAINING_HOST    // The host sees a command complete before another queue gets its successor.
+} yoke_chaining;
+
+typedef enum yoke_log_level {
+  YOKE_LOG_WARNING,
+  YOKE_LOG_INFO
+} yoke_log_level;
+
+// Called on any thread, one call at a time for a runtime. It must not call yoke.
+typedef void yoke_log_function(void *user, yoke_log_level level, const char *message);
+
+// A field left zero takes the environment variable named beside it, and then the default.
+typedef struct yoke_runtime_options {
+  size_t struct_size;
+  // YOKE_DEVICES: a comma list of `all` (the default), `gpu`, `cpu`, an index, or part of a
+  // platform's or device's name in any letter case. `NAME/2` splits each match into two
+  // sub-devices, `NAME/8+4+2` splits it by core counts, and `NAME*2` opens two contexts on it.
+  const char *devices;
+  yoke_policy policy;     // YOKE_POLICY: auto, round-robin
+  yoke_timing timing;     // YOKE_TIMING: off, sampled, full
+  yoke_quirks quirks;     // YOKE_QUIRKS: none, known, paranoid
+  yoke_chaining chaining; // YOKE_CHAINING: events, host
+  // YOKE_DISCRETE=1: give every device its own copy of the data, even one that shares the host's
+  // memory. The next three fields imply it.
+  int discrete;
+  uint64_t memory_limit;     // YOKE_MEMORY, such as 64M: the most bytes to keep on each device.
+  uint64_t allocation_limit; // YOKE_MAX_ALLOC: the most bytes in one allocation.
+  // YOKE_TIMEOUT: drop a device that has work and finishes none of it for this many seconds.
+  double device_timeout;
+  // YOKE_PROFILE: where the last release writes the profile, as yoke_profile_write does.
+  const char *profile_path;
+  // YOKE_CACHE: the folder for compiled programs and learned costs, or "off". The default is
+  // `yoke` in the user's cache directory.
+  const char *cache_path;
+  yoke_log_function *log; // YOKE_LOG=1 logs to standard error.
+  void *log_user;
+} yoke_runtime_options;
+
+// Opens the devices and starts the scheduler. `options` may be NULL.
+YOKE_API yoke_status yoke_runtime_create(const yoke_runtime_options *options,
+                                         yoke_runtime **out_runtime);
+YOKE_API void yoke_runtime_retain(yoke_runtime *runtime);
+
+// Kernels, buffers, graphs and runs keep their runtime alive. Releasing the last of all these
+// handles waits for the work in flight, writes the profile and frees everything. Inside a callback
+// or a host function it returns at once, and the same happens on another thread.
+YOKE_API void yoke_runtime_release(yoke_runtime *runtime);
+
+typedef enum yoke_capability {
+  YOKE_DEVICE_CPU = 1 << 0,
+  YOKE_DEVICE_GPU = 1 << 1,
+  YOKE_DEVICE_FP64 = 1 << 2,
+  YOKE_DEVICE_FP16 = 1 << 3, // cl_khr_fp16
+  YOKE_DEVICE_FMA = 1 << 4,  // Fused multiply-add in hardware, in single precision.
+  YOKE_DEVICE_PTX = 1 << 5   // NVIDIA's compiler, which takes inline PTX.
+} yoke_capability;
+
+// The strings and `opencl_device` last as long as the runtime.
+typedef struct yoke_device_info {
+  size_t struct_size;
+  const char *name;
+  const char *platform;
+  const char *driver;  // The driver's version.
+  const char *quirks;  // The active workarounds, separated by commas.
+  const char *staging; // How host memory is pinned for it: "mapped" or "usm".
+  void *opencl_device; // The cl_device_id.
+  uint32_t capabilities;
+  uint32_t compute_units;
+  uint32_t vector_floats; // The native vector width.
+  int numa_node;          // -1 where unknown.
+  int shares_memory;      // It works in the host's memory, with no copies.
+  int lost;               // It failed or timed out, and gets no more work.
+  uint64_t memory_bytes;  // This and the next are after the runtime's limits.
+  uint64_t allocation_bytes;
+  uint64_t local_memory_bytes;
+  size_t work_group_size;
+} yoke_device_info;
+
+// Devices are numbered from 0, in the order that the selector names them.
+YOKE_API size_t yoke_runtime_device_count(const yoke_runtime *runtime);
+YOKE_API yoke_status yoke_runtime_device(const yoke_runtime *runtime, size_t device,
+                                         yoke_device_info *out_info);
+
+// Why a platform or device was passed over, or NULL when `index` is past the last such reason.
+YOKE_API const char *yoke_runtime_skipped(const yoke_runtime *runtime, size_t index);
+
+// ---- Kernels -----------------------------------------------------------------------------------
+
+// The kernel function `name` of the OpenCL C `source`. `build_options` may be NULL. It is built in
+// the background when a run first needs it; kernels with equal source and options share a build.
+YOKE_API yoke_status yoke_kernel_create(yoke_runtime *runtime, const char *source, const char *name,
+                                        const char *build_options, yoke_kernel **out_kernel);
+
+// One way to compute a kernel. All of a kernel's variants take the same arguments.
+typedef struct yoke_variant {
+  size_t struct_size;
+  const char *source;
+  const char *function; // NULL means the kernel's name.
+  const char *build_options;
+  uint32_t capabilities; // The yoke_capability bits that a device must have.
+  uint64_t devices;      // A bit for each device that may use it; 0 means all.
+  // With a `block`, a launch's global size counts elements, and one work-item covers this many in
+  // each dimension. yoke divides, then rounds up to whole work-groups: the kernel guards its edges.
+  size_t block[3];
+  size_t local[3]; // The work-group size, in place of the launch's.
+} yoke_variant;
+
+// Each device uses the first variant that suits it, builds on it and fits its limits. `name`
+// labels the kernel in messages and profiles.
+YOKE_API yoke_status yoke_kernel_create_variants(yoke_runtime *runtime, const char *name,
+                                                 const yoke_variant *variants, size_t variant_count,
+                                                 yoke_kernel **out_kernel);
+
+// Builds now and waits. It fails, with the compiler's log, when no device can run the kernel.
+YOKE_API yoke_status yoke_kernel_build(yoke_kernel *kernel);
+
+// What a device makes of a kernel.
+typedef struct yoke_kernel_info {
+  size_t struct_size;
+  size_t variant;         // The index of the variant that it uses.
+  size_t work_group_size; // The largest that it accepts for this kernel.
+  uint64_t local_memory_bytes;
+} yoke_kernel_info;
+
+// Builds if need be and waits. It fails with the reason when this device cannot run the kernel.
+YOKE_API yoke_status yoke_kernel_query(yoke_kernel *kernel, size_t device,
+                                       yoke_kernel_info *out_info);
+YOKE_API void yoke_kernel_retain(yoke_kernel *kernel);
+YOKE_API void yoke_kernel_release(yoke_kernel *kernel);
+
+// ---- Buffers -----------------------------------------------------------------------------------
+
+typedef struct yoke_buffer_options {
+  size_t struct_size;
+  const char *name; // For messages. UTF-8.
+} yoke_buffer_options;
+
+// A buffer of zero bytes that yoke allocates, pinned where that pays. `options` may be NULL.
+YOKE_API yoke_status yoke_buffer_create(yoke_runtime *runtime, size_t size,
+                                        const yoke_buffer_options *options,
+                                        yoke_buffer **out_buffer);
+
+// A buffer over the application's memory, which is not copied. Until the buffer's last release,
+// touch the memory only between yoke_host_acquire and yoke_host_release. yoke writes only to bytes
+// that nodes write, so memory that is only read may be read-only. Wrap any byte once at a time.
+YOKE_API yoke_status yoke_buffer_wrap(yoke_runtime *runtime, void *memory, size_t size,
+                                      const yoke_buffer_options *options, yoke_buffer **out_buffer);
+YOKE_API size_t yoke_buffer_size(const yoke_buffer *buffer);
+YOKE_API void yoke_buffer_retain(yoke_buffer *buffer);
+
+// The last release ends the host's holds on the buffer. One that yoke allocated then lives on in
+// the graphs and runs that use it. A wrapped one waits for its runs and is written back; after
+// that the memory may be freed, and a graph that still names the buffer is refused at submit. The
+// status is that of the write-back. Inside a host function the write-back is not waited for.
+YOKE_API yoke_status yoke_buffer_release(yoke_buffer *buffer);
+
+// `rows` rows of `row_bytes` bytes each, `pitch` bytes apart, from `offset`. A tile of a matrix is
+// one region. With `rows` and `pitch` both 0 it is one row, which reaches the buffer's end if
+// `row_bytes` is 0 too: the zeroed region is the whole buffer.
+typedef struct yoke_region {
+  size_t offset;
+  size_t row_bytes;
+  size_t rows;
+  size_t pitch; // 0 means `row_bytes`.
+} yoke_region;
+
+static inline yoke_region yoke_rows(size_t offset, size_t row_bytes, size_t rows, size_t pitch) {
+  yoke_region region = {offset, row_bytes, rows, pitch};
+  return region;
+}
+
+static inline yoke_region yoke_bytes(size_t offset, size_t size) {
+  return yoke_rows(offset, size, 1, 0);
+}
+
+static inline yoke_region yoke_all(void) {
+  return yoke_rows(0, 0, 0, 0);
+}
+
+typedef enum yoke_mode {
+  YOKE_READ_WRITE, // May read any byte of the region and write any, or leave it.
+  YOKE_READ,
+  YOKE_DISCARD // Promises to write every byte of the region before reading it.
+} yoke_mode;
+
+// Waits for the earlier runs that conflict with the access, brings the region to the host and
+// gives the address of its first byte; rows keep their pitch. Later runs that conflict with it
+// wait for yoke_host_release. `out_data` may be NULL.
+YOKE_API yoke_status yoke_host_acquire(yoke_buffer *buffer, yoke_region region, yoke_mode mode,
+                                       void **out_data);
+
+// Ends the hold that was acquired with the same region and mode, on any thread.
+YOKE_API yoke_status yoke_host_release(yoke_buffer *buffer, yoke_region region, yoke_mode mode);
+
+// ---- Arguments ---------------------------------------------------------------------------------
+
+typedef enum yoke_arg_kind {
+  YOKE_ARG_BUFFER, // A global or constant pointer.
+  YOKE_ARG_VALUE,  // A scalar, vector or struct.
+  YOKE_ARG_LOCAL   // A local pointer.
+} yoke_arg_kind;
+
+typedef enum yoke_layout {
+  YOKE_LAYOUT_REGION, // The pointer addresses the region's first byte; rows keep their pitch.
+  YOKE_LAYOUT_BUFFER, // It addresses the buffer's first byte. Only the region may be touched.
+  YOKE_LAYOUT_PACKED  // It addresses a copy whose rows follow each other. For launches only.
+} yoke_layout;
+
+typedef struct yoke_arg {
+  yoke_arg_kind kind;
+  yoke_mode mode;
+  yoke_layout layout;
+  yoke_buffer *buffer;
+  yoke_region region;
+  const void *value;
+  size_t size;          // Of the value, or of the local memory.
+  const void *reserved; // NULL.
+} yoke_arg;
+
+static inline yoke_arg yoke_part(yoke_buffer *buffer, yoke_region region, yoke_mode mode) {
+  yoke_arg arg = {YOKE_ARG_BUFFER, mode, YOKE_LAYOUT_REGION, buffer, region, NULL, 0, NULL};
+  return arg;
+}
+
+static inline yoke_arg yoke_whole(yoke_buffer *buffer, yoke_mode mode) {
+  return yoke_part(buffer, yoke_all(), mode);
+}
+
+static inline yoke_arg yoke_value(const void *value, size_t size) {
+  yoke_arg arg = yoke_whole(NULL, YOKE_READ);
+  arg.kind = YOKE_ARG_VALUE;
+  arg.value = value;
+  arg.size = size;
+  return arg;
+}
+
+static inline yoke_arg yoke_local(size_t size) {
+  yoke_arg arg = yoke_value(NULL, size);
+  arg.kind = YOKE_ARG_LOCAL;
+  return arg;
+}
+
+// ---- Graphs ------------------------------------------------------------------------------------
+
+// Nodes are numbered from 0 in the order they were added.
+typedef uint32_t yoke_node;
+#define YOKE_NO_NODE UINT32_MAX
+
+#define YOKE_MAX_NODES (1u << 26)
+#define YOKE_MAX_ARGS 256
+#define YOKE_MAX_VALUE_BYTES 4096
+
+// A call that fails to change a graph leaves its nodes as they were. The graph keeps the first such
+// error, and every submit returns it until yoke_graph_clear_error.
+YOKE_API yoke_status yoke_graph_create(yoke_runtime *runtime, yoke_graph **out_graph);
+YOKE_API void yoke_graph_retain(yoke_graph *graph);
+YOKE_API void yoke_graph_release(yoke_graph *graph);
+YOKE_API size_t yoke_graph_node_count(yoke_graph *graph);
+YOKE_API void yoke_graph_clear_error(yoke_graph *graph);
+
+// Makes `status` and this thread's message the graph's error, unless it has one, and returns
+// `status`. For libraries that add nodes: `return yoke_graph_keep_error(graph, yoke_fail(...))`.
+YOKE_API yoke_status yoke_graph_keep_error(yoke_graph *graph, yoke_status status);
+
+typedef struct yoke_range {
+  // 1 to 3, or 0 for as many as reach the last size in `global` that is not 0. A launch with no
+  // work-items does nothing.
+  uint32_t dimensions;
+  size_t global[3];
+  size_t local[3]; // All 0 lets yoke choose.
+  size_t offset[3];
+  // How much the launch computes, if the number of work-items does not say: about its arithmetic
+  // operations. yoke learns each kernel's time as a function of this.
+  double work;
+} yoke_range;
+
+typedef struct yoke_launch {
+  size_t struct_size;
+  yoke_kernel *kernel;
+  yoke_range range;
+  const yoke_arg *args;
+  size_t arg_count;
+} yoke_launch;
+
+// Each of the next four adds a node. `out_node` may be NULL.
+YOKE_API yoke_status yoke_graph_launch(yoke_graph *graph, const yoke_launch *launch,
+                                       yoke_node *out_node);
+
+// The regions have as many bytes as each other and share none. Their shapes may differ.
+// To yoke_node_set_arg, argument 0 is the target and 1 the source.
+YOKE_API yoke_status yoke_graph_copy(yoke_graph *graph, yoke_buffer *target,
+                                     yoke_region target_region, yoke_buffer *source,
+                                     yoke_region source_region, yoke_node *out_node);
+
+// Repeats a pattern of 1 to 128 bytes along each row, which must hold a whole number of them.
+// To yoke_node_set_arg, argument 0 is the target and 1 the pattern.
+YOKE_API yoke_status yoke_graph_fill(yoke_graph *graph, yoke_buffer *target, yoke_region region,
+                                     const void *pattern, size_t pattern_size, yoke_node *out_node);
+
+// `args[i]` points to buffer argument i in host memory, or to the bytes of value argument i, which
+// it must not change. Return YOKE_OK, or fail the node with `yoke_fail(YOKE_ERROR_HOST, ...)`.
+// It runs on one of yoke's threads, perhaps beside other host functions. It may block and call
+// yoke, but must not wait for anything that waits for it.
+typedef yoke_status yoke_host_function(void *user, void *const *args);
+
+// With a NULL `function` the node only brings its regions to the host.
+YOKE_API yoke_status yoke_graph_host(yoke_graph *graph, yoke_host_function *function, void *user,
+                                     const yoke_arg *args, size_t arg_count, yoke_node *out_node);
+
+// Makes `node` wait for the earlier node `before`, and fail if that fails.
+YOKE_API yoke_status yoke_node_after(yoke_graph *graph, yoke_node node, yoke_node before);
+
+#define YOKE_ANY_DEVICE SIZE_MAX
+
+// Runs a launch, copy or fill on this device and no other.
+YOKE_API yoke_status yoke_node_pin(yoke_graph *graph, yoke_node node, size_t device);
+
+// Names a node, in UTF-8, for messages, plans and profiles.
+YOKE_API yoke_status yoke_node_set_name(yoke_graph *graph, yoke_node node, const char *name);
+
+// Changes between runs. A run keeps what the graph held when it was submitted. An argument keeps
+// its kind. New values, swaps and rebinding to a buffer new to the graph reuse the plan.
+YOKE_API yoke_status yoke_node_set_arg(yoke_graph *graph, yoke_node node, size_t index,
+                                       yoke_arg arg);
+YOKE_API yoke_status yoke_node_set_range(yoke_graph *graph, yoke_node node,
+                                         const yoke_range *range);
+
+// Every use of `from` becomes a use of `to`, which has the same size.
+YOKE_API yoke_status yoke_graph_rebind(yoke_graph *graph, yoke_buffer *from, yoke_buffer *to);
+
+// Exchanges the uses of two buffers of one size, in constant time.
+YOKE_API yoke_status yoke_graph_swap(yoke_graph *graph, yoke_buffer *first, yoke_buffer *second);
+
+// ---- Runs --------------------------------------------------------------------------------------
+
+// Called once, on one of yoke's threads, before waits on the run return. `message` is empty on
+// success and lasts for the call. It may block and call yoke.
+typedef void yoke_run_callback(void *user, yoke_status status, const char *message);
+
+typedef struct yoke_run_options {
+  size_t struct_size;
+  yoke_run_callback *callback;
+  void *user;
+  // Survive the loss of a device, at the cost of a host copy of what the run overwrites. The run
+  // keeps its buffers to itself until it ends, and leaves its results on the host.
+  int recoverable;
+} yoke_run_options;
+
+// Starts a run and returns without waiting for builds or devices. `options` and `out_run` may be
+// NULL; `*out_run` is set before the callback can be called. When this fails there is no callback.
+//
+// A run whose kernels do not build, do not match their arguments or fit no device is refused as a
+// whole: it ends with that error and changes no buffer. After that, a node that fails takes its
+// dependants with it and no others. The bytes they would have written are lost: reading them is
+// YOKE_ERROR_DATA_LOST until they are written again in YOKE_DISCARD mode.
+YOKE_API yoke_status yoke_graph_submit(yoke_graph *graph, const yoke_run_options *options,
+                                       yoke_run **out_run);
+
+// Submits and waits.
+YOKE_API yoke_status yoke_graph_run(yoke_graph *graph);
+
+#define YOKE_FOREVER (-1.0)
+
+// The run's first error or YOKE_OK, or YOKE_PENDING if it has not ended after `seconds`.
+YOKE_API yoke_status yoke_run_wait(yoke_run *run, double seconds);
+YOKE_API yoke_status yoke_run_poll(yoke_run *run);
+
+// Skips the nodes that have not started, as if they had failed, and returns without waiting.
+YOKE_API yoke_status yoke_run_cancel(yoke_run *run);
+YOKE_API void yoke_run_retain(yoke_run *run);
+
+// The run goes on.
+YOKE_API void yoke_run_release(yoke_run *run);
+
+// ---- Plans -------------------------------------------------------------------------------------
+
+// The device of a host function, in plans and profiles.
+#define YOKE_HOST (SIZE_MAX - 1)
+
+// Builds the kernels, plans the graph and waits for that, running nothing. The next run follows
+// this plan unless the graph or the measured costs change first.
+YOKE_API yoke_status yoke_graph_plan(yoke_graph *graph, yoke_plan **out_plan);
+
+typedef struct yoke_plan_step {
+  size_t struct_size;
+  size_t device;
+  double start; // Predicted, in seconds from the run's start.
+  double end;
+} yoke_plan_step;
+
+YOKE_API yoke_status yoke_plan_node(const yoke_plan *plan, yoke_node node,
+                                    yoke_plan_step *out_step);
+
+// The predicted length of the run.
+YOKE_API double yoke_plan_seconds(const yoke_plan *plan);
+
+// Writes the nodes, their devices and the edges between them for Graphviz.
+YOKE_API yoke_status yoke_plan_write_dot(const yoke_plan *plan, const char *path);
+YOKE_API void yoke_plan_retain(yoke_plan *plan);
+YOKE_API void yoke_plan_release(yoke_plan *plan);
+
+// ---- Profiles ----------------------------------------------------------------------------------
+
+// A copy of the totals so far, which include every run that has ended. It outlives the runtime.
+YOKE_API yoke_status yoke_runtime_profile(yoke_runtime *runtime, yoke_profile **out_profile);
+
+// Counts are exact. With sampled timing, seconds include an estimate for the nodes not timed; with
+// timing off they are 0. The strings last as long as the profile.
+typedef struct yoke_device_totals {
+  size_t struct_size;
+  const char *name;
+  uint64_t nodes;
+  double busy_seconds;     // In nodes.
+  double transfer_seconds; // In copies to and from the host.
+  uint64_t bytes_in;
+  uint64_t bytes_out;
+  uint64_t peak_bytes;         // Of buffers in its memory.
+  uint64_t largest_allocation; // Of any kind, staging included.
+} yoke_device_totals;
+
+typedef struct yoke_kernel_totals {
+  size_t struct_size;
+  const char *name; // The kernel's, or "copy", "fill" or "host".
+  size_t device;
+  uint64_t nodes;
+  uint64_t timed_nodes;
+  double seconds;
+} yoke_kernel_totals;
+
+YOKE_API size_t yoke_profile_device_count(const yoke_profile *profile);
+YOKE_API yoke_status yoke_profile_device(const yoke_profile *profile, size_t device,
+                                         yoke_device_totals *out_totals);
+
+// There is an entry for each kernel name on each device that ran it.
+YOKE_API size_t yoke_profile_kernel_count(const yoke_profile *profile);
+YOKE_API yoke_status yoke_profile_kernel(const yoke_profile *profile, size_t index,
+                                         yoke_kernel_totals *out_totals);
+
+// By the extension: `.csv` has a row for each timed node, `.json` is a Chrome trace of the timed
+// nodes and transfers, and `.txt` is a summary of the totals.
+YOKE_API yoke_status yoke_profile_write(const yoke_profile *profile, const char *path);
+YOKE_API void yoke_profile_retain(yoke_profile *profile);
+YOKE_API void yoke_profile_release(yoke_profile *profile);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

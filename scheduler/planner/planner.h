@@ -1,0 +1,81 @@
+// The planner: a pure function from tasks, costs and a machine to a device and a time for each
+// task. It calls no driver and keeps no state, so it plans for imaginary machines as for real ones.
+#ifndef YOKE_SCHEDULER_PLANNER_PLANNER_H
+#define YOKE_SCHEDULER_PLANNER_PLANNER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define YK_NO_TASK UINT32_MAX
+
+// Something that tasks wait for: a task's output, or bytes that exist before the graph starts. It
+// crosses to each memory at most once. One of no bytes only orders its producer and its readers.
+typedef struct yk_value {
+  uint32_t producer; // Lower than each reader, or YK_NO_TASK.
+  uint32_t source;   // Without a producer: the device that it is fetched from,
+  uint64_t holders;  // and a bit for each of the first 64 devices that has it already.
+  double bytes;
+} yk_value;
+
+// A value that is ready on one device at time t is ready on another at
+// t + latency + bytes * seconds_per_byte.
+typedef struct yk_link {
+  double latency;
+  double seconds_per_byte; // 0 between devices that share a memory.
+} yk_link;
+
+typedef struct yk_planner_device {
+  uint32_t memory; // Below device_count. Equal for devices that share one.
+  double capacity; // The free bytes of that memory, or INFINITY.
+} yk_planner_device;
+
+typedef struct yk_problem {
+  // A device runs one task at a time. The host is one more device, able to run host functions only.
+  uint32_t device_count;
+  const yk_planner_device *devices;
+  const yk_link *links; // [from * device_count + to]; zero from a device to itself.
+  // Whether transfers into one memory take turns, as on a bus, or never delay each other.
+  bool contention;
+
+  uint32_t task_count;
+  const uint32_t *task_class; // Tasks of equal costs share a class.
+  // [class * device_count + device], launch cost included; INFINITY where the device is not able.
+  // Each class has an able device.
+  const double *class_seconds;
+  // The bytes that a task adds to its memory, beyond the values it reads. May be NULL.
+  const double *task_new_bytes;
+
+  uint32_t value_count;
+  const yk_value *values;
+  const size_t
+      *first_input;       // Task t reads inputs[first_input[t]] up to inputs[first_input[t + 1]].
+  const uint32_t *inputs; // Indices of values.
+} yk_problem;
+
+typedef struct yk_planner_options {
+  bool round_robin;    // Deal tasks out to the able devices in turn, in program order,
+  uint32_t first_turn; // starting at this device.
+  // Roughly the most seconds to spend improving the first plan: the lesser of `budget_seconds` and
+  // `budget_share` of that plan's length. Effort is counted in steps, not read from a clock, so the
+  // same problem always gives the same plan.
+  double budget_seconds;
+  double budget_share;
+  // Costs are estimates: a plan on several devices must beat the best single device by this
+  // fraction, or that device gets every task it is able to run.
+  double margin;
+} yk_planner_options;
+
+// The caller provides the arrays, each of task_count entries.
+typedef struct yk_schedule {
+  uint32_t *device; // By task.
+  double *start;    // By task.
+  uint32_t *order;  // The tasks by start time, each after those it depends on.
+  double makespan;
+} yk_schedule;
+
+// False when out of memory. Capacity is respected where some able device has room.
+bool yk_plan_tasks(const yk_problem *problem, const yk_planner_options *options,
+                   yk_schedule *out_schedule);
+
+#endif

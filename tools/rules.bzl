@@ -1,0 +1,45 @@
+"""The C rules with yoke's compiler flags."""
+
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+
+# tools/lint gives clang-tidy the same language and definitions.
+COPTS = [
+    "-std=c11",
+    "-D_GNU_SOURCE",
+    "-DCL_TARGET_OPENCL_VERSION=300",
+    "-DCL_USE_DEPRECATED_OPENCL_1_2_APIS",
+    "-Wall",
+    "-Wextra",
+    "-Wshadow",
+    "-Wstrict-prototypes",
+    "-Wmissing-prototypes",
+    "-Wvla",
+]
+
+def yoke_library(copts = [], **attributes):
+    cc_library(copts = COPTS + ["-fvisibility=hidden"] + copts, linkstatic = True, **attributes)
+
+def yoke_binary(copts = [], **attributes):
+    cc_binary(copts = COPTS + copts, **attributes)
+
+def yoke_program_test(copts = [], **attributes):
+    """A test with its own `main`."""
+    cc_test(copts = COPTS + copts, linkstatic = True, **attributes)
+
+def yoke_test(args = [], linkopts = [], **attributes):
+    """A Criterion suite. Its cases run one at a time, since each may use every core."""
+    yoke_program_test(
+        args = ["--jobs=1", "--verbose"] + args,
+        linkopts = ["-lcriterion"] + linkopts,
+        **attributes
+    )
+
+def yoke_embed(name, srcs):
+    """Generates NAME.c, which defines `const char NAME[]` as the text of `srcs`, joined."""
+    native.genrule(
+        name = name,
+        srcs = srcs,
+        outs = [name + ".c"],
+        cmd = "$(location //tools:embed) %s $(SRCS) >$@" % name,
+        tools = ["//tools:embed"],
+    )
