@@ -1,0 +1,157 @@
+// Dense linear algebra for yoke. Each operation adds nodes to a graph, and runs when the graph
+// does.
+//
+//   yoke_blas_create(runtime, NULL, &blas);
+//   yoke_buffer_wrap(runtime, a, n * n * sizeof(double), NULL, &buffer);
+//   yoke_graph_create(runtime, &graph);
+//   yoke_blas_tiled_cholesky(blas, graph, yoke_matrix_of(buffer, YOKE_F64, n, n), 0);
+//   if (yoke_graph_run(graph) != YOKE_OK)
+//     puts(yoke_last_error());
+//
+// The conventions of yoke.h hold. Beyond them:
+// - Matrices are column-major, of any size, empty ones included. Those of one call have one
+//   precision, and the one that it writes shares no element with the others.
+// - An operation may add any number of nodes. When it fails, the graph keeps the error.
+// - `alpha` and `beta` are rounded to the matrices' precision.
+#ifndef YOKE_BLAS_H
+#define YOKE_BLAS_H
+
+#include "yoke.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// ---- Matrices ----------------------------------------------------------------------------------
+
+typedef enum yoke_precision {
+  YOKE_F32 = 1,
+  YOKE_F64 = 2
+} yoke_precision;
+
+// The size of an element, or 0 for what is not a precision.
+YOKE_API size_t yoke_precision_bytes(yoke_precision precision);
+
+// The most rows or columns, and the largest leading dimension.
+#define YOKE_MAX_MATRIX_SIZE (1u << 30)
+
+// A view, which does not retain its buffer. Entry (i, j) is element `offset + i + j * leading`.
+typedef struct yoke_matrix {
+  yoke_buffer *buffer;
+  yoke_precision precision;
+  size_t offset;
+  size_t rows;
+  size_t columns;
+  size_t leading; // At least `rows`.
+} yoke_matrix;
+
+// The matrix whose columns follow each other from the buffer's start.
+static inline yoke_matrix yoke_matrix_of(yoke_buffer *buffer, yoke_precision precision, size_t rows,
+                                         size_t columns) {
+  yoke_matrix matrix = {buffer, precision, 0, rows, columns, rows};
+  return matrix;
+}
+
+// The part that starts at (`row`, `column`), cut off at the matrix's edges.
+YOKE_API yoke_matrix yoke_matrix_part(yoke_matrix matrix, size_t row, size_t column, size_t rows,
+                                      size_t columns);
+
+// Exactly the matrix's elements, for yoke_host_acquire and for nodes of your own. An empty matrix
+// has no region: do not ask for it.
+YOKE_API yoke_region yoke_matrix_region(yoke_matrix matrix);
+
+typedef enum yoke_transpose {
+  YOKE_NO_TRANSPOSE,
+  YOKE_TRANSPOSE
+} yoke_transpose;
+
+typedef enum yoke_triangle {
+  YOKE_LOWER,
+  YOKE_UPPER
+} yoke_triangle;
+
+typedef enum yoke_side {
+  YOKE_LEFT,
+  YOKE_RIGHT
+} yoke_side;
+
+typedef enum yoke_diagonal {
+  YOKE_NON_UNIT,
+  YOKE_UNIT // The diagonal is taken as ones, whatever it holds.
+} yoke_diagonal;
+
+// ---- The handle --------------------------------------------------------------------------------
+
+// The kernels for one runtime, each built when a run first needs it. It keeps the runtime alive,
+// and may be released while graphs still hold its nodes.
+typedef struct yoke_blas yoke_blas;
+
+typedef enum yoke_blas_family {
+  YOKE_BLAS_AUTO, // The fastest variant for each device.
+  YOKE_BLAS_CPU,  // Explicit vectors, on every device.
+  YOKE_BLAS_GPU,  // Register blocks and local memory in portable OpenCL C, on every device.
+  YOKE_BLAS_PTX   // The variants for NVIDIA's compiler, and so on no other device.
+} yoke_blas_family;
+
+typedef struct yoke_blas_options {
+  size_t struct_size;
+  yoke_blas_family family;
+} yoke_blas_options;
+
+// `options` may be NULL.
+YOKE_API yoke_status yoke_blas_create(yoke_runtime *runtime, const yoke_blas_options *options,
+                                      yoke_blas **out_blas);
+YOKE_API void yoke_blas_retain(yoke_blas *blas);
+YOKE_API void yoke_blas_release(yoke_blas *blas);
+
+// ---- Operations on tiles -----------------------------------------------------------------------
+
+// C = alpha op(A) op(B) + beta C. With `beta` 0, C is not read; with `alpha` 0, A and B are not.
+YOKE_API yoke_status yoke_blas_gemm(yoke_blas *blas, yoke_graph *graph, yoke_transpose transpose_a,
+                                    yoke_transpose transpose_b, double alpha, yoke_matrix a,
+                                    yoke_matrix b, double beta, yoke_matrix c);
+
+// C = alpha op(A) op(A)' + beta C in one triangle of C. The other keeps its values.
+YOKE_API yoke_status yoke_blas_syrk(yoke_blas *blas, yoke_graph *graph, yoke_triangle triangle,
+                                    yoke_transpose transpose, double alpha, yoke_matrix a,
+                                    double beta, yoke_matrix c);
+
+// Overwrites B with the X of op(A) X = alpha B (left) or X op(A) = alpha B (right). Only the given
+// triangle of A matters.
+YOKE_API yoke_status yoke_blas_trsm(yoke_blas *blas, yoke_graph *graph, yoke_side side,
+                                    yoke_triangle triangle, yoke_transpose transpose,
+                                    yoke_diagonal diagonal, double alpha, yoke_matrix a,
+                                    yoke_matrix b);
+
+// Overwrites one triangle of the symmetric A with the L of A = L L' or the U of A = U' U. The other
+// triangle does not matter and keeps its values. If A is not positive definite, the run fails with
+// YOKE_ERROR_HOST, the message says "not positive definite" and "pivot N", counting from 1 as
+// LAPACK does, and the triangle holds no meaningful values. Later nodes do not wait for that check.
+YOKE_API yoke_status yoke_blas_potrf(yoke_blas *blas, yoke_graph *graph, yoke_triangle triangle,
+                                     yoke_matrix a);
+
+// ---- Whole matrices ----------------------------------------------------------------------------
+
+// These cut the work into square tiles of `tile` rows, which the runtime spreads over its devices.
+// A `tile` of 0 takes what the functions below them give.
+
+// As yoke_blas_gemm.
+YOKE_API yoke_status yoke_blas_tiled_gemm(yoke_blas *blas, yoke_graph *graph,
+                                          yoke_transpose transpose_a, yoke_transpose transpose_b,
+                                          double alpha, yoke_matrix a, yoke_matrix b, double beta,
+                                          yoke_matrix c, size_t tile);
+
+// As yoke_blas_potrf with YOKE_LOWER.
+YOKE_API yoke_status yoke_blas_tiled_cholesky(yoke_blas *blas, yoke_graph *graph, yoke_matrix a,
+                                              size_t tile);
+
+// The tile size that suits the runtime's devices and their memory, for an m × n product of depth k
+// and for a factorization of n rows. 0 for a NULL handle or what is not a precision.
+YOKE_API size_t yoke_blas_gemm_tile(const yoke_blas *blas, yoke_precision precision, size_t m,
+                                    size_t n, size_t k);
+YOKE_API size_t yoke_blas_cholesky_tile(const yoke_blas *blas, yoke_precision precision, size_t n);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
