@@ -1,0 +1,117 @@
+// yoke-bench: runs one workload and reports on it.
+#include "bench/options.h"
+#include "bench/report.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+// The CPU that the demonstration splits, or SIZE_MAX on a machine with another kind of device.
+static size_t lone_processor(const bench_session *session) {
+  size_t chosen = SIZE_MAX;
+  for (size_t i = yoke_runtime_device_count(session->runtime); i-- > 0;) {
+    uint32_t capabilities = bench_device(session, i).capabilities;
+    if (!(capabilities & YOKE_DEVICE_CPU))
+      return SIZE_MAX;
+    if (capabilities & YOKE_DEVICE_FP64)
+      chosen = i;
+  }
+  return chosen;
+}
+
+static yoke_status open_runtime(bench_session *session) {
+  yoke_runtime_options options = session->options.runtime;
+  if (session->options.trace)
+    options.timing = YOKE_TIMING_FULL;
+  BENCH_TRY(yoke_runtime_create(&options, &session->runtime));
+
+  bool may_split = session->options.demonstration && !options.devices && !getenv("YOKE_DEVICES");
+  size_t processor = may_split ? lone_processor(session) : SIZE_MAX;
+  if (processor == SIZE_MAX)
+    return YOKE_OK;
+  char selector[32];
+  snprintf(selector, sizeof selector, "%zu/2", processor);
+  options.devices = selector;
+  yoke_runtime *halves;
+  if (yoke_runtime_create(&options, &halves) == YOKE_OK) { // Not every CPU can be split.
+    yoke_runtime_release(session->runtime);
+    session->runtime = halves;
+  }
+  return YOKE_OK;
+}
+
+static yoke_status write_trace(const bench_session *session) {
+  yoke_profile *profile;
+  BENCH_TRY(yoke_runtime_profile(session->runtime, &profile));
+  yoke_status status = yoke_profile_write(profile, session->options.trace);
+  yoke_profile_release(profile);
+  return status;
+}
+
+static yoke_status run_workload(bench_session *session, const bench_workload *workload) {
+  if (workload->kind >= BENCH_DEVICES) {
+    BENCH_TRY(open_runtime(session));
+    bench_report_devices(session, NULL, NULL);
+  }
+  // An early write finds a bad path before the benchmark rather than after it.
+  if (session->options.trace && write_trace(session) != YOKE_OK)
+    return YOKE_ERROR_INVALID;
+  if (session->options.peers)
+    bench_section(session, "peers");
+  BENCH_TRY(workload->run(session));
+  return session->options.trace ? write_trace(session) : YOKE_OK;
+}
+
+// Returns standard output, and sends whatever drivers and peers print there to standard error.
+static FILE *reserve_output(void) {
+  FILE *output = fdopen(dup(STDOUT_FILENO), "w");
+  if (!output)
+    return stdout;
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  return output;
+}
+
+// Returns the exit status.
+static int conclude(bench_session *session, yoke_status status, FILE *output) {
+  json_object_set_new(session->report, "ok", json_boolean(status == YOKE_OK));
+  if (status != YOKE_OK) {
+    bench_set_text(session->report, "error", yoke_last_error());
+    fprintf(stderr, "yoke-bench: %s\n", yoke_last_error());
+  }
+  if (session->options.json) {
+    json_dumpf(session->report, output, JSON_INDENT(2));
+    fputc('\n', output);
+  } else if (status == YOKE_OK) {
+    bench_print_tables(session->report, output);
+  }
+  if (fclose(output) != 0) {
+    perror("yoke-bench: standard output");
+    return 1;
+  }
+  if (status == YOKE_ERROR_INVALID || status == YOKE_ERROR_NO_DEVICE)
+    return 2;
+  return status != YOKE_OK;
+}
+
+int main(int count, char **arguments) {
+  bench_session session = {0};
+  const bench_workload *workload;
+  yoke_status status = bench_parse_options(arguments + (count > 0), &session.options, &workload);
+  if (status == YOKE_OK && session.options.help) {
+    bench_print_help(session.options.demonstration ? NULL : workload);
+    return 0;
+  }
+  if (status == YOKE_OK && session.options.version) {
+    printf("yoke-bench %s\n", yoke_version());
+    return 0;
+  }
+
+  FILE *output = reserve_output();
+  session.report = json_pack("{s:s?, s:b, s:f, s:[]}", "workload", workload ? workload->name : NULL,
+                             "ok", false, "seconds", 0.0, "devices");
+  if (status == YOKE_OK && workload)
+    status = run_workload(&session, workload);
+  int exit_status = conclude(&session, status, output);
+  yoke_runtime_release(session.runtime);
+  json_decref(session.report);
+  return exit_status;
+}

@@ -1,0 +1,208 @@
+#include "bench/options.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct flag flag;
+typedef yoke_status flag_parser(const flag *self, const char *text, void *field);
+
+struct flag {
+  const char *name;
+  const char *value; // As the help shows it; NULL for a switch.
+  flag_parser *parse;
+  size_t offset;
+  uint64_t limit;
+  // With `help`, every workload of this kind takes the flag. Without, those that list it do.
+  bench_kind kind;
+  const char *help;
+};
+
+static yoke_status refuse(const flag *self, const char *wanted, const char *text) {
+  return yoke_fail(YOKE_ERROR_INVALID, "--%s takes %s, not '%s'", self->name, wanted, text);
+}
+
+static yoke_status parse_text(const flag *self, const char *text, void *field) {
+  *(const char **)field = text;
+  return *text ? YOKE_OK : refuse(self, self->value, text);
+}
+
+static yoke_status parse_count(const flag *self, const char *text, void *field) {
+  char *end;
+  uint64_t count = strtoull(text, &end, 10);
+  if (!isdigit((unsigned char)*text) || *end || count < 1 || count > self->limit)
+    return yoke_fail(YOKE_ERROR_INVALID,
+                     "--%s takes a whole number from 1 to %" PRIu64 ", not '%s'", self->name,
+                     self->limit, text);
+  *(uint64_t *)field = count;
+  return YOKE_OK;
+}
+
+static yoke_status parse_bytes(const flag *self, const char *text, void *field) {
+  static const char units[] = "KMGT";
+  char *end;
+  double bytes = strtod(text, &end);
+  const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+  if (unit) {
+    bytes *= (double)(1ULL << (10 * (unit - units + 1)));
+    end++;
+  }
+  bool ends = !*end || !strcasecmp(end, "B") || (unit && !strcasecmp(end, "iB"));
+  if (!ends || !(bytes >= 1 && bytes < 0x1p62))
+    return refuse(self, "a size such as 4096, 64M or 1.5G", text);
+  *(uint64_t *)field = (uint64_t)bytes;
+  return YOKE_OK;
+}
+
+static yoke_status parse_policy(const flag *self, const char *text, void *field) {
+  bool automatic = !strcmp(text, "auto");
+  if (!automatic && strcmp(text, "round-robin") != 0)
+    return refuse(self, "auto or round-robin", text);
+  *(yoke_policy *)field = automatic ? YOKE_POLICY_AUTO : YOKE_POLICY_ROUND_ROBIN;
+  return YOKE_OK;
+}
+
+static yoke_status parse_precision(const flag *self, const char *text, void *field) {
+  bool single = !strcmp(text, "f32");
+  if (!single && strcmp(text, "f64") != 0)
+    return refuse(self, "f32 or f64", text);
+  *(uint64_t *)field = single ? sizeof(float) : sizeof(double);
+  return YOKE_OK;
+}
+
+// The library would refuse another extension too, but only after the whole benchmark.
+static yoke_status parse_trace(const flag *self, const char *text, void *field) {
+  const char *dot = strrchr(text, '.');
+  if (dot && (!strcmp(dot, ".json") || !strcmp(dot, ".csv") || !strcmp(dot, ".txt")))
+    return parse_text(self, text, field);
+  return refuse(self, "a file that ends in .json, .csv or .txt", text);
+}
+
+static yoke_status set_bool(const flag *self, const char *text, void *field) {
+  *(bool *)field = true;
+  return text ? refuse(self, "no value", text) : YOKE_OK;
+}
+
+static yoke_status set_int(const flag *self, const char *text, void *field) {
+  *(int *)field = 1;
+  return text ? refuse(self, "no value", text) : YOKE_OK;
+}
+
+#define FIELD(name) .offset = offsetof(bench_options, name)
+
+static const flag flags[] = {
+    {"matrix", "FILE.mtx", parse_text, FIELD(matrix)},
+    {"graph", "FILE.json", parse_text, FIELD(graph)},
+    {"size", "N", parse_count, FIELD(size), .limit = 1 << 20},
+    {"tile", "N", parse_count, FIELD(tile), .limit = 1 << 20},
+    {"steps", "N", parse_count, FIELD(steps), .limit = 1000000},
+    {"nodes", "N", parse_count, FIELD(nodes), .limit = 10000000},
+    {"width", "N", parse_count, FIELD(width), .limit = 65536},
+    {"task-us", "N", parse_count, FIELD(task_microseconds), .limit = 1000000},
+    {"kernel-ms", "N", parse_count, FIELD(milliseconds), .limit = 60000},
+    {"bytes", "SIZE", parse_bytes, FIELD(bytes)},
+    {"precision", "f32|f64", parse_precision, FIELD(element_size)},
+    {"devices", "SPEC", parse_text, FIELD(runtime.devices), .kind = BENCH_DEVICES,
+     .help = "all, gpu, cpu, an index or part of a name; a,b both; a/2 splits; a*2 doubles"},
+    {"discrete", NULL, set_int, FIELD(runtime.discrete), .kind = BENCH_DEVICES,
+     .help = "treat every device as having its own memory"},
+    {"policy", "NAME", parse_policy, FIELD(runtime.policy), .kind = BENCH_DEVICES,
+     .help = "auto (the default), or round-robin to use every able device"},
+    {"memory", "SIZE", parse_bytes, FIELD(runtime.memory_limit), .kind = BENCH_DEVICES,
+     .help = "the most to keep on each device, such as 64M"},
+    {"max-alloc", "SIZE", parse_bytes, FIELD(runtime.allocation_limit), .kind = BENCH_DEVICES,
+     .help = "the largest allocation on each device"},
+    {"trace", "FILE", parse_trace, FIELD(trace), .kind = BENCH_DEVICES,
+     .help = "write the full profile: .json (Chrome trace), .csv or .txt"},
+    {"peers", NULL, set_bool, FIELD(peers), .kind = BENCH_TIMED,
+     .help = "also time other software on the same work, interleaved"},
+    {"repeats", "N", parse_count, FIELD(repeats), .limit = 10000, .kind = BENCH_TIMED,
+     .help = "timed runs (as many as fit a second, from 3 to 51)"},
+    {"scaling", NULL, set_bool, FIELD(scaling), .kind = BENCH_SCALING,
+     .help = "also time each device alone, and report the efficiency"},
+    {"json", NULL, set_bool, FIELD(json), .help = "print one JSON object and nothing else"},
+    {"help", NULL, set_bool, FIELD(help), .help = "print this help"},
+    {"version", NULL, set_bool, FIELD(version), .help = "print the library's version"},
+};
+
+// NULL when the workload does not take the flag.
+static const char *flag_help(const flag *self, const bench_workload *workload) {
+  for (size_t i = 0; i < BENCH_COUNT(workload->flags) && workload->flags[i].name; i++)
+    if (!strcmp(workload->flags[i].name, self->name))
+      return workload->flags[i].help;
+  return workload->kind >= self->kind ? self->help : NULL;
+}
+
+// Finds the flag of `--name` or `--name=value`.
+static const flag *find_flag(const char *argument) {
+  if (!strcmp(argument, "-h"))
+    argument = "--help";
+  if (strncmp(argument, "--", 2) != 0)
+    return NULL;
+  size_t length = strcspn(argument + 2, "=");
+  for (size_t i = 0; i < BENCH_COUNT(flags); i++)
+    if (strlen(flags[i].name) == length && !strncmp(flags[i].name, argument + 2, length))
+      return &flags[i];
+  return NULL;
+}
+
+static yoke_status parse_flags(char **arguments, const bench_workload *workload,
+                               bench_options *options) {
+  for (char **argument = arguments; *argument; argument++) {
+    const flag *found = find_flag(*argument);
+    if (!found || !flag_help(found, workload))
+      return yoke_fail(YOKE_ERROR_INVALID, "%s does not take '%s'; see yoke-bench %s --help",
+                       workload->name, *argument, workload->name);
+    const char *equals = strchr(*argument, '=');
+    const char *text = equals ? equals + 1 : NULL;
+    if (found->value && !text) {
+      text = *++argument;
+      if (!text || find_flag(text))
+        return yoke_fail(YOKE_ERROR_INVALID, "--%s needs a value: %s", found->name, found->value);
+    }
+    BENCH_TRY(found->parse(found, text, (char *)options + found->offset));
+  }
+  return YOKE_OK;
+}
+
+yoke_status bench_parse_options(char **arguments, bench_options *out_options,
+                                const bench_workload **out_workload) {
+  *out_options = (bench_options){.runtime.struct_size = sizeof out_options->runtime};
+  for (char **argument = arguments; *argument; argument++)
+    out_options->json |= !strcmp(*argument, "--json");
+
+  out_options->demonstration = !*arguments || **arguments == '-';
+  const bench_workload *const *workload = bench_workloads;
+  while (!out_options->demonstration && *workload && strcmp((*workload)->name, *arguments) != 0)
+    workload++;
+  *out_workload = *workload;
+  if (!*workload)
+    return yoke_fail(YOKE_ERROR_INVALID, "there is no workload '%s'; yoke-bench --help lists them",
+                     *arguments ? *arguments : "");
+  return parse_flags(arguments + !out_options->demonstration, *workload, out_options);
+}
+
+static void print_flag(const flag *self, const char *help) {
+  char usage[32];
+  snprintf(usage, sizeof usage, "--%s %s", self->name, self->value ? self->value : "");
+  if (help)
+    printf("  %-21s%s\n", usage, help);
+}
+
+void bench_print_help(const bench_workload *workload) {
+  if (workload) {
+    printf("Usage: yoke-bench %s [flags]\n%s\n", workload->name, workload->summary);
+  } else {
+    puts("Usage: yoke-bench [WORKLOAD] [flags]\n"
+         "With no workload, factors a matrix across the devices and prints who did what.\n\n"
+         "Workloads (yoke-bench WORKLOAD --help lists the flags of each):");
+    for (const bench_workload *const *each = bench_workloads; *each; each++)
+      printf("  %-11s%s\n", (*each)->name, (*each)->summary);
+  }
+  puts("\nFlags:");
+  for (size_t i = 0; i < BENCH_COUNT(flags); i++)
+    print_flag(&flags[i], workload ? flag_help(&flags[i], workload) : flags[i].help);
+  puts("\nExit status: 0 right, 1 wrong or failed, 2 bad usage or input.");
+}

@@ -1,0 +1,121 @@
+#include "bench/timing.h"
+
+#include "bench/report.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <uv.h>
+
+// The first run builds the kernels and the next ones teach the scheduler their costs.
+enum {
+  MIN_WARM_UPS = 2,
+  MAX_WARM_UPS = 6,
+  MIN_ROUNDS = 3,
+  MAX_ROUNDS = 51
+};
+static const double WARM_UP_SECONDS = 1, SIDE_SECONDS = 1;
+
+double bench_now(void) {
+  return (double)uv_hrtime() * 1e-9;
+}
+
+double bench_processor_seconds(void) {
+  uv_rusage_t usage;
+  uv_getrusage(&usage);
+  return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6;
+}
+
+void bench_settle(void) {
+  // The window is longer than a scheduler tick, at which other threads' time is counted.
+  const unsigned window_milliseconds = 5;
+  for (double deadline = bench_now() + 1; bench_now() < deadline;) {
+    double used = bench_processor_seconds();
+    uv_sleep(window_milliseconds);
+    if (bench_processor_seconds() - used < window_milliseconds * 1e-4)
+      return;
+  }
+}
+
+static yoke_status run_once(bench_session *session, bench_side *side, bool settle,
+                            double *out_seconds) {
+  yoke_profile *before = NULL, *after = NULL;
+  yoke_status status = YOKE_OK;
+  if (settle)
+    bench_settle();
+  if (side->prepare)
+    status = side->prepare(side->state);
+  if (status == YOKE_OK && side->profiled)
+    status = yoke_runtime_profile(session->runtime, &before);
+
+  double start = bench_now();
+  if (status == YOKE_OK)
+    status = side->run(side->state);
+  *out_seconds = side->measure ? side->measure(side->state) : bench_now() - start;
+
+  if (status == YOKE_OK && side->profiled)
+    status = yoke_runtime_profile(session->runtime, &after);
+  if (after)
+    bench_report_devices(session, before, after);
+  yoke_status rested = side->rest ? side->rest(side->state) : YOKE_OK;
+  yoke_profile_release(before);
+  yoke_profile_release(after);
+  return status != YOKE_OK ? status : rested;
+}
+
+// Gives the wall time of the last run, with its preparation.
+static yoke_status warm_up(bench_session *session, bench_side *side, double *out_seconds) {
+  double spent = 0, unused;
+  for (size_t i = 0; i < MIN_WARM_UPS || (i < MAX_WARM_UPS && spent < WARM_UP_SECONDS); i++) {
+    double start = bench_now();
+    BENCH_TRY(run_once(session, side, i == 0, &unused));
+    *out_seconds = bench_now() - start;
+    spent += i ? *out_seconds : 0;
+  }
+  return YOKE_OK;
+}
+
+static int compare_doubles(const void *left, const void *right) {
+  double a = *(const double *)left, b = *(const double *)right;
+  return (a > b) - (a < b);
+}
+
+static double median(double *samples, size_t count) {
+  qsort(samples, count, sizeof *samples, compare_doubles);
+  return (samples[(count - 1) / 2] + samples[count / 2]) / 2;
+}
+
+yoke_status bench_time(bench_session *session, bench_side *sides, size_t count, size_t repeats) {
+  double round_seconds = 0;
+  for (size_t i = 0; i < count; i++) {
+    double seconds = 0;
+    BENCH_TRY(warm_up(session, &sides[i], &seconds));
+    round_seconds += seconds;
+  }
+  double fitting = SIDE_SECONDS * (double)count / round_seconds;
+  size_t rounds = bench_or(repeats, (size_t)BENCH_MAX(MIN_ROUNDS, BENCH_MIN(fitting, MAX_ROUNDS)));
+
+  double *samples = calloc(count * rounds + 1, sizeof *samples);
+  yoke_status status = samples ? YOKE_OK : bench_out_of_memory();
+  for (size_t round = 0; round < rounds; round++)
+    for (size_t i = 0; i < count && status == YOKE_OK; i++)
+      status = run_once(session, &sides[i], count > 1, &samples[i * rounds + round]);
+  for (size_t i = 0; i < count && status == YOKE_OK; i++) {
+    sides[i].seconds = median(&samples[i * rounds], rounds);
+    status = sides[i].check ? sides[i].check(sides[i].state) : YOKE_OK;
+  }
+  free(samples);
+  return status;
+}
+
+void bench_close(bench_side *sides, size_t count) {
+  char *message = strdup(yoke_last_error());
+  for (size_t i = count; i-- > 0;) {
+    if (sides[i].close && sides[i].state)
+      sides[i].close(sides[i].state);
+    sides[i] = (bench_side){0};
+  }
+  if (message)
+    yoke_fail(YOKE_ERROR_HOST, "%s", message);
+  free(message);
+}
