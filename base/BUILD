@@ -5,6 +5,7 @@ yoke_library(
     srcs = glob(["*.c"]),
     hdrs = glob(["*.h"]),
     linkopts = [
+        "-ljansson",
         "-lm",
         "-luv",
         "-lxxhash",

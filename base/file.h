@@ -1,0 +1,20 @@
+// Whole files: read at once, or written so that a reader sees the old one or the new one.
+#ifndef YOKE_BASE_FILE_H
+#define YOKE_BASE_FILE_H
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <yoke.h>
+
+// A regular file's bytes and a NUL, for the caller to free. NULL, with errno set, if it cannot be
+// read or is longer than `limit`.
+char *yk_file_read(const char *path, size_t limit, size_t *out_size);
+
+// Returns false if it runs out of memory. Errors of the stream are found afterwards.
+typedef bool yk_file_writer(FILE *file, const void *context);
+
+// Writes a temporary file beside `path` and renames it. What is not a regular file, such as a pipe
+// or a link to one, is written in place.
+yoke_status yk_file_write(const char *path, yk_file_writer *writer, const void *context);
+
+#endif

@@ -1,0 +1,43 @@
+#include "base/thread.h"
+
+#include "base/array.h"
+#include "base/status.h"
+
+#include <signal.h>
+
+void yk_tasks_run(yk_list *tasks) {
+  for (yk_task *task; (task = YK_CONTAINER(yk_list_take(tasks), yk_task, item));)
+    task->run(task);
+}
+
+yoke_status yk_thread_start(uv_thread_t *thread, const char *name, uv_thread_cb body,
+                            void *argument) {
+  static const int synchronous[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGPROF};
+  sigset_t blocked, before;
+  sigfillset(&blocked);
+  for (size_t i = 0; i < YK_COUNT(synchronous); i++)
+    sigdelset(&blocked, synchronous[i]);
+  pthread_sigmask(SIG_SETMASK, &blocked, &before);
+  int error = uv_thread_create(thread, body, argument);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  if (error)
+    return YK_FAIL(YOKE_ERROR_SYSTEM, "cannot start a thread: %s", uv_strerror(error));
+  pthread_setname_np(*thread, name);
+  return YOKE_OK;
+}
+
+uint64_t yk_deadline_after(double seconds) {
+  return seconds >= 0 && seconds < 1e9 ? uv_hrtime() + (uint64_t)(seconds * 1e9) : YK_NEVER;
+}
+
+bool yk_wait_until(uv_cond_t *condition, uv_mutex_t *mutex, uint64_t deadline) {
+  if (deadline == YK_NEVER) {
+    uv_cond_wait(condition, mutex);
+    return true;
+  }
+  uint64_t now = uv_hrtime();
+  if (now >= deadline)
+    return false;
+  uv_cond_timedwait(condition, mutex, deadline - now);
+  return true;
+}

@@ -1,0 +1,87 @@
+#include "base/workers.h"
+
+#include "base/array.h"
+#include "base/status.h"
+
+static _Thread_local const yk_workers *current;
+
+static void work(void *argument);
+
+// A thread that is free or starting will look at the queue, and call this again when it takes a
+// task. So a burst of short tasks starts few threads, and tasks that block start one each.
+static void find_thread(yk_workers *workers) {
+  if (!workers->tasks.first)
+    return;
+  if (workers->busy < workers->count)
+    uv_cond_signal(&workers->monitor.changed);
+  else if (workers->count < workers->limit &&
+           yk_thread_start(&workers->threads[workers->count], workers->name, work, workers) ==
+               YOKE_OK)
+    workers->count++;
+}
+
+static void work(void *argument) {
+  yk_workers *workers = argument;
+  current = workers;
+  yk_lock(&workers->monitor);
+  while (!workers->stopping) {
+    yk_task *task = YK_CONTAINER(yk_list_take(&workers->tasks), yk_task, item);
+    if (!task) {
+      if (!workers->busy)
+        uv_cond_broadcast(&workers->drained);
+      yk_wait(&workers->monitor, YK_NEVER);
+      continue;
+    }
+    workers->busy++;
+    find_thread(workers);
+    yk_unlock(&workers->monitor);
+    task->run(task);
+    yk_lock(&workers->monitor);
+    workers->busy--;
+  }
+  yk_unlock(&workers->monitor);
+}
+
+yoke_status yk_workers_start(yk_workers *workers, const char *name, size_t limit) {
+  workers->name = name;
+  workers->limit = YK_MIN(limit, YK_MAX_WORKERS);
+  yk_monitor_init(&workers->monitor);
+  uv_cond_init(&workers->drained);
+  YK_TRY(yk_thread_start(&workers->threads[0], name, work, workers));
+  workers->count = 1;
+  return YOKE_OK;
+}
+
+void yk_workers_submit(yk_workers *workers, yk_task *task, void (*run)(yk_task *)) {
+  task->run = run;
+  yk_lock(&workers->monitor);
+  yk_list_append(&workers->tasks, &task->item);
+  find_thread(workers);
+  yk_unlock(&workers->monitor);
+}
+
+void yk_workers_drain(yk_workers *workers, uint64_t deadline) {
+  yk_lock(&workers->monitor);
+  while ((workers->tasks.first || workers->busy) &&
+         yk_wait_until(&workers->drained, &workers->monitor.mutex, deadline)) {
+  }
+  yk_unlock(&workers->monitor);
+}
+
+void yk_workers_stop(yk_workers *workers) {
+  if (!workers->name)
+    return;
+  yk_workers_drain(workers, YK_NEVER);
+  yk_lock(&workers->monitor);
+  workers->stopping = true;
+  yk_wake_all(&workers->monitor);
+  yk_unlock(&workers->monitor);
+  for (size_t i = 0; i < workers->count; i++)
+    uv_thread_join(&workers->threads[i]);
+  uv_cond_destroy(&workers->drained);
+  yk_monitor_destroy(&workers->monitor);
+}
+
+const yk_workers *yk_workers_current(void) {
+  return current;
+}
