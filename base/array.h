@@ -23,7 +23,7 @@
 
 // `item` points to each element in turn.
 #define YK_EACH(item, array)                                                                       \
-  for (__typeof__((array).items)(item) = (array).items;                                            \
+  for (__typeof__((array).items + 0)(item) = (array).items;                                        \
        (array).count && (item) < (array).items + (array).count; (item)++)
 
 #define YK_COUNT(fixed_array) (sizeof(fixed_array) / sizeof *(fixed_array))

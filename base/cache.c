@@ -23,9 +23,9 @@ static bool entry_path(const char *folder, const char *kind, yk_key key, char ou
 }
 
 // The key is part of it, so that an entry under another's name is not believed.
-static void checksum(yk_key key, const contents *contents, char out_text[YK_KEY_TEXT_BYTES]) {
-  key = yk_key_add(key, contents->facts, contents->facts_size);
-  yk_key_format(yk_key_add(key, contents->bytes, contents->size), out_text);
+static void checksum(yk_key key, const contents *body, char out_text[YK_KEY_TEXT_BYTES]) {
+  key = yk_key_add(key, body->facts, body->facts_size);
+  yk_key_format(yk_key_add(key, body->bytes, body->size), out_text);
 }
 
 static bool parse(yk_cache_entry *entry, yk_key key, size_t size) {

@@ -2,12 +2,12 @@
 
 #include "base/spans.h"
 
-typedef struct walk {
+struct walk {
   yk_region_map *map;
   yk_region_visitor *visitor;
   void *context;
   bool changes;
-} walk;
+};
 
 // Half-open ranges of rows and columns in the map's grid.
 typedef struct box {
@@ -54,11 +54,11 @@ void yk_region_map_destroy(yk_region_map *map) {
   *map = (yk_region_map){0};
 }
 
-static yk_span *enter(const walk *walk, yk_span **root, size_t start, size_t end) {
+static yk_span *enter(const struct walk *walk, yk_span **root, size_t start, size_t end) {
   return walk->changes ? yk_spans_isolate(root, start, end) : yk_spans_find(*root, start);
 }
 
-static bool walk_band(const walk *walk, yk_span *band, box area) {
+static bool walk_band(const struct walk *walk, yk_span *band, box area) {
   size_t pitch = walk->map->pitch;
   size_t top = YK_MAX(band->start, area.top), rows = YK_MIN(band->end, area.bottom) - top;
   yk_span *first = enter(walk, &band->cells, area.left, area.right);
@@ -75,7 +75,7 @@ static bool walk_band(const walk *walk, yk_span *band, box area) {
   return true;
 }
 
-static bool walk_box(const walk *walk, box area) {
+static bool walk_box(const struct walk *walk, box area) {
   if (area.top == area.bottom || area.left == area.right)
     return true;
   yk_span *first = enter(walk, &walk->map->bands, area.top, area.bottom);
@@ -89,7 +89,7 @@ static bool walk_box(const walk *walk, box area) {
   return true;
 }
 
-static bool walk_range(const walk *walk, size_t start, size_t end) {
+static bool walk_range(const struct walk *walk, size_t start, size_t end) {
   size_t pitch = walk->map->pitch, top = start / pitch, bottom = end / pitch;
   size_t left = start % pitch, right = end % pitch;
   if (top == bottom)
@@ -99,7 +99,7 @@ static bool walk_range(const walk *walk, size_t start, size_t end) {
          walk_box(walk, (box){bottom, bottom + 1, 0, right});
 }
 
-static bool walk_region(const walk *walk, yoke_region region) {
+static bool walk_region(const struct walk *walk, yoke_region region) {
   size_t pitch = walk->map->pitch;
   if (region.rows > 1 && region.pitch == pitch) {
     size_t top = region.offset / pitch, bottom = top + region.rows;
@@ -124,7 +124,7 @@ static bool copy_marks(void *source, yoke_region piece, yk_marks *marks) {
 }
 
 static bool copy_piece(void *target, yoke_region piece, yk_marks *marks) {
-  return walk_region(&(walk){target, copy_marks, marks, true}, piece);
+  return walk_region(&(struct walk){target, copy_marks, marks, true}, piece);
 }
 
 // Lays a map that is one long row out again as a grid.
@@ -132,7 +132,7 @@ static bool adopt_pitch(yk_region_map *map, size_t pitch) {
   yk_region_map grid;
   if (!init_grid(&grid, map->size, pitch))
     return false;
-  if (!walk_range(&(walk){map, copy_piece, &grid, false}, 0, map->size)) {
+  if (!walk_range(&(struct walk){map, copy_piece, &grid, false}, 0, map->size)) {
     yk_region_map_destroy(&grid);
     return false;
   }
@@ -141,7 +141,7 @@ static bool adopt_pitch(yk_region_map *map, size_t pitch) {
   return true;
 }
 
-static bool walk_map(const walk *walk, yoke_region region) {
+static bool walk_map(const struct walk *walk, yoke_region region) {
   yk_region_map *map = walk->map;
   if (!region.rows)
     return true;
@@ -155,12 +155,12 @@ static bool walk_map(const walk *walk, yoke_region region) {
 
 bool yk_region_map_visit(yk_region_map *map, yoke_region region, yk_region_visitor *visitor,
                          void *context) {
-  return walk_map(&(walk){map, visitor, context, false}, region);
+  return walk_map(&(struct walk){map, visitor, context, false}, region);
 }
 
 bool yk_region_map_update(yk_region_map *map, yoke_region region, yk_region_visitor *visitor,
                           void *context) {
-  return walk_map(&(walk){map, visitor, context, true}, region);
+  return walk_map(&(struct walk){map, visitor, context, true}, region);
 }
 
 bool yk_region_map_assign(yk_region_map *map, yoke_region region, const yk_mark *mark) {
