@@ -22,6 +22,31 @@ yoke_library(
     deps = ["//:yoke"],
 )
 
+yoke_library(
+    name = "dagbench",
+    srcs = ["dagbench.c"],
+    hdrs = ["dagbench.h"],
+    linkopts = ["-ljansson"],
+)
+
+# Problems for the planner, and a checker of its plans.
+yoke_library(
+    name = "plan_support",
+    srcs = [
+        "plan_check.c",
+        "plan_generate.c",
+        "plan_problem.c",
+    ],
+    hdrs = [
+        "plan_check.h",
+        "plan_problem.h",
+    ],
+    deps = [
+        ":dagbench",
+        "//scheduler/planner",
+    ],
+)
+
 yoke_binary(
     name = "yoke-bench",
     srcs = [
@@ -29,7 +54,11 @@ yoke_binary(
         "main.c",
         "options.c",
         "options.h",
+        "plan.c",
         "workloads.c",
     ],
-    deps = [":harness"],
+    deps = [
+        ":harness",
+        ":plan_support",
+    ],
 )

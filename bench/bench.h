@@ -24,8 +24,9 @@
 // A flag that was not given is zero.
 typedef struct bench_options {
   yoke_runtime_options runtime;
-  const char *matrix, *graph, *trace;
+  const char *matrix, *graph, *shape, *trace;
   uint64_t size, tile, steps, nodes, width, repeats, bytes, task_microseconds, milliseconds;
+  uint64_t gpus;
   uint64_t element_size; // --precision
   bool peers, scaling, json, help, version;
   bool demonstration; // No workload was named.

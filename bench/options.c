@@ -95,6 +95,8 @@ static yoke_status set_int(const flag *self, const char *text, void *field) {
 static const flag flags[] = {
     {"matrix", "FILE.mtx", parse_text, FIELD(matrix)},
     {"graph", "FILE.json", parse_text, FIELD(graph)},
+    {"shape", "NAME", parse_text, FIELD(shape)},
+    {"gpus", "N", parse_count, FIELD(gpus), .limit = 1024},
     {"size", "N", parse_count, FIELD(size), .limit = 1 << 20},
     {"tile", "N", parse_count, FIELD(tile), .limit = 1 << 20},
     {"steps", "N", parse_count, FIELD(steps), .limit = 1000000},

@@ -19,7 +19,7 @@ typedef struct yk_value {
 } yk_value;
 
 // A value that is ready on one device at time t is ready on another at
-// t + latency + bytes * seconds_per_byte.
+// t + latency + bytes * seconds_per_byte. Only the last term takes a turn on a bus.
 typedef struct yk_link {
   double latency;
   double seconds_per_byte; // 0 between devices that share a memory.
@@ -74,7 +74,9 @@ typedef struct yk_schedule {
   double makespan;
 } yk_schedule;
 
-// False when out of memory. Capacity is respected where some able device has room.
+// False when out of memory. Capacity is respected where some able device has room; nothing that a
+// memory gains is taken to leave it. With no margin, contention or capacity, and the budget for one
+// more pass, the plan is no longer than that of insertion-based HEFT.
 bool yk_plan_tasks(const yk_problem *problem, const yk_planner_options *options,
                    yk_schedule *out_schedule);
 

@@ -1,0 +1,165 @@
+// The `plan` workload: calls the planner of real runs on a graph and a machine that are only
+// described, and runs nothing.
+#include "bench/plan_check.h"
+#include "bench/plan_problem.h"
+#include "bench/report.h"
+#include "bench/timing.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+  DEFAULT_NODES = 45760, // Cholesky on 64 x 64 tiles.
+  DEFAULT_GPUS = 8,
+  MOST_NODES_TIMES_GPUS = 128 << 20,
+};
+
+// A field of /proc/self/status, or NAN.
+static double process_bytes(const char *field) {
+  FILE *status = fopen("/proc/self/status", "r");
+  if (!status)
+    return NAN;
+  double bytes = NAN;
+  for (char line[256]; fgets(line, sizeof line, status);)
+    if (!strncmp(line, field, strlen(field)))
+      bytes = 1024 * strtod(line + strlen(field), NULL);
+  fclose(status);
+  return bytes;
+}
+
+static yoke_status make_plan(bench_session *session, const yk_problem *problem,
+                             const yk_planner_options *options, yk_schedule *out_schedule) {
+  if (!plan_schedule_allocate(out_schedule, problem->task_count))
+    return bench_out_of_memory();
+  double start = bench_now(), processor_start = bench_processor_seconds();
+  if (!yk_plan_tasks(problem, options, out_schedule))
+    return bench_out_of_memory();
+  bench_set_number(session->report, "seconds", bench_now() - start);
+  bench_set_number(session->report, "cpu_seconds", bench_processor_seconds() - processor_start);
+  return YOKE_OK;
+}
+
+static yoke_status judge_plan(bench_session *session, const yk_problem *problem,
+                              const yk_schedule *schedule) {
+  const char *fault = plan_check(problem, schedule);
+  if (fault)
+    return bench_wrong("%s", fault);
+  double bound = plan_lower_bound(problem);
+  bench_set_count(session->report, "nodes", problem->task_count);
+  bench_set_number(session->report, "makespan", schedule->makespan);
+  bench_set_number(session->report, "lower_bound", bound);
+  bench_set_number(session->report, "over_bound", schedule->makespan / bound);
+  return YOKE_OK;
+}
+
+// Nothing is allocated on a described device, and the file's sizes have no unit.
+static void report_device(bench_session *session, const char *name, const yk_problem *problem,
+                          const yk_schedule *schedule, uint32_t device) {
+  json_int_t nodes = 0;
+  double busy = 0;
+  for (uint32_t task = 0; task < problem->task_count; task++) {
+    if (schedule->device[task] == device) {
+      nodes++;
+      busy += plan_task_seconds(problem, task, device);
+    }
+  }
+  json_array_append_new(json_object_get(session->report, "devices"),
+                        json_pack("{s:s, s:s, s:I, s:f, s:i, s:i, s:i, s:i}", "name", name,
+                                  "platform", "simulation", "nodes", nodes, "busy_seconds", busy,
+                                  "bytes_in", 0, "bytes_out", 0, "peak_bytes", 0,
+                                  "largest_allocation", 0));
+}
+
+static yoke_status report_schedule(bench_session *session, const dagbench_graph *graph,
+                                   const yk_problem *problem, const yk_schedule *schedule) {
+  const char *fault = plan_check_dagbench(graph, schedule);
+  if (fault)
+    return bench_wrong("%s", fault);
+  for (uint32_t node = 0; node < graph->node_count; node++)
+    report_device(session, graph->nodes[node].name, problem, schedule, node);
+  json_t *entries = json_array();
+  if (json_object_set_new(session->report, "schedule", entries))
+    return bench_out_of_memory();
+  for (uint32_t position = 0; position < graph->task_count; position++) {
+    uint32_t task = schedule->order[position], node = schedule->device[task];
+    double start = schedule->start[task], end = start + plan_task_seconds(problem, task, node);
+    json_t *entry = json_pack("{s:s, s:s, s:f, s:f}", "task", graph->tasks[task].name, "device",
+                              graph->nodes[node].name, "start", start, "end", end);
+    if (json_array_append_new(entries, entry))
+      return bench_out_of_memory();
+  }
+  return YOKE_OK;
+}
+
+static yoke_status plan_file(bench_session *session, dagbench_graph *graph, plan_problem *owner,
+                             yk_schedule *schedule) {
+  const bench_options *options = &session->options;
+  if (options->shape || options->nodes || options->gpus)
+    return yoke_fail(YOKE_ERROR_INVALID, "--graph gives both the tasks and the machine, so it "
+                                         "does not go with --shape, --nodes or --gpus");
+  if (!dagbench_read(options->graph, graph))
+    return yoke_fail(YOKE_ERROR_INVALID, "%s", graph->error);
+  if (!plan_problem_from_dagbench(owner, graph))
+    return bench_out_of_memory();
+  BENCH_TRY(make_plan(session, &owner->problem, &plan_dagbench_options, schedule));
+  BENCH_TRY(judge_plan(session, &owner->problem, schedule));
+  return report_schedule(session, graph, &owner->problem, schedule);
+}
+
+static yoke_status generate(const bench_options *options, plan_problem *out_owner) {
+  plan_shape shape = PLAN_CHOLESKY;
+  while (options->shape && strcmp(options->shape, plan_shape_names[shape]) != 0)
+    if (++shape == PLAN_SHAPE_COUNT)
+      return yoke_fail(YOKE_ERROR_INVALID,
+                       "--shape takes cholesky, chains, fan or random, not '%s'", options->shape);
+  size_t nodes = bench_or(options->nodes, DEFAULT_NODES);
+  size_t gpus = bench_or(options->gpus, DEFAULT_GPUS);
+  if (nodes * gpus > MOST_NODES_TIMES_GPUS)
+    return yoke_fail(YOKE_ERROR_INVALID, "--nodes times --gpus is over the limit of %d",
+                     MOST_NODES_TIMES_GPUS);
+  if (!plan_problem_generate(out_owner, shape, (uint32_t)nodes, (uint32_t)gpus))
+    return bench_out_of_memory();
+  return YOKE_OK;
+}
+
+static yoke_status plan_generated(bench_session *session, plan_problem *owner,
+                                  yk_schedule *schedule) {
+  const yk_problem *problem = &owner->problem;
+  BENCH_TRY(generate(&session->options, owner));
+  bench_set_text(session->report, "simulation", plan_machine_description);
+  double resident = process_bytes("VmRSS:");
+  BENCH_TRY(make_plan(session, problem, &plan_run_options, schedule));
+  bench_set_number(session->report, "bytes_per_node",
+                   (process_bytes("VmHWM:") - resident) / problem->task_count);
+  BENCH_TRY(judge_plan(session, problem, schedule));
+  for (uint32_t gpu = 0; gpu + 1 < problem->device_count; gpu++) {
+    char name[32];
+    snprintf(name, sizeof name, "gpu%u", gpu);
+    report_device(session, name, problem, schedule, gpu);
+  }
+  return YOKE_OK;
+}
+
+static yoke_status run_plan(bench_session *session) {
+  dagbench_graph graph = {0};
+  plan_problem owner = {0};
+  yk_schedule schedule = {0};
+  yoke_status status = session->options.graph ? plan_file(session, &graph, &owner, &schedule)
+                                              : plan_generated(session, &owner, &schedule);
+  plan_schedule_free(&schedule);
+  plan_problem_free(&owner);
+  dagbench_free(&graph);
+  return status;
+}
+
+const bench_workload bench_plan_workload = {
+    .name = "plan",
+    .summary = "Plan a graph for a described machine: a simulation, which runs nothing.",
+    .kind = BENCH_PLAIN,
+    .flags = {{"graph", "a DAGBench file of tasks and their machine"},
+              {"shape", "or generate a graph: cholesky (the default), chains, fan or random"},
+              {"nodes", "the most tasks to generate (45760)"},
+              {"gpus", "the GPUs to plan the generated graph for (8)"}},
+    .run = run_plan,
+};
