@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "yoke_binary", "yoke_library")
+load("//tools:rules.bzl", "yoke_binary", "yoke_embed", "yoke_library")
 
 package(default_visibility = ["//tests:__subpackages__"])
 
@@ -6,11 +6,13 @@ package(default_visibility = ["//tests:__subpackages__"])
 yoke_library(
     name = "harness",
     srcs = [
+        "host.c",
         "report.c",
         "timing.c",
     ],
     hdrs = [
         "bench.h",
+        "host.h",
         "report.h",
         "timing.h",
     ],
@@ -27,6 +29,112 @@ yoke_library(
     srcs = ["dagbench.c"],
     hdrs = ["dagbench.h"],
     linkopts = ["-ljansson"],
+)
+
+yoke_library(
+    name = "matrices",
+    srcs = [
+        "matrix_market.c",
+        "spd.c",
+    ],
+    hdrs = [
+        "matrix_market.h",
+        "spd.h",
+    ],
+    deps = [":harness"],
+)
+
+yoke_embed(
+    name = "bench_spin_source",
+    srcs = ["spin.cl"],
+)
+
+yoke_embed(
+    name = "bench_stencil_source",
+    srcs = ["stencil.cl"],
+)
+
+# Timing against peers and single devices.
+yoke_library(
+    name = "contest",
+    srcs = [
+        "contest.c",
+        "raw.c",
+        "spin.c",
+        ":bench_spin_source",
+    ],
+    hdrs = [
+        "contest.h",
+        "raw.h",
+        "spin.h",
+    ],
+    linkopts = ["-lOpenCL"],
+    deps = [":harness"],
+)
+
+yoke_library(
+    name = "starpu_peer",
+    srcs = ["starpu_peer.c"],
+    hdrs = ["starpu_peer.h"],
+    copts = ["-isystem/usr/include/starpu/1.3"],
+    linkopts = [
+        "-lstarpu-1.3",
+        "-lxxhash",
+    ],
+    deps = [":contest"],
+)
+
+# The workloads cholesky and gemm.
+yoke_library(
+    name = "dense",
+    srcs = [
+        "cholesky.c",
+        "dense.c",
+        "gemm.c",
+        "gemm_check.c",
+        "peer_clblast.c",
+        "peer_cublas.c",
+        "peer_openblas.c",
+        "peer_starpu_cholesky.c",
+        "recipe.c",
+        "recipe.h",
+    ],
+    hdrs = [
+        "cholesky.h",
+        "dense.h",
+        "gemm.h",
+    ],
+    linkopts = [
+        "-lclblast",
+        "-lopenblas",
+        # For recipe.c.
+        "-Wl,--wrap=yoke_graph_launch,--wrap=yoke_kernel_create_variants",
+    ],
+    deps = [
+        ":contest",
+        ":matrices",
+        ":starpu_peer",
+        "//kernels",
+    ],
+    alwayslink = True,
+)
+
+# The workloads overhead and taskgraph.
+yoke_library(
+    name = "tasks",
+    srcs = [
+        "overhead.c",
+        "peer_raw_ticks.c",
+        "peer_starpu_tasks.c",
+        "taskgraph.c",
+        "tasks.c",
+    ],
+    hdrs = ["tasks.h"],
+    deps = [
+        ":contest",
+        ":dagbench",
+        ":starpu_peer",
+    ],
 )
 
 # Problems for the planner, and a checker of its plans.
@@ -51,14 +159,21 @@ yoke_binary(
     name = "yoke-bench",
     srcs = [
         "devices.c",
+        "idle.c",
         "main.c",
         "options.c",
         "options.h",
         "plan.c",
+        "stencil.c",
+        "transfer.c",
         "workloads.c",
+        ":bench_stencil_source",
     ],
     deps = [
+        ":contest",
+        ":dense",
         ":harness",
         ":plan_support",
+        ":tasks",
     ],
 )

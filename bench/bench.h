@@ -50,6 +50,7 @@ typedef struct bench_workload {
   const char *name;
   const char *summary;
   bench_kind kind;
+  bool discrete; // It implies --discrete.
   struct {
     const char *name; // One of the table in options.c.
     const char *help;

@@ -48,6 +48,7 @@ static yoke_status write_trace(const bench_session *session) {
 }
 
 static yoke_status run_workload(bench_session *session, const bench_workload *workload) {
+  session->options.runtime.discrete |= workload->discrete;
   if (workload->kind >= BENCH_DEVICES) {
     BENCH_TRY(open_runtime(session));
     bench_report_devices(session, NULL, NULL);

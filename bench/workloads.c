@@ -1,10 +1,19 @@
 #include "bench/bench.h"
 
-extern const bench_workload bench_devices_workload;
+extern const bench_workload bench_cholesky_workload;
+extern const bench_workload bench_gemm_workload;
+extern const bench_workload bench_stencil_workload;
+extern const bench_workload bench_overhead_workload;
+extern const bench_workload bench_taskgraph_workload;
 extern const bench_workload bench_plan_workload;
+extern const bench_workload bench_transfer_workload;
+extern const bench_workload bench_idle_workload;
+extern const bench_workload bench_devices_workload;
 
 const bench_workload *const bench_workloads[] = {
-    &bench_devices_workload,
-    &bench_plan_workload,
-    NULL,
+    &bench_cholesky_workload,  &bench_gemm_workload,
+    &bench_stencil_workload,   &bench_overhead_workload,
+    &bench_taskgraph_workload, &bench_plan_workload,
+    &bench_transfer_workload,  &bench_idle_workload,
+    &bench_devices_workload,   NULL,
 };

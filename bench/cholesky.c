@@ -1,0 +1,140 @@
+// Workload `cholesky`. Every side starts with the matrix on the host and ends with the factor
+// there.
+#include "bench/cholesky.h"
+
+#include "bench/host.h"
+#include "bench/report.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+  DEFAULT_SIZE = 2048
+};
+
+typedef struct factorization {
+  const bench_cholesky *problem;
+  bool reported;
+  yoke_buffer *buffer;
+  yoke_graph *graph;
+} factorization;
+
+static yoke_status restore_matrix(void *state) {
+  factorization *self = state;
+  return bench_dense_write(&self->problem->dense, self->buffer, self->problem->matrix.values);
+}
+
+static yoke_status factor(void *state) {
+  factorization *self = state;
+  const char *path = self->problem->dense.session->options.matrix;
+  yoke_status status = yoke_graph_run(self->graph);
+  if (path && status == YOKE_ERROR_HOST && strstr(yoke_last_error(), "not positive definite"))
+    return yoke_fail(YOKE_ERROR_INVALID, "%s: %s", path, yoke_last_error());
+  return status;
+}
+
+static yoke_status check_factor(void *state) {
+  factorization *self = state;
+  const bench_spd *matrix = &self->problem->matrix;
+  json_t *report = self->problem->dense.session->report;
+  void *data;
+  double residual = NAN;
+  BENCH_TRY(yoke_host_acquire(self->buffer, yoke_all(), YOKE_READ, &data));
+  yoke_status status = bench_spd_check(matrix, data, &residual);
+  if (self->reported) {
+    bench_set_number(report, "logdet", bench_spd_log_determinant(matrix, data));
+    bench_set_number(report, "residual", residual);
+  }
+  yoke_host_release(self->buffer, yoke_all(), YOKE_READ);
+  return status;
+}
+
+static void close_factorization(void *state) {
+  factorization *self = state;
+  yoke_graph_release(self->graph);
+  yoke_buffer_release(self->buffer);
+  free(self);
+}
+
+static yoke_status open_factorization(const void *problem, bench_setup setup,
+                                      bench_side *out_side) {
+  const bench_dense *dense = &((const bench_cholesky *)problem)->dense;
+  factorization *self = calloc(1, sizeof *self);
+  *out_side = (bench_side){.state = self,
+                           .prepare = restore_matrix,
+                           .run = factor,
+                           .check = check_factor,
+                           .close = close_factorization};
+  if (!self)
+    return bench_out_of_memory();
+  *self = (factorization){.problem = problem, .reported = setup.reported};
+  BENCH_TRY(bench_dense_accept(dense, setup, 1.0 / 6));
+  BENCH_TRY(
+      yoke_buffer_create(dense->session->runtime, bench_dense_bytes(dense), NULL, &self->buffer));
+  BENCH_TRY(yoke_graph_create(dense->session->runtime, &self->graph));
+  yoke_matrix a = yoke_matrix_of(self->buffer, dense->precision, dense->n, dense->n);
+  BENCH_TRY(yoke_blas_tiled_cholesky(dense->blas, self->graph, a, setup.tile));
+  BENCH_TRY(bench_pin(self->graph, setup));
+  // Each column of tiles comes home as soon as it is final.
+  for (size_t start = 0; start < dense->n; start += setup.tile) {
+    yoke_matrix column = yoke_matrix_part(a, start, start, dense->n - start, setup.tile);
+    yoke_arg arg = yoke_part(self->buffer, yoke_matrix_region(column), YOKE_READ);
+    BENCH_TRY(yoke_graph_host(self->graph, NULL, NULL, &arg, 1, NULL));
+  }
+  return YOKE_OK;
+}
+
+static yoke_status load_matrix(bench_cholesky *problem) {
+  const bench_options *options = &problem->dense.session->options;
+  size_t element_size = problem->dense.element_size, n = bench_or(options->size, DEFAULT_SIZE);
+  // Beyond the original, StarPU counts twice: it copies to every kind of device.
+  double copies = 1 + bench_copies(problem->dense.session, 3);
+  if (options->matrix && options->size)
+    return yoke_fail(YOKE_ERROR_INVALID, "give --matrix or --size, not both");
+  if (options->matrix)
+    return bench_spd_read(options->matrix, element_size,
+                          (size_t)(bench_host_bytes() / copies / sizeof(double)), &problem->matrix);
+  BENCH_TRY(bench_require_memory(copies * (double)(n * n * element_size)));
+  return bench_spd_random(n, element_size, &problem->matrix);
+}
+
+static yoke_status hold_contest(bench_cholesky *problem) {
+  bench_dense *dense = &problem->dense;
+  dense->n = problem->matrix.n;
+  bench_set_count(dense->session->report, "size", dense->n);
+  bench_contest contest = {
+      .problem = problem,
+      .open = open_factorization,
+      .peers = {{"starpu", bench_open_starpu_cholesky, true},
+                {"lapack", bench_open_lapack_cholesky, false}},
+      .tile = yoke_blas_cholesky_tile(dense->blas, dense->precision, dense->n),
+      .whole_tile = dense->n,
+      .rate_name = "gflops",
+      .work = pow((double)dense->n, 3) / 3,
+  };
+  return bench_run_contest(dense->session, &contest);
+}
+
+static yoke_status run_cholesky(bench_session *session) {
+  bench_cholesky problem = {0};
+  yoke_status status = bench_dense_open(session, sizeof(double), &problem.dense);
+  if (status == YOKE_OK)
+    status = load_matrix(&problem);
+  if (status == YOKE_OK)
+    status = hold_contest(&problem);
+  free(problem.matrix.values);
+  yoke_blas_release(problem.dense.blas);
+  return status;
+}
+
+const bench_workload bench_cholesky_workload = {
+    .name = "cholesky",
+    .summary = "Factors a symmetric positive definite matrix, from the host to the host.",
+    .kind = BENCH_SCALING,
+    .flags = {{"matrix", "a Matrix Market file"},
+              {"size", "the rows of a random matrix (2048)"},
+              {"tile", "the rows of a tile (chosen for the devices)"},
+              {"precision", "(f64)"}},
+    .run = run_cholesky,
+};

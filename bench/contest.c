@@ -1,0 +1,186 @@
+#include "bench/contest.h"
+
+#include "bench/report.h"
+#include "bench/spin.h"
+
+#include <math.h>
+
+enum {
+  MIN_TILE = 32,
+  TRIAL_REPEATS = 3,
+  MAX_SIDES = 3 + BENCH_MAX_PEERS + 2 * YOKE_MAX_DEVICES
+};
+
+// Each pointer is into `sides`, or NULL for one that does not take part.
+typedef struct lineup {
+  bench_session *session;
+  const bench_contest *contest;
+  bench_side sides[MAX_SIDES];
+  size_t count;
+  bench_side *main, *extra, *peers[BENCH_MAX_PEERS], *raw_together;
+  bench_side *alone[YOKE_MAX_DEVICES], *raw_alone[YOKE_MAX_DEVICES];
+} lineup;
+
+double bench_copies(const bench_session *session, size_t peer_count) {
+  size_t devices = yoke_runtime_device_count(session->runtime);
+  size_t sides = 1 + session->options.peers * peer_count + session->options.scaling * devices;
+  yoke_device_info info = bench_device(session, 0);
+  return (double)sides * (info.capabilities & YOKE_DEVICE_CPU && !info.shares_memory ? 2 : 1);
+}
+
+yoke_status bench_pin(yoke_graph *graph, bench_setup setup) {
+  size_t count = setup.device == YOKE_ANY_DEVICE ? 0 : yoke_graph_node_count(graph);
+  for (yoke_node node = 0; node < count; node++)
+    BENCH_TRY(yoke_node_pin(graph, node, setup.device));
+  return YOKE_OK;
+}
+
+static yoke_status try_tile(lineup *self, bench_opener *open, bench_setup setup,
+                            double *out_seconds) {
+  bench_side side = {0};
+  setup.reported = false;
+  yoke_status status = open(self->contest->problem, setup, &side);
+  if (status == YOKE_OK)
+    status =
+        bench_time(self->session, &side, 1,
+                   BENCH_MIN(bench_or(self->session->options.repeats, SIZE_MAX), TRIAL_REPEATS));
+  *out_seconds = side.seconds;
+  bench_close(&side, 1);
+  return status;
+}
+
+// Doubles the tile while that is faster, or else halves it while that is.
+static yoke_status find_best_tile(lineup *self, bench_opener *open, bench_setup *setup) {
+  double best, seconds;
+  size_t start = setup->tile, whole = self->contest->whole_tile;
+  BENCH_TRY(try_tile(self, open, *setup, &best));
+  for (int growing = 1; growing >= 0 && setup->tile == start; growing--) {
+    while (growing ? setup->tile < whole : setup->tile / 2 >= MIN_TILE) {
+      bench_setup trial = *setup;
+      trial.tile = growing ? BENCH_MIN(2 * trial.tile, whole) : bench_divide_up(trial.tile, 2);
+      yoke_status status = try_tile(self, open, trial, &seconds);
+      if (status == YOKE_ERROR_MEMORY || status == YOKE_ERROR_NO_DEVICE ||
+          status == YOKE_ERROR_INVALID)
+        break; // The tile does not fit, or makes too many nodes.
+      BENCH_TRY(status);
+      if (seconds >= best)
+        break;
+      best = seconds;
+      *setup = trial;
+    }
+  }
+  return YOKE_OK;
+}
+
+// Adds a side, or on failure leaves the lineup as it was.
+static yoke_status enter(lineup *self, bench_opener *open, bool search, bench_setup *setup,
+                         bench_side **out_side) {
+  const bench_options *options = &self->session->options;
+  setup->tile = BENCH_MIN(bench_or(options->tile, self->contest->tile), self->contest->whole_tile);
+  if (search && setup->tile && !options->tile)
+    BENCH_TRY(find_best_tile(self, open, setup));
+  bench_side *side = &self->sides[self->count];
+  yoke_status status = open(self->contest->problem, *setup, side);
+  if (status != YOKE_OK) {
+    bench_close(side, 1);
+    return status;
+  }
+  self->count++;
+  *out_side = side;
+  return YOKE_OK;
+}
+
+static yoke_status enter_peers(lineup *self) {
+  for (size_t i = 0; i < BENCH_MAX_PEERS && self->contest->peers[i].open; i++) {
+    const bench_entrant *peer = &self->contest->peers[i];
+    bench_setup setup = {.device = YOKE_ANY_DEVICE};
+    yoke_status status = enter(self, peer->open, peer->tiled, &setup, &self->peers[i]);
+    if (status == YOKE_ERROR_NO_DEVICE) {
+      bench_set_text(bench_section(self->session, "skipped_peers"), peer->name, yoke_last_error());
+    } else if (status != YOKE_OK) {
+      return yoke_fail(status, "%s: %s", peer->name, yoke_last_error());
+    } else if (peer->tiled) {
+      bench_set_count(bench_section(self->session, "peer_tiles"), peer->name, setup.tile);
+    }
+  }
+  return YOKE_OK;
+}
+
+static yoke_status enter_raw(lineup *self, uint64_t devices, bench_side **out_side) {
+  *out_side = &self->sides[self->count++];
+  return bench_open_raw_spin(self->session, devices, *out_side);
+}
+
+// A device that cannot run the problem takes no part.
+static yoke_status enter_devices_alone(lineup *self) {
+  uint64_t able = 0;
+  for (size_t i = 0; i < yoke_runtime_device_count(self->session->runtime); i++) {
+    bench_setup setup = {.device = i};
+    yoke_status status = enter(self, self->contest->open, true, &setup, &self->alone[i]);
+    if (status == YOKE_ERROR_NO_DEVICE)
+      continue;
+    BENCH_TRY(status);
+    BENCH_TRY(enter_raw(self, 1ULL << i, &self->raw_alone[i]));
+    able |= 1ULL << i;
+  }
+  return enter_raw(self, able, &self->raw_together);
+}
+
+static yoke_status enter_all(lineup *self) {
+  const bench_options *options = &self->session->options;
+  bool search = options->scaling;
+  for (size_t i = 0; i < BENCH_MAX_PEERS; i++)
+    search |= options->peers && self->contest->peers[i].tiled;
+  // yoke goes first, so that it is the one to name a fault in the input.
+  bench_setup setup = {.device = YOKE_ANY_DEVICE, .reported = true};
+  BENCH_TRY(enter(self, self->contest->open, search, &setup, &self->main));
+  self->main->profiled = true;
+  if (setup.tile)
+    bench_set_count(self->session->report, "tile", setup.tile);
+  setup.reported = false;
+  if (self->contest->extra.open)
+    BENCH_TRY(enter(self, self->contest->extra.open, false, &setup, &self->extra));
+  if (options->peers)
+    BENCH_TRY(enter_peers(self));
+  return options->scaling ? enter_devices_alone(self) : YOKE_OK;
+}
+
+static double efficiency(const bench_side *together, bench_side *const *alone) {
+  double rates = 0;
+  for (size_t i = 0; i < YOKE_MAX_DEVICES; i++)
+    rates += alone[i] ? 1 / alone[i]->seconds : 0;
+  return 1 / together->seconds / rates;
+}
+
+static void report(const lineup *self) {
+  const bench_contest *contest = self->contest;
+  json_t *object = self->session->report;
+  bench_set_number(object, "seconds", self->main->seconds);
+  if (contest->rate_name)
+    bench_set_number(object, contest->rate_name, contest->work / self->main->seconds / 1e9);
+  if (self->extra)
+    bench_set_number(object, contest->extra.name, self->extra->seconds);
+  for (size_t i = 0; i < BENCH_MAX_PEERS; i++)
+    if (self->peers[i])
+      bench_set_number(bench_section(self->session, "peers"), contest->peers[i].name,
+                       self->peers[i]->seconds);
+  if (!self->raw_together)
+    return;
+  json_t *alone = json_array();
+  for (size_t i = 0; i < yoke_runtime_device_count(self->session->runtime); i++)
+    json_array_append_new(alone, bench_number(self->alone[i] ? self->alone[i]->seconds : NAN));
+  json_object_set_new(object, "alone_seconds", alone);
+  bench_set_number(object, "efficiency", efficiency(self->main, self->alone));
+  bench_set_number(object, "raw_efficiency", efficiency(self->raw_together, self->raw_alone));
+}
+
+yoke_status bench_run_contest(bench_session *session, const bench_contest *contest) {
+  lineup self = {.session = session, .contest = contest};
+  yoke_status status = enter_all(&self);
+  if (status == YOKE_OK)
+    status = bench_time(session, self.sides, self.count, session->options.repeats);
+  if (status == YOKE_OK)
+    report(&self);
+  bench_close(self.sides, self.count);
+  return status;
+}

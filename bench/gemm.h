@@ -1,0 +1,18 @@
+// The problem of workload `gemm`, for its peers.
+#ifndef YOKE_BENCH_GEMM_H
+#define YOKE_BENCH_GEMM_H
+
+#include "bench/dense.h"
+
+// C = A B, with entries uniform in [-1, 1).
+typedef struct bench_gemm {
+  bench_dense dense;
+  void *a, *b;
+} bench_gemm;
+
+// Compares C x with A (B x) for a random x, in O(n²) time. `who` computed C.
+yoke_status bench_gemm_check(const bench_gemm *problem, const char *who, const void *c);
+
+bench_opener bench_open_clblast_gemm, bench_open_openblas_gemm, bench_open_cublas_gemm;
+
+#endif

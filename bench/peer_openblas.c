@@ -1,0 +1,87 @@
+// The peers `openblas` and `lapack`: OpenBLAS's product and factorization on the host.
+#include "bench/cholesky.h"
+#include "bench/gemm.h"
+
+#include <cblas.h>
+#include <f77blas.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct host_side {
+  const void *problem;
+  void *result;
+} host_side;
+
+static void close_host_side(void *state) {
+  free(((host_side *)state)->result);
+  free(state);
+}
+
+static yoke_status open_host_side(const void *problem, const bench_dense *dense, bench_side *side) {
+  host_side *self = side->state = calloc(1, sizeof *self);
+  side->close = close_host_side;
+  if (!self)
+    return bench_out_of_memory();
+  *self = (host_side){problem, calloc(1, bench_dense_bytes(dense))};
+  bench_match_openblas_threads(dense->session);
+  return self->result ? YOKE_OK : bench_out_of_memory();
+}
+
+static yoke_status multiply(void *state) {
+  host_side *self = state;
+  const bench_gemm *problem = self->problem;
+  blasint n = (blasint)problem->dense.n;
+  if (problem->dense.precision == YOKE_F32)
+    cblas_sgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, problem->a, n, problem->b, n,
+                0, self->result, n);
+  else
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, problem->a, n, problem->b, n,
+                0, self->result, n);
+  return YOKE_OK;
+}
+
+static yoke_status check_product(void *state) {
+  host_side *self = state;
+  return bench_gemm_check(self->problem, "openblas", self->result);
+}
+
+yoke_status bench_open_openblas_gemm(const void *problem, bench_setup setup, bench_side *out_side) {
+  (void)setup;
+  *out_side = (bench_side){.run = multiply, .check = check_product};
+  return open_host_side(problem, &((const bench_gemm *)problem)->dense, out_side);
+}
+
+static yoke_status restore_matrix(void *state) {
+  host_side *self = state;
+  const bench_cholesky *problem = self->problem;
+  memcpy(self->result, problem->matrix.values, bench_dense_bytes(&problem->dense));
+  return YOKE_OK;
+}
+
+static yoke_status factor(void *state) {
+  host_side *self = state;
+  const bench_cholesky *problem = self->problem;
+  blasint n = (blasint)problem->dense.n, pivot = 0;
+  if (problem->dense.precision == YOKE_F32)
+    spotrf_("L", &n, self->result, &n, &pivot);
+  else
+    dpotrf_("L", &n, self->result, &n, &pivot);
+  if (pivot)
+    return yoke_fail(YOKE_ERROR_INVALID, "the matrix is not positive definite: pivot %d", pivot);
+  return YOKE_OK;
+}
+
+static yoke_status check_factor(void *state) {
+  host_side *self = state;
+  double residual;
+  yoke_status status =
+      bench_spd_check(&((const bench_cholesky *)self->problem)->matrix, self->result, &residual);
+  return status == YOKE_OK ? status : yoke_fail(status, "lapack: %s", yoke_last_error());
+}
+
+yoke_status bench_open_lapack_cholesky(const void *problem, bench_setup setup,
+                                       bench_side *out_side) {
+  (void)setup;
+  *out_side = (bench_side){.prepare = restore_matrix, .run = factor, .check = check_factor};
+  return open_host_side(problem, &((const bench_cholesky *)problem)->dense, out_side);
+}

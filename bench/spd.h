@@ -1,0 +1,26 @@
+// Symmetric positive definite matrices on the host: making or reading one, and judging a factor.
+#ifndef YOKE_BENCH_SPD_H
+#define YOKE_BENCH_SPD_H
+
+#include "bench/bench.h"
+
+typedef struct bench_spd {
+  size_t n, element_size;
+  void *values; // Column-major; only the lower triangle counts. The caller frees them.
+} bench_spd;
+
+yoke_status bench_spd_random(size_t n, size_t element_size, bench_spd *out_matrix);
+
+// Refuses a matrix that is not square, is not symmetric or has a diagonal entry that is not
+// positive. Only a factorization shows the rest.
+yoke_status bench_spd_read(const char *path, size_t element_size, size_t max_elements,
+                           bench_spd *out_matrix);
+
+// Fails unless the lower triangle of `factor` is the matrix's Cholesky factor L, in O(n²) time.
+// The residual estimates |A - L L'| / |A| in the Frobenius norm from a random vector, with A scaled
+// to a unit diagonal so that its small rows count as much as its large ones.
+yoke_status bench_spd_check(const bench_spd *matrix, const void *factor, double *out_residual);
+
+double bench_spd_log_determinant(const bench_spd *matrix, const void *factor);
+
+#endif
