@@ -139,7 +139,8 @@ static yoke_status compute_expected(stencil *problem) {
 // One band for each device if they are alike. A band with its halo fits an allocation, and four
 // fit the memory.
 static size_t default_band_rows(const stencil *problem) {
-  size_t devices = yoke_runtime_device_count(problem->session->runtime), bands = devices;
+  size_t devices = yoke_runtime_device_count(problem->session->runtime),
+         bands = bench_or(devices, 1);
   yoke_device_info first = bench_device(problem->session, 0);
   uint64_t bytes = UINT64_MAX;
   for (size_t i = 0; i < devices; i++) {
