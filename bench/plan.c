@@ -53,22 +53,58 @@ static yoke_status judge_plan(bench_session *session, const yk_problem *problem,
   return YOKE_OK;
 }
 
-// Nothing is allocated on a described device, and the file's sizes have no unit.
-static void report_device(bench_session *session, const char *name, const yk_problem *problem,
-                          const yk_schedule *schedule, uint32_t device) {
-  json_int_t nodes = 0;
-  double busy = 0;
+typedef struct device_totals {
+  double nodes, busy_seconds, bytes_in, bytes_out;
+} device_totals;
+
+// Each device has a memory of its own. `reached` marks, by value, the last one that it crossed to.
+static void total_device(const yk_problem *problem, const yk_schedule *schedule, uint32_t device,
+                         uint32_t *reached, device_totals *totals) {
   for (uint32_t task = 0; task < problem->task_count; task++) {
-    if (schedule->device[task] == device) {
-      nodes++;
-      busy += plan_task_seconds(problem, task, device);
+    if (schedule->device[task] != device)
+      continue;
+    totals[device].nodes++;
+    totals[device].busy_seconds += plan_task_seconds(problem, task, device);
+    for (size_t i = problem->first_input[task]; i < problem->first_input[task + 1]; i++) {
+      uint32_t index = problem->inputs[i];
+      const yk_value *value = &problem->values[index];
+      if (reached[index] == device + 1 || plan_is_resident(problem, schedule, value, device))
+        continue;
+      reached[index] = device + 1;
+      totals[device].bytes_in += value->bytes;
+      totals[plan_origin(schedule, value)].bytes_out += value->bytes;
     }
   }
-  json_array_append_new(json_object_get(session->report, "devices"),
-                        json_pack("{s:s, s:s, s:I, s:f, s:i, s:i, s:i, s:i}", "name", name,
-                                  "platform", "simulation", "nodes", nodes, "busy_seconds", busy,
-                                  "bytes_in", 0, "bytes_out", 0, "peak_bytes", 0,
-                                  "largest_allocation", 0));
+}
+
+static void report_device(bench_session *session, const char *name, device_totals totals) {
+  json_t *device = json_pack("{s:s, s:s}", "name", name, "platform", "simulation");
+  bench_set_count(device, "nodes", (uint64_t)totals.nodes);
+  bench_set_number(device, "busy_seconds", totals.busy_seconds);
+  bench_set_number(device, "bytes_in", totals.bytes_in);
+  bench_set_number(device, "bytes_out", totals.bytes_out);
+  bench_set_count(device, "peak_bytes", 0); // Nothing is allocated on a described device.
+  bench_set_count(device, "largest_allocation", 0);
+  json_array_append_new(json_object_get(session->report, "devices"), device);
+}
+
+// Without `nodes` to name them, the devices are those of a generated problem.
+static yoke_status report_devices(bench_session *session, const dagbench_node *nodes,
+                                  const yk_problem *problem, const yk_schedule *schedule) {
+  device_totals *totals = calloc((size_t)problem->device_count + 1, sizeof *totals);
+  uint32_t *reached = calloc((size_t)problem->value_count + 1, sizeof *reached);
+  bool ok = totals && reached;
+  for (uint32_t device = 0; ok && device < problem->device_count; device++)
+    total_device(problem, schedule, device, reached, totals);
+  for (uint32_t device = 0; ok && device < problem->device_count; device++) {
+    char name[32] = "host";
+    if (device + 1 < problem->device_count)
+      snprintf(name, sizeof name, "gpu%u", device);
+    report_device(session, nodes ? nodes[device].name : name, totals[device]);
+  }
+  free(totals);
+  free(reached);
+  return ok ? YOKE_OK : bench_out_of_memory();
 }
 
 static yoke_status report_schedule(bench_session *session, const dagbench_graph *graph,
@@ -76,8 +112,7 @@ static yoke_status report_schedule(bench_session *session, const dagbench_graph 
   const char *fault = plan_check_dagbench(graph, schedule);
   if (fault)
     return bench_wrong("%s", fault);
-  for (uint32_t node = 0; node < graph->node_count; node++)
-    report_device(session, graph->nodes[node].name, problem, schedule, node);
+  BENCH_TRY(report_devices(session, graph->nodes, problem, schedule));
   json_t *entries = json_array();
   if (json_object_set_new(session->report, "schedule", entries))
     return bench_out_of_memory();
@@ -133,12 +168,7 @@ static yoke_status plan_generated(bench_session *session, plan_problem *owner,
   bench_set_number(session->report, "bytes_per_node",
                    (process_bytes("VmHWM:") - resident) / problem->task_count);
   BENCH_TRY(judge_plan(session, problem, schedule));
-  for (uint32_t gpu = 0; gpu + 1 < problem->device_count; gpu++) {
-    char name[32];
-    snprintf(name, sizeof name, "gpu%u", gpu);
-    report_device(session, name, problem, schedule, gpu);
-  }
-  return YOKE_OK;
+  return report_devices(session, NULL, problem, schedule);
 }
 
 static yoke_status run_plan(bench_session *session) {

@@ -18,7 +18,7 @@ static double end_of(const yk_problem *problem, const yk_schedule *schedule, uin
   return schedule->start[task] + plan_task_seconds(problem, task, schedule->device[task]);
 }
 
-static uint32_t origin_of(const yk_schedule *schedule, const yk_value *value) {
+uint32_t plan_origin(const yk_schedule *schedule, const yk_value *value) {
   return value->producer == YK_NO_TASK ? value->source : schedule->device[value->producer];
 }
 
@@ -31,7 +31,7 @@ static bool is_held(const yk_problem *problem, const yk_value *value, uint32_t m
 
 bool plan_is_resident(const yk_problem *problem, const yk_schedule *schedule, const yk_value *value,
                       uint32_t memory) {
-  return problem->devices[origin_of(schedule, value)].memory == memory ||
+  return problem->devices[plan_origin(schedule, value)].memory == memory ||
          is_held(problem, value, memory);
 }
 
@@ -60,7 +60,7 @@ static const char *check_input(checker *state, uint32_t task, uint32_t index) {
   if (value->producer != YK_NO_TASK && !state->done[value->producer])
     return "the order has a task before one that it depends on";
   double made = value->producer == YK_NO_TASK ? 0 : end_of(problem, schedule, value->producer);
-  yk_link link = problem->links[origin_of(schedule, value) * problem->device_count + device];
+  yk_link link = problem->links[plan_origin(schedule, value) * problem->device_count + device];
   double seconds = value->bytes * link.seconds_per_byte, start = schedule->start[task];
   if (later(made + seconds + link.latency, start))
     return "a task starts before its input arrives";

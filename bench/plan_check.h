@@ -18,6 +18,9 @@ double plan_lower_bound(const yk_problem *problem);
 
 double plan_task_seconds(const yk_problem *problem, uint32_t task, uint32_t device);
 
+// The device that a value crosses from.
+uint32_t plan_origin(const yk_schedule *schedule, const yk_value *value);
+
 // Whether a memory has a value without a transfer.
 bool plan_is_resident(const yk_problem *problem, const yk_schedule *schedule, const yk_value *value,
                       uint32_t memory);
