@@ -111,6 +111,8 @@ yoke_status bench_open_clblast_gemm(const void *problem, bench_setup setup, benc
     if (columns) {
       self->shares[self->count] = (share){.first_column = column, .columns = columns};
       BENCH_TRY(open_share(problem, i, &self->shares[self->count++]));
+      // PoCL aborts if a kernel's first launch of some width overlaps another of its launches.
+      BENCH_TRY(multiply_share(self, self->count - 1));
     }
     column += columns;
   }

@@ -7,6 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+  SHORT_TILE = 128 // One core multiplies such tiles in about 100 µs.
+};
+
 typedef enum operation {
   FACTOR,
   SOLVE,
@@ -196,8 +200,10 @@ yoke_status bench_open_starpu_cholesky(const void *problem, bench_setup setup,
   *self = (starpu_side){problem, setup.tile, setup.tile * setup.tile * dense->element_size,
                         .count = count};
   BENCH_TRY(bench_dense_accept(dense, setup, 1.0 / 6));
-  BENCH_TRY(bench_starpu_open(dense->session, dense->capabilities, tile_number(count, 0),
-                              count * (count + 1) * (count + 2) / 6, &self->starpu));
+  bench_starpu_job job = {dense->capabilities, tile_number(count, 0),
+                          count * (count + 1) * (count + 2) / 6,
+                          .short_tasks = setup.tile <= SHORT_TILE};
+  BENCH_TRY(bench_starpu_open(dense->session, job, &self->starpu));
   BENCH_TRY(write_cookbook(self));
   BENCH_TRY(add_work(self));
   return bench_starpu_calibrate(self->starpu, restore_matrix, self, &runs);

@@ -92,8 +92,8 @@ yoke_status bench_open_starpu_tasks(const void *problem, bench_setup setup, benc
   if (!self)
     return bench_out_of_memory();
   self->problem = graph;
-  BENCH_TRY(
-      bench_starpu_open(graph->session, 0, graph->block_count, graph->task_count, &self->starpu));
+  bench_starpu_job job = {0, graph->block_count, graph->task_count, graph->mean_seconds < 100e-6};
+  BENCH_TRY(bench_starpu_open(graph->session, job, &self->starpu));
   void *memory = NULL;
   BENCH_TRY(bench_starpu_allocate(self->starpu, graph->block_count * block_bytes, &memory));
   self->words = memory;

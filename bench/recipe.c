@@ -14,7 +14,7 @@ typedef struct noted_kernel {
   struct noted_kernel *next;
   yoke_kernel *handle;
   struct {
-    cl_kernel entry;
+    cl_kernel plain, entry; // The second takes offsets.
     const yoke_variant *variant;
   } built[YOKE_MAX_DEVICES];
   size_t variant_count;
@@ -32,6 +32,7 @@ typedef struct noted_launch {
   struct noted_launch *next;
   noted_kernel *kernel;
   yoke_range range;
+  bool has_offsets;
   size_t arg_count;
   noted_arg args[MAX_ARGS];
 } noted_launch;
@@ -102,8 +103,10 @@ yoke_status bench_hear_launch(yoke_graph *graph, const yoke_launch *launch, yoke
   while (noted->kernel && noted->kernel->handle != launch->kernel)
     noted->kernel = noted->kernel->next;
   bool understood = noted->kernel && launch->arg_count <= MAX_ARGS && !out_node;
-  for (size_t i = 0; i < launch->arg_count && understood; i++)
+  for (size_t i = 0; i < launch->arg_count && understood; i++) {
     understood = note_arg(&launch->args[i], &noted->args[i]);
+    noted->has_offsets |= noted->args[i].offset != 0;
+  }
   return understood ? YOKE_OK
                     : yoke_fail(YOKE_ERROR_NO_DEVICE, "a launch needs more than plain OpenCL");
 }
@@ -129,9 +132,9 @@ void bench_cookbook_seal(bench_cookbook *cookbook) {
 // Appends a kernel that takes each pointer as memory and an offset, since sub-buffers cannot start
 // just anywhere. `plain` is the kernel that it calls, for the types of its values.
 static cl_int write_entry(const noted_launch *launch, const yoke_variant *variant, cl_kernel plain,
-                          FILE *text) {
+                          const char *name, FILE *text) {
   cl_int error = CL_SUCCESS;
-  fprintf(text, "%s\nkernel void bench_entry(", variant->source);
+  fprintf(text, "%s\nkernel void %s(", variant->source, name);
   for (cl_uint i = 0; i < launch->arg_count && error == CL_SUCCESS; i++) {
     char type[128] = "";
     error = clGetKernelArgInfo(plain, i, CL_KERNEL_ARG_TYPE_NAME, sizeof type, type, NULL);
@@ -160,20 +163,26 @@ static yoke_status build_entry(const noted_launch *launch, size_t device,
   BENCH_TRY(yoke_kernel_query(kernel->handle, device, &info));
   const yoke_variant *variant = kernel->built[device].variant = &kernel->variants[info.variant];
 
-  char options[1024], *source = NULL;
+  // PoCL aborts when two devices run one program at once over different ranges, so the name makes
+  // each device's program its own.
+  char name[32], options[1024], *source = NULL;
+  snprintf(name, sizeof name, "bench_entry_%zu", device);
   size_t length;
   cl_kernel plain;
   snprintf(options, sizeof options, "%s -cl-kernel-arg-info", variant->build_options);
   BENCH_TRY(bench_queue_build(queue, variant->source, variant->function, options, &plain));
   FILE *text = open_memstream(&source, &length);
   yoke_status status =
-      text ? bench_opencl(write_entry(launch, variant, plain, text), "clGetKernelArgInfo")
+      text ? bench_opencl(write_entry(launch, variant, plain, name, text), "clGetKernelArgInfo")
            : bench_out_of_memory();
   if (text && fclose(text) != 0)
     status = bench_out_of_memory();
   if (status == YOKE_OK)
-    status = bench_queue_build(queue, source, "bench_entry", variant->build_options,
+    status = bench_queue_build(queue, source, name, variant->build_options,
                                &kernel->built[device].entry);
+  if (status == YOKE_OK)
+    status = bench_queue_build(queue, source, variant->function, variant->build_options,
+                               &kernel->built[device].plain);
   free(source);
   clReleaseKernel(plain);
   return status;
@@ -200,7 +209,7 @@ static cl_int set_args(const noted_launch *launch, cl_kernel entry, const cl_mem
     }
     cl_mem memory = arg->operand == SCRATCH ? scratch : operands[arg->operand];
     error = clSetKernelArg(entry, index++, sizeof memory, &memory);
-    if (error == CL_SUCCESS)
+    if (error == CL_SUCCESS && launch->has_offsets)
       error = clSetKernelArg(entry, index++, sizeof arg->offset, &arg->offset);
   }
   return error;
@@ -225,7 +234,8 @@ cl_int bench_cookbook_enqueue(const bench_cookbook *cookbook, size_t recipe, siz
   cl_int error = CL_SUCCESS;
   for (const noted_launch *launch = cookbook->recipes[recipe]; launch && error == CL_SUCCESS;
        launch = launch->next) {
-    cl_kernel entry = launch->kernel->built[device].entry;
+    cl_kernel entry = launch->has_offsets ? launch->kernel->built[device].entry
+                                          : launch->kernel->built[device].plain;
     error = set_args(launch, entry, operands, cookbook->scratch[device]);
     if (error == CL_SUCCESS)
       error = enqueue(&launch->range, launch->kernel->built[device].variant, entry, queue);
@@ -234,8 +244,10 @@ cl_int bench_cookbook_enqueue(const bench_cookbook *cookbook, size_t recipe, siz
 }
 
 static void free_kernel(noted_kernel *kernel) {
-  for (size_t device = 0; device < YOKE_MAX_DEVICES; device++)
+  for (size_t device = 0; device < YOKE_MAX_DEVICES; device++) {
+    bench_release_kernel(kernel->built[device].plain);
     bench_release_kernel(kernel->built[device].entry);
+  }
   for (size_t i = 0; i < kernel->variant_count; i++) {
     free((char *)kernel->variants[i].source);
     free((char *)kernel->variants[i].function);

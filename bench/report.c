@@ -97,6 +97,8 @@ static void print_table(json_t *rows, FILE *file) {
       size_t length = strlen(format_value(key, json_object_get(row, key), cell));
       width = BENCH_MAX(width, length);
     }
+    if (columns + 1 == json_object_size(json_array_get(rows, 0)))
+      width = 0; // Nothing follows the last column.
     fprintf(file, "  %-*s", (int)width, key);
     keys[columns] = key;
     widths[columns++] = width;

@@ -90,10 +90,13 @@ static yoke_status choose_devices(bench_starpu *self, uint32_t capabilities,
   snprintf(host, sizeof host, "yoke-%016llx", (unsigned long long)machine);
   setenv("STARPU_HOSTNAME", host, 1);
   setenv("STARPU_OPENCL_ON_CPUS", on_cpus ? "1" : "0", 1);
+  // A worker bound to a core would spin there while the CPU driver's threads wait for it.
+  setenv("STARPU_WORKERS_NOBIND", on_cpus ? "1" : "0", 0);
   return YOKE_OK;
 }
 
-static yoke_status start(bench_starpu *self, uint32_t capabilities) {
+static yoke_status start(bench_starpu *self, bench_starpu_job job) {
+  setenv("STARPU_OPENCL_PIPELINE", job.short_tasks ? "4" : "2", 1);
   setenv("STARPU_SILENT", "1", 0);
   setenv("STARPU_CALIBRATE_MINIMUM", "3", 0);
   struct starpu_conf configuration;
@@ -103,7 +106,7 @@ static yoke_status start(bench_starpu *self, uint32_t capabilities) {
   configuration.ncpus = configuration.ncuda = 0;
   configuration.calibrate = 2; // Forget the kernel times of earlier processes.
   configuration.catch_signals = 0;
-  BENCH_TRY(choose_devices(self, capabilities, &configuration));
+  BENCH_TRY(choose_devices(self, job.capabilities, &configuration));
 
   // Measuring the links moves this thread from core to core, and every side runs on it.
   cpu_set_t cores;
@@ -145,15 +148,15 @@ static uint32_t footprint(struct starpu_task *task) {
   return ((const entry *)task->cl_arg)->task.kind;
 }
 
-yoke_status bench_starpu_open(const bench_session *session, uint32_t capabilities,
-                              size_t block_count, size_t task_count, bench_starpu **out_peer) {
+yoke_status bench_starpu_open(const bench_session *session, bench_starpu_job job,
+                              bench_starpu **out_peer) {
   bench_starpu *self = *out_peer = calloc(1, sizeof *self);
   if (!self)
     return bench_out_of_memory();
   self->session = session;
-  self->blocks = calloc(block_count + 1, sizeof *self->blocks);
-  self->entries = calloc(task_count + 1, sizeof *self->entries);
-  self->predecessors = calloc(task_count + 1, sizeof *self->predecessors);
+  self->blocks = calloc(job.block_count + 1, sizeof *self->blocks);
+  self->entries = calloc(job.task_count + 1, sizeof *self->entries);
+  self->predecessors = calloc(job.task_count + 1, sizeof *self->predecessors);
   if (!self->blocks || !self->entries || !self->predecessors)
     return bench_out_of_memory();
   self->model = (struct starpu_perfmodel){
@@ -162,7 +165,7 @@ yoke_status bench_starpu_open(const bench_session *session, uint32_t capabilitie
                                           .opencl_flags = {STARPU_OPENCL_ASYNC},
                                           .nbuffers = STARPU_VARIABLE_NBUFFERS,
                                           .model = &self->model};
-  yoke_status status = start(self, capabilities);
+  yoke_status status = start(self, job);
   bench_starpu_rest(self);
   return status;
 }

@@ -32,11 +32,15 @@ struct bench_starpu_task {
   const uint32_t *after;
 };
 
-// Starts StarPU with a worker for each device that has `capabilities`, and makes room for the
-// blocks and tasks. YOKE_ERROR_NO_DEVICE says why it cannot use those devices. Close it in any
-// case.
-yoke_status bench_starpu_open(const bench_session *session, uint32_t capabilities,
-                              size_t block_count, size_t task_count, bench_starpu **out_peer);
+typedef struct bench_starpu_job {
+  uint32_t capabilities; // Each device that has them gets a worker.
+  size_t block_count, task_count;
+  bool short_tasks; // Under 100 µs, for which a deeper queue matters more than the order.
+} bench_starpu_job;
+
+// YOKE_ERROR_NO_DEVICE says why StarPU cannot use the devices. Close the peer in any case.
+yoke_status bench_starpu_open(const bench_session *session, bench_starpu_job job,
+                              bench_starpu **out_peer);
 void bench_starpu_close(bench_starpu *peer);
 
 size_t bench_starpu_worker_count(const bench_starpu *peer);

@@ -32,6 +32,7 @@ static yoke_status set_lengths(const dagbench_graph *file, bench_tasks *graph) {
           file->tasks[i].name, length, UINT32_MAX / rate);
     graph->tasks[i].iterations = (uint32_t)round(length * rate);
   }
+  graph->mean_seconds = seconds;
   bench_set_number(session->report, "task_seconds", seconds);
   return YOKE_OK;
 }

@@ -26,6 +26,7 @@ typedef struct bench_tasks {
   // earlier tasks of that block. Otherwise each is a `task_N` of spin.cl.
   bool ticks;
   size_t task_count, block_count;
+  double mean_seconds;
   bench_task *tasks;
   yoke_kernel *kernels[BENCH_MAX_INPUTS + 1]; // By the number of inputs.
 } bench_tasks;
