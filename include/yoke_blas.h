@@ -1,5 +1,4 @@
-// Dense linear algebra for yoke. Each operation adds nodes to a graph, and runs when the graph
-// does.
+// Dense linear algebra for yoke. Each operation adds nodes to a graph.
 //
 //   yoke_blas_create(runtime, NULL, &blas);
 //   yoke_buffer_wrap(runtime, a, n * n * sizeof(double), NULL, &buffer);
@@ -88,9 +87,9 @@ typedef struct yoke_blas yoke_blas;
 
 typedef enum yoke_blas_family {
   YOKE_BLAS_AUTO, // The fastest variant for each device.
-  YOKE_BLAS_CPU,  // Explicit vectors, on every device.
+  YOKE_BLAS_CPU,  // Explicit vectors, only on CPUs with fused multiply-add.
   YOKE_BLAS_GPU,  // Register blocks and local memory in portable OpenCL C, on every device.
-  YOKE_BLAS_PTX   // The variants for NVIDIA's compiler, and so on no other device.
+  YOKE_BLAS_PTX   // Tuned for NVIDIA's GPUs, and only on those.
 } yoke_blas_family;
 
 typedef struct yoke_blas_options {

@@ -1,0 +1,52 @@
+// Matrix views: checking the caller's, and cutting and transposing them.
+#ifndef YK_KERNELS_MATRIX_H
+#define YK_KERNELS_MATRIX_H
+
+#include <stdbool.h>
+#include <yoke_blas.h>
+
+// A stored matrix or its transpose. Each operation is written for one orientation, and gets the
+// others by transposing its operands.
+typedef struct yk_view {
+  yoke_matrix stored;
+  bool transposed;
+} yk_view;
+
+static inline yk_view yk_view_of(yoke_matrix matrix, bool transposed) {
+  return (yk_view){matrix, transposed};
+}
+
+static inline yk_view yk_view_transpose(yk_view view) {
+  return (yk_view){view.stored, !view.transposed};
+}
+
+static inline size_t yk_view_rows(yk_view view) {
+  return view.transposed ? view.stored.columns : view.stored.rows;
+}
+
+static inline size_t yk_view_columns(yk_view view) {
+  return yk_view_rows(yk_view_transpose(view));
+}
+
+// A size for yk_view_part that reaches the edge.
+#define YK_REST SIZE_MAX
+
+// As yoke_matrix_part.
+yk_view yk_view_part(yk_view view, size_t row, size_t column, size_t rows, size_t columns);
+
+static inline bool yk_matrix_is_empty(yoke_matrix matrix) {
+  return matrix.rows == 0 || matrix.columns == 0;
+}
+
+// The elements from the first to the last, gaps included. The matrix is not empty.
+static inline size_t yk_matrix_span(yoke_matrix matrix) {
+  return (matrix.columns - 1) * matrix.leading + matrix.rows;
+}
+
+// Fails unless the matrix is well formed and inside its buffer. `call` and `name` are for messages.
+yoke_status yk_matrix_check(yoke_matrix matrix, const char *call, char name);
+
+// Whether two checked matrices of one precision share an element.
+bool yk_matrix_overlaps(yoke_matrix first, yoke_matrix second);
+
+#endif

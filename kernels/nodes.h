@@ -1,0 +1,48 @@
+// Adds launches of the kernels to a graph. The views are checked, and their shapes agree.
+#ifndef YK_KERNELS_NODES_H
+#define YK_KERNELS_NODES_H
+
+#include "kernels/blas.h"
+#include "kernels/matrix.h"
+
+// Where an operation's nodes go. It keeps the first failure, after which nothing more is added.
+typedef struct yk_recorder {
+  const yoke_blas *blas;
+  const yk_suite *suite;
+  yoke_graph *graph;
+  yoke_status status;
+} yk_recorder;
+
+// The entries of a matrix that count: all, or those on one side of the diagonal and on it.
+typedef enum yk_part {
+  YK_PART_ALL,
+  YK_PART_LOWER,
+  YK_PART_UPPER
+} yk_part;
+
+static inline yk_part yk_part_transpose(yk_part part) {
+  return part == YK_PART_ALL ? part : part == YK_PART_LOWER ? YK_PART_UPPER : YK_PART_LOWER;
+}
+
+// C = alpha A B' + beta C in a part of C.
+void yk_record_product(yk_recorder *recorder, double alpha, yk_view a, yk_view b, double beta,
+                       yk_view c, yk_part part);
+
+// C = beta C in a part of C.
+void yk_record_scale(yk_recorder *recorder, double beta, yk_view c, yk_part part);
+
+typedef struct yk_triangle {
+  yk_view view;
+  yk_part part;
+  bool unit;
+} yk_triangle;
+
+// Overwrites B with the X of X A' = alpha B. A has at most the suite's `leaf` rows.
+void yk_record_solve_leaf(yk_recorder *recorder, double alpha, yk_triangle a, yk_view b);
+
+// Factors the lower triangle of an A of 1 to `leaf` rows. The int32_t `slot` of `failures` becomes
+// 0, or `before` plus the number of the first bad pivot.
+void yk_record_factor_leaf(yk_recorder *recorder, yk_view a, size_t before, yoke_buffer *failures,
+                           size_t slot);
+
+#endif

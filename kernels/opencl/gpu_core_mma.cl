@@ -1,0 +1,56 @@
+
+// The core of gpu_gemm.cl on the f64 tensor cores of compute capability 9.0 and later. A warp sums
+// (8 ITEM_ROWS) × (4 ITEM_COLUMNS) entries by 16 × 8 × 4 products.
+//
+// The instruction gives lane 4 g + t rows g and g + 8 of A and column g of B at depth t, and
+// columns 2 t and 2 t + 1 of those rows of the sum. Which rows and columns of the block these stand
+// for is free: here a lane's two rows are neighbours, and so are its columns of B in two
+// consecutive products, which makes every read of local memory 16 bytes wide.
+
+#define STEP_DEPTH 4
+#define WARP_ROWS (8 * ITEM_ROWS)
+#define WARP_COLUMNS (4 * ITEM_COLUMNS)
+#define WARPS_DOWN (BLOCK_ROWS / WARP_ROWS)
+
+INLINE int sum_row(uint item, int i) {
+  return item / 32 % WARPS_DOWN * WARP_ROWS + i / 2 * 16 + item % 32 / 4 * 2 + i % 2;
+}
+
+INLINE int sum_column(uint item, int j) {
+  return item / 32 / WARPS_DOWN * WARP_COLUMNS + j / 4 * 16 + item % 4 * 4 + j % 4;
+}
+
+typedef struct {
+  double2 a[ITEM_ROWS / 2];
+  double2 b[ITEM_COLUMNS / 4];
+} operands;
+
+INLINE void read_operands(operands *to, local const real *a, local const real *b, uint item) {
+  a += item % 4 * PITCH(BLOCK_ROWS) + sum_row(item, 0);
+  b += item % 4 * PITCH(BLOCK_COLUMNS) + item / 32 / WARPS_DOWN * WARP_COLUMNS + item % 32 / 4 * 2;
+#pragma unroll
+  for (int i = 0; i < ITEM_ROWS / 2; i++)
+    to->a[i] = *(local const double2 *)(a + 16 * i);
+#pragma unroll
+  for (int j = 0; j < ITEM_COLUMNS / 4; j++)
+    to->b[j] = *(local const double2 *)(b + 16 * j);
+}
+
+// `first` and `second` are the lane's two rows in each of its two columns.
+INLINE void multiply_in_warp(real *first, real *second, double2 a, double b) {
+  __asm__ volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 "
+                   "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+                   : "+d"(first[0]), "+d"(second[0]), "+d"(first[1]), "+d"(second[1])
+                   : "d"(a.s0), "d"(a.s1), "d"(b));
+}
+
+INLINE void accumulate(real sums[ITEM_COLUMNS][ITEM_ROWS], const operands *from) {
+#pragma unroll
+  for (int j = 0; j < ITEM_COLUMNS; j += 4) {
+#pragma unroll
+    for (int i = 0; i < ITEM_ROWS; i += 2) {
+      multiply_in_warp(sums[j] + i, sums[j + 2] + i, from->a[i / 2], from->b[j / 4].s0);
+      multiply_in_warp(sums[j + 1] + i, sums[j + 3] + i, from->a[i / 2], from->b[j / 4].s1);
+    }
+  }
+}

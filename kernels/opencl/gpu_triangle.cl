@@ -1,0 +1,121 @@
+
+// The GPU kernels for a triangle of at most LEAF rows. They are bound by latency, not arithmetic:
+// the host leaves everything larger to products. It defines LEAF, SOLVE_GROUP and FACTOR_SIDE.
+
+// The columns that a work-item solves at once, in registers.
+#define PANEL 16
+
+// Copies a lower triangle with its diagonal inverted, column-major and padded with the identity.
+INLINE void stage_triangle(local real *staged, view lower, int n, int unit) {
+  const int item = get_local_id(0), row = item % LEAF;
+#pragma unroll 16
+  for (int i = 0; i < LEAF * LEAF / SOLVE_GROUP; i++) {
+    const int column = item / LEAF + i * (SOLVE_GROUP / LEAF);
+    const real value = row < n && row > column ? *entry(lower, row, column) : 0;
+    if (row != column)
+      staged[row + column * LEAF] = value;
+  }
+  if (item < LEAF)
+    staged[row + row * LEAF] = unit || row >= n ? 1 : 1 / *entry(lower, row, row);
+}
+
+// Solves for the panel at `first` of one row, whose earlier columns are solved.
+INLINE void solve_panel(view row, local const real *staged, int n, int first, real alpha) {
+  real x[PANEL];
+#pragma unroll
+  for (int j = 0; j < PANEL; j++)
+    x[j] = first + j < n ? alpha * *entry(row, 0, first + j) : 0;
+#pragma unroll 8
+  for (int earlier = 0; earlier < first; earlier++) {
+    const real solved = *entry(row, 0, earlier);
+#pragma unroll
+    for (int j = 0; j < PANEL; j++)
+      x[j] -= solved * staged[first + j + earlier * LEAF];
+  }
+  local const real *corner = staged + first + first * LEAF;
+#pragma unroll
+  for (int j = 0; j < PANEL; j++) {
+    x[j] *= corner[j + j * LEAF];
+#pragma unroll
+    for (int later = 0; later < PANEL; later++)
+      if (later > j)
+        x[later] -= x[j] * corner[later + j * LEAF];
+    if (first + j < n)
+      *entry(row, 0, first + j) = x[j];
+  }
+}
+
+// Overwrites the m × n B with the X of X A' = alpha B. A work-item has one row.
+kernel void trsm(int m, int n, real alpha, global const real *a, int leading_a, int transpose_a,
+                 int part, int unit, global real *b, int leading_b, int transpose_b) {
+  local real staged[LEAF * LEAF] __attribute__((aligned(16)));
+  view lower = view_of(a, leading_a, transpose_a), sides = view_of(b, leading_b, transpose_b);
+  if (part == PART_UPPER)
+    reverse_system(&lower, &sides, n);
+  stage_triangle(staged, lower, n, unit);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const int row = get_global_id(0);
+  if (row < m)
+    for (int first = 0; first < n; first += PANEL)
+      solve_panel(view_from(sides, row, 0), staged, n, first, alpha);
+}
+
+// Work-item (x, y) keeps the entries (x + i FACTOR_SIDE, y + j FACTOR_SIDE) in registers.
+#define KEPT (LEAF / FACTOR_SIDE)
+
+INLINE void publish_column(local real *published, real kept[KEPT][KEPT], int x, int y, int column) {
+#pragma unroll
+  for (int j = 0; j < KEPT; j++) {
+    if (y + j * FACTOR_SIDE == column) {
+#pragma unroll
+      for (int i = 0; i < KEPT; i++)
+        published[x + i * FACTOR_SIDE] = kept[j][i];
+    }
+  }
+}
+
+// Entries above the diagonal and in finished columns are updated too, and never used.
+INLINE void eliminate_column(real kept[KEPT][KEPT], local const real *published, int x, int y,
+                             real inverse_root) {
+#pragma unroll
+  for (int j = 0; j < KEPT; j++) {
+    const real factor = published[y + j * FACTOR_SIDE] * inverse_root;
+#pragma unroll
+    for (int i = 0; i < KEPT; i++)
+      kept[j][i] -= published[x + i * FACTOR_SIDE] * inverse_root * factor;
+  }
+}
+
+// Overwrites the lower triangle of A with its Cholesky factor, in one work-group. `failure` becomes
+// 0, or `before` plus the number of the first bad pivot.
+kernel void potrf(int n, global real *a, int leading, int transposed, int before,
+                  global int *failure) {
+  local real columns[2][LEAF]; // Used in turn, so that a column needs one barrier.
+  const view matrix = view_of(a, leading, transposed);
+  const int item = get_local_id(0), x = item % FACTOR_SIDE, y = item / FACTOR_SIDE;
+  real kept[KEPT][KEPT];
+#pragma unroll
+  for (int j = 0; j < KEPT; j++) {
+#pragma unroll
+    for (int i = 0; i < KEPT; i++) {
+      const int row = x + i * FACTOR_SIDE, column = y + j * FACTOR_SIDE;
+      kept[j][i] = row < n && row >= column ? *entry(matrix, row, column) : 0;
+    }
+  }
+  barrier(CLK_GLOBAL_MEM_FENCE);
+
+  int first_bad = 0;
+  for (int column = 0; column < n; column++) {
+    local real *published = columns[column % 2];
+    publish_column(published, kept, x, y, column);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const real pivot = published[column], inverse_root = rsqrt(pivot);
+    if (first_bad == 0 && !is_good_pivot(pivot))
+      first_bad = before + column + 1;
+    if (item >= column && item < n)
+      *entry(matrix, item, column) = published[item] * inverse_root;
+    eliminate_column(kept, published, x, y, inverse_root);
+  }
+  if (item == 0)
+    *failure = first_bad;
+}

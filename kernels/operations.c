@@ -1,0 +1,192 @@
+// The public operations: each checks what it is given and restates it for the algorithms.
+#include "kernels/algorithms.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+// One call. `recorder.status` keeps its first failure, after which the checks do nothing.
+typedef struct call {
+  const char *name;
+  yk_recorder recorder;
+} call;
+
+static bool is_sound(const call *self) {
+  return self->recorder.status == YOKE_OK;
+}
+
+__attribute__((format(printf, 3, 4))) static void require(call *self, bool condition,
+                                                          const char *format, ...) {
+  if (condition || !is_sound(self))
+    return;
+  char cause[256];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(cause, sizeof cause, format, arguments);
+  va_end(arguments);
+  self->recorder.status = yoke_fail(YOKE_ERROR_INVALID, "%s: %s", self->name, cause);
+}
+
+// Every enumeration of the operations has the values 0 and 1.
+static void require_choice(call *self, unsigned value, const char *type) {
+  require(self, value <= 1, "%u is not a %s", value, type);
+}
+
+// Starts a call that writes `target`.
+static call begin(const char *name, const yoke_blas *blas, yoke_graph *graph, yoke_matrix target,
+                  char target_name) {
+  call self = {name, {.blas = blas, .graph = graph, .status = YOKE_ERROR_INVALID}};
+  if (!blas || !graph) {
+    yoke_fail(YOKE_ERROR_INVALID, "%s: the %s is NULL (%s)", name, blas ? "graph" : "yoke_blas",
+              yoke_last_error());
+    return self;
+  }
+  self.recorder.status = yk_matrix_check(target, name, target_name);
+  self.recorder.suite = yk_blas_suite(blas, target.precision);
+  if (is_sound(&self) && self.recorder.suite->leaders.count == 0)
+    self.recorder.status =
+        yoke_fail(YOKE_ERROR_NO_DEVICE, "%s: no device has double precision", name);
+  return self;
+}
+
+static void require_input(call *self, yoke_matrix input, char name, yoke_matrix target) {
+  if (is_sound(self))
+    self->recorder.status = yk_matrix_check(input, self->name, name);
+  require(self, input.precision == target.precision, "%c and the result differ in precision", name);
+  if (is_sound(self))
+    require(self, !yk_matrix_overlaps(input, target), "%c overlaps the result", name);
+}
+
+static void require_square(call *self, yoke_matrix matrix, char name) {
+  require(self, matrix.rows == matrix.columns, "%c is %zu x %zu, not square", name, matrix.rows,
+          matrix.columns);
+}
+
+// Refuses at once what the graph would refuse only after filling up.
+static void require_room(call *self, double nodes, size_t tile) {
+  require(self, nodes <= YOKE_MAX_NODES,
+          "tiles of %zu rows make %.3g nodes, and a graph holds %u: use larger tiles", tile, nodes,
+          YOKE_MAX_NODES);
+}
+
+static yoke_status finish(const call *self) {
+  if (is_sound(self) || !self->recorder.graph)
+    return self->recorder.status;
+  return yoke_graph_keep_error(self->recorder.graph, self->recorder.status);
+}
+
+// So that what is zero to a kernel is zero to the host too.
+static double rounded(double value, yoke_precision precision) {
+  return precision == YOKE_F32 ? (float)value : value;
+}
+
+// A tile that holds any matrix.
+#define WHOLE YOKE_MAX_MATRIX_SIZE
+
+static yoke_status multiply(const char *name, yoke_blas *blas, yoke_graph *graph,
+                            yoke_transpose transpose_a, yoke_transpose transpose_b, double alpha,
+                            yoke_matrix a, yoke_matrix b, double beta, yoke_matrix c, size_t tile) {
+  call self = begin(name, blas, graph, c, 'C');
+  require_choice(&self, transpose_a, "yoke_transpose");
+  require_choice(&self, transpose_b, "yoke_transpose");
+  require_input(&self, a, 'A', c);
+  require_input(&self, b, 'B', c);
+  const yk_view left = yk_view_of(a, transpose_a), right = yk_view_of(b, !transpose_b);
+  const size_t m = yk_view_rows(left), n = yk_view_rows(right), k = yk_view_columns(left);
+  require(&self, m == c.rows && n == c.columns && k == yk_view_columns(right),
+          "the shapes disagree: op(A) is %zu x %zu, op(B) is %zu x %zu and C is %zu x %zu", m, k,
+          yk_view_columns(right), n, c.rows, c.columns);
+  if (!is_sound(&self))
+    return finish(&self);
+  tile = tile ? yk_smaller(tile, WHOLE) : yoke_blas_gemm_tile(blas, c.precision, m, n, k);
+  require_room(&self,
+               (double)(yk_pieces(m, tile) * yk_pieces(n, tile)) *
+                   (double)yk_larger(yk_pieces(k, tile), 1),
+               tile);
+  if (is_sound(&self))
+    yk_record_tiled_product(&self.recorder, rounded(alpha, c.precision), left, right,
+                            rounded(beta, c.precision), yk_view_of(c, false), tile);
+  return finish(&self);
+}
+
+yoke_status yoke_blas_gemm(yoke_blas *blas, yoke_graph *graph, yoke_transpose transpose_a,
+                           yoke_transpose transpose_b, double alpha, yoke_matrix a, yoke_matrix b,
+                           double beta, yoke_matrix c) {
+  return multiply(__func__, blas, graph, transpose_a, transpose_b, alpha, a, b, beta, c, WHOLE);
+}
+
+yoke_status yoke_blas_tiled_gemm(yoke_blas *blas, yoke_graph *graph, yoke_transpose transpose_a,
+                                 yoke_transpose transpose_b, double alpha, yoke_matrix a,
+                                 yoke_matrix b, double beta, yoke_matrix c, size_t tile) {
+  return multiply(__func__, blas, graph, transpose_a, transpose_b, alpha, a, b, beta, c, tile);
+}
+
+static yk_part part_of(yoke_triangle triangle) {
+  return triangle == YOKE_LOWER ? YK_PART_LOWER : YK_PART_UPPER;
+}
+
+yoke_status yoke_blas_syrk(yoke_blas *blas, yoke_graph *graph, yoke_triangle triangle,
+                           yoke_transpose transpose, double alpha, yoke_matrix a, double beta,
+                           yoke_matrix c) {
+  call self = begin(__func__, blas, graph, c, 'C');
+  require_choice(&self, triangle, "yoke_triangle");
+  require_choice(&self, transpose, "yoke_transpose");
+  require_input(&self, a, 'A', c);
+  require_square(&self, c, 'C');
+  const yk_view factor = yk_view_of(a, transpose);
+  require(&self, yk_view_rows(factor) == c.rows,
+          "the shapes disagree: op(A) is %zu x %zu and C is %zu x %zu", yk_view_rows(factor),
+          yk_view_columns(factor), c.rows, c.columns);
+  if (is_sound(&self))
+    yk_record_product(&self.recorder, rounded(alpha, c.precision), factor, factor,
+                      rounded(beta, c.precision), yk_view_of(c, false), part_of(triangle));
+  return finish(&self);
+}
+
+yoke_status yoke_blas_trsm(yoke_blas *blas, yoke_graph *graph, yoke_side side,
+                           yoke_triangle triangle, yoke_transpose transpose, yoke_diagonal diagonal,
+                           double alpha, yoke_matrix a, yoke_matrix b) {
+  call self = begin(__func__, blas, graph, b, 'B');
+  require_choice(&self, side, "yoke_side");
+  require_choice(&self, triangle, "yoke_triangle");
+  require_choice(&self, transpose, "yoke_transpose");
+  require_choice(&self, diagonal, "yoke_diagonal");
+  require_input(&self, a, 'A', b);
+  require_square(&self, a, 'A');
+  // op(A) X = B is X' op(A)' = B', and X op(A) = B is X (op(A)')' = B.
+  const yk_view sides = yk_view_of(b, side == YOKE_LEFT);
+  const bool flipped = (transpose == YOKE_TRANSPOSE) == (side == YOKE_LEFT);
+  const yk_triangle system = {yk_view_of(a, flipped),
+                              flipped ? yk_part_transpose(part_of(triangle)) : part_of(triangle),
+                              diagonal == YOKE_UNIT};
+  require(&self, yk_view_columns(sides) == a.rows,
+          "the shapes disagree: A is %zu x %zu, on the %s, and B is %zu x %zu", a.rows, a.columns,
+          side == YOKE_LEFT ? "left" : "right", b.rows, b.columns);
+  if (is_sound(&self))
+    yk_record_solve(&self.recorder, rounded(alpha, b.precision), system, sides);
+  return finish(&self);
+}
+
+static yoke_status factor(const char *name, yoke_blas *blas, yoke_graph *graph,
+                          yoke_triangle triangle, yoke_matrix a, size_t tile) {
+  call self = begin(name, blas, graph, a, 'A');
+  require_choice(&self, triangle, "yoke_triangle");
+  require_square(&self, a, 'A');
+  if (!is_sound(&self))
+    return finish(&self);
+  tile = tile ? yk_smaller(tile, WHOLE) : yoke_blas_cholesky_tile(blas, a.precision, a.rows);
+  const double tiles = (double)yk_pieces(a.rows, tile);
+  require_room(&self, tiles * (tiles + 1) * (tiles + 2) / 6, tile);
+  if (is_sound(&self))
+    yk_record_cholesky(&self.recorder, yk_view_of(a, triangle == YOKE_UPPER), tile);
+  return finish(&self);
+}
+
+yoke_status yoke_blas_potrf(yoke_blas *blas, yoke_graph *graph, yoke_triangle triangle,
+                            yoke_matrix a) {
+  return factor(__func__, blas, graph, triangle, a, WHOLE);
+}
+
+yoke_status yoke_blas_tiled_cholesky(yoke_blas *blas, yoke_graph *graph, yoke_matrix a,
+                                     size_t tile) {
+  return factor(__func__, blas, graph, YOKE_LOWER, a, tile);
+}

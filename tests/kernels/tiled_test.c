@@ -1,0 +1,114 @@
+// The whole-matrix calls: results across devices, and the graphs that they record.
+#include "tests/kernels/fixture.h"
+
+#include <criterion/criterion.h>
+#include <string.h>
+
+static fixture open_two_devices(yoke_runtime_options options, yoke_precision precision) {
+  options.devices = options.devices ? options.devices : "portable*2";
+  options.policy = YOKE_POLICY_ROUND_ROBIN;
+  return fixture_open(options, YOKE_BLAS_AUTO, precision);
+}
+
+static void expect_work_on_every_device(const fixture *self) {
+  yoke_profile *profile;
+  ASSERT_OK(yoke_runtime_profile(self->runtime, &profile));
+  cr_assert_geq(yoke_profile_device_count(profile), 2);
+  for (size_t device = 0; device < yoke_profile_device_count(profile); device++) {
+    yoke_device_totals totals = {.struct_size = sizeof totals};
+    ASSERT_OK(yoke_profile_device(profile, device, &totals));
+    cr_expect_gt(totals.nodes, 0, "%s did nothing", totals.name);
+  }
+  yoke_profile_release(profile);
+}
+
+static void check_tilings(fixture self) {
+  for (unsigned form = 0; form < 4; form++)
+    check_gemm(&self, form & 1, form >> 1, 101, 75, 90, -2.5, form % 3 ? 0.75 : 0, 37);
+  check_gemm(&self, YOKE_NO_TRANSPOSE, YOKE_NO_TRANSPOSE, 300, 270, 140, 1, 0, 0);
+  check_gemm(&self, YOKE_NO_TRANSPOSE, YOKE_NO_TRANSPOSE, 50, 40, 0, 1, 0, 16);
+  check_potrf(&self, YOKE_LOWER, 6, 1);
+  check_potrf(&self, YOKE_LOWER, 150, 37);
+  check_potrf(&self, YOKE_LOWER, 150, 1000);
+  check_potrf(&self, YOKE_LOWER, 300, 0);
+  check_potrf(&self, YOKE_LOWER, 560, 270);
+  expect_work_on_every_device(&self);
+  fixture_close(&self);
+}
+
+Test(tiled, is_right_in_shared_memory) {
+  check_tilings(open_two_devices((yoke_runtime_options){0}, YOKE_F64));
+}
+
+Test(tiled, is_right_in_discrete_memory) {
+  check_tilings(open_two_devices((yoke_runtime_options){.discrete = 1}, YOKE_F64));
+}
+
+Test(tiled, is_right_across_unlike_variants) {
+  check_tilings(open_two_devices((yoke_runtime_options){.devices = "portable,rusticl"}, YOKE_F32));
+}
+
+Test(tiled, is_right_across_two_contexts_of_a_gpu) {
+  check_tilings(open_two_devices((yoke_runtime_options){.devices = "gpu*2"}, YOKE_F64));
+}
+
+Test(tiled, packs_tiles_whose_span_exceeds_an_allocation) {
+  fixture self = open_two_devices((yoke_runtime_options){.allocation_limit = 128 << 10}, YOKE_F64);
+  const size_t tile = yoke_blas_cholesky_tile(self.blas, YOKE_F64, 400);
+  cr_assert_leq(tile * tile * sizeof(double), 128 << 10);
+  cr_assert_gt(tile * 400 * sizeof(double), 128 << 10);
+  check_potrf(&self, YOKE_LOWER, 400, 0);
+  check_gemm(&self, YOKE_NO_TRANSPOSE, YOKE_TRANSPOSE, 400, 130, 100, 1, 0, 0);
+  fixture_close(&self);
+}
+
+Test(tiled, reports_the_first_bad_pivot_of_the_whole_matrix) {
+  fixture self = open_two_devices((yoke_runtime_options){.discrete = 1}, YOKE_F64);
+  test_matrix a = matrix_create_definite(&self, 100, YOKE_LOWER);
+  *at(&a, 70, 70) = *at(&a, 99, 99) = -1;
+  matrix_store(&a);
+  yoke_blas_tiled_cholesky(self.blas, self.graph, a.view, 30);
+  cr_assert_eq(yoke_graph_run(self.graph), YOKE_ERROR_HOST);
+  cr_assert_not_null(strstr(yoke_last_error(), "pivot 71 "), "%s", yoke_last_error());
+  matrix_destroy(&a);
+  fixture_close(&self);
+}
+
+Test(tiled, runs_after_the_handle_is_released) {
+  fixture self = open_two_devices((yoke_runtime_options){0}, YOKE_F64);
+  test_matrix a = matrix_create_definite(&self, 50, YOKE_LOWER);
+  matrix_store(&a);
+  yoke_blas_tiled_cholesky(self.blas, self.graph, a.view, 20);
+  yoke_blas_release(self.blas);
+  self.blas = NULL;
+  fixture_run(&self);
+  check_factor(&a, YOKE_LOWER);
+  matrix_destroy(&a);
+  fixture_close(&self);
+}
+
+Test(default_tile, is_the_whole_problem_for_one_device) {
+  fixture self = fixture_open((yoke_runtime_options){.devices = "portable"}, 0, YOKE_F64);
+  cr_expect_eq(yoke_blas_gemm_tile(self.blas, YOKE_F64, 1000, 3000, 2000), 3000);
+  cr_expect_eq(yoke_blas_cholesky_tile(self.blas, YOKE_F64, 2003), 2003);
+  cr_expect_eq(yoke_blas_cholesky_tile(self.blas, YOKE_F64, 0), 1);
+  cr_expect_eq(yoke_blas_cholesky_tile(self.blas, 0, 2003), 0);
+  cr_expect_eq(yoke_blas_cholesky_tile(NULL, YOKE_F64, 2003), 0);
+  fixture_close(&self);
+}
+
+Test(default_tile, gives_each_of_several_devices_many_tiles) {
+  fixture self = open_two_devices((yoke_runtime_options){0}, YOKE_F64);
+  const size_t tile = yoke_blas_cholesky_tile(self.blas, YOKE_F64, 2003);
+  cr_expect(tile >= 128 && tile <= 2003 / 6, "%zu", tile);
+  cr_expect_leq(yoke_blas_gemm_tile(self.blas, YOKE_F32, 4096, 4096, 4096), 1024);
+  fixture_close(&self);
+}
+
+Test(default_tile, leaves_room_for_several_tiles_in_a_small_memory) {
+  const yoke_runtime_options options = {.devices = "portable", .memory_limit = 8 << 20};
+  fixture self = fixture_open(options, YOKE_BLAS_AUTO, YOKE_F64);
+  const size_t tile = yoke_blas_gemm_tile(self.blas, YOKE_F64, 4096, 4096, 4096);
+  cr_expect(tile >= 128 && 6 * tile * tile * sizeof(double) <= options.memory_limit, "%zu", tile);
+  fixture_close(&self);
+}
