@@ -49,7 +49,6 @@ typedef struct device {
   yoke_device_info info;
   device_kind kind;
   bool uses_ptx;
-  bool emulates_gpu;
   uint64_t bit;
 } device;
 
@@ -66,10 +65,15 @@ static bool is_product(yk_routine routine) {
 }
 
 // A CPU driver without fused multiply-add, such as llvmpipe, emulates a GPU: it vectorizes across
-// work-items and cuts long loops short, so the CPU kernels are not for it.
+// work-items and cuts long loops short, so the CPU kernels are not for it. oclgrind, which claims
+// to be both kinds, takes either family as it is.
+static bool emulates_gpu(uint32_t capabilities) {
+  return (capabilities & (YOKE_DEVICE_CPU | YOKE_DEVICE_GPU | YOKE_DEVICE_FMA)) == YOKE_DEVICE_CPU;
+}
+
 static device_kind kind_of(uint32_t capabilities, yoke_blas_family family, int bits) {
   const bool is_cpu = capabilities & YOKE_DEVICE_CPU;
-  const bool takes_vectors = is_cpu && (capabilities & YOKE_DEVICE_FMA);
+  const bool takes_vectors = is_cpu && !emulates_gpu(capabilities);
   if ((bits == 64 && !(capabilities & YOKE_DEVICE_FP64)) ||
       (family == YOKE_BLAS_PTX && !(capabilities & YOKE_DEVICE_PTX)) ||
       (family == YOKE_BLAS_CPU && !takes_vectors))
@@ -141,7 +145,7 @@ static void add_gpu_product(variant_list *list, const device *target, const gpu_
 }
 
 static void add_gpu_variants(variant_list *list, const device *target) {
-  if (is_product(list->routine) && target->emulates_gpu) {
+  if (is_product(list->routine) && emulates_gpu(target->info.capabilities)) {
     add_gpu_product(list, target, &emulated);
     return;
   }
@@ -211,11 +215,9 @@ yoke_status yk_suite_init(yk_suite *suite, yoke_runtime *runtime, yoke_blas_fami
       return status;
     next->kind = kind_of(next->info.capabilities, family, bits);
     next->uses_ptx = (next->info.capabilities & YOKE_DEVICE_PTX) && family != YOKE_BLAS_GPU;
-    next->emulates_gpu =
-        next->kind == KIND_GPU_CODE_ON_CPU && !(next->info.capabilities & YOKE_DEVICE_FMA);
     if (next->kind != KIND_CPU && next->kind != KIND_UNABLE)
       suite->leaf = GPU_LEAF;
-    if (next->emulates_gpu)
+    if (next->kind != KIND_UNABLE && emulates_gpu(next->info.capabilities))
       suite->depth = EMULATED_DEPTH;
   }
   suite->leaders = find_leaders(devices, device_count);
