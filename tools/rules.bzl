@@ -30,7 +30,8 @@ def yoke_test(args = [], linkopts = [], **attributes):
     """A Criterion suite. Its cases run one at a time, since each may use every core."""
     yoke_program_test(
         args = ["--jobs=1", "--verbose"] + args,
-        linkopts = ["-lcriterion"] + linkopts,
+        # Criterion finds its cases in a section that nothing refers to.
+        linkopts = ["-lcriterion", "-Wl,--no-gc-sections"] + linkopts,
         **attributes
     )
 

@@ -1,0 +1,42 @@
+// What a device can be told to do. A command holds its arguments by value, so whoever sent it may
+// forget it, even while the device hangs.
+#ifndef YOKE_DEVICES_COMMAND_H
+#define YOKE_DEVICES_COMMAND_H
+
+#include "devices/function.h"
+
+typedef struct yk_geometry {
+  cl_uint dimensions;
+  size_t global[3], local[3], offset[3];
+} yk_geometry;
+
+// One side of a copy: rows in device storage, or at `host` if `storage` is NULL.
+typedef struct yk_rows {
+  yk_storage *storage;
+  char *host;
+  size_t offset, pitch;
+} yk_rows;
+
+typedef struct yk_command {
+  uint32_t bytes; // With the bindings that follow a launch.
+  uint8_t lane;
+  bool is_launch;
+  bool wants_event;
+  // A lane's commands are numbered from 1. This one waits for these in the other lanes, or 0.
+  uint64_t after[YK_LANE_COUNT];
+  union {
+    struct {
+      yk_function *function;
+      yk_geometry geometry;
+    } launch;
+    struct {
+      yk_rows from, to;
+      size_t row_bytes, rows;
+    } copy;
+  };
+} yk_command;
+
+yoke_status yk_command_enqueue(const yk_command *command, cl_command_queue queue,
+                               cl_uint wait_count, const cl_event *waits, cl_event *out_event);
+
+#endif

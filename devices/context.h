@@ -1,0 +1,41 @@
+// One device's OpenCL context and queues. yk_context_create is the only way to get one, and
+// whatever holds an OpenCL object of the context also holds a reference to it.
+#ifndef YOKE_DEVICES_CONTEXT_H
+#define YOKE_DEVICES_CONTEXT_H
+
+#include "devices/quirks.h"
+#include "devices/topology.h"
+
+// Each lane is an in-order queue.
+typedef enum yk_lane {
+  YK_LANE_COMPUTE,
+  YK_LANE_UPLOAD,
+  YK_LANE_DOWNLOAD,
+  YK_LANE_COUNT
+} yk_lane;
+
+typedef struct yk_context {
+  yk_refcount refcount;
+  yk_device *device;
+  cl_context handle;
+  cl_command_queue queues[YK_LANE_COUNT];
+  cl_command_queue service; // For maps, which must not wait behind work.
+  yk_quirks quirks;
+  yk_placement placement;
+  bool has_timestamps;
+  bool chains_queues;
+  bool shares_memory;
+  uint64_t memory_bytes, allocation_bytes; // After the runtime's limits.
+  _Atomic uint64_t largest_allocation;
+} yk_context;
+
+// `options` has its defaults filled in.
+yoke_status yk_context_create(yk_device *device, const yoke_runtime_options *options,
+                              const yk_topology *topology, yk_context **out_context);
+yk_context *yk_context_retain(yk_context *context);
+void yk_context_release(yk_context *context);
+
+// Every allocation is announced here first, and refused if it is over the limit.
+yoke_status yk_context_admit(yk_context *context, size_t size);
+
+#endif

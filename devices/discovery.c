@@ -1,0 +1,81 @@
+#include "devices/discovery.h"
+
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+  MAX_PLATFORMS = 64,
+  MAX_PLATFORM_DEVICES = 256
+};
+
+yoke_status yk_skipped_add(yk_skipped *skipped, const char *format, ...) {
+  char reason[1024];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(reason, sizeof reason, format, arguments);
+  va_end(arguments);
+  char *copy = strdup(reason);
+  if (copy && YK_PUSH(*skipped, copy))
+    return YOKE_OK;
+  free(copy);
+  return YK_OUT_OF_MEMORY();
+}
+
+void yk_skipped_clear(yk_skipped *skipped) {
+  YK_EACH (reason, *skipped)
+    free(*reason);
+  free(skipped->items);
+  *skipped = (yk_skipped){0};
+}
+
+static yoke_status add_devices(yk_platform *platform, yk_devices *devices, yk_skipped *skipped) {
+  cl_device_id ids[MAX_PLATFORM_DEVICES];
+  cl_uint count = 0;
+  cl_int error = clGetDeviceIDs(platform->id, CL_DEVICE_TYPE_ALL, YK_COUNT(ids), ids, &count);
+  if (error == CL_DEVICE_NOT_FOUND || (error == CL_SUCCESS && count == 0))
+    return yk_skipped_add(skipped, "platform %s: it has no devices", platform->name);
+  if (yk_opencl_check("clGetDeviceIDs", error) != YOKE_OK)
+    return yk_skipped_add(skipped, "platform %s: %s", platform->name, yoke_last_error());
+  for (cl_uint i = 0; i < YK_MIN(count, YK_COUNT(ids)); i++) {
+    yk_device *device = NULL;
+    yoke_status status = yk_device_create(platform, ids[i], &device) == YOKE_OK
+                             ? yk_devices_add(devices, device)
+                             : yk_skipped_add(skipped, "device %u of platform %s: %s", i,
+                                              platform->name, yoke_last_error());
+    yk_device_release(device);
+    YK_TRY(status);
+  }
+  return YOKE_OK;
+}
+
+static yoke_status fail_with_advice(const yk_skipped *skipped) {
+  yk_text text = {0};
+  yk_text_add(&text,
+              "no OpenCL %s was found. Install your GPU's OpenCL driver, or PoCL to run on the CPU "
+              "(on Debian: apt-get install pocl-opencl-icd)",
+              skipped->count ? "device" : "platform");
+  YK_EACH (reason, *skipped)
+    yk_text_add(&text, "\n  skipped %s", *reason);
+  return yk_text_fail(&text, YOKE_ERROR_NO_DEVICE);
+}
+
+yoke_status yk_discover(yk_devices *devices, yk_skipped *skipped) {
+  cl_platform_id ids[MAX_PLATFORMS];
+  cl_uint count = 0;
+  cl_int error = clGetPlatformIDs(YK_COUNT(ids), ids, &count);
+  if (error == CL_PLATFORM_NOT_FOUND_KHR)
+    return fail_with_advice(skipped);
+  YK_TRY(yk_opencl_check("clGetPlatformIDs", error));
+  for (cl_uint i = 0; i < YK_MIN(count, YK_COUNT(ids)); i++) {
+    yk_platform *platform = NULL;
+    yoke_status status = yk_platform_create(ids[i], &platform) == YOKE_OK
+                             ? add_devices(platform, devices, skipped)
+                             : yk_skipped_add(skipped, "platform %u: %s", i, yoke_last_error());
+    yk_platform_release(platform);
+    YK_TRY(status);
+  }
+  return devices->count ? YOKE_OK : fail_with_advice(skipped);
+}

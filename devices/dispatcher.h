@@ -1,0 +1,60 @@
+// A device's thread. It makes the driver calls that may block, and says what has completed.
+#ifndef YOKE_DEVICES_DISPATCHER_H
+#define YOKE_DEVICES_DISPATCHER_H
+
+#include "base/log.h"
+#include "devices/lanes.h"
+
+typedef struct yk_dispatcher yk_dispatcher;
+
+// Commands laid end to end. The last one for each lane wants an event.
+typedef YK_ARRAY(char) yk_batch;
+
+// Pinned host memory through which other host memory is copied: this many slots for uploads, and
+// then as many for downloads.
+enum {
+  YK_STAGING_SLOTS = 8
+};
+
+typedef struct yk_staging {
+  char *bytes;
+  size_t slot_bytes;
+} yk_staging;
+
+// After a fault the device has nothing in flight, and every command not reported complete is void.
+typedef struct yk_fault {
+  yk_error error; // The caller clears it.
+  bool is_fatal;  // Otherwise the driver only refused the next command of `lane`.
+  bool is_gone;   // The driver said that the device itself went away.
+  uint8_t lane;
+  uint64_t enqueued[YK_LANE_COUNT];
+} yk_fault;
+
+// `news` is signalled when there is progress or a fault to take.
+yoke_status yk_dispatcher_start(yk_context *context, uv_async_t *news, yk_log *log,
+                                yk_dispatcher **out_dispatcher);
+yk_staging yk_dispatcher_staging(const yk_dispatcher *dispatcher);
+
+// Empties the batch, or leaves it and returns false when out of memory.
+bool yk_dispatcher_send(yk_dispatcher *dispatcher, yk_batch *batch);
+
+// Runs the task on the device's thread, after the commands sent so far have been enqueued.
+void yk_dispatcher_dispose(yk_dispatcher *dispatcher, yk_task *task);
+
+// The progress lasts until the next call. Returns whether it is followed by a fault, in which case
+// the commands already sent are dropped, and those sent from now on are numbered after the
+// completed ones.
+bool yk_dispatcher_take(yk_dispatcher *dispatcher, const yk_progress_list **out_progress,
+                        yk_fault *out_fault);
+
+// Gives up on a silent device: nothing more is enqueued or reported.
+void yk_dispatcher_abandon(yk_dispatcher *dispatcher);
+
+// Waits until the thread has nothing to do, or until the deadline.
+void yk_dispatcher_settle(yk_dispatcher *dispatcher, uint64_t deadline);
+
+// Ends the thread and frees everything. A thread that is still inside the driver at the deadline is
+// left to do that by itself, should it ever return.
+void yk_dispatcher_stop(yk_dispatcher *dispatcher, uint64_t deadline);
+
+#endif

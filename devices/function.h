@@ -1,0 +1,48 @@
+// One kernel of a built program: what it takes, its limits, and the arguments it holds now.
+#ifndef YOKE_DEVICES_FUNCTION_H
+#define YOKE_DEVICES_FUNCTION_H
+
+#include "devices/memory.h"
+#include "devices/signature.h"
+
+// An argument in a command. The bytes of a value follow it, padded to a multiple of 8.
+typedef struct yk_binding {
+  yk_storage *storage; // Of a pointer; NULL gives the kernel a null pointer.
+  int64_t number;      // A pointer's offset, or the size of a value or of local memory.
+} yk_binding;
+
+static inline size_t yk_padded(size_t size) {
+  return (size + 7) & ~(size_t)7;
+}
+
+typedef struct yk_formal {
+  yoke_arg_kind kind;
+  const char *name, *type;
+  size_t size; // Of a value, or 0 if the driver would not say.
+
+  // What the cl_kernel holds, so that it is not set again. Only the dispatcher uses these.
+  bool is_set;
+  uint64_t storage_serial;
+  int64_t number;
+  unsigned char value[64];
+} yk_formal;
+
+typedef struct yk_function {
+  yk_item item;
+  char *name;
+  cl_kernel handle;
+  size_t required[3]; // reqd_work_group_size, or zeros.
+  size_t work_group_size;
+  cl_ulong local_memory_bytes; // Without its arguments'.
+  size_t formal_count;
+  yk_formal formals[];
+} yk_function;
+
+yoke_status yk_function_create(cl_program program, const yk_device *device, const char *name,
+                               const yk_signature *signature, yk_function **out_function);
+void yk_function_destroy(yk_function *function);
+
+// Sets the arguments that differ from the last launch's. For the dispatcher's thread.
+yoke_status yk_function_bind(yk_function *function, const yk_binding *bindings);
+
+#endif

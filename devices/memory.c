@@ -1,0 +1,74 @@
+#include "devices/memory.h"
+
+static void free_storage(yk_task *task) {
+  yk_storage *storage = YK_CONTAINER(task, yk_storage, disposal);
+  if (storage->handle)
+    clReleaseMemObject(storage->handle);
+  yk_context_release(storage->context);
+  free(storage);
+}
+
+yk_storage *yk_storage_create(yk_context *context, size_t size, void *host) {
+  static _Atomic uint64_t serials;
+  yk_storage *storage = malloc(sizeof *storage);
+  if (storage)
+    *storage = (yk_storage){
+        {.run = free_storage}, yk_context_retain(context), ++serials, size, host, NULL};
+  return storage;
+}
+
+yoke_status yk_storage_realize(yk_storage *storage) {
+  if (storage->handle)
+    return YOKE_OK;
+  YK_TRY(yk_context_admit(storage->context, storage->size));
+  cl_int error;
+  cl_mem_flags flags = CL_MEM_READ_WRITE | (storage->host ? CL_MEM_USE_HOST_PTR : 0);
+  storage->handle =
+      clCreateBuffer(storage->context->handle, flags, storage->size, storage->host, &error);
+  return yk_opencl_check("clCreateBuffer", error);
+}
+
+static void free_pinned(yk_task *task) {
+  yk_pinned *pinned = YK_CONTAINER(task, yk_pinned, disposal);
+  yk_context *context = pinned->context;
+  if (pinned->handle) {
+    if (pinned->bytes && clEnqueueUnmapMemObject(context->service, pinned->handle, pinned->bytes, 0,
+                                                 NULL, NULL) == CL_SUCCESS)
+      clFinish(context->service);
+    clReleaseMemObject(pinned->handle);
+  } else if (pinned->bytes) {
+    context->device->platform->functions.blocking_free(context->handle, pinned->bytes);
+  }
+  yk_context_release(context);
+  free(pinned);
+}
+
+static yoke_status pin(yk_pinned *pinned, size_t size) {
+  yk_context *context = pinned->context;
+  YK_TRY(yk_context_admit(context, size));
+  cl_int error;
+  if (context->device->has_usm) {
+    pinned->bytes =
+        context->device->platform->functions.host_allocate(context->handle, NULL, size, 0, &error);
+    return yk_opencl_check("clHostMemAllocINTEL", error);
+  }
+  pinned->handle = clCreateBuffer(context->handle, CL_MEM_ALLOC_HOST_PTR, size, NULL, &error);
+  YK_TRY(yk_opencl_check("clCreateBuffer", error));
+  pinned->bytes =
+      clEnqueueMapBuffer(context->service, pinned->handle, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION,
+                         0, size, 0, NULL, NULL, &error);
+  return yk_opencl_check("clEnqueueMapBuffer", error);
+}
+
+yoke_status yk_pinned_create(yk_context *context, size_t size, yk_pinned **out_pinned) {
+  yk_pinned *pinned = malloc(sizeof *pinned);
+  if (!pinned)
+    return YK_OUT_OF_MEMORY();
+  *pinned = (yk_pinned){.disposal.run = free_pinned, .context = yk_context_retain(context)};
+  yoke_status status = pin(pinned, size);
+  if (status == YOKE_OK)
+    *out_pinned = pinned;
+  else
+    free_pinned(&pinned->disposal);
+  return status;
+}

@@ -1,0 +1,170 @@
+#include "devices/program.h"
+
+#include "base/cache.h"
+#include "devices/includes.h"
+#include "devices/signals.h"
+
+#include <string.h>
+
+static void drop_build(yk_program *program) {
+  if (program->handle)
+    clReleaseProgram(program->handle);
+  program->handle = NULL;
+}
+
+static void free_program(yk_task *task) {
+  yk_program *program = YK_CONTAINER(task, yk_program, disposal);
+  YK_LIST_EACH (function, program->functions, yk_function, item)
+    yk_function_destroy(function);
+  drop_build(program);
+  json_decref(program->signatures);
+  yk_context_release(program->context);
+  free(program);
+}
+
+static yoke_status compile(const yk_program *program, const char *options) {
+  cl_device_id device = program->context->device->id;
+  cl_int error = clBuildProgram(program->handle, 1, &device, options, NULL, NULL);
+  if (error != CL_BUILD_PROGRAM_FAILURE && error != CL_INVALID_BUILD_OPTIONS)
+    return yk_opencl_check("clBuildProgram", error);
+  char *log;
+  bool has_log = YK_CL_TEXT(&log, clGetProgramBuildInfo, program->handle, device,
+                            CL_PROGRAM_BUILD_LOG) == YOKE_OK &&
+                 *log;
+  yoke_fail(YOKE_ERROR_BUILD, "%s%s",
+            error == CL_INVALID_BUILD_OPTIONS ? "the build options are not valid: " : "",
+            has_log ? log : "the compiler gave no log");
+  free(log);
+  return YOKE_ERROR_BUILD;
+}
+
+static yoke_status build_source(yk_program *program, const char *source, const char *options) {
+  cl_int error;
+  drop_build(program);
+  program->handle = clCreateProgramWithSource(program->context->handle, 1, &source, NULL, &error);
+  YK_TRY(yk_opencl_check("clCreateProgramWithSource", error));
+  return compile(program, options);
+}
+
+static yoke_status build_with_entries(yk_program *program, const char *source,
+                                      const char *options) {
+  yk_text text = {0};
+  yk_text_add(&text, "%s", source);
+  yk_signatures_write_entries(program->signatures, &text);
+  yoke_status status =
+      text.failed ? YK_OUT_OF_MEMORY() : build_source(program, yk_text_string(&text), options);
+  free(text.bytes.items);
+  return status;
+}
+
+static bool keeps_binaries(const yk_program *program) {
+  return !(program->context->quirks.active & YK_QUIRK_NO_BINARIES);
+}
+
+static bool load(yk_program *program, const char *source, const char *options, const char *folder) {
+  yk_cache_entry entry;
+  if (!yk_cache_load(folder, "program", program->key, &entry))
+    return false;
+  program->signatures = json_incref(entry.facts);
+  bool loaded;
+  if (entry.size && keeps_binaries(program)) {
+    program->handle =
+        clCreateProgramWithBinary(program->context->handle, 1, &program->context->device->id,
+                                  &entry.size, &entry.bytes, NULL, NULL);
+    loaded = program->handle && compile(program, options) == YOKE_OK;
+  } else {
+    loaded = build_with_entries(program, source, options) == YOKE_OK;
+  }
+  yk_cache_entry_destroy(&entry);
+  return loaded;
+}
+
+static void store(const yk_program *program, const char *folder) {
+  size_t size = 0;
+  unsigned char *binary = NULL;
+  if (folder && keeps_binaries(program) &&
+      (clGetProgramInfo(program->handle, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) ||
+       !size || !(binary = malloc(size)) ||
+       clGetProgramInfo(program->handle, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL)))
+    size = 0;
+  yk_cache_store(folder, "program", program->key,
+                 &(yk_cache_entry){program->signatures, binary, size, NULL});
+  free(binary);
+}
+
+// The first build is for the signatures, and gives errors in the application's own lines.
+static yoke_status build(yk_program *program, const char *source, const char *options,
+                         const char *folder) {
+  program->was_cached = load(program, source, options, folder);
+  if (program->was_cached)
+    return YOKE_OK;
+  json_decref(program->signatures);
+  program->signatures = NULL;
+  YK_TRY(build_source(program, source, options));
+  YK_TRY(yk_signatures_read(program->handle, program->context->device->id, &program->signatures));
+  YK_TRY(build_with_entries(program, source, options));
+  store(program, folder);
+  return YOKE_OK;
+}
+
+yoke_status yk_program_build(yk_context *context, const char *source, const char *options,
+                             const char *cache_folder, yk_program **out_program) {
+  yk_program *program = calloc(1, sizeof *program);
+  if (!program)
+    return YK_OUT_OF_MEMORY();
+  program->disposal.run = free_program;
+  program->context = yk_context_retain(context);
+
+  // The headers' hash goes into the options, since drivers' own caches can miss a changed header.
+  yk_includes includes = yk_includes_scan(source, options);
+  char headers[YK_KEY_TEXT_BYTES];
+  yk_key_format(includes.key, headers);
+  yk_text full = {0};
+  yk_text_add(&full, "%s%s-cl-kernel-arg-info", options, *options ? " " : "");
+  if (includes.count)
+    yk_text_add(&full, " -DYOKE_HEADERS_%s", headers);
+  const char *parts[] = {YOKE_VERSION, source, yk_text_string(&full)};
+  program->key = context->device->build_identity;
+  for (size_t i = 0; i < YK_COUNT(parts); i++)
+    program->key = yk_key_add_text(program->key, parts[i]);
+  program->has_key = includes.known;
+
+  yk_signals_guard();
+  yoke_status status = full.failed ? YK_OUT_OF_MEMORY()
+                                   : build(program, source, yk_text_string(&full),
+                                           program->has_key ? cache_folder : NULL);
+  yk_signals_restore();
+  free(full.bytes.items);
+  if (status == YOKE_OK)
+    *out_program = program;
+  else
+    free_program(&program->disposal);
+  return status;
+}
+
+static yoke_status fail_unknown(const yk_program *program, const char *name) {
+  yk_text text = {0};
+  const char *kernel;
+  json_t *unused;
+  yk_text_add(&text, "the source has no kernel '%s'; it has:", name);
+  json_object_foreach (program->signatures, kernel, unused)
+    yk_text_add(&text, " %s", kernel);
+  if (!json_object_size(program->signatures))
+    yk_text_add(&text, " none");
+  return yk_text_fail(&text, YOKE_ERROR_BUILD);
+}
+
+yoke_status yk_program_function(yk_program *program, const char *name, yk_function **out_function) {
+  YK_LIST_EACH (function, program->functions, yk_function, item)
+    if (strcmp(function->name, name) == 0) {
+      *out_function = function;
+      return YOKE_OK;
+    }
+  yk_signature signature;
+  if (!yk_signature_find(program->signatures, name, &signature))
+    return fail_unknown(program, name);
+  YK_TRY(yk_function_create(program->handle, program->context->device, name, &signature,
+                            out_function));
+  yk_list_append(&program->functions, &(*out_function)->item);
+  return YOKE_OK;
+}

@@ -1,0 +1,23 @@
+// Every workaround for a driver, in one table.
+#ifndef YOKE_DEVICES_QUIRKS_H
+#define YOKE_DEVICES_QUIRKS_H
+
+#include <yoke.h>
+
+typedef enum yk_quirk {
+  YK_QUIRK_HOST_CLOCK = 1 << 0,
+  YK_QUIRK_NO_CALLBACKS = 1 << 1,
+  YK_QUIRK_NO_BINARIES = 1 << 2,
+  YK_QUIRK_HOST_WAITS = 1 << 3,
+  YK_QUIRK_ONE_QUEUE = 1 << 4,
+  YK_QUIRK_PRIVATE_MEMORY = 1 << 5
+} yk_quirk;
+
+typedef struct yk_quirks {
+  unsigned active;
+  char names[128];
+} yk_quirks;
+
+yk_quirks yk_quirks_for(const char *platform_name, yoke_quirks level);
+
+#endif

@@ -1,0 +1,164 @@
+#include "devices/selector.h"
+
+#include "base/text.h"
+
+#include <string.h>
+#include <strings.h>
+
+#define DIGITS "0123456789"
+
+struct term {
+  const char *name;
+  size_t contexts;
+  size_t parts; // 0 when the device stays whole.
+  bool by_counts;
+  size_t counts[YOKE_MAX_DEVICES];
+};
+
+struct selection {
+  const yk_devices *found;
+  const yk_topology *topology;
+  yk_devices *chosen;
+  yk_skipped *skipped;
+  yk_devices taken; // Before splitting.
+};
+
+static char *trim(char *text) {
+  for (size_t length = strlen(text); length && strchr(" \t\r\n", text[length - 1]);)
+    text[--length] = '\0';
+  return text + strspn(text, " \t");
+}
+
+static bool consists_of(const char *text, const char *characters) {
+  return !text[strspn(text, characters)];
+}
+
+// Cuts off what follows the last `sign` if it is made of `characters`. Names may hold the sign too.
+static char *take_suffix(char *text, char sign, const char *characters) {
+  char *at = strrchr(text, sign);
+  if (!at || !consists_of(at + 1, characters))
+    return NULL;
+  *at = '\0';
+  return at + 1;
+}
+
+static bool parse_count(char *text, size_t limit, size_t *out_count) {
+  text = trim(text);
+  *out_count = consists_of(text, DIGITS) ? strtoul(text, NULL, 10) : 0;
+  return *out_count >= 1 && *out_count <= limit;
+}
+
+static bool parse_split(char *text, struct term *term) {
+  term->by_counts = strchr(text, '+') != NULL;
+  if (!term->by_counts)
+    return parse_count(text, YOKE_MAX_DEVICES, &term->parts);
+  for (char *count; (count = strsep(&text, "+"));)
+    if (term->parts == YOKE_MAX_DEVICES ||
+        !parse_count(count, UINT32_MAX, &term->counts[term->parts++]))
+      return false;
+  return true;
+}
+
+static bool parse_term(char *text, struct term *term) {
+  *term = (struct term){.contexts = 1};
+  char *contexts = take_suffix(text, '*', DIGITS " ");
+  char *split = take_suffix(text, '/', DIGITS "+ ");
+  term->name = trim(text);
+  return *term->name && (!contexts || parse_count(contexts, YOKE_MAX_DEVICES, &term->contexts)) &&
+         (!split || parse_split(split, term));
+}
+
+static bool matches(const char *name, const yk_device *device, size_t index, size_t device_count) {
+  if (strcasecmp(name, "all") == 0)
+    return true;
+  if (strcasecmp(name, "gpu") == 0)
+    return device->capabilities & YOKE_DEVICE_GPU;
+  if (strcasecmp(name, "cpu") == 0)
+    return device->capabilities & YOKE_DEVICE_CPU;
+  // A number too long to be an index is a model, as in 4090.
+  if (consists_of(name, DIGITS) && (strlen(name) < 3 || strtoul(name, NULL, 10) < device_count))
+    return strtoul(name, NULL, 10) == index;
+  return strcasestr(device->name, name) || strcasestr(device->platform->name, name);
+}
+
+// By NUMA node where that gives as many parts; otherwise evenly, over the process's own cores.
+static yoke_status split_evenly(const yk_topology *topology, yk_device *device, size_t parts,
+                                yk_devices *pieces) {
+  size_t units = device->compute_units, counts[YOKE_MAX_DEVICES];
+  if (device->capabilities & YOKE_DEVICE_CPU) {
+    if (yk_topology_numa_count(topology) == parts && yk_topology_core_count(topology) >= units)
+      YK_TRY(yk_device_split_by_numa(device, parts, pieces));
+    units = YK_MIN(units, yk_topology_core_count(topology));
+  }
+  for (size_t i = 0; i < parts; i++)
+    counts[i] = YK_MAX(1, (units + parts - 1 - i) / parts);
+  return pieces->count ? YOKE_OK : yk_device_split(device, counts, parts, pieces);
+}
+
+static yoke_status choose(struct selection *selection, const struct term *term, yk_device *device) {
+  YK_EACH (taken, selection->taken) {
+    if (*taken == device)
+      return YOKE_OK;
+    if (yk_device_is_twin(*taken, device))
+      return yk_skipped_add(selection->skipped,
+                            "%s of platform %s: the same card is used through %s", device->name,
+                            device->platform->name, (*taken)->platform->name);
+  }
+  YK_TRY(yk_devices_add(&selection->taken, device));
+  yk_devices pieces = {0};
+  yoke_status status = term->by_counts ? yk_device_split(device, term->counts, term->parts, &pieces)
+                       : term->parts > 1
+                           ? split_evenly(selection->topology, device, term->parts, &pieces)
+                           : yk_devices_add(&pieces, device);
+  for (size_t i = 0; status == YOKE_OK && i < pieces.count * term->contexts; i++)
+    status = yk_devices_add(selection->chosen, pieces.items[i / term->contexts]);
+  yk_devices_clear(&pieces);
+  return status;
+}
+
+static yoke_status fail_unmatched(const struct selection *selection, const char *name) {
+  yk_text text = {0};
+  yk_text_add(&text, "no device matches '%s'. There are:", name);
+  for (size_t i = 0; i < selection->found->count; i++) {
+    const yk_device *device = selection->found->items[i];
+    yk_text_add(&text, "\n  %zu: %s (%s)", i, device->name, device->platform->name);
+  }
+  YK_EACH (reason, *selection->skipped)
+    yk_text_add(&text, "\n  skipped %s", *reason);
+  return yk_text_fail(&text, YOKE_ERROR_NO_DEVICE);
+}
+
+static yoke_status apply(struct selection *selection, const struct term *term) {
+  const yk_devices *found = selection->found;
+  bool matched = false;
+  for (size_t i = 0; i < found->count; i++) {
+    if (!matches(term->name, found->items[i], i, found->count))
+      continue;
+    matched = true;
+    YK_TRY(choose(selection, term, found->items[i]));
+    if (selection->chosen->count > YOKE_MAX_DEVICES)
+      return YK_FAIL(YOKE_ERROR_INVALID, "a runtime takes at most %d devices", YOKE_MAX_DEVICES);
+  }
+  return matched ? YOKE_OK : fail_unmatched(selection, term->name);
+}
+
+yoke_status yk_select(const char *selector, const yk_devices *found, const yk_topology *topology,
+                      yk_devices *chosen, yk_skipped *skipped) {
+  char *copy = strdup(selector), *rest = copy;
+  if (!copy)
+    return YK_OUT_OF_MEMORY();
+  struct selection selection = {found, topology, chosen, skipped, {0}};
+  yoke_status status = YOKE_OK;
+  for (char *text; status == YOKE_OK && (text = strsep(&rest, ","));) {
+    struct term term;
+    status = parse_term(text, &term)
+                 ? apply(&selection, &term)
+                 : YK_FAIL(YOKE_ERROR_INVALID,
+                           "cannot read the device selector '%s': it is a comma list of NAME, "
+                           "NAME/2, NAME/8+4 or NAME*2, with 1 to %d parts",
+                           selector, YOKE_MAX_DEVICES);
+  }
+  yk_devices_clear(&selection.taken);
+  free(copy);
+  return status;
+}
