@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define YK_ARRAY(type)                                                                             \
   struct {                                                                                         \
@@ -20,6 +21,12 @@
 // Appends an element. False when out of memory.
 #define YK_PUSH(array, ...)                                                                        \
   (YK_RESERVE(array, (array).count + 1) && ((array).items[(array).count++] = (__VA_ARGS__), true))
+
+// Appends `added` elements from `source`. False when out of memory.
+#define YK_APPEND(array, source, added)                                                            \
+  (!(added) || (YK_RESERVE(array, (array).count + (added)) &&                                      \
+                (memcpy((array).items + (array).count, source, (added) * sizeof *(array).items),   \
+                 (array).count += (added), true)))
 
 // `item` points to each element in turn.
 #define YK_EACH(item, array)                                                                       \

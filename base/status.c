@@ -76,3 +76,9 @@ void yk_error_clear(yk_error *error) {
   free(error->message);
   *error = (yk_error){0};
 }
+
+yoke_status yk_error_take(yk_error *error) {
+  yoke_status status = yk_error_raise(error);
+  yk_error_clear(error);
+  return status;
+}

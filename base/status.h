@@ -33,6 +33,8 @@ void yk_error_keep(yk_error *error, yoke_status status);
 
 // Makes the stored message this thread's, and returns the stored status.
 yoke_status yk_error_raise(const yk_error *error);
+// Raises the error and clears it.
+yoke_status yk_error_take(yk_error *error);
 const char *yk_error_message(const yk_error *error);
 void yk_error_clear(yk_error *error);
 

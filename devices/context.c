@@ -4,6 +4,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+enum {
+  MAX_CONTEXTS = 4096
+};
+
+static atomic_bool taken_seats[MAX_CONTEXTS];
+
 static yoke_status create_queues(yk_context *context) {
   cl_device_id id = context->device->id;
   cl_command_queue_properties properties = context->has_timestamps ? CL_QUEUE_PROFILING_ENABLE : 0;
@@ -63,6 +69,12 @@ yoke_status yk_context_create(yk_device *device, const yoke_runtime_options *opt
   yk_context *context = calloc(1, sizeof *context);
   if (!context)
     return YK_OUT_OF_MEMORY();
+  while (atomic_exchange(&taken_seats[context->seat], true))
+    if (++context->seat == MAX_CONTEXTS) {
+      free(context);
+      return YK_FAIL(YOKE_ERROR_MEMORY, "a process can have at most %d contexts open",
+                     MAX_CONTEXTS);
+    }
   yk_retain(&device->refcount);
   context->device = device;
   context->quirks = yk_quirks_for(device->platform->name, options->quirks);
@@ -98,6 +110,7 @@ void yk_context_release(yk_context *context) {
   if (context->handle)
     clReleaseContext(context->handle);
   yk_device_release(context->device);
+  taken_seats[context->seat] = false;
   free(context);
 }
 

@@ -22,6 +22,7 @@ typedef struct yk_context {
   cl_command_queue service; // For maps, which must not wait behind work.
   yk_quirks quirks;
   yk_placement placement;
+  unsigned seat; // The lowest number that no other open context of the process had.
   bool has_timestamps;
   bool chains_queues;
   bool shares_memory;

@@ -48,6 +48,9 @@ yoke_status yk_function_create(cl_program program, const yk_device *device, cons
       function->name ? read_formals(function, program, device->id, signature) : YK_OUT_OF_MEMORY();
   if (status == YOKE_OK)
     status = open_entry(function, program, device->id);
+  if (status == YOKE_OK && signature->has_locals && !function->local_memory_bytes)
+    status = YK_FAIL(YOKE_ERROR_BUILD, "this driver would share the kernel's `local` variables "
+                                       "between work-groups; pass them as `local` arguments");
   if (status != YOKE_OK) {
     yk_function_destroy(function);
     return status;

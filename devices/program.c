@@ -49,6 +49,8 @@ static yoke_status build_source(yk_program *program, const char *source, const c
 static yoke_status build_with_entries(yk_program *program, const char *source,
                                       const char *options) {
   yk_text text = {0};
+  if (program->context->quirks.active & YK_QUIRK_LOCAL_NAMES)
+    yk_signatures_write_labels(program->signatures, &text);
   yk_text_add(&text, "%s", source);
   yk_signatures_write_entries(program->signatures, &text);
   yoke_status status =
@@ -128,6 +130,8 @@ yoke_status yk_program_build(yk_context *context, const char *source, const char
   for (size_t i = 0; i < YK_COUNT(parts); i++)
     program->key = yk_key_add_text(program->key, parts[i]);
   program->has_key = includes.known;
+  if (context->quirks.active & YK_QUIRK_OWN_BUILDS)
+    yk_text_add(&full, " -DYOKE_CONTEXT_%u", context->seat);
 
   yk_signals_guard();
   yoke_status status = full.failed ? YK_OUT_OF_MEMORY()

@@ -5,31 +5,44 @@
 #include <stdio.h>
 #include <string.h>
 
+#define POCL "Portable Computing Language"
+
 static const struct {
   yk_quirk quirk;
+  bool is_harmless; // On any driver, and so part of the paranoid level.
   const char *name;
-  const char *platform; // Part of the name of the platform known to need it; NULL for none.
+  const char *platforms[2]; // Parts of the names of the platforms known to need it.
 } table[] = {
     // rusticl's timestamps are constants. Commands are timed by when the host sees them complete.
-    {YK_QUIRK_HOST_CLOCK, "host-clock", "rusticl"},
+    {YK_QUIRK_HOST_CLOCK, true, "host-clock", {"rusticl"}},
     // On NVIDIA a pending callback keeps a core busy, and comes later than a poll would see it.
-    {YK_QUIRK_NO_CALLBACKS, "no-callbacks", "NVIDIA"},
+    {YK_QUIRK_NO_CALLBACKS, true, "no-callbacks", {"NVIDIA"}},
     // Asked for a binary, PoCL compiles every kernel once more, for any work-group size. It has a
     // cache of its own, so yoke keeps only the kernels' signatures.
-    {YK_QUIRK_NO_BINARIES, "no-binaries", "Portable Computing Language"},
+    {YK_QUIRK_NO_BINARIES, true, "no-binaries", {POCL}},
+    // PoCL miscounts the users of a compiled kernel, and aborts, when two contexts launch it at
+    // once
+    // with different sizes. A build option that differs gives each context a copy of its own.
+    {YK_QUIRK_OWN_BUILDS, true, "own-builds", {POCL}},
+    // These two give a work-group its own copy of a kernel-scope `local` variable only if its
+    // symbol
+    // starts with the launched kernel's name. An assembler label puts it under the entry kernel's.
+    {YK_QUIRK_LOCAL_NAMES, false, "local-names", {POCL, "Oclgrind"}},
     // Wait lists between queues are where drivers most often hang or run ahead.
-    {YK_QUIRK_HOST_WAITS, "host-waits", NULL},
+    {YK_QUIRK_HOST_WAITS, true, "host-waits", {NULL}},
     // OpenCL leaves it undefined when two queues write one allocation, even at different bytes.
-    {YK_QUIRK_ONE_QUEUE, "one-queue", NULL},
+    {YK_QUIRK_ONE_QUEUE, true, "one-queue", {NULL}},
     // OpenCL lets a driver work on a copy of host memory until it is mapped.
-    {YK_QUIRK_PRIVATE_MEMORY, "private-memory", NULL},
+    {YK_QUIRK_PRIVATE_MEMORY, true, "private-memory", {NULL}},
 };
 
 yk_quirks yk_quirks_for(const char *platform_name, yoke_quirks level) {
   yk_quirks quirks = {0};
   for (size_t i = 0; i < YK_COUNT(table) && level != YOKE_QUIRKS_NONE; i++) {
-    if (level != YOKE_QUIRKS_PARANOID &&
-        !(table[i].platform && strstr(platform_name, table[i].platform)))
+    bool applies = level == YOKE_QUIRKS_PARANOID && table[i].is_harmless;
+    for (size_t j = 0; j < YK_COUNT(table[i].platforms) && table[i].platforms[j]; j++)
+      applies |= strstr(platform_name, table[i].platforms[j]) != NULL;
+    if (!applies)
       continue;
     size_t length = strlen(quirks.names);
     snprintf(quirks.names + length, sizeof quirks.names - length, "%s%s", length ? "," : "",

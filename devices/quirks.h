@@ -10,7 +10,9 @@ typedef enum yk_quirk {
   YK_QUIRK_NO_BINARIES = 1 << 2,
   YK_QUIRK_HOST_WAITS = 1 << 3,
   YK_QUIRK_ONE_QUEUE = 1 << 4,
-  YK_QUIRK_PRIVATE_MEMORY = 1 << 5
+  YK_QUIRK_PRIVATE_MEMORY = 1 << 5,
+  YK_QUIRK_LOCAL_NAMES = 1 << 6,
+  YK_QUIRK_OWN_BUILDS = 1 << 7
 } yk_quirk;
 
 typedef struct yk_quirks {

@@ -50,8 +50,12 @@ static yoke_status read_kernel(cl_kernel kernel, cl_device_id device, const char
   YK_TRY(YK_CL(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL));
   YK_TRY(YK_CL(clGetKernelWorkGroupInfo, kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
                sizeof required, required, NULL));
-  json_t *signature = json_pack("{s[III] s[]}", "required", (json_int_t)required[0],
-                                (json_int_t)required[1], (json_int_t)required[2], "parameters");
+  cl_ulong local_bytes;
+  YK_TRY(YK_CL(clGetKernelWorkGroupInfo, kernel, device, CL_KERNEL_LOCAL_MEM_SIZE,
+               sizeof local_bytes, &local_bytes, NULL));
+  json_t *signature = json_pack("{sb s[III] s[]}", "has_locals", local_bytes > 0, "required",
+                                (json_int_t)required[0], (json_int_t)required[1],
+                                (json_int_t)required[2], "parameters");
   if (json_object_set_new(signatures, name, signature) != 0)
     return YK_OUT_OF_MEMORY();
   for (cl_uint i = 0; i < count; i++)
@@ -82,6 +86,7 @@ bool yk_signature_find(const json_t *signatures, const char *kernel, yk_signatur
   for (size_t i = 0; i < 3; i++)
     out_signature->required[i] =
         (size_t)json_integer_value(json_array_get(json_object_get(found, "required"), i));
+  out_signature->has_locals = json_is_true(json_object_get(found, "has_locals"));
   out_signature->parameters = json_object_get(found, "parameters");
   out_signature->parameter_count = json_array_size(out_signature->parameters);
   return found != NULL;
@@ -143,7 +148,7 @@ static void write_entry(const char *kernel, const yk_signature *signature, yk_te
                   parameter.space, parameter.is_const ? "const " : "",
                   parameter.is_restrict ? "restrict" : "", i, i);
   }
-  yk_text_add(source, ") {\n  %s(", kernel);
+  yk_text_add(source, ") {\n#undef %s\n  %s(", kernel, kernel);
   for (size_t i = 0; i < signature->parameter_count; i++) {
     yk_parameter parameter = yk_signature_parameter(signature, i);
     const char *comma = i ? ", " : "";
@@ -154,6 +159,21 @@ static void write_entry(const char *kernel, const yk_signature *signature, yk_te
                   i);
   }
   yk_text_add(source, ");\n}\n");
+}
+
+// A macro of the kernel's name turns its definition into a labelled declaration and the definition,
+// wherever that stands: after the types it needs, in a header or in another macro.
+void yk_signatures_write_labels(json_t *signatures, yk_text *source) {
+  const char *kernel;
+  json_t *unused;
+  json_object_foreach (signatures, kernel, unused) {
+    yk_signature signature;
+    if (yk_signature_find(signatures, kernel, &signature) && signature.has_locals)
+      yk_text_add(source,
+                  "#define %s(...) %s(__VA_ARGS__) __asm__(\"" YK_ENTRY_PREFIX "%s.body\"); "
+                  "__attribute__((always_inline)) __kernel void %s(__VA_ARGS__)\n#line 1\n",
+                  kernel, kernel, kernel, kernel);
+  }
 }
 
 void yk_signatures_write_entries(json_t *signatures, yk_text *source) {

@@ -4,8 +4,8 @@
 // takes each pointer as an allocation and a signed offset, adds them and calls the kernel.
 //
 // Signatures are JSON, so that they can be cached beside a binary, which need not describe itself:
-//   {"KERNEL": {"required": [x, y, z], "parameters": [{"name", "type", "space", "const",
-//                                                      "restrict"}]}}
+//   {"KERNEL": {"required": [x, y, z], "has_locals": false,
+//               "parameters": [{"name", "type", "space", "const", "restrict"}]}}
 #ifndef YOKE_DEVICES_SIGNATURE_H
 #define YOKE_DEVICES_SIGNATURE_H
 
@@ -24,6 +24,7 @@ typedef struct yk_parameter {
 
 typedef struct yk_signature {
   size_t required[3]; // reqd_work_group_size, or zeros.
+  bool has_locals;    // Kernel-scope `local` variables.
   size_t parameter_count;
   const json_t *parameters;
 } yk_signature;
@@ -34,6 +35,9 @@ yoke_status yk_signatures_read(cl_program program, cl_device_id device, json_t *
 // False if there is no such kernel.
 bool yk_signature_find(const json_t *signatures, const char *kernel, yk_signature *out_signature);
 yk_parameter yk_signature_parameter(const yk_signature *signature, size_t index);
+
+// Writes what goes before the source for YK_QUIRK_LOCAL_NAMES.
+void yk_signatures_write_labels(json_t *signatures, yk_text *source);
 
 // Appends the entry kernels, and kernels that reveal the sizes of the program's own types.
 void yk_signatures_write_entries(json_t *signatures, yk_text *source);

@@ -100,7 +100,7 @@ typedef enum yoke_quirks {
   YOKE_QUIRKS_DEFAULT,
   YOKE_QUIRKS_NONE,
   YOKE_QUIRKS_KNOWN,   // The workarounds that each driver is known to need. The default.
-  YOKE_QUIRKS_PARANOID // Every workaround on every driver.
+  YOKE_QUIRKS_PARANOID // Those, and every other that can do no harm.
 } yoke_quirks;
 
 typedef enum yoke_chaining {
@@ -149,9 +149,9 @@ YOKE_API yoke_status yoke_runtime_create(const yoke_runtime_options *options,
                                          yoke_runtime **out_runtime);
 YOKE_API void yoke_runtime_retain(yoke_runtime *runtime);
 
-// Kernels, buffers, graphs and runs keep their runtime alive. Releasing the last of all these
-// handles waits for the work in flight, writes the profile and frees everything. Inside a callback
-// or a host function it returns at once, and the same happens on another thread.
+// Kernels, buffers, graphs, runs and plans keep their runtime alive. Releasing the last of all
+// these handles waits for the work in flight, writes the profile and frees everything. Inside a
+// callback or a host function it returns at once, and the same happens on another thread.
 YOKE_API void yoke_runtime_release(yoke_runtime *runtime);
 
 typedef enum yoke_capability {

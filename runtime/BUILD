@@ -1,0 +1,29 @@
+load("//tools:rules.bzl", "yoke_binary", "yoke_embed", "yoke_library")
+
+yoke_embed(
+    name = "yk_builtin_source",
+    srcs = ["builtin.cl"],
+)
+
+yoke_library(
+    name = "runtime",
+    srcs = glob([
+        "*.c",
+        "*.h",
+    ]) + [":yk_builtin_source"],
+    visibility = ["//visibility:public"],
+    deps = [
+        "//base",
+        "//devices",
+        "//include",
+        "//scheduler",
+    ],
+    alwayslink = True,
+)
+
+yoke_binary(
+    name = "libyoke.so",
+    linkshared = True,
+    visibility = ["//visibility:public"],
+    deps = [":runtime"],
+)

@@ -1,0 +1,83 @@
+#include "runtime/builtin.h"
+
+extern const char yk_builtin_source[];
+
+enum {
+  CHUNK = 64, // As in builtin.cl.
+  GROUP = 64, // One size for all, since PoCL compiles a kernel anew for each.
+  PATTERN_SIZE = 3
+};
+
+yoke_status yk_builtins_create(yoke_runtime *runtime) {
+  static const char *const names[YK_BUILTIN_COUNT][2] = {{"copy", "yoke_copy"},
+                                                         {"fill", "yoke_fill"}};
+  for (int i = 0; i < YK_BUILTIN_COUNT; i++) {
+    // The second is for devices with smaller work-groups.
+    yoke_variant variants[2] = {
+        {.source = yk_builtin_source, .function = names[i][1], .block = {CHUNK}}};
+    variants[1] = variants[0];
+    variants[0].local[0] = GROUP;
+    YK_TRY(yk_kernel_create(runtime->scheduler, names[i][0], variants, 2, &runtime->builtins[i]));
+  }
+  return YOKE_OK;
+}
+
+static yoke_status check_copy(const yk_draft_arg *target, const yk_draft_arg *source) {
+  size_t bytes = yk_region_bytes(target->arg.region),
+         source_bytes = yk_region_bytes(source->arg.region);
+  if (bytes != source_bytes)
+    return YK_FAIL(YOKE_ERROR_INVALID, "the target has %zu bytes, and the source %zu", bytes,
+                   source_bytes);
+  return YOKE_OK;
+}
+
+static yoke_status repeat_pattern(yk_draft_arg *pattern, size_t row_bytes,
+                                  yk_builtin_values *storage) {
+  size_t size = pattern->arg.size;
+  if (size > sizeof storage->pattern)
+    return YK_FAIL(YOKE_ERROR_INVALID, "a pattern has at most %zu bytes", sizeof storage->pattern);
+  if (row_bytes % size)
+    return YK_FAIL(YOKE_ERROR_INVALID, "a row of %zu bytes is no whole number of patterns of %zu",
+                   row_bytes, size);
+  for (size_t i = 0; i < sizeof storage->pattern; i++)
+    storage->pattern[i] = ((const unsigned char *)pattern->value)[i % size];
+  storage->shape[PATTERN_SIZE] = size;
+  pattern->value = storage->pattern;
+  pattern->arg.size = sizeof storage->pattern;
+  return YOKE_OK;
+}
+
+yoke_status yk_builtin_complete(const yoke_runtime *runtime, yk_draft *draft,
+                                yk_builtin_values *storage) {
+  yk_draft_arg *target = &draft->args[0], *other = &draft->args[1];
+  yoke_region region = target->arg.region;
+  bool is_copy = draft->node.kind == YK_NODE_COPY;
+  *storage = (yk_builtin_values){.shape = {region.row_bytes, region.rows, region.pitch}};
+  if (is_copy) {
+    YK_TRY(check_copy(target, other));
+    storage->shape[3] = other->arg.region.row_bytes;
+    storage->shape[4] = other->arg.region.pitch;
+  } else {
+    YK_TRY(repeat_pattern(other, region.row_bytes, storage));
+  }
+  target->arg.mode = YOKE_DISCARD;
+  other->arg.mode = YOKE_READ;
+  target->arg.layout = other->arg.layout = YOKE_LAYOUT_REGION;
+  draft->args[2] = (yk_draft_arg){.arg = {.kind = YOKE_ARG_VALUE, .size = sizeof storage->shape},
+                                  .value = storage->shape,
+                                  .is_new = true};
+  draft->node.arg_count = 3;
+  draft->node.kernel = runtime->builtins[is_copy ? YK_BUILTIN_COPY : YK_BUILTIN_FILL];
+  draft->node.range = (yoke_range){.dimensions = 2,
+                                   .global = {region.row_bytes, region.rows, 1},
+                                   .work = (double)yk_region_bytes(region)};
+  return YOKE_OK;
+}
+
+void yk_builtin_reopen(yk_draft *draft) {
+  uint64_t shape[5];
+  memcpy(shape, draft->args[2].value, sizeof shape);
+  if (draft->node.kind == YK_NODE_FILL)
+    draft->args[1].arg.size = shape[PATTERN_SIZE];
+  draft->node.arg_count = 2;
+}

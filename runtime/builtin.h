@@ -1,0 +1,23 @@
+// Copy and fill nodes, as launches of the kernels in builtin.cl.
+#ifndef YOKE_RUNTIME_BUILTIN_H
+#define YOKE_RUNTIME_BUILTIN_H
+
+#include "runtime/draft.h"
+
+// They are built only if a graph uses them.
+yoke_status yk_builtins_create(yoke_runtime *runtime);
+
+// Checks a copy's or a fill's first two arguments, and derives the third and the range from them.
+// The draft's values then point into `storage`.
+typedef struct yk_builtin_values {
+  uint64_t shape[5];
+  unsigned char pattern[128];
+} yk_builtin_values;
+
+yoke_status yk_builtin_complete(const yoke_runtime *runtime, yk_draft *draft,
+                                yk_builtin_values *storage);
+
+// Undoes that for a recorded node, so that either argument can be replaced.
+void yk_builtin_reopen(yk_draft *draft);
+
+#endif

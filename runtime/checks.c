@@ -1,0 +1,59 @@
+#include "runtime/checks.h"
+
+#include "base/array.h"
+
+#include <jansson.h>
+
+enum {
+  MAX_STRUCT_BYTES = 4096,
+  MAX_NAME_BYTES = 4096
+};
+
+static yoke_status size_of(const void *given, size_t first_size, size_t *out_size) {
+  memcpy(out_size, given, sizeof *out_size);
+  if (*out_size == 0)
+    *out_size = first_size;
+  if (*out_size < first_size || *out_size > MAX_STRUCT_BYTES)
+    return YK_FAIL(YOKE_ERROR_INVALID,
+                   "struct_size is %zu; zero the struct, or set it to its sizeof", *out_size);
+  return YOKE_OK;
+}
+
+yoke_status yk_read_sized(void *whole, size_t whole_size, const void *given, size_t first_size) {
+  memset(whole, 0, whole_size);
+  if (!given)
+    return YOKE_OK;
+  size_t size;
+  YK_TRY(size_of(given, first_size, &size));
+  for (size_t i = whole_size; i < size; i++)
+    if (((const char *)given)[i])
+      return YK_FAIL(YOKE_ERROR_INVALID, "a field is set that yoke " YOKE_VERSION " does not have");
+  memcpy(whole, given, YK_MIN(size, whole_size));
+  return YOKE_OK;
+}
+
+yoke_status yk_write_sized(void *out, const void *whole, size_t whole_size, size_t first_size) {
+  if (!out)
+    return YK_FAIL(YOKE_ERROR_INVALID, "the struct to fill is NULL");
+  size_t size, skip = sizeof size;
+  YK_TRY(size_of(out, first_size, &size));
+  memset((char *)out + skip, 0, size - skip);
+  memcpy((char *)out + skip, (const char *)whole + skip, YK_MIN(size, whole_size) - skip);
+  return YOKE_OK;
+}
+
+yoke_status yk_check_name(const char *name) {
+  if (!name)
+    return YK_FAIL(YOKE_ERROR_INVALID, "the name is NULL");
+  if (strnlen(name, MAX_NAME_BYTES + 1) > MAX_NAME_BYTES)
+    return YK_FAIL(YOKE_ERROR_INVALID, "a name has at most %d bytes", MAX_NAME_BYTES);
+  json_error_t error;
+  json_t *text = json_pack_ex(&error, 0, "s", name);
+  bool is_sound = text != NULL;
+  json_decref(text);
+  if (is_sound)
+    return YOKE_OK;
+  return json_error_code(&error) == json_error_invalid_utf8
+             ? YK_FAIL(YOKE_ERROR_INVALID, "the name is not UTF-8")
+             : YK_OUT_OF_MEMORY();
+}

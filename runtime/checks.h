@@ -1,0 +1,34 @@
+// Checks of what the application passes: structs that carry their size, names and `out_` pointers.
+#ifndef YOKE_RUNTIME_CHECKS_H
+#define YOKE_RUNTIME_CHECKS_H
+
+#include "base/status.h"
+
+// `last` is the last field that the struct had in the first release, which never changes.
+#define YK_FIRST_SIZE(pointer, last)                                                               \
+  (offsetof(__typeof__(*(pointer)), last) + sizeof(pointer)->last)
+
+// Copies the application's struct, which may be NULL, into a whole one. Fields that this release
+// does not know must be zero.
+#define YK_READ_SIZED(whole, given, last)                                                          \
+  yk_read_sized(whole, sizeof *(whole), given, YK_FIRST_SIZE(whole, last))
+
+// Fills as much of the application's struct as it has.
+#define YK_WRITE_SIZED(out, whole, last)                                                           \
+  yk_write_sized(out, whole, sizeof *(whole), YK_FIRST_SIZE(whole, last))
+
+yoke_status yk_read_sized(void *whole, size_t whole_size, const void *given, size_t first_size);
+yoke_status yk_write_sized(void *out, const void *whole, size_t whole_size, size_t first_size);
+
+// Names go into JSON and other exports, so they must be UTF-8, and of a sane length.
+yoke_status yk_check_name(const char *name);
+
+// For calls that give a handle: checks the pointer and clears what it points to.
+#define YK_CLEAR_OUT(out)                                                                          \
+  do {                                                                                             \
+    if (!(out))                                                                                    \
+      return YK_FAIL(YOKE_ERROR_INVALID, #out " is NULL");                                         \
+    *(out) = NULL;                                                                                 \
+  } while (0)
+
+#endif

@@ -1,0 +1,29 @@
+// A node while it is checked, before any of it is in a graph.
+#ifndef YOKE_RUNTIME_DRAFT_H
+#define YOKE_RUNTIME_DRAFT_H
+
+#include "runtime/handles.h"
+
+typedef struct yk_draft_arg {
+  yk_arg arg; // Without its slot, or the start of its value:
+  yk_data *data;
+  const void *value;
+  bool is_new; // The value is not the one that the recipe has.
+} yk_draft_arg;
+
+typedef struct yk_draft {
+  yk_node node;
+  yk_draft_arg args[YOKE_MAX_ARGS]; // Only the node's count of them is set.
+} yk_draft;
+
+// The draft's node has its kind.
+yoke_status yk_draft_set_arg(yk_draft *draft, const yoke_runtime *runtime, size_t index,
+                             const yoke_arg *given);
+yoke_status yk_draft_set_args(yk_draft *draft, const yoke_runtime *runtime, const yoke_arg *given,
+                              size_t count);
+yoke_status yk_draft_set_range(yk_draft *draft, const yoke_range *given);
+
+// Checks the arguments against each other.
+yoke_status yk_draft_check(const yk_draft *draft);
+
+#endif

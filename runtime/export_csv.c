@@ -1,0 +1,66 @@
+// A row for each timed node, by RFC 4180.
+#include "runtime/export.h"
+#include "runtime/profile.h"
+
+#include <inttypes.h>
+
+// Quotes do not stop a spreadsheet from evaluating a cell; an apostrophe before it does.
+static void write_text(FILE *file, const char *text) {
+  const char *first = text + strspn(text, " ");
+  bool is_formula = *first && strchr("=+-@\t\r\n", *first);
+  bool needs_quotes = is_formula || text[strcspn(text, ",;\"\r\n\t")];
+  fputs(is_formula ? "\"'" : needs_quotes ? "\"" : "", file);
+  for (; *text; text++) {
+    if (*text == '"')
+      fputc('"', file);
+    fputc(*text, file);
+  }
+  fputs(needs_quotes ? "\"," : ",", file);
+}
+
+static void write_sizes(FILE *file, const size_t sizes[3], cl_uint dimensions) {
+  for (cl_uint i = 0; i < dimensions; i++)
+    fprintf(file, "%s%zu", i ? "x" : "", sizes[i]);
+  fputc(',', file);
+}
+
+static void write_row(FILE *file, const yk_tally *tally, size_t device, const yk_record *record) {
+  const yk_times *times = &record->times;
+  fprintf(file, "%" PRIu64 ",%u,", record->run, record->node);
+  write_text(file, tally->devices[device].names.items + record->name);
+  write_text(file, tally->labels.items[record->label]);
+  if (device < tally->device_count)
+    fprintf(file, "%zu,", device);
+  else
+    fputs("host,", file);
+  fprintf(file, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",", times->queued, times->submitted,
+          times->started, times->ended);
+  write_sizes(file, record->geometry.global, record->geometry.dimensions);
+  write_sizes(file, record->geometry.local, record->geometry.dimensions);
+  fprintf(file, "%" PRIu64 "\n", record->bytes);
+}
+
+bool yk_export_csv(FILE *file, const void *profile) {
+  const yk_tally *tally = &((const yoke_profile *)profile)->tally;
+  fputs("run,node,name,kernel,device,queued,submit,start,end,global,local,output_bytes\n", file);
+  // The devices' records are merged by their starts.
+  size_t next[YOKE_MAX_DEVICES + 1] = {0};
+  for (;;) {
+    const yk_record *earliest = NULL;
+    size_t owner = 0;
+    for (size_t device = 0; device <= tally->device_count; device++) {
+      const yk_device_tally *own = &tally->devices[device];
+      while (next[device] < own->records.count && own->records.items[next[device]].is_transfer)
+        next[device]++;
+      if (next[device] < own->records.count &&
+          (!earliest || own->records.items[next[device]].times.started < earliest->times.started)) {
+        earliest = &own->records.items[next[device]];
+        owner = device;
+      }
+    }
+    if (!earliest)
+      return true;
+    write_row(file, tally, owner, earliest);
+    next[owner]++;
+  }
+}

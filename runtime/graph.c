@@ -1,0 +1,204 @@
+#include "runtime/graph.h"
+
+#include "runtime/checks.h"
+#include "runtime/slots.h"
+
+#include <stdalign.h>
+
+yoke_status yoke_graph_create(yoke_runtime *runtime, yoke_graph **out_graph) {
+  YK_CLEAR_OUT(out_graph);
+  if (!runtime)
+    return YK_NULL_HANDLE("the runtime");
+  yoke_graph *graph = calloc(1, sizeof *graph);
+  if (!graph || !(graph->recipe = yk_recipe_create())) {
+    free(graph);
+    return YK_OUT_OF_MEMORY();
+  }
+  uv_mutex_init(&graph->mutex);
+  yoke_runtime_retain(graph->runtime = runtime);
+  *out_graph = graph;
+  return YOKE_OK;
+}
+
+void yoke_graph_retain(yoke_graph *graph) {
+  if (graph)
+    yk_retain(&graph->refcount);
+}
+
+void yoke_graph_release(yoke_graph *graph) {
+  if (!graph || !yk_release(&graph->refcount))
+    return;
+  yoke_runtime *runtime = graph->runtime;
+  yk_slots_destroy(graph);
+  yk_table_clear(&graph->known_kernels);
+  yk_history_release(graph->history);
+  yk_recipe_release(graph->recipe);
+  yk_error_clear(&graph->error);
+  uv_mutex_destroy(&graph->mutex);
+  free(graph);
+  yoke_runtime_release(runtime);
+}
+
+yoke_status yk_graph_lock(yoke_graph *graph) {
+  if (!graph)
+    return YK_NULL_HANDLE("the graph");
+  uv_mutex_lock(&graph->mutex);
+  return YOKE_OK;
+}
+
+yoke_status yk_graph_unlock(yoke_graph *graph, yoke_status status) {
+  yk_error_keep(&graph->error, status);
+  uv_mutex_unlock(&graph->mutex);
+  return status;
+}
+
+size_t yoke_graph_node_count(yoke_graph *graph) {
+  if (!graph)
+    return 0;
+  uv_mutex_lock(&graph->mutex);
+  size_t count = graph->recipe->nodes.count;
+  uv_mutex_unlock(&graph->mutex);
+  return count;
+}
+
+void yoke_graph_clear_error(yoke_graph *graph) {
+  if (!graph)
+    return;
+  uv_mutex_lock(&graph->mutex);
+  yk_error_clear(&graph->error);
+  uv_mutex_unlock(&graph->mutex);
+}
+
+yoke_status yoke_graph_keep_error(yoke_graph *graph, yoke_status status) {
+  return graph && yk_graph_lock(graph) == YOKE_OK ? yk_graph_unlock(graph, status) : status;
+}
+
+yoke_status yk_graph_own_recipe(yoke_graph *graph) {
+  if (!yk_is_shared(&graph->recipe->refcount))
+    return YOKE_OK;
+  yk_recipe *clone = yk_recipe_clone(graph->recipe);
+  if (!clone)
+    return YK_OUT_OF_MEMORY();
+  yk_recipe_release(graph->recipe);
+  graph->recipe = clone;
+  return YOKE_OK;
+}
+
+void yk_graph_forget_plan(yoke_graph *graph) {
+  yk_history_release(graph->history);
+  graph->history = NULL;
+}
+
+// Offset 0 is never given out: it stands for no name.
+bool yk_graph_store_bytes(yoke_graph *graph, const void *bytes, size_t size, size_t *out_start) {
+  yk_recipe *recipe = graph->recipe;
+  size_t alignment = YK_MIN(size & -size, alignof(max_align_t));
+  size_t start = (YK_MAX(recipe->bytes.count, 1) + alignment - 1) / alignment * alignment;
+  if (!YK_RESERVE(recipe->bytes, start + size))
+    return false;
+  memcpy(recipe->bytes.items + start, bytes, size);
+  recipe->bytes.count = start + size;
+  *out_start = start;
+  return true;
+}
+
+static bool know_kernel(yoke_graph *graph, yk_kernel *kernel) {
+  yk_recipe *recipe = graph->recipe;
+  yk_key key = yk_key_of(&kernel, sizeof kernel);
+  if (!kernel || yk_table_find(&graph->known_kernels, key))
+    return true;
+  if (!YK_RESERVE(recipe->kernels, recipe->kernels.count + 1) ||
+      !yk_table_set(&graph->known_kernels, key, (yk_table_value){0}))
+    return false;
+  yk_retain(&kernel->refcount);
+  recipe->kernels.items[recipe->kernels.count++] = kernel;
+  return true;
+}
+
+// Gives the argument its slot or its bytes. A value that fits where the old one is will go there.
+static bool claim(yoke_graph *graph, yk_draft_arg *own, const yk_arg *old) {
+  if (own->arg.kind == YOKE_ARG_BUFFER)
+    return yk_slots_use(graph, own->data, &own->arg.slot);
+  if (own->arg.kind == YOKE_ARG_LOCAL)
+    return true;
+  if (!old || old->size != own->arg.size)
+    return yk_graph_store_bytes(graph, own->value, own->arg.size, &own->arg.start);
+  own->arg.start = old->start;
+  return true;
+}
+
+static bool claim_all(yoke_graph *graph, yk_draft *draft, const yk_arg *old) {
+  size_t done = 0;
+  while (done < draft->node.arg_count && claim(graph, &draft->args[done], old ? &old[done] : NULL))
+    done++;
+  if (done == draft->node.arg_count)
+    return true;
+  while (done--)
+    if (draft->args[done].arg.kind == YOKE_ARG_BUFFER)
+      yk_slots_leave(graph, draft->args[done].arg.slot);
+  return false;
+}
+
+yoke_status yk_graph_append(yoke_graph *graph, yk_draft *draft) {
+  if (graph->recipe->nodes.count == YOKE_MAX_NODES)
+    return YK_FAIL(YOKE_ERROR_INVALID, "a graph has at most %u nodes", YOKE_MAX_NODES);
+  YK_TRY(yk_graph_own_recipe(graph));
+  yk_recipe *recipe = graph->recipe;
+  if (!YK_RESERVE(recipe->nodes, recipe->nodes.count + 1) ||
+      !YK_RESERVE(recipe->args, recipe->args.count + draft->node.arg_count) ||
+      !know_kernel(graph, draft->node.kernel) || !claim_all(graph, draft, NULL))
+    return YK_OUT_OF_MEMORY();
+  yk_graph_forget_plan(graph);
+  draft->node.first_arg = recipe->args.count;
+  for (size_t i = 0; i < draft->node.arg_count; i++)
+    recipe->args.items[recipe->args.count++] = draft->args[i].arg;
+  recipe->nodes.items[recipe->nodes.count++] = draft->node;
+  return YOKE_OK;
+}
+
+static bool plans_alike(const yk_arg *a, const yk_arg *b) {
+  if (a->kind != YOKE_ARG_BUFFER)
+    return a->size == b->size;
+  return a->slot == b->slot && a->mode == b->mode && a->layout == b->layout &&
+         yk_region_equal(a->region, b->region);
+}
+
+static bool ranges_equal(const yoke_range *a, const yoke_range *b) {
+  return a->dimensions == b->dimensions && a->work == b->work &&
+         memcmp(a->global, b->global, sizeof a->global) == 0 &&
+         memcmp(a->local, b->local, sizeof a->local) == 0 &&
+         memcmp(a->offset, b->offset, sizeof a->offset) == 0;
+}
+
+yoke_status yk_graph_replace(yoke_graph *graph, yoke_node node, yk_draft *draft) {
+  yk_recipe *recipe = graph->recipe;
+  yk_node *old_node = &recipe->nodes.items[node];
+  yk_arg *old = old_node->arg_count ? recipe->args.items + old_node->first_arg : NULL;
+  if (!claim_all(graph, draft, old))
+    return YK_OUT_OF_MEMORY();
+  bool is_alike = !old_node->kernel || ranges_equal(&old_node->range, &draft->node.range);
+  for (size_t i = 0; old && i < old_node->arg_count; i++) {
+    const yk_draft_arg *own = &draft->args[i];
+    is_alike &= plans_alike(&old[i], &own->arg);
+    if (own->arg.kind == YOKE_ARG_BUFFER)
+      yk_slots_leave(graph, old[i].slot);
+    else if (own->arg.kind == YOKE_ARG_VALUE && own->is_new)
+      memcpy(recipe->bytes.items + own->arg.start, own->value, own->arg.size);
+    old[i] = own->arg;
+  }
+  *old_node = draft->node;
+  if (!is_alike)
+    yk_graph_forget_plan(graph);
+  return YOKE_OK;
+}
+
+void yk_graph_reopen(const yoke_graph *graph, yoke_node node, yk_draft *out_draft) {
+  const yk_recipe *recipe = graph->recipe;
+  out_draft->node = recipe->nodes.items[node];
+  const yk_arg *args = yk_node_args(recipe, &out_draft->node);
+  for (size_t i = 0; i < out_draft->node.arg_count; i++)
+    out_draft->args[i] = (yk_draft_arg){
+        .arg = args[i],
+        .data = args[i].kind == YOKE_ARG_BUFFER ? graph->slots.items[args[i].slot] : NULL,
+        .value = args[i].kind == YOKE_ARG_VALUE ? recipe->bytes.items + args[i].start : NULL};
+}

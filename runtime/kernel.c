@@ -1,0 +1,96 @@
+#include "runtime/checks.h"
+#include "runtime/handles.h"
+
+enum {
+  MAX_VARIANTS = 256,
+  MAX_SOURCE_BYTES = 64 << 20,
+  MAX_GROUP_SIDE = 1 << 20
+};
+
+static yoke_status read_variants(const yoke_variant *given, size_t count, yoke_variant *variants) {
+  // The array's stride is the size of the struct as the application knows it.
+  size_t stride = given->struct_size ? given->struct_size : YK_FIRST_SIZE(given, local);
+  for (size_t i = 0; i < count; i++) {
+    yoke_variant *variant = &variants[i];
+    YK_TRY(YK_READ_SIZED(variant, (const char *)given + i * stride, local));
+    if (!variant->source)
+      return YK_FAIL(YOKE_ERROR_INVALID, "the source is NULL");
+    if (strnlen(variant->source, MAX_SOURCE_BYTES + 1) > MAX_SOURCE_BYTES)
+      return YK_FAIL(YOKE_ERROR_INVALID, "a source has at most %d bytes", MAX_SOURCE_BYTES);
+    for (int side = 0; side < 3; side++)
+      if (variant->block[side] > MAX_GROUP_SIDE || variant->local[side] > MAX_GROUP_SIDE)
+        return YK_FAIL(YOKE_ERROR_INVALID, "a block or work-group is at most %d wide",
+                       MAX_GROUP_SIDE);
+  }
+  return YOKE_OK;
+}
+
+yoke_status yoke_kernel_create_variants(yoke_runtime *runtime, const char *name,
+                                        const yoke_variant *variants, size_t variant_count,
+                                        yoke_kernel **out_kernel) {
+  YK_CLEAR_OUT(out_kernel);
+  if (!runtime)
+    return YK_NULL_HANDLE("the runtime");
+  YK_TRY(yk_check_name(name));
+  if (!variants || variant_count == 0 || variant_count > MAX_VARIANTS)
+    return YK_FAIL(YOKE_ERROR_INVALID, "kernel '%s' needs 1 to %d variants", name, MAX_VARIANTS);
+  yoke_variant *whole = calloc(variant_count, sizeof *whole);
+  yoke_kernel *kernel = calloc(1, sizeof *kernel);
+  yoke_status status =
+      whole && kernel ? read_variants(variants, variant_count, whole) : YK_OUT_OF_MEMORY();
+  if (status == YOKE_OK)
+    status = yk_kernel_create(runtime->scheduler, name, whole, variant_count, &kernel->kernel);
+  free(whole);
+  if (status != YOKE_OK) {
+    free(kernel);
+    return YK_FAIL(status, "kernel '%s': %s", name, yoke_last_error());
+  }
+  yoke_runtime_retain(kernel->runtime = runtime);
+  *out_kernel = kernel;
+  return YOKE_OK;
+}
+
+yoke_status yoke_kernel_create(yoke_runtime *runtime, const char *source, const char *name,
+                               const char *build_options, yoke_kernel **out_kernel) {
+  yoke_variant only = {
+      .struct_size = sizeof only, .source = source, .build_options = build_options};
+  return yoke_kernel_create_variants(runtime, name, &only, 1, out_kernel);
+}
+
+yoke_status yoke_kernel_build(yoke_kernel *kernel) {
+  if (!kernel)
+    return YK_NULL_HANDLE("the kernel");
+  yk_kernel_await(kernel->kernel);
+  return yk_kernel_check(kernel->kernel);
+}
+
+yoke_status yoke_kernel_query(yoke_kernel *kernel, size_t device, yoke_kernel_info *out_info) {
+  if (!kernel)
+    return YK_NULL_HANDLE("the kernel");
+  YK_TRY(yk_runtime_check_device(kernel->runtime, device));
+  yk_kernel *own = kernel->kernel;
+  yk_kernel_await(own);
+  const yk_instance *instance = &own->instances[device];
+  if (!instance->function)
+    return yoke_fail(instance->error.status, "%s cannot run kernel '%s': %s",
+                     yk_station_name(own->scheduler, (int)device).text, own->name,
+                     yk_error_message(&instance->error));
+  yoke_kernel_info info = {.variant = (size_t)(instance->variant - own->variants),
+                           .work_group_size = instance->function->work_group_size,
+                           .local_memory_bytes = instance->function->local_memory_bytes};
+  return YK_WRITE_SIZED(out_info, &info, local_memory_bytes);
+}
+
+void yoke_kernel_retain(yoke_kernel *kernel) {
+  if (kernel)
+    yk_retain(&kernel->refcount);
+}
+
+void yoke_kernel_release(yoke_kernel *kernel) {
+  if (!kernel || !yk_release(&kernel->refcount))
+    return;
+  yoke_runtime *runtime = kernel->runtime;
+  yk_kernel_release(kernel->kernel);
+  free(kernel);
+  yoke_runtime_release(runtime);
+}

@@ -1,0 +1,185 @@
+// Adds nodes to a graph, and changes them.
+#include "runtime/builtin.h"
+#include "runtime/checks.h"
+#include "runtime/graph.h"
+
+static bool is_builtin(const yk_node *node) {
+  return node->kind == YK_NODE_COPY || node->kind == YK_NODE_FILL;
+}
+
+// `status` is that of making the draft, and `what` describes it.
+static yoke_status add(yoke_graph *graph, yk_draft *draft, yoke_status status, const char *what,
+                       yoke_node *out_node) {
+  yk_builtin_values values;
+  if (status == YOKE_OK && is_builtin(&draft->node))
+    status = yk_builtin_complete(graph->runtime, draft, &values);
+  if (status == YOKE_OK)
+    status = yk_draft_check(draft);
+  uv_mutex_lock(&graph->mutex);
+  yoke_node node = (yoke_node)graph->recipe->nodes.count;
+  if (status == YOKE_OK)
+    status = yk_graph_append(graph, draft);
+  if (status != YOKE_OK)
+    yoke_fail(status, "node %u (%s): %s", node, what, yoke_last_error());
+  else if (out_node)
+    *out_node = node;
+  return yk_graph_unlock(graph, status);
+}
+
+static yoke_status begin(const yoke_graph *graph, yk_draft *draft, yk_node_kind kind,
+                         yoke_node *out_node) {
+  if (out_node)
+    *out_node = YOKE_NO_NODE;
+  draft->node = (yk_node){.kind = (uint8_t)kind, .pin = YK_ON_HOST};
+  return graph ? YOKE_OK : YK_NULL_HANDLE("the graph");
+}
+
+static yoke_status draft_launch(yk_draft *draft, const yoke_runtime *runtime,
+                                const yoke_launch *given) {
+  yoke_launch launch;
+  YK_TRY(YK_READ_SIZED(&launch, given, arg_count));
+  if (!launch.kernel)
+    return YK_NULL_HANDLE("the kernel");
+  if (launch.kernel->runtime != runtime)
+    return YK_FAIL(YOKE_ERROR_INVALID, "the kernel belongs to another runtime");
+  draft->node.kernel = launch.kernel->kernel;
+  YK_TRY(yk_draft_set_range(draft, &launch.range));
+  return yk_draft_set_args(draft, runtime, launch.args, launch.arg_count);
+}
+
+yoke_status yoke_graph_launch(yoke_graph *graph, const yoke_launch *launch, yoke_node *out_node) {
+  yk_draft draft;
+  YK_TRY(begin(graph, &draft, YK_NODE_LAUNCH, out_node));
+  yoke_status status = draft_launch(&draft, graph->runtime, launch);
+  return add(graph, &draft, status, draft.node.kernel ? draft.node.kernel->name : "launch",
+             out_node);
+}
+
+yoke_status yoke_graph_copy(yoke_graph *graph, yoke_buffer *target, yoke_region target_region,
+                            yoke_buffer *source, yoke_region source_region, yoke_node *out_node) {
+  yk_draft draft;
+  YK_TRY(begin(graph, &draft, YK_NODE_COPY, out_node));
+  yoke_arg args[] = {yoke_part(target, target_region, YOKE_DISCARD),
+                     yoke_part(source, source_region, YOKE_READ)};
+  return add(graph, &draft, yk_draft_set_args(&draft, graph->runtime, args, 2), "copy", out_node);
+}
+
+yoke_status yoke_graph_fill(yoke_graph *graph, yoke_buffer *target, yoke_region region,
+                            const void *pattern, size_t pattern_size, yoke_node *out_node) {
+  yk_draft draft;
+  YK_TRY(begin(graph, &draft, YK_NODE_FILL, out_node));
+  yoke_arg args[] = {yoke_part(target, region, YOKE_DISCARD), yoke_value(pattern, pattern_size)};
+  return add(graph, &draft, yk_draft_set_args(&draft, graph->runtime, args, 2), "fill", out_node);
+}
+
+yoke_status yoke_graph_host(yoke_graph *graph, yoke_host_function *function, void *user,
+                            const yoke_arg *args, size_t arg_count, yoke_node *out_node) {
+  yk_draft draft;
+  YK_TRY(begin(graph, &draft, YK_NODE_HOST, out_node));
+  draft.node.function = function;
+  draft.node.user = user;
+  return add(graph, &draft, yk_draft_set_args(&draft, graph->runtime, args, arg_count), "host",
+             out_node);
+}
+
+// On success the graph is locked, and its recipe may be changed.
+static yoke_status open_node(yoke_graph *graph, yoke_node node) {
+  YK_TRY(yk_graph_lock(graph));
+  size_t count = graph->recipe->nodes.count;
+  yoke_status status =
+      node < count
+          ? yk_graph_own_recipe(graph)
+          : YK_FAIL(YOKE_ERROR_INVALID, "there is no node %u: the graph has %zu", node, count);
+  return status == YOKE_OK ? YOKE_OK : yk_graph_unlock(graph, status);
+}
+
+static yoke_status close_node(yoke_graph *graph, yoke_node node, yoke_status status) {
+  if (status != YOKE_OK)
+    yoke_fail(status, "%s: %s", yk_node_describe(graph->recipe, node).text, yoke_last_error());
+  return yk_graph_unlock(graph, status);
+}
+
+static yoke_status add_edge(yoke_graph *graph, yoke_node node, yoke_node before) {
+  yk_recipe *recipe = graph->recipe;
+  if (before >= node)
+    return YK_FAIL(YOKE_ERROR_INVALID, "it can follow only an earlier node, which %u is not",
+                   before);
+  if (recipe->edges.count == UINT32_MAX ||
+      !YK_PUSH(recipe->edges, (yk_edge){before, recipe->nodes.items[node].last_edge}))
+    return YK_OUT_OF_MEMORY();
+  recipe->nodes.items[node].last_edge = (uint32_t)recipe->edges.count;
+  yk_graph_forget_plan(graph);
+  return YOKE_OK;
+}
+
+yoke_status yoke_node_after(yoke_graph *graph, yoke_node node, yoke_node before) {
+  YK_TRY(open_node(graph, node));
+  return close_node(graph, node, add_edge(graph, node, before));
+}
+
+static yoke_status pin(yoke_graph *graph, yk_node *node, size_t device) {
+  if (!node->kernel)
+    return YK_FAIL(YOKE_ERROR_INVALID, "a host function cannot be pinned to a device");
+  if (device != YOKE_ANY_DEVICE)
+    YK_TRY(yk_runtime_check_device(graph->runtime, device));
+  node->pin = (int8_t)(device == YOKE_ANY_DEVICE ? YK_ON_HOST : (int)device);
+  yk_graph_forget_plan(graph);
+  return YOKE_OK;
+}
+
+yoke_status yoke_node_pin(yoke_graph *graph, yoke_node node, size_t device) {
+  YK_TRY(open_node(graph, node));
+  return close_node(graph, node, pin(graph, &graph->recipe->nodes.items[node], device));
+}
+
+static yoke_status set_name(yoke_graph *graph, yk_node *node, const char *name) {
+  YK_TRY(yk_check_name(name));
+  size_t size = strlen(name) + 1;
+  if (node->name && size <= strlen(yk_node_name(graph->recipe, node)) + 1)
+    memcpy(graph->recipe->bytes.items + node->name, name, size);
+  else if (!yk_graph_store_bytes(graph, name, size, &node->name))
+    return YK_OUT_OF_MEMORY();
+  return YOKE_OK;
+}
+
+yoke_status yoke_node_set_name(yoke_graph *graph, yoke_node node, const char *name) {
+  YK_TRY(open_node(graph, node));
+  return close_node(graph, node, set_name(graph, &graph->recipe->nodes.items[node], name));
+}
+
+static yoke_status set_arg(yoke_graph *graph, yoke_node node, size_t index, const yoke_arg *arg) {
+  yk_draft draft;
+  yk_builtin_values values;
+  yk_graph_reopen(graph, node, &draft);
+  if (is_builtin(&draft.node))
+    yk_builtin_reopen(&draft);
+  if (index >= draft.node.arg_count)
+    return YK_FAIL(YOKE_ERROR_INVALID, "there is no argument %zu: it has %u", index,
+                   draft.node.arg_count);
+  if (arg->kind != draft.args[index].arg.kind)
+    return YK_FAIL(YOKE_ERROR_INVALID, "argument %zu cannot change its kind", index);
+  YK_TRY(yk_draft_set_arg(&draft, graph->runtime, index, arg));
+  if (is_builtin(&draft.node))
+    YK_TRY(yk_builtin_complete(graph->runtime, &draft, &values));
+  YK_TRY(yk_draft_check(&draft));
+  return yk_graph_replace(graph, node, &draft);
+}
+
+yoke_status yoke_node_set_arg(yoke_graph *graph, yoke_node node, size_t index, yoke_arg arg) {
+  YK_TRY(open_node(graph, node));
+  return close_node(graph, node, set_arg(graph, node, index, &arg));
+}
+
+static yoke_status set_range(yoke_graph *graph, yoke_node node, const yoke_range *range) {
+  yk_draft draft;
+  yk_graph_reopen(graph, node, &draft);
+  if (draft.node.kind != YK_NODE_LAUNCH || !range)
+    return YK_FAIL(YOKE_ERROR_INVALID, range ? "only a launch has a range" : "the range is NULL");
+  YK_TRY(yk_draft_set_range(&draft, range));
+  return yk_graph_replace(graph, node, &draft);
+}
+
+yoke_status yoke_node_set_range(yoke_graph *graph, yoke_node node, const yoke_range *range) {
+  YK_TRY(open_node(graph, node));
+  return close_node(graph, node, set_range(graph, node, range));
+}

@@ -1,0 +1,130 @@
+// The plan handle, and its drawing for Graphviz.
+#include "base/file.h"
+#include "runtime/checks.h"
+#include "runtime/run.h"
+#include "scheduler/lifecycle.h"
+
+struct yoke_plan {
+  yk_refcount refcount;
+  yoke_runtime *runtime;
+  yk_recipe *recipe;
+  yk_plan *plan;
+};
+
+yoke_status yoke_graph_plan(yoke_graph *graph, yoke_plan **out_plan) {
+  YK_CLEAR_OUT(out_plan);
+  if (!graph)
+    return YK_NULL_HANDLE("the graph");
+  yoke_plan *plan = calloc(1, sizeof *plan);
+  if (!plan)
+    return YK_OUT_OF_MEMORY();
+  yoke_runtime_retain(plan->runtime = graph->runtime);
+  yk_job *job = NULL;
+  uv_mutex_lock(&graph->mutex);
+  yoke_status status = yk_graph_create_job(graph, YK_JOB_PLAN, &job);
+  if (status == YOKE_OK) {
+    yk_retain(&(plan->recipe = graph->recipe)->refcount);
+    yk_job_submit(job);
+  }
+  uv_mutex_unlock(&graph->mutex);
+  if (status == YOKE_OK && (status = yk_job_wait(job, YK_NEVER)) == YOKE_OK) {
+    yk_retain(&(plan->plan = job->plan)->refcount);
+    *out_plan = plan;
+  } else {
+    yoke_plan_release(plan);
+  }
+  yk_job_release(job);
+  return status;
+}
+
+void yoke_plan_retain(yoke_plan *plan) {
+  if (plan)
+    yk_retain(&plan->refcount);
+}
+
+void yoke_plan_release(yoke_plan *plan) {
+  if (!plan || !yk_release(&plan->refcount))
+    return;
+  yoke_runtime *runtime = plan->runtime;
+  yk_plan_release(plan->plan);
+  yk_recipe_release(plan->recipe);
+  free(plan);
+  yoke_runtime_release(runtime);
+}
+
+static yoke_plan_step step_of(const yk_plan *plan, yoke_node node) {
+  size_t device = plan->schedule.device[node];
+  double start = plan->schedule.start[node];
+  return (yoke_plan_step){.device = device + 1 == plan->device_count ? YOKE_HOST : device,
+                          .start = start,
+                          .end = start + yk_plan_node_seconds(plan, node)};
+}
+
+yoke_status yoke_plan_node(const yoke_plan *plan, yoke_node node, yoke_plan_step *out_step) {
+  if (!plan)
+    return YK_NULL_HANDLE("the plan");
+  if (node >= plan->recipe->nodes.count)
+    return YK_FAIL(YOKE_ERROR_INVALID, "there is no node %u: the plan has %zu", node,
+                   plan->recipe->nodes.count);
+  yoke_plan_step step = step_of(plan->plan, node);
+  return YK_WRITE_SIZED(out_step, &step, end);
+}
+
+double yoke_plan_seconds(const yoke_plan *plan) {
+  return plan ? plan->plan->schedule.makespan : 0;
+}
+
+// Inside a quoted label, where Graphviz reads backslash escapes and HTML entities.
+static void write_label(FILE *file, const char *text) {
+  for (; *text; text++) {
+    if (*text == '&')
+      fputs("&amp;", file);
+    else if (*text == '"' || *text == '\\')
+      fprintf(file, "\\%c", *text);
+    else
+      fputc((unsigned char)*text < ' ' ? ' ' : *text, file);
+  }
+}
+
+static void write_node(FILE *file, const yoke_plan *plan, yoke_node index) {
+  const yk_node *node = &plan->recipe->nodes.items[index];
+  yoke_plan_step step = step_of(plan->plan, index);
+  bool is_host = step.device == YOKE_HOST;
+  fprintf(file, "  n%u [fillcolor=%zu, label=\"%u ", index, is_host ? 9 : step.device % 8 + 1,
+          index);
+  write_label(file, node->name     ? yk_node_name(plan->recipe, node)
+                    : node->kernel ? node->kernel->name
+                                   : "host");
+  fputs("\\n", file);
+  write_label(
+      file,
+      yk_station_name(plan->runtime->scheduler, is_host ? YK_ON_HOST : (int)step.device).text);
+  fprintf(file, "\\n%.3f to %.3f ms\"];\n", step.start * 1e3, step.end * 1e3);
+  const yk_dependencies *edges = &plan->plan->dependencies;
+  for (size_t i = edges->first_input[index]; i < edges->first_input[index + 1]; i++) {
+    const yk_value *value = &edges->values.items[edges->inputs.items[i]];
+    if (value->producer == YK_NO_TASK)
+      continue;
+    fprintf(file, "  n%u -> n%u ", value->producer, index);
+    if (value->bytes > 0)
+      fprintf(file, "[label=\"%.0f B\"];\n", value->bytes);
+    else
+      fputs("[style=dashed];\n", file);
+  }
+}
+
+static bool write_dot(FILE *file, const void *context) {
+  const yoke_plan *plan = context;
+  fputs("digraph plan {\n  node [shape=box, style=filled, colorscheme=pastel19];\n", file);
+  for (yoke_node node = 0; node < plan->recipe->nodes.count; node++)
+    write_node(file, plan, node);
+  fputs("}\n", file);
+  return true;
+}
+
+yoke_status yoke_plan_write_dot(const yoke_plan *plan, const char *path) {
+  if (!plan)
+    return YK_NULL_HANDLE("the plan");
+  return path ? yk_file_write(path, write_dot, plan)
+              : YK_FAIL(YOKE_ERROR_INVALID, "the path is NULL");
+}

@@ -1,0 +1,136 @@
+#include "runtime/report.h"
+
+#include "base/text.h"
+#include "runtime/profile.h"
+#include "scheduler/scheduler.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <unistd.h>
+
+// How long an exit waits for teardowns and frees that are under way, so that no thread is inside a
+// driver while the driver's own destructors run.
+#define EXIT_PATIENCE_SECONDS 2.0
+
+static uv_once_t once = UV_ONCE_INIT;
+static yk_monitor monitor;
+static _Atomic pid_t process; // That last opened a report.
+static yk_list reports;
+static yk_table claims; // How many runtimes have asked for each path.
+
+static void write_once(yk_report *report) {
+  if (!report->path)
+    return;
+  yoke_profile *profile = NULL;
+  if (yk_profile_create(report->scheduler, &profile) != YOKE_OK ||
+      yoke_profile_write(profile, report->path) != YOKE_OK)
+    yk_log_write(report->scheduler->log, YOKE_LOG_WARNING, "the profile was not written: %s",
+                 yoke_last_error());
+  yoke_profile_release(profile);
+  free(report->path);
+  report->path = NULL;
+}
+
+static bool is_any_closing(void) {
+  YK_LIST_EACH (report, reports, yk_report, item)
+    if (report->is_closing && report->process == getpid())
+      return true;
+  return false;
+}
+
+// It calls no OpenCL, and leaves the runtimes working for whatever exit handlers come after it.
+static void at_exit(void) {
+  if (process != getpid())
+    return; // A forked child has none of the threads, and the reports are its parent's.
+  uint64_t deadline = yk_deadline_after(EXIT_PATIENCE_SECONDS);
+  yk_lock(&monitor);
+  while (is_any_closing() && yk_wait(&monitor, deadline)) {
+  }
+  YK_LIST_EACH (report, reports, yk_report, item)
+    if (report->scheduler && report->process == getpid()) {
+      yk_scheduler_settle(report->scheduler, deadline);
+      write_once(report);
+    }
+  yk_unlock(&monitor);
+}
+
+// Threads and drivers' callbacks run this code, so whatever object holds it must stay loaded.
+static void prepare_process(void) {
+  yk_monitor_init(&monitor);
+  Dl_info self;
+  if (dladdr(&once, &self))
+    dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  dlerror(); // The main program cannot be opened so, and need not be.
+  atexit(at_exit);
+}
+
+// Absolute, in case the application changes its directory, and checked now rather than at the end.
+static yoke_status claim_path(const char *path, char **out_path) {
+  char copy[PATH_MAX], folder[PATH_MAX];
+  snprintf(copy, sizeof copy, "%s", path);
+  if (!realpath(dirname(copy), folder) || (access(folder, W_OK) != 0 && access(path, W_OK) != 0))
+    return YK_FAIL(YOKE_ERROR_SYSTEM, "cannot write the profile to %s: %s", path,
+                   uv_strerror(uv_translate_sys_error(errno)));
+  const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+  const char *extension = strrchr(name, '.');
+  yk_text text = {0};
+  // A numbered name may itself be one that another runtime asked for.
+  for (size_t *turn = NULL;;) {
+    text.bytes.count = 0;
+    yk_text_add(&text, "%s/%.*s", folder, (int)(extension - name), name);
+    if (turn)
+      yk_text_add(&text, ".%zu", ++*turn);
+    yk_text_add(&text, "%s", extension);
+    yk_key key = yk_key_of(text.bytes.items, text.bytes.count);
+    yk_table_value *claim = text.failed ? NULL : yk_table_find(&claims, key);
+    if (claim) {
+      turn = turn ? turn : &claim->index;
+    } else if (text.failed || !yk_table_set(&claims, key, (yk_table_value){.index = 1})) {
+      free(text.bytes.items);
+      return YK_OUT_OF_MEMORY();
+    } else {
+      *out_path = text.bytes.items;
+      return YOKE_OK;
+    }
+  }
+}
+
+yoke_status yk_report_open(yk_report *report, yk_scheduler *scheduler, const char *path) {
+  uv_once(&once, prepare_process);
+  yk_lock(&monitor);
+  yoke_status status = path ? claim_path(path, &report->path) : YOKE_OK;
+  if (status == YOKE_OK) {
+    report->scheduler = scheduler;
+    report->process = process = getpid();
+    report->is_open = true;
+    yk_list_append(&reports, &report->item);
+  }
+  yk_unlock(&monitor);
+  return status;
+}
+
+void yk_report_expect_close(yk_report *report) {
+  yk_lock(&monitor);
+  report->is_closing = true;
+  yk_unlock(&monitor);
+}
+
+void yk_report_write(yk_report *report) {
+  if (!report->is_open)
+    return;
+  yk_lock(&monitor);
+  write_once(report);
+  report->scheduler = NULL;
+  yk_unlock(&monitor);
+}
+
+void yk_report_close(yk_report *report) {
+  if (!report->is_open)
+    return;
+  yk_lock(&monitor);
+  yk_list_remove(&reports, &report->item);
+  yk_wake_all(&monitor);
+  yk_unlock(&monitor);
+}

@@ -1,0 +1,24 @@
+// A runtime's final report, written exactly once: by its teardown, or else when the process exits.
+#ifndef YOKE_RUNTIME_REPORT_H
+#define YOKE_RUNTIME_REPORT_H
+
+#include "scheduler/state.h"
+
+// Zeroed, it is closed. Its fields are guarded by one mutex for the process.
+typedef struct yk_report {
+  yk_item item;
+  yk_scheduler *scheduler; // NULL once teardown has gone past the report.
+  char *path;              // NULL if there is nothing, or nothing more, to write.
+  bool is_open, is_closing;
+  pid_t process;
+} yk_report;
+
+// `path` may be NULL. The second runtime of a process to give "name.ext" writes "name.2.ext".
+yoke_status yk_report_open(yk_report *report, yk_scheduler *scheduler, const char *path);
+
+// The steps of teardown: it is coming; the work has drained; the drivers have been let go of.
+void yk_report_expect_close(yk_report *report);
+void yk_report_write(yk_report *report);
+void yk_report_close(yk_report *report);
+
+#endif

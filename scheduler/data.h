@@ -1,0 +1,70 @@
+// A buffer's bytes: their home in host memory, their replicas on devices, and where they are valid.
+#ifndef YOKE_SCHEDULER_DATA_H
+#define YOKE_SCHEDULER_DATA_H
+
+#include "base/region_map.h"
+#include "scheduler/state.h"
+
+// Storage for part of a buffer. Replicas may overlap, also on one device; each is valid or stale by
+// itself.
+typedef struct yk_replica {
+  // The replica whose validity this one has: the home for a view of host memory, otherwise itself.
+  struct yk_replica *place;
+  int device;
+  yoke_region region; // One row, unless it is a packed copy.
+  size_t lead;        // Bytes of storage before the region.
+  yk_storage *storage;
+  bool is_proven;          // The driver has used it, so its memory exists.
+  uint64_t barred_through; // Jobs up to this serial may not use it: the driver refused it.
+} yk_replica;
+
+typedef struct yk_holdings {
+  YK_ARRAY(yk_replica *) replicas; // By offset.
+  yk_replica *whole[2];            // The copy, and the view, that cover the buffer.
+  size_t longest;
+  uint64_t bytes; // Of the device's own memory.
+} yk_holdings;
+
+typedef struct yk_data {
+  // Any thread may read these.
+  yk_refcount refcount;
+  yk_scheduler *scheduler;
+  char *name; // "buffer 'x'", for messages.
+  char *bytes;
+  size_t size;
+  bool is_wrapped;
+  atomic_bool is_withdrawn; // The application has its memory back.
+  yk_pinned *pinned;
+  int pinned_device;
+
+  // The loop's own.
+  yk_task disposal;
+  yk_replica home;
+  // Where each byte is valid now, by the operations that have retired: a mark for each place.
+  yk_region_map ledger;
+  // Where it will be once all issued operations have. A mark with a place names the operation that
+  // fills it; one without is an operation that reads. Bytes with no place are lost.
+  yk_region_map scoreboard;
+  yk_list queue;   // Of the jobs that have yet to issue all their nodes.
+  bool host_wrote; // Since the last launch that used it was planned.
+  yk_error loss;   // Why bytes were last lost,
+  uint64_t loss_job;
+  uint64_t rewound;
+  yk_holdings holdings[]; // By device.
+} yk_data;
+
+// From any thread. With NULL `memory` it allocates zeros. `name` may be NULL.
+yoke_status yk_data_create(yk_scheduler *scheduler, void *memory, size_t size, const char *name,
+                           yk_data **out_data);
+void yk_data_release(yk_data *data);
+
+// Fails if the data has been withdrawn.
+yoke_status yk_data_check_present(const yk_data *data);
+
+// Whether the mark is a place that can be read.
+static inline bool yk_mark_is_copy(const yk_scheduler *scheduler, const yk_mark *mark) {
+  const yk_replica *place = mark->place;
+  return place && (place->device == YK_ON_HOST || !scheduler->stations[place->device].is_lost);
+}
+
+#endif

@@ -1,0 +1,245 @@
+#include "scheduler/fit.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+  PREFERRED_GROUP = 256,
+  WARP = 32
+};
+
+static yoke_status check_args(const yk_recipe *recipe, const yk_node *node,
+                              const yk_function *function) {
+  static const char *const kinds[] = {"a buffer", "a value", "local memory"};
+  if (node->arg_count != function->formal_count)
+    return YK_FAIL(YOKE_ERROR_INVALID, "the kernel takes %zu arguments, and was given %u",
+                   function->formal_count, node->arg_count);
+  const yk_arg *args = yk_node_args(recipe, node);
+  for (size_t i = 0; i < node->arg_count; i++) {
+    const yk_formal *formal = &function->formals[i];
+    if (args[i].kind != formal->kind)
+      return YK_FAIL(YOKE_ERROR_INVALID, "argument %zu (%s %s) must be %s, and is %s", i,
+                     formal->type, formal->name, kinds[formal->kind], kinds[args[i].kind]);
+    if (formal->size && args[i].size != formal->size)
+      return YK_FAIL(YOKE_ERROR_INVALID, "argument %zu (%s %s) has %zu bytes, and was given %zu", i,
+                     formal->type, formal->name, formal->size, args[i].size);
+  }
+  return YOKE_OK;
+}
+
+// Zeros if yoke is to choose.
+static const size_t *fixed_local(const yk_instance *instance, const yoke_range *range) {
+  return instance->variant->local[0] ? instance->variant->local
+         : range->local[0]           ? range->local
+                                     : instance->function->required;
+}
+
+static yoke_status check_range(const yk_instance *instance, const yoke_range *range) {
+  const size_t *local = fixed_local(instance, range), *required = instance->function->required;
+  bool has_blocks = instance->variant->block[0];
+  for (size_t i = 0; i < 3; i++) {
+    if (required[i] && local[i] != required[i])
+      return YK_FAIL(YOKE_ERROR_INVALID, "the kernel requires work-groups of %zu x %zu x %zu",
+                     required[0], required[1], required[2]);
+    if (has_blocks && range->offset[i])
+      return YK_FAIL(YOKE_ERROR_INVALID, "a variant with a block takes no global offset");
+    if (!has_blocks && local[i] && range->global[i] % local[i])
+      return YK_FAIL(YOKE_ERROR_INVALID,
+                     "in dimension %zu the local size, %zu, does not divide the global size, %zu",
+                     i, local[i], range->global[i]);
+  }
+  return YOKE_OK;
+}
+
+static bool is_plain(const yk_node *node, const yk_arg *arg) {
+  return yk_arg_touches(node, arg) && arg->layout != YOKE_LAYOUT_PACKED;
+}
+
+static bool has_aliases(const yk_arg *args, const yk_node *node, uint32_t slot) {
+  for (const yk_arg *a = args; a < args + node->arg_count; a++)
+    for (const yk_arg *b = args; b < a && is_plain(node, a) && a->slot == slot; b++)
+      if (is_plain(node, b) && b->slot == slot && (a->mode != YOKE_READ || b->mode != YOKE_READ) &&
+          yk_regions_overlap(a->region, b->region))
+        return true;
+  return false;
+}
+
+yk_extent yk_fit_extent(const yk_recipe *recipe, const yk_node *node, const yk_arg *arg,
+                        bool shares_memory) {
+  if (arg->layout == YOKE_LAYOUT_PACKED)
+    return (yk_extent){arg->region, false};
+  const yk_arg *args = yk_node_args(recipe, node);
+  size_t start = arg->region.offset, end = yk_region_end(arg->region);
+  if (has_aliases(args, node, arg->slot))
+    for (const yk_arg *other = args; other < args + node->arg_count; other++)
+      if (is_plain(node, other) && other->slot == arg->slot) {
+        start = YK_MIN(start, other->region.offset);
+        end = YK_MAX(end, yk_region_end(other->region));
+      }
+  return (yk_extent){yk_range(start, end), shares_memory};
+}
+
+bool yk_fit_is_covered(const yk_recipe *recipe, const yk_node *node, const yk_arg *arg) {
+  yoke_region own = yk_fit_extent(recipe, node, arg, false).region;
+  for (const yk_arg *other = yk_node_args(recipe, node); other < arg; other++) {
+    if (!yk_arg_touches(node, other) || other->slot != arg->slot)
+      continue;
+    yoke_region held = yk_fit_extent(recipe, node, other, false).region;
+    if (yk_region_equal(held, own) ||
+        (held.rows == 1 && own.rows == 1 && held.offset <= own.offset &&
+         yk_region_end(held) >= yk_region_end(own)))
+      return true;
+  }
+  return false;
+}
+
+// Returns `status`, after giving the reason if someone asks.
+#define REFUSE(why, status, ...) ((why) ? yk_text_add(why, __VA_ARGS__) : (void)0, (status))
+
+static yoke_status check_storage(const yk_recipe *recipe, const yk_node *node,
+                                 const yk_context *context, yk_text *why) {
+  const yk_arg *args = yk_node_args(recipe, node);
+  size_t reach = 0;
+  for (size_t i = 0; i < node->arg_count; i++)
+    if (yk_arg_touches(node, &args[i]))
+      reach = YK_MAX(
+          reach, yk_extent_bytes((yk_extent){yk_range(0, yk_region_end(args[i].region)), true}));
+  if (reach <= context->allocation_bytes && reach * node->arg_count <= context->memory_bytes)
+    return YOKE_OK; // However the arguments are stored.
+  uint64_t total = 0;
+  for (size_t i = 0; i < node->arg_count; i++) {
+    if (!yk_arg_touches(node, &args[i]))
+      continue;
+    yk_extent extent = yk_fit_extent(recipe, node, &args[i], context->shares_memory);
+    size_t bytes = yk_extent_bytes(extent);
+    if (bytes > context->allocation_bytes)
+      return REFUSE(why, YOKE_ERROR_MEMORY,
+                    "argument %zu needs %zu bytes in one allocation, and the limit is %" PRIu64, i,
+                    bytes, context->allocation_bytes);
+    total += extent.is_view || yk_fit_is_covered(recipe, node, &args[i]) ? 0 : bytes;
+  }
+  if (total > context->memory_bytes)
+    return REFUSE(why, YOKE_ERROR_MEMORY,
+                  "the arguments need %" PRIu64 " bytes, and the limit is %" PRIu64, total,
+                  context->memory_bytes);
+  return YOKE_OK;
+}
+
+static yoke_status check_device(const yk_recipe *recipe, const yk_node *node, size_t index,
+                                yk_text *why) {
+  const yk_station *station = &node->kernel->scheduler->stations[index];
+  const yk_instance *instance = &node->kernel->instances[index];
+  const yk_device *device = station->context->device;
+  if (station->is_lost)
+    return REFUSE(why, YOKE_ERROR_DEVICE, "it was lost");
+  if (!instance->function)
+    return REFUSE(why, instance->error.status, "%s", yk_error_message(&instance->error));
+  const size_t *local = fixed_local(instance, &node->range), *most = device->work_item_sizes;
+  if (local[0] > most[0] || local[1] > most[1] || local[2] > most[2] ||
+      local[0] * local[1] * local[2] > instance->function->work_group_size)
+    return REFUSE(why, YOKE_ERROR_NO_DEVICE,
+                  "work-groups of %zu x %zu x %zu are over its limit of %zu (%zu x %zu x %zu)",
+                  local[0], local[1], local[2], instance->function->work_group_size, most[0],
+                  most[1], most[2]);
+  const yk_arg *args = yk_node_args(recipe, node);
+  uint64_t local_bytes = instance->function->local_memory_bytes;
+  for (size_t i = 0; i < node->arg_count; i++)
+    local_bytes += args[i].kind == YOKE_ARG_LOCAL ? args[i].size : 0;
+  if (local_bytes > device->local_memory_bytes)
+    return REFUSE(why, YOKE_ERROR_NO_DEVICE,
+                  "the launch needs %" PRIu64 " bytes of local memory, and the limit is %" PRIu64,
+                  local_bytes, device->local_memory_bytes);
+  return check_storage(recipe, node, station->context, why);
+}
+
+static bool is_allowed(const yk_node *node, size_t device) {
+  return node->pin == YK_ON_HOST || (size_t)node->pin == device;
+}
+
+static yoke_status fail_unable(const yk_recipe *recipe, yoke_node index) {
+  const yk_node *node = &recipe->nodes.items[index];
+  const yk_scheduler *scheduler = node->kernel->scheduler;
+  yk_text text = {0};
+  yoke_status status = YOKE_ERROR_NO_DEVICE;
+  yk_text_add(&text, "%s %s:", yk_node_describe(recipe, index).text,
+              node->pin == YK_ON_HOST ? "can run on no device" : "cannot run where it is pinned");
+  for (size_t i = 0; i < scheduler->station_count; i++) {
+    if (!is_allowed(node, i))
+      continue;
+    yk_text_add(&text, "\n%s: ", yk_station_name(scheduler, (int)i).text);
+    yoke_status own = check_device(recipe, node, i, &text);
+    if (status == YOKE_ERROR_NO_DEVICE || own == YOKE_ERROR_MEMORY)
+      status = own;
+  }
+  return yk_text_fail(&text, status);
+}
+
+yoke_status yk_fit_devices(const yk_recipe *recipe, yoke_node node, uint64_t *out_able) {
+  const yk_node *own = &recipe->nodes.items[node];
+  *out_able = 0;
+  for (size_t i = 0; i < own->kernel->scheduler->station_count; i++) {
+    const yk_instance *instance = &own->kernel->instances[i];
+    if (!is_allowed(own, i) || !instance->function)
+      continue;
+    if (check_args(recipe, own, instance->function) || check_range(instance, &own->range))
+      return YK_FAIL(YOKE_ERROR_INVALID, "%s: %s", yk_node_describe(recipe, node).text,
+                     yoke_last_error());
+    *out_able |= (uint64_t)(check_device(recipe, own, i, NULL) == YOKE_OK) << i;
+  }
+  return *out_able ? YOKE_OK : fail_unable(recipe, node);
+}
+
+// The largest divisor up to `limit`, preferring whole warps.
+static size_t best_divisor(size_t size, size_t limit) {
+  for (size_t divisor = YK_MIN(size, limit) / WARP * WARP; divisor; divisor -= WARP)
+    if (size % divisor == 0)
+      return divisor;
+  size_t divisor = YK_MAX(YK_MIN(size, limit), 1);
+  while (size % divisor)
+    divisor--;
+  return divisor;
+}
+
+// Drivers choose slowly, and at every launch. The groups are kept small enough for every compute
+// unit to get one.
+static const size_t *choose_local(yk_instance *instance, const yk_device *device,
+                                  const size_t global[3]) {
+  if (memcmp(instance->chosen_global, global, sizeof instance->chosen_global) == 0)
+    return instance->chosen_local;
+  double share =
+      (double)global[0] * (double)global[1] * (double)global[2] / YK_MAX(device->compute_units, 1);
+  double least = device->capabilities & YOKE_DEVICE_CPU ? 1 : 2 * WARP;
+  size_t room = (size_t)fmin(fmax(share, least), PREFERRED_GROUP);
+  room = YK_MIN(room, instance->function->work_group_size);
+  for (size_t i = 0; i < 3; i++) {
+    instance->chosen_global[i] = global[i];
+    instance->chosen_local[i] = best_divisor(global[i], YK_MIN(room, device->work_item_sizes[i]));
+    room /= instance->chosen_local[i];
+  }
+  return instance->chosen_local;
+}
+
+static size_t divide_up(size_t size, size_t unit) {
+  return (size + unit - 1) / unit;
+}
+
+yk_geometry yk_fit_geometry(const yk_node *node, size_t device) {
+  yk_instance *instance = &node->kernel->instances[device];
+  const yoke_range *range = &node->range;
+  const size_t *block = instance->variant->block, *local = fixed_local(instance, range);
+  yk_geometry geometry = {.dimensions = range->dimensions};
+  for (size_t i = 0; i < 3; i++)
+    geometry.global[i] = block[i] ? divide_up(range->global[i], block[i]) : range->global[i];
+  if (!local[0])
+    local = choose_local(instance, node->kernel->scheduler->stations[device].context->device,
+                         geometry.global);
+  for (cl_uint i = 0; i < 3; i++) {
+    geometry.local[i] = local[i];
+    geometry.offset[i] = range->offset[i];
+    if (block[i])
+      geometry.global[i] = divide_up(geometry.global[i], local[i]) * local[i];
+    if (local[i] > 1)
+      geometry.dimensions = YK_MAX(geometry.dimensions, i + 1);
+  }
+  return geometry;
+}

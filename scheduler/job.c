@@ -1,0 +1,159 @@
+#include "scheduler/job.h"
+
+// So that a callback may ask about its own run, which has not been reported yet.
+static _Thread_local const yk_job *job_in_callback;
+
+yk_history *yk_history_create(void) {
+  return calloc(1, sizeof(yk_history));
+}
+
+void yk_history_release(yk_history *history) {
+  if (!history || !yk_release(&history->refcount))
+    return;
+  yk_plan_release(history->plan);
+  free(history);
+}
+
+bool yk_job_start_stage(yk_job *job, yk_recipe *recipe) {
+  size_t count = recipe->nodes.count;
+  if (!YK_RESERVE(job->node_states, count + 1) ||
+      (recipe->edges.count && !YK_RESERVE(job->node_operations, count)))
+    return false;
+  memset(job->node_states.items, YK_NODE_UNISSUED, count);
+  yk_retain(&recipe->refcount);
+  yk_recipe_release(job->recipe);
+  job->recipe = recipe;
+  job->cursor = 0;
+  job->undone_nodes = count;
+  return true;
+}
+
+yoke_status yk_job_create(yk_scheduler *scheduler, yk_job_kind kind, yk_recipe *recipe,
+                          yk_data *const *data, size_t data_count, yk_job **out_job) {
+  yk_job *job = calloc(1, sizeof *job + data_count * sizeof(yk_use));
+  if (!job)
+    return YK_OUT_OF_MEMORY();
+  yk_monitor_init(&job->monitor);
+  job->scheduler = scheduler;
+  job->kind = kind;
+  job->is_internal = kind != YK_JOB_RUN;
+  job->use_count = data_count;
+  for (size_t i = 0; i < data_count; i++) {
+    job->uses[i] = (yk_use){.job = job, .data = data[i]};
+    if (data[i])
+      yk_retain(&data[i]->refcount);
+  }
+  if (!yk_job_start_stage(job, recipe)) {
+    yk_job_release(job);
+    return YK_OUT_OF_MEMORY();
+  }
+  *out_job = job;
+  return YOKE_OK;
+}
+
+void yk_job_unbind(yk_job *job) {
+  for (; job->use_count; job->use_count--)
+    yk_data_release(job->uses[job->use_count - 1].data);
+  yk_recipe_release(job->recipe);
+  yk_history_release(job->history);
+  job->recipe = NULL;
+  job->history = NULL;
+}
+
+void yk_job_release(yk_job *job) {
+  if (!job || !yk_release(&job->refcount))
+    return;
+  yk_job_unbind(job);
+  yk_plan_release(job->plan);
+  yk_table_clear(&job->refusals);
+  yk_error_clear(&job->last_refusal);
+  yk_error_clear(&job->error);
+  yk_error_clear(&job->result);
+  yk_monitor_destroy(&job->monitor);
+  free(job->node_states.items);
+  free(job->node_operations.items);
+  free(job);
+}
+
+yoke_status yk_job_wait(yk_job *job, uint64_t deadline) {
+  bool has_ended = job == job_in_callback;
+  yk_lock(&job->monitor);
+  while (!(has_ended |= job->is_reported) && yk_wait(&job->monitor, deadline)) {
+  }
+  yk_unlock(&job->monitor);
+  return has_ended ? yk_error_raise(&job->result)
+                   : YK_FAIL(YOKE_PENDING, "%s", yoke_status_text(YOKE_PENDING));
+}
+
+static void wake_waiters(yk_job *job) {
+  yk_lock(&job->monitor);
+  job->is_reported = true;
+  yk_unlock(&job->monitor);
+  yk_wake_all(&job->monitor);
+}
+
+static void call_back(yk_task *task) {
+  yk_job *job = YK_CONTAINER(task, yk_job, report);
+  job_in_callback = job;
+  job->options.callback(job->options.user, job->result.status, yk_error_message(&job->result));
+  job_in_callback = NULL;
+  wake_waiters(job);
+  yk_job_release(job);
+}
+
+void yk_job_report(yk_job *job, yoke_status status) {
+  if (job->has_result)
+    return;
+  job->has_result = true;
+  yk_error_keep(&job->result, status);
+  if (job->options.callback) {
+    yk_retain(&job->refcount);
+    yk_workers_submit(&job->scheduler->callbacks, &job->report, call_back);
+  } else {
+    wake_waiters(job);
+  }
+}
+
+static void move_to(yk_job *job, yk_list *agenda) {
+  if (job->agenda == agenda || job->phase == YK_JOB_ENDED)
+    return;
+  if (job->agenda)
+    yk_list_remove(job->agenda, &job->agenda_item);
+  yk_list_append(agenda, &job->agenda_item);
+  job->agenda = agenda;
+}
+
+void yk_job_poke(yk_job *job) {
+  move_to(job, &job->scheduler->runnable);
+}
+
+void yk_job_defer(yk_job *job) {
+  move_to(job, &job->scheduler->deferred);
+}
+
+void yk_jobs_resume_deferred(yk_scheduler *scheduler) {
+  YK_LIST_EACH (job, scheduler->deferred, yk_job, agenda_item)
+    yk_job_poke(job);
+}
+
+void yk_job_join_queues(yk_job *job) {
+  job->is_queued = true;
+  for (yk_use *use = job->uses; use < job->uses + job->use_count; use++)
+    if (use->data) {
+      job->blocked += use->data->queue.first != NULL;
+      yk_list_append(&use->data->queue, &use->item);
+    }
+}
+
+void yk_job_leave_queues(yk_job *job) {
+  for (yk_use *use = job->uses; job->is_queued && use < job->uses + job->use_count; use++) {
+    if (!use->data)
+      continue;
+    yk_use *next = use->item.previous ? NULL : YK_CONTAINER(use->item.next, yk_use, item);
+    yk_list_remove(&use->data->queue, &use->item);
+    if (next && --next->job->blocked == 0)
+      yk_job_poke(next->job);
+  }
+  job->is_queued = false;
+  job->blocked = 0;
+}

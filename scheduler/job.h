@@ -1,0 +1,120 @@
+// A job is one submission of a recipe with its data: a run, a host access or a request for a plan.
+#ifndef YOKE_SCHEDULER_JOB_H
+#define YOKE_SCHEDULER_JOB_H
+
+#include "scheduler/plan.h"
+
+// What the runs of one graph share, for as long as only values and bindings change. Once submitted
+// it is the loop's.
+typedef struct yk_history {
+  yk_refcount refcount;
+  yk_plan *plan;
+  uint64_t runs, runs_of_plan;
+  size_t runs_in_flight;
+} yk_history;
+
+// NULL when out of memory.
+yk_history *yk_history_create(void);
+void yk_history_release(yk_history *history);
+
+typedef enum yk_job_kind {
+  YK_JOB_RUN,
+  YK_JOB_PLAN,      // It ends with `plan` set, and runs nothing.
+  YK_JOB_HOLD,      // Waiting for it returns when its node has begun.
+  YK_JOB_WITHDRAWAL // After it, no job may use its data.
+} yk_job_kind;
+
+typedef enum yk_job_phase {
+  YK_JOB_WAITING, // For its turn and its kernels.
+  YK_JOB_PLANNING,
+  YK_JOB_RUNNING,
+  YK_JOB_ENDED
+} yk_job_phase;
+
+typedef enum yk_node_state {
+  YK_NODE_UNISSUED,
+  YK_NODE_ISSUED,
+  YK_NODE_DONE,
+  YK_NODE_FAILED
+} yk_node_state;
+
+// A job's place in the queue of one of its data.
+typedef struct yk_use {
+  yk_item item;
+  struct yk_job *job;
+  yk_data *data; // NULL for a slot that no node uses.
+} yk_use;
+
+typedef struct yk_job {
+  yk_refcount refcount;
+  yk_scheduler *scheduler;
+
+  // Set before it is submitted.
+  yk_job_kind kind;
+  yk_history *history; // Needed if the recipe has kernels.
+  yoke_run_options options;
+
+  yk_monitor monitor; // Guards the next two.
+  bool is_reported;
+  yk_error result; // Fixed from before the callback.
+  atomic_bool is_interrupted;
+  yk_task task, interruption, report;
+
+  // The loop's own.
+  yk_item item, agenda_item;
+  yk_list *agenda; // The list that `agenda_item` is in, or NULL.
+  uint64_t serial, run;
+  yk_job_phase phase;
+  yk_recipe *recipe;
+  yk_plan *plan; // NULL for program order, on the host.
+  struct yk_recovery *recovery;
+  yk_error error; // The first.
+  bool is_queued, is_cancelled, has_result, counts_in_history;
+  bool is_internal; // The nodes that it is running are not the application's.
+  bool saw_loss;    // A node found its input lost.
+  size_t blocked;   // Uses that are not first in their queue.
+  size_t cursor;    // In the plan's order, before which nothing is unissued.
+  size_t open_operations, active_nodes, undone_nodes;
+  YK_ARRAY(uint8_t) node_states;
+  YK_ARRAY(yk_mark) node_operations; // Only for explicit edges.
+  yk_table refusals;                 // By node: a bit for each device that refused it.
+  yk_error last_refusal;
+  struct yk_operation *hold;
+
+  size_t use_count;
+  yk_use uses[]; // By slot.
+} yk_job;
+
+// ---- From any thread.
+
+// Retains the recipe and the data.
+yoke_status yk_job_create(yk_scheduler *scheduler, yk_job_kind kind, yk_recipe *recipe,
+                          yk_data *const *data, size_t data_count, yk_job **out_job);
+void yk_job_release(yk_job *job);
+yoke_status yk_job_wait(yk_job *job, uint64_t deadline);
+
+// ---- For the loop.
+
+// Puts the job on the list of those that may be able to go on.
+void yk_job_poke(yk_job *job);
+void yk_job_defer(yk_job *job);
+void yk_jobs_resume_deferred(yk_scheduler *scheduler);
+
+// Jobs that share data issue their nodes in the order of submission, and these keep that order.
+void yk_job_join_queues(yk_job *job);
+void yk_job_leave_queues(yk_job *job);
+
+// Makes the recipe the one whose nodes are to be issued. False when out of memory.
+bool yk_job_start_stage(yk_job *job, yk_recipe *recipe);
+
+// Gives the status and this thread's message to the callback and to those who wait, the first time.
+void yk_job_report(yk_job *job, yoke_status status);
+
+static inline yoke_status yk_job_cancellation(void) {
+  return YK_FAIL(YOKE_ERROR_CANCELLED, "%s", yoke_status_text(YOKE_ERROR_CANCELLED));
+}
+
+// Lets go of everything that keeps buffers and kernels alive.
+void yk_job_unbind(yk_job *job);
+
+#endif

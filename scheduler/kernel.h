@@ -1,0 +1,73 @@
+// A kernel: its variants, and what each device has made of them.
+#ifndef YOKE_SCHEDULER_KERNEL_H
+#define YOKE_SCHEDULER_KERNEL_H
+
+#include "scheduler/source.h"
+
+typedef struct yk_variant {
+  yk_source *source;
+  char *function;
+  uint32_t capabilities;
+  uint64_t devices;
+  size_t block[3], local[3]; // All zero, or none.
+} yk_variant;
+
+typedef struct yk_estimate {
+  double work, seconds;
+  bool is_settled;
+} yk_estimate;
+
+// A kernel on one device.
+typedef struct yk_instance {
+  yk_task build;
+  struct yk_kernel *kernel;
+
+  // Fixed once the kernel is built.
+  yk_function *function; // NULL if the device cannot run the kernel,
+  yk_error error;        // for this reason.
+  const yk_variant *variant;
+  yk_key cost_key;
+  bool has_cost_key;
+
+  yk_curve curve; // By work, and guarded like a station's links.
+
+  // The loop's own.
+  yk_estimate estimate; // The last one asked for, or of work 0.
+  size_t chosen_global[3], chosen_local[3];
+  uint64_t barred_through; // Jobs up to this serial may not use it.
+  unsigned refusals;
+} yk_instance;
+
+typedef struct yk_kernel {
+  yk_refcount refcount;
+  yk_scheduler *scheduler;
+  yk_task disposal;
+  char *name;
+  uint16_t label;
+  size_t variant_count;
+  yk_variant *variants;
+  atomic_bool is_requested;
+  atomic_size_t unbuilt; // Instances.
+
+  // The loop's own: see faults.c.
+  unsigned deaths, last_loss;
+  uint64_t suspect_through;
+  yk_error bar;
+
+  yk_instance instances[];
+} yk_kernel;
+
+// Any thread may call these. The variants are whole and have been checked.
+yoke_status yk_kernel_create(yk_scheduler *scheduler, const char *name,
+                             const yoke_variant *variants, size_t variant_count,
+                             yk_kernel **out_kernel);
+void yk_kernel_release(yk_kernel *kernel);
+
+// Starts the builds unless they have been started, and returns whether they have all ended.
+bool yk_kernel_request(yk_kernel *kernel);
+void yk_kernel_await(yk_kernel *kernel);
+
+// For a built kernel: fails, with each device's reason, if none can run it.
+yoke_status yk_kernel_check(const yk_kernel *kernel);
+
+#endif

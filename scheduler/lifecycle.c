@@ -1,0 +1,141 @@
+#include "scheduler/lifecycle.h"
+
+#include "scheduler/host.h"
+#include "scheduler/issue.h"
+#include "scheduler/planning.h"
+#include "scheduler/recovery.h"
+
+static void admit(yk_task *task) {
+  yk_job *job = YK_CONTAINER(task, yk_job, task);
+  yk_scheduler *scheduler = job->scheduler;
+  job->serial = ++scheduler->job_serial;
+  job->run = job->kind == YK_JOB_RUN ? ++scheduler->run_count : 0;
+  for (size_t i = 0; i < job->use_count; i++) {
+    yk_data *data = job->uses[i].data;
+    if (data && data->is_withdrawn)
+      yk_error_keep(&job->error, yk_data_check_present(data));
+    else if (data && job->kind == YK_JOB_WITHDRAWAL)
+      data->is_withdrawn = true;
+  }
+  YK_EACH (kernel, job->recipe->kernels)
+    yk_kernel_request(*kernel);
+  yk_list_append(&scheduler->jobs, &job->item);
+  yk_job_join_queues(job);
+  yk_job_poke(job);
+}
+
+void yk_job_submit(yk_job *job) {
+  yk_scheduler *scheduler = job->scheduler;
+  yk_retain(&job->refcount);
+  yk_lock(&scheduler->monitor);
+  scheduler->submitted_jobs++;
+  yk_unlock(&scheduler->monitor);
+  yk_post(scheduler, &job->task, admit);
+}
+
+static void interrupt(yk_task *task) {
+  yk_job *job = YK_CONTAINER(task, yk_job, interruption);
+  if (job->hold) {
+    yk_host_end(job->hold);
+  } else {
+    job->is_cancelled = true;
+    yk_job_poke(job);
+  }
+  yk_job_release(job);
+}
+
+void yk_job_interrupt(yk_job *job) {
+  if (atomic_exchange(&job->is_interrupted, true))
+    return;
+  yk_retain(&job->refcount);
+  yk_post(job->scheduler, &job->interruption, interrupt);
+}
+
+// The graph and the buffers are let go of first, so that whoever is woken can change them in place.
+static void end(yk_job *job) {
+  yk_scheduler *scheduler = job->scheduler;
+  yk_job_leave_queues(job);
+  if (job->agenda)
+    yk_list_remove(job->agenda, &job->agenda_item);
+  job->phase = YK_JOB_ENDED;
+  yk_list_remove(&scheduler->jobs, &job->item);
+  if (job->counts_in_history) {
+    job->history->runs_in_flight--;
+    yk_jobs_resume_deferred(scheduler);
+  }
+  yk_recovery_destroy(job->recovery);
+  yk_job_unbind(job);
+  yk_lock(&scheduler->monitor);
+  if (--scheduler->submitted_jobs == 0)
+    yk_wake_all(&scheduler->monitor);
+  yk_unlock(&scheduler->monitor);
+  yk_job_report(job, yk_error_raise(&job->error));
+  yk_job_release(job);
+}
+
+// No job ends while anything is in flight, since the scheduler no longer knows who uses what
+// memory.
+static void abandon(yk_job *job) {
+  const yk_scheduler *scheduler = job->scheduler;
+  if (job->phase == YK_JOB_PLANNING || job->open_operations)
+    return;
+  if (scheduler->sent_operations || scheduler->working_operations) {
+    yk_job_defer(job);
+    return;
+  }
+  yk_error_clear(&job->error);
+  yk_error_keep(&job->error,
+                YK_FAIL(YOKE_ERROR_MEMORY, "the scheduler ran out of host memory and has stopped"));
+  end(job);
+}
+
+// What a cancelled job has yet to skip may wait for other jobs, and the application need not.
+static void report_if_cancelled(yk_job *job) {
+  if (!job->is_cancelled || job->active_nodes || !job->undone_nodes || job->has_result)
+    return;
+  yk_job_report(job, job->error.status ? yk_error_raise(&job->error) : yk_job_cancellation());
+}
+
+static void begin_recovery(yk_job *job) {
+  if (!job->options.recoverable || job->recovery || job->cursor || job->is_cancelled ||
+      !job->undone_nodes)
+    return;
+  yk_error_keep(&job->error, yk_recovery_begin(job));
+  if (job->error.status)
+    job->cursor = job->recipe->nodes.count;
+}
+
+// Returns how many nodes it issued.
+static size_t advance(yk_job *job, size_t limit) {
+  if (job->scheduler->is_broken) {
+    abandon(job);
+    return 0;
+  }
+  report_if_cancelled(job);
+  if (job->phase == YK_JOB_WAITING && !job->blocked)
+    yk_planning_begin(job);
+  if (job->phase != YK_JOB_RUNNING)
+    return 0;
+  begin_recovery(job);
+  size_t issued = job->blocked ? 0 : yk_issue(job, limit);
+  if (job->cursor < job->recipe->nodes.count) {
+    if (!job->blocked)
+      yk_job_poke(job);
+  } else if (job->open_operations) {
+    if (!job->recovery)
+      yk_job_leave_queues(job);
+  } else if (job->recovery && yk_recovery_continue(job)) {
+    yk_job_poke(job);
+  } else if (!job->scheduler->is_broken) {
+    end(job);
+  }
+  return issued;
+}
+
+void yk_jobs_advance(yk_scheduler *scheduler, size_t limit) {
+  for (size_t done = 0; done < limit && scheduler->runnable.first && !scheduler->needs_rewind;) {
+    yk_job *job = YK_CONTAINER(yk_list_take(&scheduler->runnable), yk_job, agenda_item);
+    job->agenda = NULL;
+    done += 1 + advance(job, limit - done);
+  }
+}

@@ -1,0 +1,66 @@
+#include "scheduler/lower.h"
+
+#include "scheduler/fit.h"
+#include "scheduler/staging.h"
+
+static yk_rows rows_in(const yk_operation *operation, const yk_replica *replica) {
+  const yk_transfer *transfer = &operation->transfer;
+  yoke_region region = transfer->region;
+  if (replica->device != YK_ON_HOST)
+    return (yk_rows){replica->storage, NULL, yk_replica_offset(replica, region.offset),
+                     yk_replica_pitch(replica, region)};
+  return transfer->is_staged
+             ? (yk_rows){NULL, yk_staging_slot(operation), 0, region.row_bytes}
+             : (yk_rows){NULL, transfer->data->bytes + region.offset, 0, region.pitch};
+}
+
+static void write_bindings(const yk_operation *operation, const yk_node *node, char *at) {
+  const yk_recipe *recipe = operation->job->recipe;
+  const yk_arg *args = yk_node_args(recipe, node);
+  for (size_t i = 0; i < node->arg_count; i++) {
+    const yk_arg *arg = &args[i];
+    const yk_replica *replica = operation->replicas.items[i];
+    yk_binding *binding = (yk_binding *)at;
+    *binding = (yk_binding){NULL, arg->kind == YOKE_ARG_BUFFER ? 0 : (int64_t)arg->size};
+    at += sizeof *binding;
+    if (replica) {
+      size_t start = arg->region.offset;
+      binding->storage = replica->storage;
+      binding->number = (int64_t)yk_replica_offset(replica, start) -
+                        (arg->layout == YOKE_LAYOUT_BUFFER ? (int64_t)start : 0);
+    } else if (arg->kind == YOKE_ARG_VALUE) {
+      memcpy(at, recipe->bytes.items + arg->start, arg->size);
+      at += yk_padded(arg->size);
+    }
+  }
+}
+
+yk_command *yk_lower(const yk_operation *operation, yk_batch *batch) {
+  const yk_transfer *transfer = &operation->transfer;
+  const yk_node *node = transfer->data ? NULL : yk_operation_node(operation);
+  size_t bytes = sizeof(yk_command);
+  for (size_t i = 0; node && i < node->arg_count; i++) {
+    const yk_arg *arg = &yk_node_args(operation->job->recipe, node)[i];
+    bytes += sizeof(yk_binding) + (arg->kind == YOKE_ARG_VALUE ? yk_padded(arg->size) : 0);
+  }
+  if (!YK_RESERVE(*batch, batch->count + bytes))
+    return NULL;
+  yk_command *command = (yk_command *)(batch->items + batch->count);
+  batch->count += bytes;
+  command->bytes = (uint32_t)bytes;
+  command->lane = operation->lane;
+  command->is_launch = node != NULL;
+  command->wants_event = true;
+  memcpy(command->after, operation->after, sizeof command->after);
+  if (node) {
+    command->launch.function = node->kernel->instances[operation->device].function;
+    command->launch.geometry = yk_fit_geometry(node, (size_t)operation->device);
+    write_bindings(operation, node, (char *)(command + 1));
+  } else {
+    command->copy.from = rows_in(operation, transfer->from);
+    command->copy.to = rows_in(operation, transfer->to);
+    command->copy.row_bytes = transfer->region.row_bytes;
+    command->copy.rows = transfer->region.rows;
+  }
+  return command;
+}

@@ -1,0 +1,111 @@
+#include "scheduler/operation.h"
+
+yk_operation *yk_operation_create(yk_job *job, yoke_node node, int device, yk_lane lane) {
+  yk_scheduler *scheduler = job->scheduler;
+  yk_operation *operation = YK_CONTAINER(scheduler->spare_operations.last, yk_operation, item);
+  if (operation) {
+    yk_list_remove(&scheduler->spare_operations, &operation->item);
+    scheduler->spare_count--;
+  } else if (!(operation = calloc(1, sizeof *operation))) {
+    return NULL;
+  }
+  memset(operation, 0, offsetof(yk_operation, successors));
+  operation->successors.count = 0;
+  operation->serial = ++scheduler->operation_serial;
+  operation->job = job;
+  operation->node = node;
+  operation->device = (int8_t)device;
+  operation->lane = (uint8_t)lane;
+  operation->blockers = 1;
+  operation->transfer.slot = -1;
+  yk_list_append(&scheduler->operations, &operation->item);
+  job->open_operations++;
+  if (device != YK_ON_HOST)
+    scheduler->stations[device].open_operations++;
+  return operation;
+}
+
+void yk_operation_free(yk_operation *operation) {
+  yk_job *job = operation->job;
+  yk_scheduler *scheduler = job->scheduler;
+  if (operation->device != YK_ON_HOST) {
+    yk_station *station = &scheduler->stations[operation->device];
+    station->open_operations--;
+    if (operation->transfer.slot >= 0)
+      station->busy_slots &= ~(1u << operation->transfer.slot);
+  }
+  if (operation->error.status)
+    yk_error_clear(&operation->error);
+  operation->serial = 0;
+  yk_list_remove(&scheduler->operations, &operation->item);
+  yk_list_append(&scheduler->spare_operations, &operation->item);
+  scheduler->spare_count++;
+  if (--job->open_operations == 0 || job->is_cancelled)
+    yk_job_poke(job);
+}
+
+// Marks may still point to the spares, which is why their serials are compared with the oldest
+// first, and why this waits until no operation is left.
+void yk_operations_trim(yk_scheduler *scheduler) {
+  if (scheduler->operations.first)
+    return;
+  scheduler->oldest_serial = scheduler->operation_serial;
+  YK_LIST_EACH (operation, scheduler->spare_operations, yk_operation, item) {
+    free(operation->successors.items);
+    free(operation->replicas.items);
+    free(operation);
+  }
+  scheduler->spare_operations = (yk_list){0};
+  scheduler->spare_count = 0;
+}
+
+// Staging puts a step on the host before an upload and after a download.
+static bool can_chain(const yk_operation *before, const yk_operation *after) {
+  if (before->device != after->device || before->device == YK_ON_HOST ||
+      (before->transfer.is_staged && before->lane == YK_LANE_DOWNLOAD) ||
+      (after->transfer.is_staged && after->lane == YK_LANE_UPLOAD))
+    return false;
+  return before->lane == after->lane ||
+         before->job->scheduler->stations[before->device].context->chains_queues;
+}
+
+bool yk_operation_follow(yk_operation *operation, yk_operation *before, bool needs_success) {
+  if (before == operation)
+    return true;
+  // An operation's edges are added together, so a repeated one is the last.
+  yk_successor *last =
+      before->successors.count ? &before->successors.items[before->successors.count - 1] : NULL;
+  if (last && last->operation == operation) {
+    last->needs_success |= needs_success;
+    return true;
+  }
+  bool is_chained = can_chain(before, operation);
+  if (!YK_PUSH(before->successors, (yk_successor){operation, is_chained, needs_success}))
+    return false;
+  before->is_watched |= !is_chained || before->lane != operation->lane;
+  operation->unretired++;
+  if (is_chained && before->sequence)
+    operation->after[before->lane] = YK_MAX(operation->after[before->lane], before->sequence);
+  else
+    operation->blockers++;
+  return true;
+}
+
+void yk_operation_review(yk_operation *operation) {
+  if (!operation->unretired && !operation->blockers)
+    yk_list_append(&operation->job->scheduler->retirable, &operation->task.item);
+}
+
+void yk_operation_unblock(yk_operation *operation) {
+  if (--operation->blockers)
+    return;
+  if (operation->device == YK_ON_HOST || operation->has_failed) {
+    yk_operation_review(operation);
+    return;
+  }
+  yk_scheduler *scheduler = operation->job->scheduler;
+  yk_station *station = &scheduler->stations[operation->device];
+  bool needs_packing = operation->transfer.is_staged && operation->lane == YK_LANE_UPLOAD;
+  yk_heap *heap = needs_packing ? &station->unpacked : &station->queues[operation->lane].ready;
+  yk_depend_on(scheduler, yk_heap_push(heap, operation->serial, operation));
+}

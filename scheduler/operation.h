@@ -1,0 +1,121 @@
+// Operations: the nodes and transfers that have been issued and not yet retired, and the edges
+// between them. For the loop.
+//
+// An operation may start when its predecessors have retired, or sooner if they have been sent to
+// its own device, where queues and events keep the order. It retires only after all of them, so the
+// ledgers change in an order that the program allows.
+#ifndef YOKE_SCHEDULER_OPERATION_H
+#define YOKE_SCHEDULER_OPERATION_H
+
+#include "scheduler/job.h"
+
+typedef enum yk_operation_state {
+  YK_OPERATION_WAITING, // Nothing has happened that could not be taken back.
+  YK_OPERATION_SENT,
+  YK_OPERATION_COMPLETE, // The device has done its part.
+  YK_OPERATION_WORKING,  // On the host: a function, a hold or a copy to or from staging.
+  YK_OPERATION_ENDED
+} yk_operation_state;
+
+typedef struct yk_successor {
+  struct yk_operation *operation;
+  bool is_chained;    // It may be sent as soon as its predecessor has been.
+  bool needs_success; // It fails if its predecessor does.
+} yk_successor;
+
+typedef struct yk_transfer {
+  yk_data *data; // NULL in a node's operation.
+  yoke_region region;
+  yk_replica *from, *to;
+  double host_seconds;
+  int slot; // In staging, or -1.
+  bool is_staged;
+} yk_transfer;
+
+typedef struct yk_operation {
+  yk_item item;    // In the scheduler's list, or among the spares.
+  yk_task task;    // Its item also serves the list of a queue, and that of the retirable.
+  uint64_t serial; // 0 once retired.
+  yk_job *job;
+  yoke_node node;
+  int8_t device;
+  uint8_t lane, state;
+  bool has_failed;
+  bool is_watched; // Something outside its lane waits for it.
+  bool is_timed;
+  uint32_t blockers, unretired;  // Predecessors that keep it from starting, and from retiring.
+  uint64_t after[YK_LANE_COUNT]; // As in a command.
+  uint64_t sequence;             // In its lane, or 0 until sent.
+  double seconds;                // Predicted, and then measured if it is timed.
+  double window_seconds;
+  uint64_t not_before; // When its predecessors ended, in the profile.
+  yk_times times;
+  yk_error error;
+  yk_transfer transfer;
+  // These two keep their memory when the operation is reused.
+  YK_ARRAY(yk_successor) successors;
+  YK_ARRAY(yk_replica *) replicas; // By argument, for a launch on a device.
+} yk_operation;
+
+// It cannot start until yk_operation_unblock. NULL when out of memory.
+yk_operation *yk_operation_create(yk_job *job, yoke_node node, int device, yk_lane lane);
+void yk_operation_free(yk_operation *operation);
+void yk_operations_trim(yk_scheduler *scheduler);
+
+// False when out of memory.
+bool yk_operation_follow(yk_operation *operation, yk_operation *before, bool needs_success);
+
+// Takes away one blocker. With the last, the operation goes to the queue that it will start from.
+void yk_operation_unblock(yk_operation *operation);
+
+// Lists the operation for its next step on the loop, if all its predecessors have retired.
+void yk_operation_review(yk_operation *operation);
+
+// The operation that a scoreboard's mark names, unless it has retired.
+static inline yk_operation *yk_mark_operation(const yk_scheduler *scheduler, const yk_mark *mark) {
+  yk_operation *operation = mark->owner;
+  return mark->serial > scheduler->oldest_serial && operation->serial == mark->serial ? operation
+                                                                                      : NULL;
+}
+
+static inline const yk_node *yk_operation_node(const yk_operation *operation) {
+  return &operation->job->recipe->nodes.items[operation->node];
+}
+
+// Where a node's operation reads or writes argument `index`, whose buffer is `data`.
+static inline yk_replica *yk_operation_place(const yk_operation *operation, size_t index,
+                                             yk_data *data) {
+  return operation->device == YK_ON_HOST ? &data->home : operation->replicas.items[index]->place;
+}
+
+// One region that an operation reads or writes.
+typedef struct yk_access {
+  yk_operation *operation;
+  yk_data *data;
+  yoke_region region;
+  yoke_mode mode;
+  yk_replica *place;
+} yk_access;
+
+// Calls `visitor` for each buffer argument of a node's operation that has one of the modes, until
+// it returns false.
+#define YK_MODE(mode) (1u << (mode))
+#define YK_WRITES (YK_MODE(YOKE_READ_WRITE) | YK_MODE(YOKE_DISCARD))
+#define YK_READS (YK_MODE(YOKE_READ_WRITE) | YK_MODE(YOKE_READ))
+static inline bool yk_operation_each_access(yk_operation *operation, unsigned modes,
+                                            bool (*visitor)(yk_access *)) {
+  const yk_job *job = operation->job;
+  const yk_node *node = yk_operation_node(operation);
+  const yk_arg *args = yk_node_args(job->recipe, node);
+  for (size_t i = 0; i < node->arg_count; i++) {
+    if (!(modes & YK_MODE(args[i].mode)) || !yk_arg_touches(node, &args[i]))
+      continue;
+    yk_data *data = job->uses[args[i].slot].data;
+    if (!visitor(&(yk_access){operation, data, args[i].region, args[i].mode,
+                              yk_operation_place(operation, i, data)}))
+      return false;
+  }
+  return true;
+}
+
+#endif

@@ -1,0 +1,148 @@
+#include "scheduler/placement.h"
+
+#include "scheduler/costs.h"
+#include "scheduler/fit.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+struct attempt {
+  yk_job *job;
+  const yk_node *node;
+  size_t device;
+  yk_replica **replicas;
+  bool shares_memory;
+  uint64_t missing_bytes; // Of the device's own memory.
+};
+
+static uint64_t refusers(const yk_job *job, yoke_node node) {
+  const yk_table_value *known =
+      job->refusals.count ? yk_table_find(&job->refusals, yk_key_of(&node, sizeof node)) : NULL;
+  return known ? known->index : 0;
+}
+
+bool yk_place_never(yk_job *job, yoke_node node, size_t device) {
+  yk_table_value devices = {.index = refusers(job, node) | UINT64_C(1) << device};
+  return yk_table_set(&job->refusals, yk_key_of(&node, sizeof node), devices);
+}
+
+// Finds the replicas that exist, and returns whether all do.
+static bool find_replicas(struct attempt *attempt) {
+  const yk_recipe *recipe = attempt->job->recipe;
+  const yk_arg *args = yk_node_args(recipe, attempt->node);
+  bool has_all = true;
+  for (size_t i = 0; i < attempt->node->arg_count; i++) {
+    attempt->replicas[i] = NULL;
+    if (!yk_arg_touches(attempt->node, &args[i]))
+      continue;
+    const yk_data *data = attempt->job->uses[args[i].slot].data;
+    if (args[i].layout != YOKE_LAYOUT_PACKED &&
+        (attempt->replicas[i] = data->holdings[attempt->device].whole[attempt->shares_memory]))
+      continue;
+    yk_extent extent = yk_fit_extent(recipe, attempt->node, &args[i], attempt->shares_memory);
+    if ((attempt->replicas[i] = yk_replica_find(data, attempt->device, extent)))
+      continue;
+    has_all = false;
+    if (!extent.is_view && !yk_fit_is_covered(recipe, attempt->node, &args[i]))
+      attempt->missing_bytes += yk_extent_bytes(extent);
+  }
+  return has_all;
+}
+
+// One replica of the whole buffer serves every later node, so it is preferred while it takes at
+// most half of the memory to spare.
+static yk_extent widen(const yk_data *data, const yk_context *context, yk_extent extent,
+                       uint64_t *spare_bytes) {
+  yk_extent whole = {yk_range(0, data->size), extent.is_view};
+  uint64_t more = extent.is_view ? 0 : data->size - yk_region_bytes(extent.region);
+  if (extent.region.rows > 1 || yk_extent_bytes(whole) > context->allocation_bytes ||
+      more > *spare_bytes / 2)
+    return extent;
+  *spare_bytes -= more;
+  return whole;
+}
+
+// Every argument is looked up again afterwards, since a new replica may serve several.
+static yoke_status create_replicas(struct attempt *attempt) {
+  const yk_station *station = &attempt->job->scheduler->stations[attempt->device];
+  uint64_t free_bytes = station->context->memory_bytes - station->used_bytes;
+  if (attempt->missing_bytes > free_bytes)
+    return YK_FAIL(YOKE_ERROR_MEMORY,
+                   "it needs %" PRIu64 " more bytes, and %" PRIu64 " of %" PRIu64 " are free",
+                   attempt->missing_bytes, free_bytes, station->context->memory_bytes);
+  uint64_t spare_bytes = free_bytes - attempt->missing_bytes;
+  const yk_recipe *recipe = attempt->job->recipe;
+  const yk_arg *args = yk_node_args(recipe, attempt->node);
+  for (size_t i = 0; i < attempt->node->arg_count; i++) {
+    if (!yk_arg_touches(attempt->node, &args[i]))
+      continue;
+    yk_data *data = attempt->job->uses[args[i].slot].data;
+    yk_extent extent = yk_fit_extent(recipe, attempt->node, &args[i], attempt->shares_memory);
+    if (!yk_replica_find(data, attempt->device, extent) &&
+        !yk_replica_create(data, attempt->device,
+                           widen(data, station->context, extent, &spare_bytes)))
+      return YK_OUT_OF_MEMORY();
+  }
+  find_replicas(attempt);
+  return YOKE_OK;
+}
+
+static yoke_status try_device(yk_job *job, yoke_node index, size_t device, yk_replica **replicas) {
+  const yk_station *station = &job->scheduler->stations[device];
+  const yk_node *node = &job->recipe->nodes.items[index];
+  if (station->is_lost)
+    return yk_error_raise(&station->loss);
+  if (job->serial <= node->kernel->instances[device].barred_through)
+    return yk_error_raise(&node->kernel->bar);
+  if (refusers(job, index) >> device & 1)
+    return yk_error_raise(&job->last_refusal);
+  // A recoverable run keeps host memory out of the reach of devices.
+  struct attempt attempt = {
+      job, node, device, replicas, station->context->shares_memory && !job->options.recoverable, 0};
+  if (!find_replicas(&attempt))
+    YK_TRY(create_replicas(&attempt));
+  for (size_t i = 0; i < node->arg_count; i++)
+    if (replicas[i] && job->serial <= replicas[i]->barred_through)
+      return yk_error_raise(&station->last_refusal);
+  return YOKE_OK;
+}
+
+static size_t least_loaded(const yk_scheduler *scheduler, const yk_node *node, uint64_t devices) {
+  size_t best = (size_t)__builtin_ctzll(devices);
+  double best_seconds = INFINITY;
+  for (size_t i = best; i < scheduler->station_count; i++) {
+    if (!(devices >> i & 1))
+      continue;
+    const yk_station *station = &scheduler->stations[i];
+    double seconds =
+        (double)(station->open_operations + 1) *
+        (yk_cost_of_kernel(node->kernel, i, node->range.work) + yk_cost_of_launch(station));
+    if (seconds < best_seconds) {
+      best = i;
+      best_seconds = seconds;
+    }
+  }
+  return best;
+}
+
+yoke_status yk_place(yk_job *job, yoke_node node, int *out_device,
+                     yk_replica *out_replicas[YOKE_MAX_ARGS]) {
+  const yk_plan *plan = job->plan;
+  uint64_t untried = plan->classes.items[plan->node_class[node]].able;
+  size_t device = plan->schedule.device[node];
+  yk_text reasons = {0};
+  yoke_status status;
+  while ((status = try_device(job, node, device, out_replicas)) != YOKE_OK) {
+    yk_text_add(&reasons, "\n%s: %s", yk_station_name(job->scheduler, (int)device).text,
+                yoke_last_error());
+    if (!(untried &= ~(UINT64_C(1) << device)))
+      break;
+    device = least_loaded(job->scheduler, &job->recipe->nodes.items[node], untried);
+  }
+  if (status == YOKE_OK)
+    *out_device = (int)device;
+  else
+    yoke_fail(status, "no device is left to run it:%s", yk_text_string(&reasons));
+  free(reasons.bytes.items);
+  return status;
+}

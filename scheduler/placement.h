@@ -1,0 +1,15 @@
+// Settles the device of a launch, and the replica of each argument there. For the loop.
+#ifndef YOKE_SCHEDULER_PLACEMENT_H
+#define YOKE_SCHEDULER_PLACEMENT_H
+
+#include "scheduler/job.h"
+
+// The planned device, unless it is lost, full or has refused the node: then the able one with the
+// least to do. It fails, with each device's reason, if none is left.
+yoke_status yk_place(yk_job *job, yoke_node node, int *out_device,
+                     yk_replica *out_replicas[YOKE_MAX_ARGS]);
+
+// Keeps the node off this device for the rest of the job. False when out of memory.
+bool yk_place_never(yk_job *job, yoke_node node, size_t device);
+
+#endif

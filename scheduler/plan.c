@@ -1,0 +1,190 @@
+#include "scheduler/plan.h"
+
+#include "scheduler/costs.h"
+#include "scheduler/fit.h"
+
+#include <math.h>
+
+// One device's thread sees an event, the loop hears of it, and another thread enqueues.
+#define HANDOVER_SECONDS 40e-6
+#define HOST_NODE_SECONDS 10e-6
+
+enum {
+  DRIFT_CLASSES = 256 // Enough to notice a device slowing, at a bounded cost for each replay.
+};
+
+void yk_plan_release(yk_plan *plan) {
+  if (!plan || !yk_release(&plan->refcount))
+    return;
+  yk_dependencies_destroy(&plan->dependencies);
+  free(plan->schedule.device);
+  free(plan->schedule.start);
+  free(plan->schedule.order);
+  free(plan->node_class);
+  free(plan->classes.items);
+  free(plan->class_seconds);
+  free(plan);
+}
+
+static yoke_status classify(yk_plan *plan, const yk_recipe *recipe, yoke_node index,
+                            yk_table *known_classes) {
+  const yk_node *node = &recipe->nodes.items[index];
+  yk_class own = {0};
+  if (yk_node_needs_device(node)) {
+    own = (yk_class){node->kernel, node->range.work, 0, 0};
+    YK_TRY(yk_fit_devices(recipe, index, &own.able));
+  }
+  yk_key key = yk_key_of(&own, sizeof own);
+  const yk_table_value *known = yk_table_find(known_classes, key);
+  yk_table_value found = known ? *known : (yk_table_value){.index = plan->classes.count};
+  if (!known && (!YK_PUSH(plan->classes, own) || !yk_table_set(known_classes, key, found)))
+    return YK_OUT_OF_MEMORY();
+  plan->node_class[index] = (uint32_t)found.index;
+  plan->classes.items[found.index].node_count++;
+  return YOKE_OK;
+}
+
+static double class_seconds(const yk_scheduler *scheduler, const yk_class *class, size_t device) {
+  if (device == scheduler->station_count)
+    return class->kernel ? INFINITY : HOST_NODE_SECONDS;
+  if (!(class->able >> device & 1))
+    return INFINITY;
+  return yk_cost_of_kernel(class->kernel, device, class->work) +
+         yk_cost_of_launch(&scheduler->stations[device]);
+}
+
+// Data crosses between two memories by way of the host's.
+static yk_link link_between(const yk_plan_request *request, size_t from, size_t to) {
+  const yk_scheduler *scheduler = request->scheduler;
+  yk_link link = {from == to ? 0 : HANDOVER_SECONDS, 0};
+  size_t ends[] = {from, to};
+  for (size_t i = 0; i < 2 && from != to; i++) {
+    if (request->devices[ends[i]].memory == scheduler->station_count)
+      continue;
+    yk_link leg =
+        yk_cost_of_link(&scheduler->stations[ends[i]], i ? YK_LANE_UPLOAD : YK_LANE_DOWNLOAD);
+    link.latency += leg.latency;
+    link.seconds_per_byte += leg.seconds_per_byte;
+  }
+  return link;
+}
+
+static void read_costs(yk_plan *plan, const yk_plan_request *request, yk_link *links) {
+  yk_scheduler *scheduler = request->scheduler;
+  size_t devices = plan->device_count;
+  for (size_t i = 0; i < plan->classes.count; i++) {
+    uv_mutex_lock(&scheduler->costs_mutex);
+    for (size_t device = 0; device < devices; device++)
+      plan->class_seconds[i * devices + device] =
+          class_seconds(scheduler, &plan->classes.items[i], device);
+    uv_mutex_unlock(&scheduler->costs_mutex);
+  }
+  uv_mutex_lock(&scheduler->costs_mutex);
+  for (size_t i = 0; i < devices * devices; i++)
+    links[i] = link_between(request, i / devices, i % devices);
+  uv_mutex_unlock(&scheduler->costs_mutex);
+}
+
+static void note_doubts(yk_plan *plan, const yk_plan_request *request) {
+  yk_scheduler *scheduler = request->scheduler;
+  size_t count = request->recipe->nodes.count;
+  uv_mutex_lock(&scheduler->costs_mutex);
+  for (size_t node = 0; node < count && !plan->is_guess; node += 1 + count / DRIFT_CLASSES) {
+    const yk_kernel *kernel = plan->classes.items[plan->node_class[node]].kernel;
+    plan->is_guess =
+        kernel && kernel->instances[plan->schedule.device[node]].curve.sample_count < 2;
+  }
+  uv_mutex_unlock(&scheduler->costs_mutex);
+  uint64_t everywhere = 0;
+  YK_EACH (class, plan->classes)
+    everywhere |= class->able;
+  YK_EACH (value, plan->dependencies.values)
+    plan->moves_inputs |= value->producer == YK_NO_TASK && everywhere & ~value->holders;
+}
+
+static bool solve(yk_plan *plan, const yk_plan_request *request) {
+  size_t devices = plan->device_count;
+  yk_dependencies *edges = &plan->dependencies;
+  yk_link *links = calloc(devices * devices, sizeof *links);
+  plan->class_seconds = calloc(plan->classes.count * devices + 1, sizeof(double));
+  bool solved = links && plan->class_seconds &&
+                yk_dependencies_infer(request->scheduler, request->recipe, request->origins,
+                                      request->slot_count, edges);
+  if (solved) {
+    read_costs(plan, request, links);
+    yk_problem problem = {.device_count = (uint32_t)devices,
+                          .devices = request->devices,
+                          .links = links,
+                          .contention = true,
+                          .task_count = (uint32_t)request->recipe->nodes.count,
+                          .task_class = plan->node_class,
+                          .class_seconds = plan->class_seconds,
+                          .task_new_bytes = edges->new_bytes,
+                          .value_count = (uint32_t)edges->values.count,
+                          .values = edges->values.items,
+                          .first_input = edges->first_input,
+                          .inputs = edges->inputs.items};
+    solved = yk_plan_tasks(&problem, &request->options, &plan->schedule);
+  }
+  free(links);
+  return solved;
+}
+
+static yoke_status fill(yk_plan *plan, const yk_plan_request *request) {
+  const yk_recipe *recipe = request->recipe;
+  size_t count = recipe->nodes.count;
+  if (!(plan->node_class = calloc(count + 1, sizeof(uint32_t))) ||
+      !(plan->schedule.device = calloc(count + 1, sizeof(uint32_t))) ||
+      !(plan->schedule.order = calloc(count + 1, sizeof(uint32_t))) ||
+      !(plan->schedule.start = calloc(count + 1, sizeof(double))))
+    return YK_OUT_OF_MEMORY();
+  yk_table known_classes = {0};
+  yoke_status status = YOKE_OK;
+  for (yoke_node node = 0; status == YOKE_OK && node < count; node++)
+    status = classify(plan, recipe, node, &known_classes);
+  yk_table_clear(&known_classes);
+  YK_TRY(status);
+  if (!solve(plan, request))
+    return YK_OUT_OF_MEMORY();
+  note_doubts(plan, request);
+  if (!request->keeps_dependencies)
+    yk_dependencies_destroy(&plan->dependencies);
+  return YOKE_OK;
+}
+
+yoke_status yk_plan_create(const yk_plan_request *request, yk_plan **out_plan) {
+  uint64_t start = uv_hrtime();
+  yk_plan *plan = calloc(1, sizeof *plan);
+  if (!plan)
+    return YK_OUT_OF_MEMORY();
+  plan->device_count = request->scheduler->station_count + 1;
+  plan->losses = request->losses;
+  yoke_status status = fill(plan, request);
+  plan->planning_seconds = yk_seconds(uv_hrtime() - start);
+  if (status == YOKE_OK)
+    *out_plan = plan;
+  else
+    yk_plan_release(plan);
+  return status;
+}
+
+double yk_plan_drift(const yk_plan *plan, const yk_scheduler *scheduler) {
+  double worst = 0;
+  for (size_t device = 0; device < scheduler->station_count; device++) {
+    double change = 0, planned = 0, expected = 0;
+    for (size_t i = 0; i < plan->classes.count; i += 1 + plan->classes.count / DRIFT_CLASSES) {
+      const yk_class *class = &plan->classes.items[i];
+      if (!(class->able >> device & 1))
+        continue;
+      double then =
+          (double)class->node_count * plan->class_seconds[i * plan->device_count + device];
+      double now = (double)class->node_count * class_seconds(scheduler, class, device);
+      change += fabs(now - then);
+      planned += then;
+      expected += now;
+    }
+    if (change > 0)
+      worst = fmax(worst, change / fmin(planned, expected));
+  }
+  return worst;
+}

@@ -1,0 +1,221 @@
+#include "scheduler/recovery.h"
+
+enum stage {
+  SAVE,
+  COMPUTE,
+  FLUSH,
+  RESTORE,
+  STAGE_COUNT
+};
+
+typedef struct snapshot {
+  yk_item item;
+  yoke_region region;
+  bool is_taken;
+  char bytes[];
+} snapshot;
+
+typedef struct outcome {
+  bool is_known;
+  yk_error error;
+  char *outputs; // The written regions, packed one after another.
+} outcome;
+
+struct yk_recovery {
+  enum stage stage;
+  yk_recipe *recipes[STAGE_COUNT];
+  yk_list snapshots;
+  outcome *outcomes; // By node.
+  unsigned losses;   // Of the scheduler, when this attempt began.
+  uint32_t slot;     // While the stages are being made.
+};
+
+// How a run uses each byte, as the serial of its one mark.
+enum {
+  IS_INPUT = 1,
+  IS_OUTPUT = 2
+};
+
+static yoke_status save(void *user, void *const *args) {
+  snapshot *own = user;
+  yoke_region region = own->region;
+  yk_copy_rows(own->bytes, region.row_bytes, args[0], region.pitch, region.row_bytes, region.rows);
+  own->is_taken = true;
+  return YOKE_OK;
+}
+
+static yoke_status restore(void *user, void *const *args) {
+  const snapshot *own = user;
+  yoke_region region = own->region;
+  if (!own->is_taken)
+    return yoke_fail(YOKE_ERROR_DATA_LOST, "%s were lost before the run could save them",
+                     yk_region_describe(region).text);
+  yk_copy_rows(args[0], region.pitch, own->bytes, region.row_bytes, region.row_bytes, region.rows);
+  return YOKE_OK;
+}
+
+static bool note_read(void *context, yoke_region piece, yk_marks *marks) {
+  (void)context;
+  (void)piece;
+  if (!marks->items[0].serial)
+    marks->items[0].serial = IS_INPUT;
+  return true;
+}
+
+static bool note_write(void *context, yoke_region piece, yk_marks *marks) {
+  (void)context;
+  (void)piece;
+  marks->items[0].serial |= IS_OUTPUT;
+  return true;
+}
+
+static bool note_uses(const yk_recipe *recipe, const yk_node *node, yk_region_map *maps) {
+  const yk_arg *args = yk_node_args(recipe, node);
+  for (int writes = 0; writes < 2; writes++)
+    for (size_t i = 0; i < node->arg_count; i++)
+      if (yk_arg_touches(node, &args[i]) && args[i].mode != (writes ? YOKE_READ : YOKE_DISCARD) &&
+          !yk_region_map_update(&maps[args[i].slot], args[i].region,
+                                writes ? note_write : note_read, NULL))
+        return false;
+  return true;
+}
+
+static bool add_step(struct yk_recovery *recovery, enum stage stage, yoke_region piece,
+                     yoke_host_function *function, snapshot *user) {
+  yk_node node = {.kind = YK_NODE_HOST, .function = function, .user = user};
+  return yk_recipe_add_access(recovery->recipes[stage], node, recovery->slot, piece,
+                              stage == RESTORE ? YOKE_DISCARD : YOKE_READ);
+}
+
+static bool add_steps(void *context, yoke_region piece, yk_marks *marks) {
+  struct yk_recovery *recovery = context;
+  uint64_t use = marks->items[0].serial;
+  if (use & IS_OUTPUT && !add_step(recovery, FLUSH, piece, NULL, NULL))
+    return false;
+  if (use != (IS_INPUT | IS_OUTPUT))
+    return use != IS_INPUT || add_step(recovery, SAVE, piece, NULL, NULL);
+  snapshot *own = malloc(sizeof *own + yk_region_bytes(piece));
+  if (!own)
+    return false;
+  *own = (snapshot){.region = piece};
+  yk_list_append(&recovery->snapshots, &own->item);
+  return add_step(recovery, SAVE, piece, save, own) &&
+         add_step(recovery, RESTORE, piece, restore, own);
+}
+
+static bool make_stages(struct yk_recovery *recovery, const yk_job *job) {
+  yk_region_map *maps = calloc(job->use_count + 1, sizeof *maps);
+  bool done = maps && (recovery->recipes[SAVE] = yk_recipe_create()) &&
+              (recovery->recipes[FLUSH] = yk_recipe_create()) &&
+              (recovery->recipes[RESTORE] = yk_recipe_create());
+  for (size_t i = 0; done && i < job->use_count; i++)
+    done = yk_region_map_init(&maps[i], job->uses[i].data ? job->uses[i].data->size : 0,
+                              &(yk_mark){0});
+  for (size_t i = 0; done && i < job->recipe->nodes.count; i++)
+    done = note_uses(job->recipe, &job->recipe->nodes.items[i], maps);
+  for (uint32_t i = 0; maps && i < job->use_count; i++) {
+    recovery->slot = i;
+    done = done && yk_region_map_visit(&maps[i], yk_range(0, maps[i].size), add_steps, recovery);
+    yk_region_map_destroy(&maps[i]);
+  }
+  free(maps);
+  return done;
+}
+
+static bool enter_stage(yk_job *job, enum stage stage) {
+  if (!yk_job_start_stage(job, job->recovery->recipes[stage]))
+    return false;
+  job->recovery->stage = stage;
+  job->is_internal = stage != COMPUTE;
+  return true;
+}
+
+yoke_status yk_recovery_begin(yk_job *job) {
+  struct yk_recovery *recovery = job->recovery = calloc(1, sizeof *recovery);
+  if (recovery) {
+    recovery->recipes[COMPUTE] = job->recipe;
+    yk_retain(&job->recipe->refcount);
+    recovery->outcomes = calloc(job->recipe->nodes.count + 1, sizeof(outcome));
+  }
+  if (recovery && recovery->outcomes && make_stages(recovery, job) && enter_stage(job, SAVE))
+    return YOKE_OK;
+  yk_recovery_destroy(recovery);
+  job->recovery = NULL;
+  return YK_FAIL(YOKE_ERROR_MEMORY, "no host memory for the snapshot of a recoverable run");
+}
+
+bool yk_recovery_continue(yk_job *job) {
+  struct yk_recovery *recovery = job->recovery;
+  enum stage next = FLUSH;
+  if (recovery->stage == SAVE || recovery->stage == RESTORE) {
+    // Inputs that are lost already fail the nodes that read them, and no others.
+    next = COMPUTE;
+    yk_error_clear(&job->error);
+    job->saw_loss = false;
+    recovery->losses = job->scheduler->losses;
+  } else if (job->saw_loss && recovery->losses != job->scheduler->losses && !job->is_cancelled) {
+    next = RESTORE;
+    yk_log_write(job->scheduler->log, YOKE_LOG_WARNING, "computing a run again, after: %s",
+                 yk_error_message(&job->error));
+  } else if (recovery->stage == FLUSH || job->is_cancelled) {
+    return false;
+  }
+  return yk_depend_on(job->scheduler, enter_stage(job, next));
+}
+
+void yk_recovery_destroy(struct yk_recovery *recovery) {
+  if (!recovery)
+    return;
+  for (size_t i = 0; recovery->outcomes && i < recovery->recipes[COMPUTE]->nodes.count; i++) {
+    yk_error_clear(&recovery->outcomes[i].error);
+    free(recovery->outcomes[i].outputs);
+  }
+  YK_LIST_EACH (own, recovery->snapshots, snapshot, item)
+    free(own);
+  for (int stage = 0; stage < STAGE_COUNT; stage++)
+    yk_recipe_release(recovery->recipes[stage]);
+  free(recovery->outcomes);
+  free(recovery);
+}
+
+enum direction {
+  MEASURE,
+  KEEP,
+  REPEAT
+};
+
+// Returns the size of the outputs.
+static size_t move_outputs(const yk_job *job, const yk_node *node, char *outputs,
+                           enum direction direction) {
+  const yk_arg *args = yk_node_args(job->recipe, node);
+  size_t at = 0;
+  for (size_t i = 0; i < node->arg_count; i++) {
+    if (!yk_arg_touches(node, &args[i]) || args[i].mode == YOKE_READ)
+      continue;
+    yoke_region region = args[i].region;
+    char *home = job->uses[args[i].slot].data->bytes + region.offset;
+    if (direction == KEEP)
+      yk_copy_rows(outputs + at, region.row_bytes, home, region.pitch, region.row_bytes,
+                   region.rows);
+    else if (direction == REPEAT)
+      yk_copy_rows(home, region.pitch, outputs + at, region.row_bytes, region.row_bytes,
+                   region.rows);
+    at += yk_region_bytes(region);
+  }
+  return at;
+}
+
+yoke_status yk_recovery_call_once(const yk_job *job, yoke_node node,
+                                  yoke_status (*call)(const yk_job *, yoke_node)) {
+  outcome *own = &job->recovery->outcomes[node];
+  const yk_node *called = &job->recipe->nodes.items[node];
+  enum direction direction = own->is_known ? REPEAT : KEEP;
+  if (!own->is_known) {
+    own->is_known = true;
+    own->outputs = malloc(move_outputs(job, called, NULL, MEASURE) + 1);
+    yk_error_keep(&own->error, own->outputs ? call(job, node) : YK_OUT_OF_MEMORY());
+  }
+  if (!own->error.status)
+    move_outputs(job, called, own->outputs, direction);
+  return yk_error_raise(&own->error);
+}

@@ -1,0 +1,37 @@
+// Finds and makes the replicas of a buffer on a device. For the loop.
+#ifndef YOKE_SCHEDULER_REPLICA_H
+#define YOKE_SCHEDULER_REPLICA_H
+
+#include "scheduler/data.h"
+
+// What a replica must hold: a range, or, if it has several rows, exactly those rows packed. A view
+// is a range of the home itself, on a device that shares the host's memory.
+typedef struct yk_extent {
+  yoke_region region;
+  bool is_view;
+} yk_extent;
+
+// The most that a replica for it allocates. A view is widened to whole pages, which drivers need
+// in order to work in place.
+size_t yk_extent_bytes(yk_extent extent);
+
+yk_replica *yk_replica_find(const yk_data *data, size_t device, yk_extent extent);
+
+// Counts against the device's memory from now, though the driver is asked at first use. NULL when
+// out of host memory.
+yk_replica *yk_replica_create(yk_data *data, size_t device, yk_extent extent);
+
+// Where a byte of the buffer that the replica holds lies in its storage.
+static inline size_t yk_replica_offset(const yk_replica *replica, size_t position) {
+  size_t distance = position - replica->region.offset;
+  if (replica->region.rows == 1)
+    return replica->lead + distance;
+  return distance / replica->region.pitch * replica->region.row_bytes +
+         distance % replica->region.pitch;
+}
+
+// The pitch in the replica's storage of a region that it holds, or 0 if its rows are not evenly
+// spaced there.
+size_t yk_replica_pitch(const yk_replica *replica, yoke_region region);
+
+#endif

@@ -1,0 +1,66 @@
+#include "scheduler/rewind.h"
+
+#include "scheduler/scoreboard.h"
+
+// An operation that has started follows only others that have, so those that stay are a beginning
+// of the program. Entered over a copy of the ledgers, they give the scoreboards as if the rest had
+// never been issued.
+
+static void drop_waiting(yk_scheduler *scheduler) {
+  YK_LIST_EACH (operation, scheduler->operations, yk_operation, item) {
+    size_t kept = 0;
+    YK_EACH (edge, operation->successors)
+      if (edge->operation->state != YK_OPERATION_WAITING)
+        operation->successors.items[kept++] = *edge;
+    operation->successors.count = kept;
+  }
+  YK_LIST_EACH (operation, scheduler->operations, yk_operation, item) {
+    if (operation->state != YK_OPERATION_WAITING)
+      continue;
+    yk_job *job = operation->job;
+    uint8_t *state = &job->node_states.items[operation->node];
+    if (!operation->transfer.data && *state == YK_NODE_ISSUED) {
+      *state = YK_NODE_UNISSUED;
+      job->cursor = 0;
+    }
+    yk_operation_free(operation);
+  }
+  for (size_t i = 0; i < scheduler->station_count; i++) {
+    scheduler->stations[i].unpacked.count = 0;
+    for (int lane = 0; lane < YK_LANE_COUNT; lane++)
+      scheduler->stations[i].queues[lane].ready.count = 0;
+  }
+}
+
+static bool reset_scoreboards(yk_scheduler *scheduler) {
+  uint64_t stamp = ++scheduler->rewinds;
+  YK_LIST_EACH (job, scheduler->jobs, yk_job, item)
+    for (size_t i = 0; i < job->use_count; i++) {
+      yk_data *data = job->uses[i].data;
+      yk_region_map fresh;
+      if (!data || data->rewound == stamp)
+        continue;
+      if (!yk_region_map_clone(&data->ledger, &fresh))
+        return false;
+      yk_region_map_destroy(&data->scoreboard);
+      data->scoreboard = fresh;
+      data->rewound = stamp;
+    }
+  YK_LIST_EACH (operation, scheduler->operations, yk_operation, item)
+    if (!yk_scoreboard_reenter(operation))
+      return false;
+  return true;
+}
+
+void yk_rewind(yk_scheduler *scheduler) {
+  drop_waiting(scheduler);
+  if (!scheduler->is_broken)
+    yk_depend_on(scheduler, reset_scoreboards(scheduler));
+  scheduler->needs_rewind = false;
+  YK_LIST_EACH (job, scheduler->jobs, yk_job, item)
+    yk_job_leave_queues(job);
+  YK_LIST_EACH (job, scheduler->jobs, yk_job, item) {
+    yk_job_join_queues(job);
+    yk_job_poke(job);
+  }
+}

@@ -1,0 +1,114 @@
+// The scheduler's state. The loop's thread owns all of it, except where a comment says otherwise.
+#ifndef YOKE_SCHEDULER_STATE_H
+#define YOKE_SCHEDULER_STATE_H
+
+#include "base/heap.h"
+#include "base/workers.h"
+#include "devices/dispatcher.h"
+#include "scheduler/curve.h"
+#include "scheduler/tally.h"
+
+// In place of a device's index.
+enum {
+  YK_ON_HOST = -1
+};
+
+typedef struct yk_queue {
+  yk_heap ready; // Operations that may be sent, oldest first.
+  yk_list sent;  // And not yet complete, in order.
+  uint64_t sent_count, completed_count;
+  double sent_seconds; // Predicted, of those in `sent`.
+  size_t last_command; // One more than its offset in the station's batch, or 0.
+  uint32_t until_event;
+  double seconds_since_event;
+} yk_queue;
+
+// One device, as the scheduler sees it.
+typedef struct yk_station {
+  yk_context *context; // This and the next two never change, and any thread may read them.
+  yk_dispatcher *dispatcher;
+  yk_staging staging;
+  atomic_bool is_lost;
+  yk_error loss;
+
+  yk_queue queues[YK_LANE_COUNT];
+  yk_batch batch;
+  yk_heap unpacked;    // Uploads that wait for a staging slot.
+  uint32_t busy_slots; // A bit for each.
+  uint64_t used_bytes;
+  size_t open_operations, sent_operations;
+  uint64_t last_progress;
+  unsigned refused_transfers; // In a row.
+  yk_error last_refusal;
+
+  // Under the scheduler's `costs_mutex`, which only the loop may read without.
+  yk_curve links[YK_LANE_COUNT]; // By bytes; in the compute lane, the cost of one launch.
+} yk_station;
+
+typedef struct yk_scheduler {
+  // Set before the loop starts; any thread may use these.
+  yoke_runtime_options options;
+  yk_log *log;
+  size_t station_count;
+  yk_station stations[YOKE_MAX_DEVICES];
+  yk_workers builders;  // Compile, and read and write the cache.
+  yk_workers chores;    // Plan, and copy to and from staging.
+  yk_workers functions; // The application's host functions,
+  yk_workers callbacks; // and its callbacks.
+  yk_tally tally;
+  uv_mutex_t costs_mutex;
+  uv_mutex_t sources_mutex;
+  yk_table sources; // Under that mutex: see source.h.
+
+  yk_monitor monitor; // Guards the next four.
+  yk_list inbox;      // Tasks for the loop.
+  size_t submitted_jobs;
+  bool has_builds;
+  bool is_at_rest; // The loop has done all that it was asked to.
+
+  uv_thread_t thread;
+  uv_loop_t loop;
+  uv_async_t wake;
+  uv_idle_t resume; // Active while a turn has left work over.
+  uv_timer_t watchdog, trim;
+  bool has_loop, has_thread;
+  yk_task stop;
+
+  yk_list jobs;     // In the order of submission.
+  yk_list runnable; // Jobs that may be able to go on.
+  yk_list deferred; // Jobs that wait for a build, or for earlier runs' measurements.
+  uint64_t job_serial, run_count;
+  uint32_t turn; // Of round-robin.
+
+  yk_list operations; // Unretired, oldest first.
+  yk_list retirable;
+  yk_list spare_operations;
+  size_t spare_count;
+  uint64_t operation_serial, oldest_serial;
+  size_t sent_operations, working_operations; // At a device; at a worker.
+  YK_ARRAY(struct yk_shortage) shortages;     // Scratch for fetch.c.
+
+  unsigned losses;
+  uint64_t rewinds;
+  bool needs_rewind;
+  bool is_broken; // Its own bookkeeping ran out of memory, so it can no longer order anything.
+} yk_scheduler;
+
+// Runs the task on the loop. From any thread.
+void yk_post(yk_scheduler *scheduler, yk_task *task, void (*run)(yk_task *));
+
+// Takes the result of a bookkeeping step that allocates.
+static inline bool yk_depend_on(yk_scheduler *scheduler, bool succeeded) {
+  if (!succeeded)
+    scheduler->is_broken = scheduler->needs_rewind = true;
+  return succeeded;
+}
+
+typedef struct yk_name {
+  char text[320];
+} yk_name;
+
+// "device 1 (its name)", for messages.
+yk_name yk_station_name(const yk_scheduler *scheduler, int device);
+
+#endif
