@@ -3,16 +3,11 @@
 // a row, and dimension 1 counts rows.
 
 #define CHUNK 64
-#define MAX_PATTERN 128
 
 typedef struct {
   ulong row_bytes, rows, pitch;
   ulong source_row_bytes, source_pitch; // For a fill, the first is the pattern's size.
 } yoke_shape;
-
-typedef struct {
-  uchar bytes[MAX_PATTERN];
-} yoke_pattern;
 
 static bool is_aligned(global const uchar *pointer) {
   return ((size_t)pointer & 15) == 0;
@@ -48,21 +43,24 @@ kernel void yoke_copy(global uchar *target, global const uchar *source, yoke_sha
   }
 }
 
-// The pattern comes repeated to MAX_PATTERN bytes.
-kernel void yoke_fill(global uchar *target, yoke_pattern pattern, yoke_shape shape) {
+// The pattern comes repeated to fill its vector.
+kernel void yoke_fill(global uchar *target, ulong16 pattern, yoke_shape shape) {
   ulong column = get_global_id(0) * CHUNK, row = get_global_id(1);
   if (column >= shape.row_bytes || row >= shape.rows)
     return;
   uint count = min((ulong)CHUNK, shape.row_bytes - column), period = shape.source_row_bytes;
   target += row * shape.pitch + column;
   if (count == CHUNK && 16 % period == 0 && is_aligned(target)) {
-    uint4 repeated = as_uint4(vload16(0, pattern.bytes));
+    uint4 repeated = as_uint4(pattern.s01);
     for (uint i = 0; i < CHUNK / 16; i++)
       ((global uint4 *)target)[i] = repeated;
     return;
   }
+  // Indexing an argument itself crashes llvmpipe's compiler.
+  ulong words[16];
+  vstore16(pattern, 0, words);
   for (uint i = 0, phase = column % period; i < count; i++) {
-    target[i] = pattern.bytes[phase];
+    target[i] = ((const uchar *)words)[phase];
     phase = phase + 1 == period ? 0 : phase + 1;
   }
 }

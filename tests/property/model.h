@@ -1,0 +1,61 @@
+// Random nodes, and what they do when run one after another on the host. It does not call yoke.
+#ifndef YOKE_TESTS_PROPERTY_MODEL_H
+#define YOKE_TESTS_PROPERTY_MODEL_H
+
+#include "tests/property/mix.h"
+
+#include <stdbool.h>
+#include <yoke.h>
+
+enum {
+  MODEL_BUFFERS = 4,
+  MODEL_PATTERN_BYTES = 16
+};
+
+typedef enum step_kind {
+  STEP_SERIAL,
+  STEP_GRID,
+  STEP_LOCAL,
+  STEP_HOST,
+  STEP_COPY,
+  STEP_FILL,
+  STEP_KIND_COUNT
+} step_kind;
+
+typedef struct operand {
+  size_t buffer;
+  yoke_region region; // With every field given.
+  yoke_layout layout;
+} operand;
+
+typedef struct step {
+  step_kind kind;
+  operand out, in;
+  unsigned style, salt;
+  size_t pattern_size;
+} step;
+
+// All buffers have one size, so that any can stand for another.
+typedef struct model {
+  uint64_t random;
+  size_t size, pitch;
+  unsigned char *bytes[MODEL_BUFFERS];
+} model;
+
+void model_create(model *self, uint64_t seed);
+void model_destroy(model *self);
+size_t model_below(model *self, size_t limit);
+yoke_region model_region(model *self, size_t most_bytes);
+step model_step(model *self);
+
+// Whether yoke defines the step's result.
+bool model_allows(const model *self, const step *own);
+void model_apply(model *self, const step *own);
+
+mix_shape step_shape(const step *own);
+void step_pattern(const step *own, unsigned char out_pattern[MODEL_PATTERN_BYTES]);
+
+// Where in its buffer the region has its `index`th byte.
+size_t region_position(yoke_region region, size_t index);
+
+#endif

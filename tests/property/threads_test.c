@@ -1,0 +1,67 @@
+// Eight threads play random scenarios on one runtime at once, under each policy, with shared and
+// with discrete memory. Usage: threads_test [DEVICES [SEEDS_PER_THREAD]]
+#include "tests/property/scenario.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+  THREADS = 8
+};
+
+typedef struct player {
+  pthread_t thread;
+  const scenario_kernels *kernels;
+  uint64_t first_seed, seeds;
+  int has_failed;
+} player;
+
+static void *play(void *argument) {
+  player *self = argument;
+  for (uint64_t i = 0; i < self->seeds && !self->has_failed; i++)
+    self->has_failed = scenario_check(self->kernels, self->first_seed + i) != YOKE_OK ||
+                       scenario_least_nodes(self->kernels) == UINT64_MAX;
+  if (self->has_failed)
+    fprintf(stderr, "%s\n", yoke_last_error());
+  return NULL;
+}
+
+static int check(const yoke_runtime_options *options, uint64_t first_seed, uint64_t seeds) {
+  scenario_kernels kernels;
+  player players[THREADS];
+  int failures = scenario_open(options, &kernels) != YOKE_OK;
+  if (failures)
+    fprintf(stderr, "%s\n", yoke_last_error());
+  size_t count = failures ? 0 : THREADS;
+  for (size_t i = 0; i < count; i++) {
+    players[i] =
+        (player){.kernels = &kernels, .first_seed = first_seed + i * seeds, .seeds = seeds};
+    if (pthread_create(&players[i].thread, NULL, play, &players[i]) != 0)
+      abort();
+  }
+  for (size_t i = 0; i < count; i++) {
+    pthread_join(players[i].thread, NULL);
+    failures += players[i].has_failed;
+  }
+  failures += count && scenario_least_nodes(&kernels) == 0;
+  scenario_close(&kernels);
+  return failures;
+}
+
+int main(int argc, char **argv) {
+  uint64_t seeds = argc > 2 ? strtoull(argv[2], NULL, 10) : getenv("YOKE_TEST_LONG") ? 100 : 3;
+  int failures = 0;
+  for (unsigned setup = 0; setup < 4; setup++) {
+    yoke_runtime_options options = {.devices = argc > 1 ? argv[1] : "portable/2,rusticl",
+                                    .policy =
+                                        setup & 1 ? YOKE_POLICY_ROUND_ROBIN : YOKE_POLICY_AUTO,
+                                    .discrete = setup >= 2,
+                                    .cache_path = "off"};
+    int own = check(&options, UINT64_C(1000000) * (setup + 1), seeds);
+    printf("%s, %s, %s memory: %s\n", options.devices, setup & 1 ? "round-robin" : "auto",
+           options.discrete ? "discrete" : "shared", own ? "FAILED" : "right");
+    failures += own;
+  }
+  return failures != 0;
+}

@@ -1,0 +1,33 @@
+// What the Criterion suites on the public API share.
+#ifndef YOKE_TESTS_SUPPORT_SUPPORT_H
+#define YOKE_TESTS_SUPPORT_SUPPORT_H
+
+#include <criterion/criterion.h>
+#include <stdbool.h>
+#include <string.h>
+#include <yoke.h>
+
+#define OK(call) cr_assert_eq(call, YOKE_OK, "%s: %s", #call, yoke_last_error())
+
+// The call gives this status, and a message that contains `text`.
+#define FAILS(call, status, text)                                                                  \
+  do {                                                                                             \
+    yoke_status given = (call);                                                                    \
+    cr_assert_eq(given, status, "%s gave %d: %s", #call, given, yoke_last_error());                \
+    SAYS(text);                                                                                    \
+  } while (0)
+
+#define SAYS(text) CONTAINS(yoke_last_error(), text)
+#define CONTAINS(whole, text) cr_assert(strstr(whole, text), "'%s' is not in: %s", text, whole)
+
+// Whether YOKE_TEST_LONG asks for the long sweeps.
+bool is_long_run(void);
+
+// A path in a folder of this case's own. It lasts until the next call but three.
+const char *scratch_path(const char *name);
+
+// For the caller to free.
+char *read_text(const char *path);
+void write_text(const char *path, const char *text);
+
+#endif
