@@ -30,8 +30,13 @@ double bench_copies(const bench_session *session, size_t peer_count) {
 
 yoke_status bench_pin(yoke_graph *graph, bench_setup setup) {
   size_t count = setup.device == YOKE_ANY_DEVICE ? 0 : yoke_graph_node_count(graph);
-  for (yoke_node node = 0; node < count; node++)
-    BENCH_TRY(yoke_node_pin(graph, node, setup.device));
+  for (yoke_node node = 0; node < count; node++) {
+    yoke_status status = yoke_node_pin(graph, node, setup.device);
+    if (status == YOKE_ERROR_INVALID) // The node and the device exist, so this is a host function.
+      yoke_graph_clear_error(graph);
+    else
+      BENCH_TRY(status);
+  }
   return YOKE_OK;
 }
 

@@ -42,7 +42,8 @@ yoke_status bench_run_contest(bench_session *session, const bench_contest *conte
 // a device with memory of its own keeps on the host when it is a CPU.
 double bench_copies(const bench_session *session, size_t peer_count);
 
-// Pins every node so far to the setup's device, if it has one.
+// Pins every node but the host functions to the setup's device, if it has one. The graph has no
+// error.
 yoke_status bench_pin(yoke_graph *graph, bench_setup setup);
 
 #endif

@@ -67,7 +67,9 @@ Test(workloads, cholesky_factors_bcsstk13_on_two_devices) {
 }
 
 // The tile is ragged, and large enough that one operation takes several launches.
-Test(workloads, cholesky_runs_beside_starpu_and_lapack, .init = list_two_whole_devices) {
+Test(workloads, cholesky_runs_beside_starpu_and_lapack) {
+  if (getenv("YOKE_TEST_LONG")) // Each device compiles its own kernels, for each side.
+    list_two_whole_devices();
   json_t *report =
       report_of(0, "cholesky --devices portable --size 1000 --tile 300 --peers --repeats 1");
   expect_peer(report, "starpu");
