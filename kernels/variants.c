@@ -10,9 +10,7 @@ extern const char yk_blas_cpu_source[], yk_blas_gpu_fma_source[], yk_blas_gpu_mm
 enum {
   CPU_LEAF = 256,
   GPU_LEAF = 64,
-  GPU_SOLVE_GROUP = 128,
-  GPU_FACTOR_SIDE = 16,
-  VARIANTS_PER_DEVICE = 2,
+  VARIANTS_PER_DEVICE = 3,
   OPTIONS_BYTES = 256
 };
 
@@ -30,11 +28,12 @@ static const gpu_shape nvidia_f32 = {yk_blas_gpu_fma_source,   128, 64, 8, 8, 8,
                                      "-cl-nv-maxrregcount=168"};
 static const gpu_shape nvidia_f64 = {yk_blas_gpu_mma_source, 128, 64, 8, 8, 8, ""};
 
-// llvmpipe silently ends a work-item's loops after 65,535 turns in all. Even with nothing unrolled,
-// this shape takes under 30 turns for each of the EMULATED_DEPTH columns.
-static const gpu_shape emulated = {yk_blas_gpu_fma_source, 32, 32, 4, 4, 8, ""};
+// For devices that allow no more than 32 work-items, as rusticl says of llvmpipe. That also
+// silently ends a work-item's loops after 65,535 turns in all. Even with nothing unrolled, this
+// shape takes under 50 turns for each of the EMULATED_DEPTH columns.
+static const gpu_shape narrow = {yk_blas_gpu_fma_source, 32, 16, 4, 4, 8, ""};
 enum {
-  EMULATED_DEPTH = 2048
+  EMULATED_DEPTH = 1024
 };
 
 // In rising order of speed.
@@ -104,8 +103,6 @@ add_variant(variant_list *list, const device *target, const char *source, const 
                      .devices = target->bit,
                      .block = {1, 1, 1},
                      .local = {1, 1, 1}};
-  if (list->routine == YK_SCALE)
-    variant->local[0] = 64;
   return variant;
 }
 
@@ -123,6 +120,8 @@ static void add_cpu_variant(variant_list *list, const device *target) {
     variant->block[1] = 256;
   } else if (list->routine == YK_TRSM) {
     variant->block[0] = rows / 2;
+  } else if (list->routine == YK_SCALE) {
+    variant->local[0] = 64;
   }
 }
 
@@ -144,25 +143,29 @@ static void add_gpu_product(variant_list *list, const device *target, const gpu_
   variant->local[1] = shape->block_columns / shape->item_columns;
 }
 
+static void add_gpu_triangle(variant_list *list, const device *target, int solve_group,
+                             int items_down, int items_across) {
+  yoke_variant *variant =
+      add_variant(list, target, yk_blas_gpu_triangle_source,
+                  "-DLEAF=%d -DSOLVE_GROUP=%d -DITEMS_DOWN=%d -DITEMS_ACROSS=%d", GPU_LEAF,
+                  solve_group, items_down, items_across);
+  variant->local[0] = list->routine == YK_POTRF ? items_down * items_across : solve_group;
+}
+
+// Each variant is followed by those for a device that cannot build or fit it.
 static void add_gpu_variants(variant_list *list, const device *target) {
-  if (is_product(list->routine) && emulates_gpu(target->info.capabilities)) {
-    add_gpu_product(list, target, &emulated);
-    return;
-  }
+  const bool takes_wide_groups = !emulates_gpu(target->info.capabilities);
   if (is_product(list->routine)) {
-    // The portable variant follows, for a card that cannot build or fit the first.
     if (target->uses_ptx)
       add_gpu_product(list, target, list->bits == 64 ? &nvidia_f64 : &nvidia_f32);
-    add_gpu_product(list, target, list->bits == 64 ? &portable_f64 : &portable_f32);
-    return;
+    if (takes_wide_groups)
+      add_gpu_product(list, target, list->bits == 64 ? &portable_f64 : &portable_f32);
+    add_gpu_product(list, target, &narrow);
+  } else {
+    if (takes_wide_groups)
+      add_gpu_triangle(list, target, 128, 16, 16);
+    add_gpu_triangle(list, target, 32, 8, 4);
   }
-  yoke_variant *variant = add_variant(list, target, yk_blas_gpu_triangle_source,
-                                      "-DLEAF=%d -DSOLVE_GROUP=%d -DFACTOR_SIDE=%d", GPU_LEAF,
-                                      GPU_SOLVE_GROUP, GPU_FACTOR_SIDE);
-  if (list->routine == YK_TRSM)
-    variant->local[0] = GPU_SOLVE_GROUP;
-  else if (list->routine == YK_POTRF)
-    variant->local[0] = (size_t)GPU_FACTOR_SIDE * GPU_FACTOR_SIDE;
 }
 
 static yoke_status create_kernel(yoke_runtime *runtime, const device *devices, size_t device_count,

@@ -1,21 +1,23 @@
 
 // The GPU kernels for a triangle of at most LEAF rows. They are bound by latency, not arithmetic:
-// the host leaves everything larger to products. It defines LEAF, SOLVE_GROUP and FACTOR_SIDE.
+// the host leaves everything larger to products. It defines LEAF and the work-groups' sizes:
+// SOLVE_GROUP for trsm, and ITEMS_DOWN × ITEMS_ACROSS for potrf.
 
 // The columns that a work-item solves at once, in registers.
 #define PANEL 16
 
 // Copies a lower triangle with its diagonal inverted, column-major and padded with the identity.
 INLINE void stage_triangle(local real *staged, view lower, int n, int unit) {
-  const int item = get_local_id(0), row = item % LEAF;
+  const uint item = get_local_id(0);
 #pragma unroll 16
-  for (int i = 0; i < LEAF * LEAF / SOLVE_GROUP; i++) {
-    const int column = item / LEAF + i * (SOLVE_GROUP / LEAF);
+  for (uint i = 0; i < LEAF * LEAF / SOLVE_GROUP; i++) {
+    const uint index = item + i * SOLVE_GROUP;
+    const int row = index % LEAF, column = index / LEAF;
     const real value = row < n && row > column ? *entry(lower, row, column) : 0;
     if (row != column)
-      staged[row + column * LEAF] = value;
+      staged[index] = value;
   }
-  if (item < LEAF)
+  for (int row = item; row < LEAF; row += SOLVE_GROUP)
     staged[row + row * LEAF] = unit || row >= n ? 1 : 1 / *entry(lower, row, row);
 }
 
@@ -60,29 +62,31 @@ kernel void trsm(int m, int n, real alpha, global const real *a, int leading_a, 
       solve_panel(view_from(sides, row, 0), staged, n, first, alpha);
 }
 
-// Work-item (x, y) keeps the entries (x + i FACTOR_SIDE, y + j FACTOR_SIDE) in registers.
-#define KEPT (LEAF / FACTOR_SIDE)
+// Work-item (x, y) keeps the entries (x + i ITEMS_DOWN, y + j ITEMS_ACROSS) in registers.
+#define KEPT_ROWS (LEAF / ITEMS_DOWN)
+#define KEPT_COLUMNS (LEAF / ITEMS_ACROSS)
 
-INLINE void publish_column(local real *published, real kept[KEPT][KEPT], int x, int y, int column) {
+INLINE void publish_column(local real *published, real kept[KEPT_COLUMNS][KEPT_ROWS], int x, int y,
+                           int column) {
 #pragma unroll
-  for (int j = 0; j < KEPT; j++) {
-    if (y + j * FACTOR_SIDE == column) {
+  for (int j = 0; j < KEPT_COLUMNS; j++) {
+    if (y + j * ITEMS_ACROSS == column) {
 #pragma unroll
-      for (int i = 0; i < KEPT; i++)
-        published[x + i * FACTOR_SIDE] = kept[j][i];
+      for (int i = 0; i < KEPT_ROWS; i++)
+        published[x + i * ITEMS_DOWN] = kept[j][i];
     }
   }
 }
 
 // Entries above the diagonal and in finished columns are updated too, and never used.
-INLINE void eliminate_column(real kept[KEPT][KEPT], local const real *published, int x, int y,
-                             real inverse_root) {
+INLINE void eliminate_column(real kept[KEPT_COLUMNS][KEPT_ROWS], local const real *published, int x,
+                             int y, real inverse_root) {
 #pragma unroll
-  for (int j = 0; j < KEPT; j++) {
-    const real factor = published[y + j * FACTOR_SIDE] * inverse_root;
+  for (int j = 0; j < KEPT_COLUMNS; j++) {
+    const real factor = published[y + j * ITEMS_ACROSS] * inverse_root;
 #pragma unroll
-    for (int i = 0; i < KEPT; i++)
-      kept[j][i] -= published[x + i * FACTOR_SIDE] * inverse_root * factor;
+    for (int i = 0; i < KEPT_ROWS; i++)
+      kept[j][i] -= published[x + i * ITEMS_DOWN] * inverse_root * factor;
   }
 }
 
@@ -92,13 +96,13 @@ kernel void potrf(int n, global real *a, int leading, int transposed, int before
                   global int *failure) {
   local real columns[2][LEAF]; // Used in turn, so that a column needs one barrier.
   const view matrix = view_of(a, leading, transposed);
-  const int item = get_local_id(0), x = item % FACTOR_SIDE, y = item / FACTOR_SIDE;
-  real kept[KEPT][KEPT];
+  const int item = get_local_id(0), x = item % ITEMS_DOWN, y = item / ITEMS_DOWN;
+  real kept[KEPT_COLUMNS][KEPT_ROWS];
 #pragma unroll
-  for (int j = 0; j < KEPT; j++) {
+  for (int j = 0; j < KEPT_COLUMNS; j++) {
 #pragma unroll
-    for (int i = 0; i < KEPT; i++) {
-      const int row = x + i * FACTOR_SIDE, column = y + j * FACTOR_SIDE;
+    for (int i = 0; i < KEPT_ROWS; i++) {
+      const int row = x + i * ITEMS_DOWN, column = y + j * ITEMS_ACROSS;
       kept[j][i] = row < n && row >= column ? *entry(matrix, row, column) : 0;
     }
   }
@@ -112,8 +116,8 @@ kernel void potrf(int n, global real *a, int leading, int transposed, int before
     const real pivot = published[column], inverse_root = rsqrt(pivot);
     if (first_bad == 0 && !is_good_pivot(pivot))
       first_bad = before + column + 1;
-    if (item >= column && item < n)
-      *entry(matrix, item, column) = published[item] * inverse_root;
+    for (int row = column + item; row < n; row += ITEMS_DOWN * ITEMS_ACROSS)
+      *entry(matrix, row, column) = published[row] * inverse_root;
     eliminate_column(kept, published, x, y, inverse_root);
   }
   if (item == 0)

@@ -17,7 +17,7 @@ fixture fixture_open(yoke_runtime_options options, yoke_blas_family family,
   // PoCL is the default device, and its absence is a failure.
   if (status == YOKE_ERROR_NO_DEVICE && strncmp(options.devices, "portable", 8) != 0) {
     yoke_runtime_release(self.runtime);
-    cr_skip_test("%s", yoke_last_error());
+    cr_skip_test("%.*s", (int)strcspn(yoke_last_error(), ".\n"), yoke_last_error());
   }
   ASSERT_OK(status);
   ASSERT_OK(yoke_graph_create(self.runtime, &self.graph));
