@@ -23,7 +23,7 @@ typedef struct gpu_shape {
 
 // The portable shapes need 256 work-items and under 32 KB of local memory.
 static const gpu_shape portable_f32 = {yk_blas_gpu_fma_source, 128, 128, 8, 8, 8, ""};
-static const gpu_shape portable_f64 = {yk_blas_gpu_fma_source, 128, 64, 8, 4, 8, ""};
+static const gpu_shape portable_f64 = {yk_blas_gpu_fma_source, 64, 64, 4, 4, 8, ""};
 static const gpu_shape nvidia_f32 = {yk_blas_gpu_fma_source,   128, 64, 8, 8, 8,
                                      "-cl-nv-maxrregcount=168"};
 static const gpu_shape nvidia_f64 = {yk_blas_gpu_mma_source, 128, 64, 8, 8, 8, ""};
