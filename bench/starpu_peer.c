@@ -10,7 +10,7 @@
 
 enum {
   MAX_PLATFORMS = 32,
-  CALIBRATION_RUNS_PER_WORKER = 12
+  CALIBRATION_RUNS_PER_WORKER = 20
 };
 
 typedef struct entry {
