@@ -233,10 +233,15 @@ yk_staging yk_dispatcher_staging(const yk_dispatcher *dispatcher) {
 bool yk_dispatcher_send(yk_dispatcher *dispatcher, yk_batch *batch) {
   yk_batch *inbox = &dispatcher->inbox;
   yk_lock(&dispatcher->monitor);
-  bool has_room = YK_RESERVE(*inbox, inbox->count + batch->count);
+  bool has_room = true;
+  if (inbox->count) {
+    has_room = YK_APPEND(*inbox, batch->items, batch->count);
+  } else {
+    yk_batch spare = *inbox;
+    *inbox = *batch;
+    *batch = spare;
+  }
   if (has_room) {
-    memcpy(inbox->items + inbox->count, batch->items, batch->count);
-    inbox->count += batch->count;
     dispatcher->is_idle = false;
     batch->count = 0;
   }

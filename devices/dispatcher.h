@@ -35,7 +35,8 @@ yoke_status yk_dispatcher_start(yk_context *context, uv_async_t *news, yk_log *l
                                 yk_dispatcher **out_dispatcher);
 yk_staging yk_dispatcher_staging(const yk_dispatcher *dispatcher);
 
-// Empties the batch, or leaves it and returns false when out of memory.
+// Empties the batch, or leaves it and returns false when out of memory. It needs none once the
+// thread has taken the batch before, so trying again comes to an end.
 bool yk_dispatcher_send(yk_dispatcher *dispatcher, yk_batch *batch);
 
 // Runs the task on the device's thread, after the commands sent so far have been enqueued.
