@@ -1,0 +1,91 @@
+load("//tools:rules.bzl", "yoke_binary", "yoke_library", "yoke_test")
+
+package(default_testonly = True)
+
+yoke_library(
+    name = "rig",
+    srcs = [
+        "reports.c",
+        "rig.c",
+        "scenario.c",
+    ],
+    hdrs = [
+        "reports.h",
+        "rig.h",
+        "scenario.h",
+    ],
+    deps = [
+        "//:yoke",
+        "//tests/driver",
+    ],
+)
+
+[yoke_test(
+    name = suite + "_test",
+    srcs = [suite + "_test.c"],
+    tags = tags,
+    deps = [":rig"],
+) for suite, tags in {
+    "call_sweep": [],
+    "clock": [],
+    "drift": [],
+    "drivers": ["asan"],
+    "endurance": [],
+    "extension": [],
+    "failure": ["asan"],
+    "lifetime": ["asan"],
+    "limits": ["asan"],
+    "loss": ["asan"],
+    "recovery": ["asan"],
+    "signal": [],
+}.items()]
+
+yoke_test(
+    name = "allocation_sweep_test",
+    srcs = [
+        "allocation_sweep_test.c",
+        "allocator.c",
+        "allocator.h",
+    ],
+    linkopts = ["-Wl,--wrap=" + function for function in [
+        "aligned_alloc",
+        "calloc",
+        "free",
+        "malloc",
+        "mmap",
+        "munmap",
+        "posix_memalign",
+        "realloc",
+        "strdup",
+        "strndup",
+        "uv_thread_create",
+    ]],
+    deps = [":rig"],
+)
+
+yoke_binary(
+    name = "leaver",
+    srcs = ["leaver.c"],
+    linkopts = ["-ldl"],
+    deps = [
+        "//:yoke",
+        "//tests/driver",
+    ],
+)
+
+yoke_test(
+    name = "exit_test",
+    srcs = ["exit_test.c"],
+    data = [
+        ":leaver",
+        "//runtime:libyoke.so",
+    ],
+    deps = [":rig"],
+)
+
+# Not a test, since a fault can disturb a GPU that also drives a display.
+yoke_binary(
+    name = "gpu_fault",
+    srcs = ["gpu_fault.c"],
+    deps = ["//:yoke"],
+)

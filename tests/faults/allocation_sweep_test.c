@@ -1,0 +1,65 @@
+// Each host allocation of a three-device scenario fails in turn.
+#include "tests/faults/allocator.h"
+#include "tests/faults/reports.h"
+#include "tests/faults/scenario.h"
+
+#include <stdio.h>
+
+static void set_up(void) {
+  allocator_install();
+  install_three_devices();
+}
+
+TestSuite(allocation_sweep, .init = set_up);
+
+// Fails `length` allocations in a row, from every `stride`th.
+static void sweep(scenario played, uint64_t length, uint64_t stride) {
+  played.nodes = 12;
+  played.options.policy = played.options.policy ? played.options.policy : YOKE_POLICY_ROUND_ROBIN;
+  scenario_label("no fault");
+  for (int pass = 0; pass < 2; pass++) { // The first fills the caches.
+    allocator_fail(0, 0);
+    outcome result = scenario_play(&played);
+    cr_assert_eq(result.status, YOKE_OK, "%s", result.message);
+  }
+  const uint64_t faultless = allocator_count();
+  const size_t live = allocator_live(), threads = count_entries("/proc/self/task"),
+               descriptors = count_entries("/proc/self/fd");
+  size_t tried = 0, errors = 0;
+  for (uint64_t first = 0; first < faultless; first += stride) {
+    scenario_label("allocation %lu of %lu", first, faultless);
+    allocator_fail(first, first + length);
+    outcome result = scenario_play(&played);
+    tried += allocator_count() > first;
+    errors += result.status != YOKE_OK;
+    cr_assert_leq(allocator_live(), live, "allocation %lu leaked %zu blocks, after \"%s\"", first,
+                  allocator_live() - live, result.message);
+    cr_assert_eq(count_entries("/proc/self/fd"), descriptors, "allocation %lu", first);
+    await(count_entries("/proc/self/task") <= threads);
+  }
+  cr_assert_gt(errors, 0, "the allocations are not intercepted");
+  printf("%zu faults: %zu right results, %zu clear errors\n", tried, tried - errors, errors);
+}
+
+Test(allocation_sweep, each_allocation_fails_in_turn) {
+  sweep((scenario){.seed = 1, .options.cache_path = "off"}, 1, sweep_stride(3));
+}
+
+Test(allocation_sweep, memory_runs_out_for_good) {
+  sweep((scenario){.seed = 2, .options.cache_path = "off"}, UINT32_MAX, sweep_stride(13));
+}
+
+Test(allocation_sweep, with_a_cache_a_trace_sub_devices_and_recoverable_runs) {
+  reports folder;
+  reports_open(&folder);
+  char trace[PATH_MAX];
+  snprintf(trace, sizeof trace, "%s/trace.json", folder.folder);
+  sweep((scenario){.seed = 3,
+                   .options = {.devices = "beta,gamma/2",
+                               .policy = YOKE_POLICY_AUTO,
+                               .cache_path = folder.folder,
+                               .profile_path = trace},
+                   .recoverable = true},
+        1, sweep_stride(13));
+  reports_close(&folder);
+}

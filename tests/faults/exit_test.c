@@ -1,0 +1,65 @@
+// However a program ends, its report is written exactly once.
+#include "tests/faults/reports.h"
+#include "tests/faults/rig.h"
+
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+TestSuite(exits, .timeout = 120);
+
+static char shared_library[] = "runtime/libyoke.so";
+
+static void expect_one_report(char *way, char *library) {
+  reports report;
+  reports_open(&report);
+  setenv("YOKE_PROFILE", report.path, 1);
+  setenv("YOKE_CACHE", "off", 1);
+  char *arguments[] = {"tests/faults/leaver", way, library, NULL};
+  pid_t child;
+  int status;
+  cr_assert_eq(posix_spawn(&child, arguments[0], NULL, NULL, arguments, environ), 0);
+  cr_assert_eq(waitpid(child, &status, 0), child);
+  cr_assert_eq(status, 0, "it ended with wait status %d", status);
+  cr_assert_eq(reports_writes(&report), 1);
+  cr_assert_eq(count_entries(report.folder), 1);
+  cr_assert_eq(reports_rows(&report, "report.csv"), 3);
+  reports_close(&report);
+}
+
+Test(exits, returning_from_main) {
+  expect_one_report("return", NULL);
+}
+
+Test(exits, returning_from_main_on_pocl_itself) {
+  expect_one_report("pocl", NULL);
+}
+
+Test(exits, calling_exit) {
+  expect_one_report("exit", NULL);
+}
+
+Test(exits, calling_exit_in_a_callback) {
+  expect_one_report("callback", NULL);
+}
+
+Test(exits, unloading_the_library) {
+  expect_one_report("unload", shared_library);
+}
+
+Test(exits, with_work_in_flight_that_never_ends) {
+  expect_one_report("busy", NULL);
+}
+
+Test(exits, after_releasing) {
+  expect_one_report("release", NULL);
+}
+
+Test(exits, releasing_in_an_exit_handler) {
+  expect_one_report("release-at-exit", NULL);
+}
+
+Test(exits, after_a_forked_child_has_exited) {
+  expect_one_report("fork", NULL);
+}

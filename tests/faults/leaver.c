@@ -1,0 +1,104 @@
+// Runs three nodes and ends without releasing anything, in the way that its first argument names.
+// A second argument is the shared library, to be used in place of the one linked in.
+#include "tests/driver/driver.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <yoke.h>
+
+static void *library;
+static yoke_runtime *runtime;
+static yoke_kernel *kernel;
+static yoke_buffer *buffer;
+static yoke_graph *graph;
+
+#define API(name) (library ? (__typeof__(name) *)dlsym(library, #name) : (name))
+
+static void require(bool condition) {
+  if (condition)
+    return;
+  fprintf(stderr, "leaver: %s\n", API(yoke_last_error)());
+  _exit(1);
+}
+
+static void run_three_nodes(void) {
+  const char *source = "kernel void count(global uint *x) { x[0]++; }";
+  API(yoke_runtime_create)(&(yoke_runtime_options){.policy = YOKE_POLICY_ROUND_ROBIN}, &runtime);
+  API(yoke_kernel_create)(runtime, source, "count", NULL, &kernel);
+  API(yoke_buffer_create)(runtime, sizeof(uint32_t), NULL, &buffer);
+  API(yoke_graph_create)(runtime, &graph);
+  yoke_arg arg = yoke_whole(buffer, YOKE_READ_WRITE);
+  yoke_launch launch = {.kernel = kernel, .range.global = {1}, .args = &arg, .arg_count = 1};
+  for (int i = 0; i < 3; i++)
+    API(yoke_graph_launch)(graph, &launch, NULL);
+  require(API(yoke_graph_run)(graph) == YOKE_OK);
+}
+
+static void release_everything(void) {
+  API(yoke_graph_release)(graph);
+  API(yoke_buffer_release)(buffer);
+  API(yoke_kernel_release)(kernel);
+  API(yoke_runtime_release)(runtime);
+}
+
+static void exit_in_callback(void *user, yoke_status status, const char *message) {
+  (void)user, (void)message;
+  exit((int)status);
+}
+
+static void leave_work_in_flight(void) {
+  size_t stall = driver_arm((driver_fault){DRIVER_STALL, DRIVER_KERNEL, .times = DRIVER_ALWAYS});
+  require(API(yoke_graph_submit)(graph, NULL, NULL) == YOKE_OK);
+  while (!driver_strikes(stall))
+    usleep(1000);
+}
+
+static void fork_a_child_that_exits(void) {
+  pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    exit(0);
+  }
+  int status;
+  require(waitpid(child, &status, 0) == child && status == 0);
+}
+
+int main(int count, char **arguments) {
+  const char *way = count > 1 ? arguments[1] : "return";
+  alarm(60);
+  bool on_test_driver = strcmp(way, "pocl") != 0;
+  if (on_test_driver)
+    driver_install(&(driver_machine){.platforms = {{.name = "only"}},
+                                     .devices = {{.name = "a"}, {.name = "b"}}});
+  else
+    setenv("YOKE_DEVICES", "portable/2", 1);
+  if (count > 2 && !(library = dlopen(arguments[2], RTLD_NOW | RTLD_LOCAL)))
+    return fprintf(stderr, "leaver: %s\n", dlerror()), 1;
+  if (strcmp(way, "release-at-exit") == 0)
+    atexit(release_everything); // It runs after any hook that yoke registers.
+  run_three_nodes();
+
+  if (strcmp(way, "release") == 0)
+    release_everything();
+  if (strcmp(way, "busy") == 0)
+    leave_work_in_flight();
+  if (strcmp(way, "fork") == 0)
+    fork_a_child_that_exits();
+  if (strcmp(way, "callback") == 0) {
+    API(yoke_graph_create)(runtime, &graph);
+    API(yoke_graph_submit)(graph, &(yoke_run_options){.callback = exit_in_callback}, NULL);
+    pause();
+  }
+  // An OpenCL call on the way out would now hang.
+  if (on_test_driver && strcmp(way, "release-at-exit") != 0)
+    driver_arm((driver_fault){DRIVER_BLOCK, DRIVER_ANY_CALL, .times = DRIVER_ALWAYS});
+  if (strcmp(way, "unload") == 0)
+    require(library && dlclose(library) == 0);
+  if (strcmp(way, "exit") == 0)
+    exit(0);
+  return 0;
+}

@@ -1,0 +1,104 @@
+// Recoverable runs give the right bytes whenever a device is lost.
+#include "tests/faults/scenario.h"
+
+#include <stdio.h>
+
+TestSuite(recovery, .init = install_three_devices);
+
+static const yoke_run_options recoverable = {.recoverable = 1};
+static rig test;
+
+Test(recovery, seeded_losses_all_give_the_right_bytes) {
+  const size_t wanted = long_tests() ? 1000 : 100;
+  size_t losses = 0;
+  uint64_t seed = 0;
+  for (; losses < wanted; seed++) {
+    cr_assert_lt(seed, 4 * wanted, "only %zu of the losses struck", losses);
+    uint64_t random = ~seed;
+    driver_fault loss = {.effect = DRIVER_LOSE, .devices = 1U << random_below(&random, DEVICES)};
+    loss.moment = random_below(&random, 2) ? DRIVER_ANY_COMMAND : DRIVER_ANY_CALL;
+    loss.skip = random_below(&random, loss.moment == DRIVER_ANY_CALL ? 400 : 80);
+    loss.status = random_below(&random, 2) ? CL_DEVICE_NOT_AVAILABLE : CL_OUT_OF_RESOURCES;
+    scenario played = {.seed = seed,
+                       .nodes = 40,
+                       .options = {.policy = seed % 8 ? YOKE_POLICY_ROUND_ROBIN : YOKE_POLICY_AUTO,
+                                   .chaining = seed % 3 ? YOKE_CHAINING_EVENTS : YOKE_CHAINING_HOST,
+                                   .discrete = seed % 2 == 0,
+                                   .cache_path = "off"},
+                       .recoverable = true,
+                       .fault_once_open = &loss};
+    driver_reset();
+    scenario_label("seed %lu", seed);
+    outcome result = scenario_play(&played);
+    cr_assert_eq(result.status, YOKE_OK, "seed %lu: %s", seed, result.message);
+    losses += driver_strikes(0);
+  }
+  printf("%zu losses in %lu seeds, all right\n", losses, seed);
+}
+
+// Dies as its results are first read, so that they have to be computed again.
+static size_t lose_at_download(size_t device, uint64_t skip) {
+  return driver_arm((driver_fault){DRIVER_LOSE, DRIVER_DOWNLOAD, 1U << device, .skip = skip});
+}
+
+Test(recovery, recomputes_from_a_host_node_without_calling_it_again) {
+  rig_open(&test, (yoke_runtime_options){.devices = "alpha,beta"});
+  size_t loss = lose_at_download(ALPHA, 0);
+  rig_advance_on_host(&test, 0);
+  for (int i = 0; i < 6; i++)
+    rig_advance(&test, 0, YOKE_ANY_DEVICE);
+  rig_advance_on_host(&test, 0);
+  expect_ok(finish(rig_submit(&test, recoverable)));
+  cr_assert(driver_strikes(loss) == 1 && rig_device(&test, ALPHA).lost);
+  cr_assert_eq(test.arrays[0].host_calls, 2);
+  expect_right(&test, 0);
+  rig_close(&test);
+}
+
+Test(recovery, an_input_left_on_a_device_by_an_earlier_run_survives) {
+  rig_open(&test, (yoke_runtime_options){.devices = "alpha,beta"});
+  rig_advance(&test, 0, ALPHA);
+  expect_ok(rig_run(&test));
+  size_t loss = driver_arm((driver_fault){DRIVER_LOSE, DRIVER_KERNEL, .devices = 1U << ALPHA});
+  for (size_t i = 1; i < ARRAYS; i++)
+    rig_mix(&test, i, 0, YOKE_ANY_DEVICE);
+  expect_ok(finish(rig_submit(&test, recoverable)));
+  cr_assert_eq(driver_strikes(loss), 1);
+  expect_all_right(&test);
+  rig_close(&test);
+}
+
+Test(recovery, results_are_on_the_host_when_the_run_ends) {
+  rig_open(&test, (yoke_runtime_options){0});
+  for (size_t i = 0; i < ARRAYS; i++)
+    rig_advance(&test, i, YOKE_ANY_DEVICE);
+  expect_ok(finish(rig_submit(&test, recoverable)));
+  for (size_t device = 0; device < DEVICES; device++)
+    driver_lose(device, 0);
+  expect_all_right(&test);
+  rig_close(&test);
+}
+
+Test(recovery, survives_a_device_that_falls_silent) {
+  warm_up();
+  rig_open(&test, (yoke_runtime_options){.device_timeout = 1});
+  driver_arm((driver_fault){DRIVER_STALL, DRIVER_KERNEL, 1U << BETA, .skip = 2});
+  for (size_t i = 0; i < 24; i++)
+    rig_mix(&test, i % 4, (i + 1) % 4, YOKE_ANY_DEVICE);
+  expect_ok(finish(rig_submit(&test, recoverable)));
+  cr_assert(rig_device(&test, BETA).lost);
+  driver_wake();
+  expect_all_right(&test);
+  rig_close(&test);
+}
+
+Test(recovery, losing_every_device_is_an_error) {
+  rig_open(&test, (yoke_runtime_options){0});
+  driver_arm((driver_fault){DRIVER_LOSE, DRIVER_UPLOAD, .times = DRIVER_ALWAYS});
+  driver_arm((driver_fault){DRIVER_LOSE, DRIVER_KERNEL, .times = DRIVER_ALWAYS});
+  rig_advance(&test, 0, YOKE_ANY_DEVICE);
+  cr_assert_neq(finish(rig_submit(&test, recoverable)), YOKE_OK);
+  expect_lost(&test, 0);
+  expect_right(&test, 1);
+  rig_close(&test);
+}
