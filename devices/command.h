@@ -22,6 +22,8 @@ typedef struct yk_command {
   uint8_t lane;
   bool is_launch;
   bool wants_event;
+  bool is_awaited; // Something is held up until the host sees it complete.
+  float seconds;   // Expected.
   // A lane's commands are numbered from 1. This one waits for these in the other lanes, or 0.
   uint64_t after[YK_LANE_COUNT];
   union {

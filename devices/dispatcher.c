@@ -4,7 +4,8 @@
 
 #define STAGING_BYTES ((size_t)64 << 20)
 // Polling sees a completion soonest, and costs a core. So it goes on only this long after the last
-// news, and then the naps grow with the wait, which they lengthen by a few per cent.
+// news, and on each side of when a command is due. Otherwise the naps grow with the wait, which
+// they lengthen by a few per cent.
 #define SPIN_TIME (150 * YK_MICROSECOND)
 #define LONGEST_NAP YK_MILLISECOND
 // Where callbacks wake the thread, polls are only for the callback that never comes.
@@ -128,10 +129,14 @@ static void work(yk_dispatcher *dispatcher) {
 
 static void rest(yk_dispatcher *dispatcher) {
   uint64_t now = uv_hrtime(), waited = now - dispatcher->last_news;
-  if (dispatcher->lanes.bell)
+  if (dispatcher->lanes.bell) {
     yk_bell_wait(dispatcher->bell, now + BACKSTOP_NAP);
-  else if (waited > SPIN_TIME)
-    yk_bell_wait(dispatcher->bell, now + YK_MIN(waited / 32, LONGEST_NAP));
+    return;
+  }
+  uint64_t nap_end = now + YK_MIN(waited / 32, LONGEST_NAP);
+  uint64_t spin_start = yk_lanes_due(&dispatcher->lanes, now - SPIN_TIME) - SPIN_TIME;
+  if (waited > SPIN_TIME && spin_start > now)
+    yk_bell_wait(dispatcher->bell, YK_MIN(nap_end, spin_start));
 }
 
 // Returns false when it is time to stop.

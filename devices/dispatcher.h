@@ -13,7 +13,7 @@ typedef YK_ARRAY(char) yk_batch;
 // Pinned host memory through which other host memory is copied: this many slots for uploads, and
 // then as many for downloads.
 enum {
-  YK_STAGING_SLOTS = 8
+  YK_STAGING_SLOTS = 16
 };
 
 typedef struct yk_staging {

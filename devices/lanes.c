@@ -15,11 +15,19 @@ static void flush(yk_lanes *lanes, int lane) {
   lanes->states[lane].needs_flush = false;
 }
 
-static void add_checkpoint(yk_lanes *lanes, int lane, cl_event event, bool is_marker,
+// `command` is NULL for a marker.
+static void add_checkpoint(yk_lanes *lanes, int lane, cl_event event, const yk_command *command,
                            uint64_t queued) {
   yk_lane_state *state = &lanes->states[lane];
   *checkpoint_at(state, state->count++) =
-      (yk_checkpoint){event, is_marker, state->enqueued, queued, state->stretch_queued};
+      (yk_checkpoint){.event = event,
+                      .is_marker = !command,
+                      .is_awaited = command && command->is_awaited,
+                      .sequence = state->enqueued,
+                      .queued = queued,
+                      .first_queued = state->stretch_queued,
+                      .seconds = state->stretch_seconds};
+  state->stretch_seconds = 0;
   state->stretch_queued = 0;
   state->needs_flush = true;
   if (lanes->bell)
@@ -38,7 +46,7 @@ static yoke_status event_covering(yk_lanes *lanes, int lane, uint64_t sequence,
     }
   uint64_t queued = uv_hrtime();
   YK_TRY(YK_CL(clEnqueueMarkerWithWaitList, lanes->context->queues[lane], 0, NULL, out_event));
-  add_checkpoint(lanes, lane, *out_event, true, queued);
+  add_checkpoint(lanes, lane, *out_event, NULL, queued);
   return YOKE_OK;
 }
 
@@ -53,11 +61,12 @@ yoke_status yk_lanes_enqueue(yk_lanes *lanes, const yk_command *command) {
   YK_TRY(yk_command_enqueue(command, lanes->context->queues[command->lane], wait_count, waits,
                             command->wants_event ? &event : NULL));
   state->enqueued++;
+  state->stretch_seconds += command->seconds;
   state->needs_flush = true;
   if (!state->stretch_queued)
     state->stretch_queued = queued;
   if (event)
-    add_checkpoint(lanes, command->lane, event, false, queued);
+    add_checkpoint(lanes, command->lane, event, command, queued);
   return YOKE_OK;
 }
 
@@ -156,7 +165,8 @@ void yk_lanes_drain(yk_lanes *lanes, yk_progress_list *progress) {
     while (state->count)
       drop_first(state);
     uint64_t now = uv_hrtime(), queued = state->stretch_queued ? state->stretch_queued : now;
-    yk_checkpoint rest = {NULL, true, state->enqueued, queued, queued};
+    yk_checkpoint rest = {
+        .is_marker = true, .sequence = state->enqueued, .queued = queued, .first_queued = queued};
     if (!lanes->failure && state->completed < state->enqueued)
       report(lanes, lane, &rest, state->enqueued, now, progress);
     state->stretch_queued = 0;
@@ -169,4 +179,18 @@ bool yk_lanes_are_busy(const yk_lanes *lanes) {
     if (lanes->states[lane].count)
       return true;
   return false;
+}
+
+uint64_t yk_lanes_due(yk_lanes *lanes, uint64_t earliest) {
+  uint64_t soonest = YK_NEVER;
+  for (yk_lane_state *state = lanes->states; state < lanes->states + YK_LANE_COUNT; state++) {
+    const yk_checkpoint *next = checkpoint_at(state, 0);
+    if (!state->count || (state->count > 1 && !next->is_awaited))
+      continue;
+    uint64_t due =
+        YK_MAX(state->ended, next->first_queued) + (uint64_t)(YK_MIN(next->seconds, 1e6) * 1e9);
+    if (due > earliest)
+      soonest = YK_MIN(soonest, due);
+  }
+  return soonest;
 }

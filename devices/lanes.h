@@ -8,7 +8,7 @@
 
 // The most commands that a lane may have between being sent and their progress being taken.
 enum {
-  YK_LANE_DEPTH = 512
+  YK_LANE_DEPTH = 1024
 };
 
 // On the host's clock, and in this order.
@@ -29,15 +29,17 @@ typedef YK_ARRAY(yk_progress) yk_progress_list;
 
 typedef struct yk_checkpoint {
   cl_event event;
-  bool is_marker;
+  bool is_marker, is_awaited;
   uint64_t sequence;
   uint64_t queued, first_queued;
+  double seconds; // Expected, of its stretch.
 } yk_checkpoint;
 
 typedef struct yk_lane_state {
   uint64_t enqueued, completed; // Counts of commands.
   uint64_t stretch_queued;      // When the first command after the last checkpoint was enqueued.
-  uint64_t ended;               // When the last completed one did.
+  double stretch_seconds;
+  uint64_t ended; // When the last completed one did.
   bool needs_flush;
   size_t first, count; // In the ring below.
   yk_checkpoint checkpoints[YK_LANE_DEPTH];
@@ -60,5 +62,8 @@ void yk_lanes_poll(yk_lanes *lanes, yk_progress_list *progress);
 // Blocks until the device is idle, then polls and lets go of every event.
 void yk_lanes_drain(yk_lanes *lanes, yk_progress_list *progress);
 bool yk_lanes_are_busy(const yk_lanes *lanes);
+
+// When the next completion that holds something up is expected, if that is after `earliest`.
+uint64_t yk_lanes_due(yk_lanes *lanes, uint64_t earliest);
 
 #endif

@@ -127,7 +127,7 @@ static void write_size_kernel(const char *type, yk_text *source) {
   yk_text_add(source,
               "#ifndef YOKE_SIZE_%s\n#define YOKE_SIZE_%s\n"
               "__kernel __attribute__((reqd_work_group_size(sizeof(%s) %% %d + 1, "
-              "sizeof(%s) / %d + 1, 1))) void " SIZE_PREFIX "%s(void) {}\n#endif\n",
+              "sizeof(%s) / %d + 1, 1))) void " SIZE_PREFIX "%s(int unused) {}\n#endif\n",
               id, id, type, SIZE_RADIX, type, SIZE_RADIX, id);
 }
 

@@ -8,14 +8,14 @@
 
 // This much work is kept queued behind the running command: enough to cover the longest nap of the
 // device's thread, and little for urgent work or a cancellation to wait behind.
-#define WINDOW_SECONDS 3e-3
+#define WINDOW_SECONDS 4e-3
 // An event can cost more than a launch, so short kernels share one. A kernel of LONG_SECONDS gets
 // its own, and so does one whose time is not known yet.
 #define LONG_SECONDS 300e-6
-#define EVENT_SECONDS 1e-3
+#define EVENT_SECONDS 1.5e-3
 
 enum {
-  EVENT_PERIOD = 64,
+  EVENT_PERIOD = 240,
   TRANSFER_DEPTH = 8,
   STEADY_STRETCH = 16 // Enough launches for their gaps to be measured.
 };
@@ -59,7 +59,14 @@ static void send_operation(yk_scheduler *scheduler, yk_station *station, yk_oper
   if (command->is_launch) {
     command->wants_event = wants_event(scheduler, queue, operation);
     operation->job->active_nodes++;
+  } else {
+    yk_link link = yk_cost_of_link(station, operation->lane == YK_LANE_UPLOAD ? YK_LANE_UPLOAD
+                                                                              : YK_LANE_DOWNLOAD);
+    operation->seconds =
+        link.latency + link.seconds_per_byte * (double)yk_region_bytes(operation->transfer.region);
   }
+  command->seconds = (float)operation->seconds;
+  command->is_awaited = operation->is_watched;
   if (!station->sent_operations++)
     station->last_progress = uv_hrtime();
   scheduler->sent_operations++;

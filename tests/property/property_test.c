@@ -26,5 +26,5 @@ CASE(round_robin_discrete, 40000, .policy = YOKE_POLICY_ROUND_ROBIN, .discrete =
      .timing = YOKE_TIMING_OFF)
 CASE(host_waits, 50000, .discrete = 1, .chaining = YOKE_CHAINING_HOST, .timing = YOKE_TIMING_FULL)
 CASE(paranoid, 60000, .quirks = YOKE_QUIRKS_PARANOID, .device_timeout = 600)
-// Staging slots of 17 KiB, so that transfers are cut into many chunks.
+// Staging slots of under 9 KiB, so that transfers are cut into many chunks.
 CASE(small_allocations, 70000, .policy = YOKE_POLICY_ROUND_ROBIN, .allocation_limit = 280000)

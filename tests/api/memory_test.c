@@ -1,0 +1,107 @@
+#include "tests/api/fixture.h"
+
+#include <sys/mman.h>
+
+TestSuite(memory, .fini = close_all);
+
+static void expect_traffic(size_t device, uint64_t in, uint64_t out) {
+  yoke_device_totals totals = totals_of(device);
+  cr_assert(totals.bytes_in == in && totals.bytes_out == out, "device %zu moved %zu in and %zu out",
+            device, (size_t)totals.bytes_in, (size_t)totals.bytes_out);
+}
+
+Test(memory, only_stale_bytes_move) {
+  open_discrete();
+  yoke_node node = add(numbers, 1);
+  OK(yoke_node_pin(graph, node, 0));
+  OK(yoke_graph_run(graph));
+  OK(yoke_graph_run(graph));
+  expect_traffic(0, 256, 0);
+  yoke_region column = yoke_rows(4, 4, 8, 32);
+  OK(yoke_host_acquire(numbers, column, YOKE_READ_WRITE, NULL));
+  OK(yoke_host_release(numbers, column, YOKE_READ_WRITE));
+  OK(yoke_graph_run(graph));
+  expect_traffic(0, 256 + 32, 32);
+  OK(yoke_node_pin(graph, node, 1));
+  OK(yoke_graph_run(graph));
+  expect_traffic(0, 256 + 32, 32 + 256);
+  expect_traffic(1, 256, 0);
+  cr_assert_eq(value_at(numbers, 1), 4);
+  cr_assert_eq(value_at(numbers, 1), 4);
+  expect_traffic(1, 256, 4);
+}
+
+Test(memory, a_discard_skips_the_upload) {
+  open_discrete();
+  OK(yoke_node_pin(graph, LAUNCH(kernel_named("shape"), COUNT, yoke_whole(numbers, YOKE_DISCARD)),
+                   0));
+  OK(yoke_graph_run(graph));
+  expect_traffic(0, 0, 0);
+  cr_assert_eq(totals_of(0).peak_bytes, 256);
+}
+
+Test(memory, devices_that_share_it_copy_nothing) {
+  open_with((yoke_runtime_options){.devices = "portable/2", .policy = YOKE_POLICY_ROUND_ROBIN});
+  add(numbers, 1);
+  add(numbers, 2);
+  OK(yoke_graph_run(graph));
+  cr_assert_eq(value_at(numbers, 0), 3);
+  for (size_t device = 0; device < 2; device++) {
+    expect_traffic(device, 0, 0);
+    cr_assert_eq(totals_of(device).nodes, 1);
+  }
+}
+
+Test(memory, a_buffer_may_exceed_the_allocation_limit_and_a_node_may_not) {
+  size_t limit = 4096, size = 16 * limit;
+  open_with((yoke_runtime_options){.allocation_limit = limit, .policy = YOKE_POLICY_ROUND_ROBIN});
+  yoke_buffer *large = new_buffer(size, NULL);
+  yoke_kernel *kernel = kernel_named("add");
+  for (size_t start = 0; start + limit <= size; start += limit / 4)
+    LAUNCH(kernel, limit / sizeof(int), yoke_part(large, yoke_bytes(start, limit), YOKE_READ_WRITE),
+           INT(1));
+  yoke_arg column = yoke_part(large, yoke_rows(8, sizeof(int), 16, limit), YOKE_READ_WRITE);
+  column.layout = YOKE_LAYOUT_PACKED;
+  LAUNCH(kernel, 16, column, INT(10));
+  OK(yoke_graph_run(graph));
+  for (size_t i = 0; i < size / sizeof(int); i += 2) {
+    size_t from_start = i / 256 + 1, from_end = 64 - i / 256;
+    size_t nearest = from_start < from_end ? from_start : from_end;
+    cr_assert_eq(value_at(large, i), (int)(nearest < 4 ? nearest : 4) + (i % 1024 == 2 ? 10 : 0));
+  }
+  cr_assert_leq(totals_of(0).largest_allocation, limit);
+  LAUNCH(kernel, 1, yoke_whole(large, YOKE_READ_WRITE), INT(1));
+  FAILS(yoke_graph_run(graph), YOKE_ERROR_MEMORY,
+        "needs 65536 bytes in one allocation, and the limit is 4096");
+  SAYS("device 1");
+}
+
+Test(memory, wrapped_memory_is_written_back_by_the_last_release_and_never_touched_again) {
+  open_discrete();
+  int *x = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  yoke_buffer *wrapped;
+  OK(yoke_buffer_wrap(runtime, x, COUNT * sizeof(int), &(yoke_buffer_options){.name = "x"},
+                      &wrapped));
+  add(wrapped, 5);
+  OK(yoke_host_acquire(wrapped, yoke_all(), YOKE_READ_WRITE, NULL));
+  OK(yoke_graph_submit(graph, NULL, NULL));
+  OK(yoke_buffer_release(wrapped)); // Which also ends the hold.
+  cr_assert_eq(x[COUNT - 1], 5);
+  cr_assert_eq(munmap(x, 4096), 0);
+  FAILS(yoke_graph_run(graph), YOKE_ERROR_INVALID, "buffer 'x', whose wrapped memory went back");
+}
+
+Test(memory, memory_that_is_only_read_may_be_read_only) {
+  static const int table[] = {1, 2, 3, 4};
+  for (int discrete = 0; discrete < 2; discrete++) {
+    open_with((yoke_runtime_options){.discrete = discrete});
+    yoke_buffer *wrapped;
+    OK(yoke_buffer_wrap(runtime, (void *)table, sizeof table, NULL, &wrapped));
+    LAUNCH(kernel_named("gather"), COUNT, yoke_whole(numbers, YOKE_DISCARD),
+           yoke_whole(wrapped, YOKE_READ));
+    OK(yoke_graph_submit(graph, NULL, NULL));
+    OK(yoke_buffer_release(wrapped));
+    cr_assert_eq(value_at(numbers, 7), 4);
+    close_all();
+  }
+}
