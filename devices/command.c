@@ -1,50 +1,91 @@
 #include "devices/command.h"
 
-static yoke_status enqueue_range(const yk_command *command, cl_command_queue queue, cl_uint count,
-                                 const cl_event *waits, cl_event *out_event) {
-  const yk_rows *from = &command->copy.from, *to = &command->copy.to;
-  size_t size = command->copy.row_bytes;
+struct order {
+  cl_command_queue queue;
+  cl_uint wait_count;
+  const cl_event *waits;
+  cl_event *out_event;
+};
+
+static yoke_status enqueue_range(const yk_copy *copy, struct order order) {
+  const yk_rows *from = &copy->from, *to = &copy->to;
   if (!from->storage)
-    return YK_CL(clEnqueueWriteBuffer, queue, to->storage->handle, CL_FALSE, to->offset, size,
-                 from->host, count, waits, out_event);
+    return YK_CL(clEnqueueWriteBuffer, order.queue, to->storage->handle, CL_FALSE, to->offset,
+                 copy->row_bytes, from->host + from->offset, order.wait_count, order.waits,
+                 order.out_event);
   if (!to->storage)
-    return YK_CL(clEnqueueReadBuffer, queue, from->storage->handle, CL_FALSE, from->offset, size,
-                 to->host, count, waits, out_event);
-  return YK_CL(clEnqueueCopyBuffer, queue, from->storage->handle, to->storage->handle, from->offset,
-               to->offset, size, count, waits, out_event);
+    return YK_CL(clEnqueueReadBuffer, order.queue, from->storage->handle, CL_FALSE, from->offset,
+                 copy->row_bytes, to->host + to->offset, order.wait_count, order.waits,
+                 order.out_event);
+  return YK_CL(clEnqueueCopyBuffer, order.queue, from->storage->handle, to->storage->handle,
+               from->offset, to->offset, copy->row_bytes, order.wait_count, order.waits,
+               order.out_event);
 }
 
-static yoke_status enqueue_rectangle(const yk_command *command, cl_command_queue queue,
-                                     cl_uint count, const cl_event *waits, cl_event *out_event) {
-  const yk_rows *from = &command->copy.from, *to = &command->copy.to;
-  size_t shape[] = {command->copy.row_bytes, command->copy.rows, 1};
-  size_t source[] = {from->offset, 0, 0}, target[] = {to->offset, 0, 0};
+static yoke_status enqueue_copy(const yk_copy *copy, struct order order) {
+  if (copy->rows == 1)
+    return enqueue_range(copy, order);
+  const yk_rows *from = &copy->from, *to = &copy->to;
+  size_t shape[] = {copy->row_bytes, copy->rows, 1}, corner[] = {0, 0, 0};
+  size_t source[] = {from->offset % from->pitch, from->offset / from->pitch, 0};
+  size_t target[] = {to->offset % to->pitch, to->offset / to->pitch, 0};
   if (!from->storage)
-    return YK_CL(clEnqueueWriteBufferRect, queue, to->storage->handle, CL_FALSE, target, source,
-                 shape, to->pitch, 0, from->pitch, 0, from->host, count, waits, out_event);
+    return YK_CL(clEnqueueWriteBufferRect, order.queue, to->storage->handle, CL_FALSE, target,
+                 corner, shape, to->pitch, 0, from->pitch, 0, from->host + from->offset,
+                 order.wait_count, order.waits, order.out_event);
   if (!to->storage)
-    return YK_CL(clEnqueueReadBufferRect, queue, from->storage->handle, CL_FALSE, source, target,
-                 shape, from->pitch, 0, to->pitch, 0, to->host, count, waits, out_event);
-  return YK_CL(clEnqueueCopyBufferRect, queue, from->storage->handle, to->storage->handle, source,
-               target, shape, from->pitch, 0, to->pitch, 0, count, waits, out_event);
+    return YK_CL(clEnqueueReadBufferRect, order.queue, from->storage->handle, CL_FALSE, source,
+                 corner, shape, from->pitch, 0, to->pitch, 0, to->host + to->offset,
+                 order.wait_count, order.waits, order.out_event);
+  return YK_CL(clEnqueueCopyBufferRect, order.queue, from->storage->handle, to->storage->handle,
+               source, target, shape, from->pitch, 0, to->pitch, 0, order.wait_count, order.waits,
+               order.out_event);
 }
 
-yoke_status yk_command_enqueue(const yk_command *command, cl_command_queue queue,
+// Takes the rows from `row` on, or else the columns from `column` on, off the copy.
+static yk_copy split_off(yk_copy *copy, size_t row, size_t column) {
+  yk_copy rest = *copy;
+  rest.from.offset += row * rest.from.pitch + column;
+  rest.to.offset += row * rest.to.pitch + column;
+  rest.rows -= row;
+  rest.row_bytes -= column;
+  *(row ? &copy->rows : &copy->row_bytes) = row + column;
+  return rest;
+}
+
+// The parts go to one in-order queue, so the first takes the waits and the last gives the event.
+static yoke_status enqueue_inner(yk_copy copy, struct order order) {
+  const yk_rows *sides[] = {&copy.from, &copy.to};
+  for (size_t i = 0; i < 2 && copy.rows > 1; i++) {
+    const yk_rows *side = sides[i];
+    size_t room = side->pitch - side->offset % side->pitch;
+    bool wraps = copy.row_bytes > room;
+    if (!side->storage ||
+        (!wraps && side->offset / side->pitch + copy.rows <= side->storage->size / side->pitch))
+      continue;
+    yk_copy rest = wraps ? split_off(&copy, 0, room) : split_off(&copy, copy.rows - 1, 0);
+    YK_TRY(enqueue_inner(rest, (struct order){order.queue, order.wait_count, order.waits, NULL}));
+    return enqueue_inner(copy, (struct order){order.queue, 0, NULL, order.out_event});
+  }
+  return enqueue_copy(&copy, order);
+}
+
+yoke_status yk_command_enqueue(const yk_command *command, const yk_context *context,
                                cl_uint wait_count, const cl_event *waits, cl_event *out_event) {
-  if (wait_count == 0)
-    waits = NULL;
+  struct order order = {context->queues[command->lane], wait_count, wait_count ? waits : NULL,
+                        out_event};
   if (command->is_launch) {
     const yk_geometry *geometry = &command->launch.geometry;
     YK_TRY(yk_function_bind(command->launch.function, (const yk_binding *)(command + 1)));
     bool is_offset = geometry->offset[0] | geometry->offset[1] | geometry->offset[2];
-    return YK_CL(clEnqueueNDRangeKernel, queue, command->launch.function->handle,
+    return YK_CL(clEnqueueNDRangeKernel, order.queue, command->launch.function->handle,
                  geometry->dimensions, is_offset ? geometry->offset : NULL, geometry->global,
-                 geometry->local, wait_count, waits, out_event);
+                 geometry->local, order.wait_count, order.waits, order.out_event);
   }
   if (command->copy.from.storage)
     YK_TRY(yk_storage_realize(command->copy.from.storage));
   if (command->copy.to.storage)
     YK_TRY(yk_storage_realize(command->copy.to.storage));
-  return (command->copy.rows == 1 ? enqueue_range : enqueue_rectangle)(command, queue, wait_count,
-                                                                       waits, out_event);
+  return context->quirks.active & YK_QUIRK_INNER_RECTANGLES ? enqueue_inner(command->copy, order)
+                                                            : enqueue_copy(&command->copy, order);
 }

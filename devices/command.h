@@ -17,6 +17,11 @@ typedef struct yk_rows {
   size_t offset, pitch;
 } yk_rows;
 
+typedef struct yk_copy {
+  yk_rows from, to;
+  size_t row_bytes, rows;
+} yk_copy;
+
 typedef struct yk_command {
   uint32_t bytes; // With the bindings that follow a launch.
   uint8_t lane;
@@ -31,14 +36,12 @@ typedef struct yk_command {
       yk_function *function;
       yk_geometry geometry;
     } launch;
-    struct {
-      yk_rows from, to;
-      size_t row_bytes, rows;
-    } copy;
+    yk_copy copy;
   };
 } yk_command;
 
-yoke_status yk_command_enqueue(const yk_command *command, cl_command_queue queue,
+// After an error a copy may have been made in part.
+yoke_status yk_command_enqueue(const yk_command *command, const yk_context *context,
                                cl_uint wait_count, const cl_event *waits, cl_event *out_event);
 
 #endif

@@ -30,13 +30,14 @@ static yoke_status open_entry(yk_function *function, cl_program program, cl_devi
   free(entry.bytes.items);
   YK_TRY(yk_opencl_check("clCreateKernel", error));
   YK_TRY(YK_CL(clGetKernelWorkGroupInfo, function->handle, device, CL_KERNEL_WORK_GROUP_SIZE,
-               sizeof(size_t), &function->work_group_size, NULL));
+               sizeof(size_t), &function->reported_group_size, NULL));
   return YK_CL(clGetKernelWorkGroupInfo, function->handle, device, CL_KERNEL_LOCAL_MEM_SIZE,
                sizeof(cl_ulong), &function->local_memory_bytes, NULL);
 }
 
-yoke_status yk_function_create(cl_program program, const yk_device *device, const char *name,
+yoke_status yk_function_create(cl_program program, const yk_context *context, const char *name,
                                const yk_signature *signature, yk_function **out_function) {
+  const yk_device *device = context->device;
   yk_function *function =
       calloc(1, sizeof *function + signature->parameter_count * sizeof(yk_formal));
   if (!function)
@@ -55,7 +56,10 @@ yoke_status yk_function_create(cl_program program, const yk_device *device, cons
     yk_function_destroy(function);
     return status;
   }
-  function->work_group_size = YK_MIN(function->work_group_size, device->work_group_size);
+  function->reported_group_size = YK_MIN(function->reported_group_size, device->work_group_size);
+  function->work_group_size = context->quirks.active & YK_QUIRK_DEVICE_GROUP_SIZE
+                                  ? device->work_group_size
+                                  : function->reported_group_size;
   *out_function = function;
   return YOKE_OK;
 }

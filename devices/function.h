@@ -33,12 +33,13 @@ typedef struct yk_function {
   cl_kernel handle;
   size_t required[3]; // reqd_work_group_size, or zeros.
   size_t work_group_size;
+  size_t reported_group_size;  // Which bounds a size that yoke chooses.
   cl_ulong local_memory_bytes; // Without its arguments'.
   size_t formal_count;
   yk_formal formals[];
 } yk_function;
 
-yoke_status yk_function_create(cl_program program, const yk_device *device, const char *name,
+yoke_status yk_function_create(cl_program program, const yk_context *context, const char *name,
                                const yk_signature *signature, yk_function **out_function);
 void yk_function_destroy(yk_function *function);
 

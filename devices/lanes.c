@@ -58,7 +58,7 @@ yoke_status yk_lanes_enqueue(yk_lanes *lanes, const yk_command *command) {
       YK_TRY(event_covering(lanes, lane, command->after[lane], &waits[wait_count++]));
   yk_lane_state *state = &lanes->states[command->lane];
   uint64_t queued = command->wants_event || !state->stretch_queued ? uv_hrtime() : 0;
-  YK_TRY(yk_command_enqueue(command, lanes->context->queues[command->lane], wait_count, waits,
+  YK_TRY(yk_command_enqueue(command, lanes->context, wait_count, waits,
                             command->wants_event ? &event : NULL));
   state->enqueued++;
   state->stretch_seconds += command->seconds;

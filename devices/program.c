@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#define DESCRIBE "-cl-kernel-arg-info"
+
 static void drop_build(yk_program *program) {
   if (program->handle)
     clReleaseProgram(program->handle);
@@ -46,21 +48,77 @@ static yoke_status build_source(yk_program *program, const char *source, const c
   return compile(program, options);
 }
 
-static yoke_status build_with_entries(yk_program *program, const char *source,
-                                      const char *options) {
-  yk_text text = {0};
-  if (program->context->quirks.active & YK_QUIRK_LOCAL_NAMES)
-    yk_signatures_write_labels(program->signatures, &text);
-  yk_text_add(&text, "%s", source);
-  yk_signatures_write_entries(program->signatures, &text);
-  yoke_status status =
-      text.failed ? YK_OUT_OF_MEMORY() : build_source(program, yk_text_string(&text), options);
-  free(text.bytes.items);
+// Empties `source`.
+static yoke_status build_text(yk_program *program, yk_text *source, const char *options,
+                              const char *extra_option) {
+  yk_text all = {0};
+  yk_text_add(&all, "%s %s", options, extra_option);
+  yoke_status status = source->failed || all.failed
+                           ? YK_OUT_OF_MEMORY()
+                           : build_source(program, yk_text_string(source), yk_text_string(&all));
+  free(all.bytes.items);
+  free(source->bytes.items);
+  *source = (yk_text){0};
   return status;
 }
 
-static bool keeps_binaries(const yk_program *program) {
-  return !(program->context->quirks.active & YK_QUIRK_NO_BINARIES);
+// Warnings are off: the application's were given by the first build, and yoke's are not its
+// concern.
+static yoke_status build_with_entries(yk_program *program, const char *source,
+                                      const char *options) {
+  yk_text text = {0};
+  yk_signatures_write_labels(program->signatures, &text);
+  yk_text_add(&text, "%s", source);
+  yk_signatures_write_entries(program->signatures, &text);
+  return build_text(program, &text, options, "-w");
+}
+
+static bool has_quirk(const yk_program *program, yk_quirk quirk) {
+  return program->context->quirks.active & quirk;
+}
+
+// This build also gives errors in the application's own lines.
+static yoke_status read_signatures(yk_program *program, const char *source, const char *options) {
+  yk_text text = {0};
+  yk_text_add(&text, "%s", source);
+  yoke_status status = build_text(program, &text, options, DESCRIBE);
+  if (status == YOKE_ERROR_BUILD && has_quirk(program, YK_QUIRK_DUMMY_PARAMETER)) {
+    YK_TRY(build_source(program, source, options));
+    text.failed |= yk_signatures_write_dummies(program->handle, &text) != YOKE_OK;
+    yk_text_add(&text, "%s", source);
+    status = build_text(program, &text, options, DESCRIBE);
+  }
+  YK_TRY(status);
+  return yk_signatures_read(program->handle, program->context->device->id, &program->signatures);
+}
+
+static yoke_status label_all(const yk_program *program, bool is_labelled) {
+  const char *kernel;
+  json_t *signature;
+  json_object_foreach (program->signatures, kernel, signature)
+    if (!yk_signature_set_labelled(signature, is_labelled))
+      return YK_OUT_OF_MEMORY();
+  return YOKE_OK;
+}
+
+// PoCL 5 does not say which kernels have local variables, so all get a label. A kernel that the
+// source itself calls cannot have one, and trying each finds those.
+static yoke_status build_with_labels(yk_program *program, const char *source, const char *options) {
+  YK_TRY(label_all(program, true));
+  yoke_status status = build_with_entries(program, source, options);
+  if (status != YOKE_ERROR_BUILD)
+    return status;
+  YK_TRY(label_all(program, false));
+  const char *kernel;
+  json_t *signature;
+  json_object_foreach (program->signatures, kernel, signature) {
+    yk_signature_set_labelled(signature, true); // Replacing a value allocates nothing.
+    status = build_with_entries(program, source, options);
+    if (status != YOKE_OK && status != YOKE_ERROR_BUILD)
+      return status;
+    yk_signature_set_labelled(signature, status == YOKE_OK);
+  }
+  return status == YOKE_OK ? YOKE_OK : build_with_entries(program, source, options);
 }
 
 static bool load(yk_program *program, const char *source, const char *options, const char *folder) {
@@ -69,7 +127,7 @@ static bool load(yk_program *program, const char *source, const char *options, c
     return false;
   program->signatures = json_incref(entry.facts);
   bool loaded;
-  if (entry.size && keeps_binaries(program)) {
+  if (entry.size && !has_quirk(program, YK_QUIRK_NO_BINARIES)) {
     program->handle =
         clCreateProgramWithBinary(program->context->handle, 1, &program->context->device->id,
                                   &entry.size, &entry.bytes, NULL, NULL);
@@ -84,7 +142,7 @@ static bool load(yk_program *program, const char *source, const char *options, c
 static void store(const yk_program *program, const char *folder) {
   size_t size = 0;
   unsigned char *binary = NULL;
-  if (folder && keeps_binaries(program) &&
+  if (folder && !has_quirk(program, YK_QUIRK_NO_BINARIES) &&
       (clGetProgramInfo(program->handle, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL) ||
        !size || !(binary = malloc(size)) ||
        clGetProgramInfo(program->handle, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL)))
@@ -94,7 +152,6 @@ static void store(const yk_program *program, const char *folder) {
   free(binary);
 }
 
-// The first build is for the signatures, and gives errors in the application's own lines.
 static yoke_status build(yk_program *program, const char *source, const char *options,
                          const char *folder) {
   program->was_cached = load(program, source, options, folder);
@@ -102,9 +159,9 @@ static yoke_status build(yk_program *program, const char *source, const char *op
     return YOKE_OK;
   json_decref(program->signatures);
   program->signatures = NULL;
-  YK_TRY(build_source(program, source, options));
-  YK_TRY(yk_signatures_read(program->handle, program->context->device->id, &program->signatures));
-  YK_TRY(build_with_entries(program, source, options));
+  YK_TRY(read_signatures(program, source, options));
+  YK_TRY((has_quirk(program, YK_QUIRK_LOCAL_NAMES) ? build_with_labels
+                                                   : build_with_entries)(program, source, options));
   store(program, folder);
   return YOKE_OK;
 }
@@ -122,10 +179,10 @@ yoke_status yk_program_build(yk_context *context, const char *source, const char
   char headers[YK_KEY_TEXT_BYTES];
   yk_key_format(includes.key, headers);
   yk_text full = {0};
-  yk_text_add(&full, "%s%s-cl-kernel-arg-info", options, *options ? " " : "");
+  yk_text_add(&full, "%s", options);
   if (includes.count)
     yk_text_add(&full, " -DYOKE_HEADERS_%s", headers);
-  const char *parts[] = {YOKE_VERSION, source, yk_text_string(&full)};
+  const char *parts[] = {YOKE_VERSION, context->quirks.names, source, yk_text_string(&full)};
   program->key = context->device->build_identity;
   for (size_t i = 0; i < YK_COUNT(parts); i++)
     program->key = yk_key_add_text(program->key, parts[i]);
@@ -167,8 +224,7 @@ yoke_status yk_program_function(yk_program *program, const char *name, yk_functi
   yk_signature signature;
   if (!yk_signature_find(program->signatures, name, &signature))
     return fail_unknown(program, name);
-  YK_TRY(yk_function_create(program->handle, program->context->device, name, &signature,
-                            out_function));
+  YK_TRY(yk_function_create(program->handle, program->context, name, &signature, out_function));
   yk_list_append(&program->functions, &(*out_function)->item);
   return YOKE_OK;
 }

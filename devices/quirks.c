@@ -17,6 +17,15 @@ static const struct {
     {YK_QUIRK_HOST_CLOCK, true, "host-clock", {"rusticl"}},
     // On NVIDIA a pending callback keeps a core busy, and comes later than a poll would see it.
     {YK_QUIRK_NO_CALLBACKS, true, "no-callbacks", {"NVIDIA"}},
+    // With -cl-kernel-arg-info, NVIDIA's compiler rejects a program in which some kernel has no
+    // parameter. After such a failure those kernels are given one.
+    {YK_QUIRK_DUMMY_PARAMETER, true, "dummy-parameter", {"NVIDIA"}},
+    // NVIDIA refuses a rectangle that does not lie inside the grid that its pitch lays over the
+    // allocation. Such a copy is made in parts.
+    {YK_QUIRK_INNER_RECTANGLES, true, "inner-rectangles", {"NVIDIA"}},
+    // rusticl gives its SIMD width as a kernel's largest work-group. A size that the application
+    // asks for is held to the device's limit instead.
+    {YK_QUIRK_DEVICE_GROUP_SIZE, false, "device-group-size", {"rusticl"}},
     // Asked for a binary, PoCL compiles every kernel once more, for any work-group size. It has a
     // cache of its own, so yoke keeps only the kernels' signatures.
     {YK_QUIRK_NO_BINARIES, true, "no-binaries", {POCL}},

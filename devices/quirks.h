@@ -12,12 +12,15 @@ typedef enum yk_quirk {
   YK_QUIRK_ONE_QUEUE = 1 << 4,
   YK_QUIRK_PRIVATE_MEMORY = 1 << 5,
   YK_QUIRK_LOCAL_NAMES = 1 << 6,
-  YK_QUIRK_OWN_BUILDS = 1 << 7
+  YK_QUIRK_OWN_BUILDS = 1 << 7,
+  YK_QUIRK_DUMMY_PARAMETER = 1 << 8,
+  YK_QUIRK_INNER_RECTANGLES = 1 << 9,
+  YK_QUIRK_DEVICE_GROUP_SIZE = 1 << 10
 } yk_quirk;
 
 typedef struct yk_quirks {
   unsigned active;
-  char names[128];
+  char names[256];
 } yk_quirks;
 
 yk_quirks yk_quirks_for(const char *platform_name, yoke_quirks level);

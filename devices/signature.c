@@ -12,6 +12,8 @@ enum {
   SIZE_RADIX = 32
 };
 
+#define DUMMY "yoke_unused"
+
 static const char *space_name(cl_kernel_arg_address_qualifier space,
                               cl_kernel_arg_access_qualifier access, const char *type) {
   if (strcmp(type, "sampler_t") == 0 || strcmp(type, "queue_t") == 0 ||
@@ -32,6 +34,8 @@ static yoke_status read_parameter(cl_kernel kernel, cl_uint index, json_t *param
 #define QUERY(what, out)                                                                           \
   YK_TRY(YK_CL(clGetKernelArgInfo, kernel, index, what, sizeof(out), &(out), NULL))
   QUERY(CL_KERNEL_ARG_NAME, name);
+  if (strcmp(name, DUMMY) == 0)
+    return YOKE_OK;
   QUERY(CL_KERNEL_ARG_TYPE_NAME, type);
   QUERY(CL_KERNEL_ARG_ADDRESS_QUALIFIER, space);
   QUERY(CL_KERNEL_ARG_ACCESS_QUALIFIER, access);
@@ -43,11 +47,15 @@ static yoke_status read_parameter(cl_kernel kernel, cl_uint index, json_t *param
   return json_array_append_new(parameters, parameter) == 0 ? YOKE_OK : YK_OUT_OF_MEMORY();
 }
 
-static yoke_status read_kernel(cl_kernel kernel, cl_device_id device, const char *name,
-                               json_t *signatures) {
-  cl_uint count;
+struct reading {
+  cl_device_id device;
+  json_t *signatures;
+};
+
+static yoke_status read_kernel(cl_kernel kernel, const char *name, cl_uint count, void *context) {
+  const struct reading *reading = context;
+  cl_device_id device = reading->device;
   size_t required[3];
-  YK_TRY(YK_CL(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL));
   YK_TRY(YK_CL(clGetKernelWorkGroupInfo, kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
                sizeof required, required, NULL));
   cl_ulong local_bytes;
@@ -56,29 +64,52 @@ static yoke_status read_kernel(cl_kernel kernel, cl_device_id device, const char
   json_t *signature = json_pack("{sb s[III] s[]}", "has_locals", local_bytes > 0, "required",
                                 (json_int_t)required[0], (json_int_t)required[1],
                                 (json_int_t)required[2], "parameters");
-  if (json_object_set_new(signatures, name, signature) != 0)
+  if (json_object_set_new(reading->signatures, name, signature) != 0)
     return YK_OUT_OF_MEMORY();
   for (cl_uint i = 0; i < count; i++)
     YK_TRY(read_parameter(kernel, i, json_object_get(signature, "parameters")));
   return YOKE_OK;
 }
 
-yoke_status yk_signatures_read(cl_program program, cl_device_id device, json_t **out_signatures) {
-  if (!(*out_signatures = json_object()))
-    return YK_OUT_OF_MEMORY();
+typedef yoke_status kernel_visitor(cl_kernel kernel, const char *name, cl_uint parameter_count,
+                                   void *context);
+
+static yoke_status visit_kernels(cl_program program, kernel_visitor *visitor, void *context) {
   char *names;
   yoke_status status = YK_CL_TEXT(&names, clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES);
   for (char *rest = names, *name; status == YOKE_OK && (name = strsep(&rest, ";")) && *name;) {
     cl_int error;
+    cl_uint count;
     cl_kernel kernel = clCreateKernel(program, name, &error);
-    status = yk_opencl_check("clCreateKernel", error);
-    if (status == YOKE_OK) {
-      status = read_kernel(kernel, device, name, *out_signatures);
-      clReleaseKernel(kernel);
-    }
+    if ((status = yk_opencl_check("clCreateKernel", error)) != YOKE_OK)
+      break;
+    status = YK_CL(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    if (status == YOKE_OK)
+      status = visitor(kernel, name, count, context);
+    clReleaseKernel(kernel);
   }
   free(names);
   return status;
+}
+
+yoke_status yk_signatures_read(cl_program program, cl_device_id device, json_t **out_signatures) {
+  struct reading reading = {device, *out_signatures = json_object()};
+  return reading.signatures ? visit_kernels(program, read_kernel, &reading) : YK_OUT_OF_MEMORY();
+}
+
+static yoke_status write_dummy(cl_kernel kernel, const char *name, cl_uint count, void *source) {
+  (void)kernel;
+  if (!count)
+    yk_text_add(source, "#define %s(...) %s(int " DUMMY ")\n#line 1\n", name, name);
+  return YOKE_OK;
+}
+
+yoke_status yk_signatures_write_dummies(cl_program program, yk_text *source) {
+  return visit_kernels(program, write_dummy, source);
+}
+
+bool yk_signature_set_labelled(json_t *signature, bool is_labelled) {
+  return json_object_set_new(signature, "is_labelled", json_boolean(is_labelled)) == 0;
 }
 
 bool yk_signature_find(const json_t *signatures, const char *kernel, yk_signature *out_signature) {
@@ -165,10 +196,9 @@ static void write_entry(const char *kernel, const yk_signature *signature, yk_te
 // wherever that stands: after the types it needs, in a header or in another macro.
 void yk_signatures_write_labels(json_t *signatures, yk_text *source) {
   const char *kernel;
-  json_t *unused;
-  json_object_foreach (signatures, kernel, unused) {
-    yk_signature signature;
-    if (yk_signature_find(signatures, kernel, &signature) && signature.has_locals)
+  json_t *signature;
+  json_object_foreach (signatures, kernel, signature) {
+    if (json_is_true(json_object_get(signature, "is_labelled")))
       yk_text_add(source,
                   "#define %s(...) %s(__VA_ARGS__) __asm__(\"" YK_ENTRY_PREFIX "%s.body\"); "
                   "__attribute__((always_inline)) __kernel void %s(__VA_ARGS__)\n#line 1\n",

@@ -4,7 +4,7 @@
 // takes each pointer as an allocation and a signed offset, adds them and calls the kernel.
 //
 // Signatures are JSON, so that they can be cached beside a binary, which need not describe itself:
-//   {"KERNEL": {"required": [x, y, z], "has_locals": false,
+//   {"KERNEL": {"required": [x, y, z], "has_locals": false, "is_labelled": false,
 //               "parameters": [{"name", "type", "space", "const", "restrict"}]}}
 #ifndef YOKE_DEVICES_SIGNATURE_H
 #define YOKE_DEVICES_SIGNATURE_H
@@ -32,11 +32,17 @@ typedef struct yk_signature {
 // `program` was built from source with -cl-kernel-arg-info.
 yoke_status yk_signatures_read(cl_program program, cl_device_id device, json_t **out_signatures);
 
+// For YK_QUIRK_DUMMY_PARAMETER: writes what goes before the source to give each kernel of `program`
+// a parameter if it has none. yk_signatures_read leaves those out.
+yoke_status yk_signatures_write_dummies(cl_program program, yk_text *source);
+
 // False if there is no such kernel.
 bool yk_signature_find(const json_t *signatures, const char *kernel, yk_signature *out_signature);
 yk_parameter yk_signature_parameter(const yk_signature *signature, size_t index);
 
-// Writes what goes before the source for YK_QUIRK_LOCAL_NAMES.
+// For YK_QUIRK_LOCAL_NAMES: chooses whether a kernel gets a label, and writes what goes before the
+// source for those that do.
+bool yk_signature_set_labelled(json_t *signature, bool is_labelled);
 void yk_signatures_write_labels(json_t *signatures, yk_text *source);
 
 // Appends the entry kernels, and kernels that reveal the sizes of the program's own types.

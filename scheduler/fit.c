@@ -210,7 +210,7 @@ static const size_t *choose_local(yk_instance *instance, const yk_device *device
       (double)global[0] * (double)global[1] * (double)global[2] / YK_MAX(device->compute_units, 1);
   double least = device->capabilities & YOKE_DEVICE_CPU ? 1 : 2 * WARP;
   size_t room = (size_t)fmin(fmax(share, least), PREFERRED_GROUP);
-  room = YK_MIN(room, instance->function->work_group_size);
+  room = YK_MIN(room, instance->function->reported_group_size);
   for (size_t i = 0; i < 3; i++) {
     instance->chosen_global[i] = global[i];
     instance->chosen_local[i] = best_divisor(global[i], YK_MIN(room, device->work_item_sizes[i]));

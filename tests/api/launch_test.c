@@ -65,6 +65,16 @@ Test(launch, needs_no_arguments) {
   cr_assert_eq(totals_of(0).nodes + totals_of(1).nodes, 1);
 }
 
+Test(launch, may_be_of_a_kernel_that_another_calls) {
+  const char *source =
+      "kernel void inner(global int *x) { *x += 1; }"
+      "kernel void outer(global int *x) { local int y; y = 2; *x += y; inner(x); }";
+  LAUNCH(kernel_from(source, "inner", NULL), 1, yoke_whole(numbers, YOKE_READ_WRITE));
+  LAUNCH(kernel_from(source, "outer", NULL), 1, yoke_whole(numbers, YOKE_READ_WRITE));
+  OK(yoke_graph_run(graph));
+  cr_assert_eq(value_at(numbers, 0), 4);
+}
+
 Test(launch, builds_with_options_a_source_saved_on_windows) {
   const char *source =
       "\xef\xbb\xbfkernel void set(global int *x) {\r\n  *x = VALUE;\r\n} // The end";

@@ -23,7 +23,7 @@ Test(settings, a_selector_names_splits_and_repeats_devices_in_its_own_order) {
     CONTAINS(info_of(i).platform, i < 2 ? "rusticl" : "Portable");
   cr_assert_eq(info_of(3).compute_units, 1);
   cr_assert(info_of(3).shares_memory);
-  cr_assert_str_eq(info_of(0).quirks, "host-clock");
+  cr_assert_str_eq(info_of(0).quirks, "host-clock,device-group-size");
   CONTAINS(yoke_runtime_skipped(runtime, 0), "Clover: it has no devices");
   cr_assert_null(yoke_runtime_skipped(runtime, 100));
 }
