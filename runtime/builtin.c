@@ -12,9 +12,11 @@ yoke_status yk_builtins_create(yoke_runtime *runtime) {
   static const char *const names[YK_BUILTIN_COUNT][2] = {{"copy", "yoke_copy"},
                                                          {"fill", "yoke_fill"}};
   for (int i = 0; i < YK_BUILTIN_COUNT; i++) {
-    // The second is for devices with smaller work-groups.
-    yoke_variant variants[2] = {
-        {.source = yk_builtin_source, .function = names[i][1], .block = {CHUNK}}};
+    // The second is for devices with smaller work-groups. PoCL would print that it had warnings.
+    yoke_variant variants[2] = {{.source = yk_builtin_source,
+                                 .function = names[i][1],
+                                 .build_options = "-w",
+                                 .block = {CHUNK}}};
     variants[1] = variants[0];
     variants[0].local[0] = GROUP;
     YK_TRY(yk_kernel_create(runtime->scheduler, names[i][0], variants, 2, &runtime->builtins[i]));
