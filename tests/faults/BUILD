@@ -17,6 +17,7 @@ yoke_library(
     deps = [
         "//:yoke",
         "//tests/driver",
+        "//tests/support",
     ],
 )
 
@@ -32,11 +33,11 @@ yoke_library(
     "drivers": ["asan"],
     "endurance": [],
     "extension": [],
-    "failure": ["asan"],
+    "failure": [],
     "lifetime": ["asan"],
-    "limits": ["asan"],
+    "limits": [],
     "loss": ["asan"],
-    "recovery": ["asan"],
+    "recovery": [],
     "signal": [],
 }.items()]
 

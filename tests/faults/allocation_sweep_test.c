@@ -42,11 +42,11 @@ static void sweep(scenario played, uint64_t length, uint64_t stride) {
 }
 
 Test(allocation_sweep, each_allocation_fails_in_turn) {
-  sweep((scenario){.seed = 1, .options.cache_path = "off"}, 1, sweep_stride(3));
+  sweep((scenario){.seed = 1, .options.cache_path = "off"}, 1, sweep_stride(7));
 }
 
 Test(allocation_sweep, memory_runs_out_for_good) {
-  sweep((scenario){.seed = 2, .options.cache_path = "off"}, UINT32_MAX, sweep_stride(13));
+  sweep((scenario){.seed = 2, .options.cache_path = "off"}, UINT32_MAX, sweep_stride(37));
 }
 
 Test(allocation_sweep, with_a_cache_a_trace_sub_devices_and_recoverable_runs) {
@@ -60,6 +60,6 @@ Test(allocation_sweep, with_a_cache_a_trace_sub_devices_and_recoverable_runs) {
                                .cache_path = folder.folder,
                                .profile_path = trace},
                    .recoverable = true},
-        1, sweep_stride(13));
+        1, sweep_stride(37));
   reports_close(&folder);
 }

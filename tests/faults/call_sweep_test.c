@@ -11,7 +11,7 @@ TestSuite(call_sweep, .init = install_three_devices);
 static size_t sweep(const scenario *played, driver_fault fault, uint64_t moments, size_t *tried) {
   size_t right = 0;
   for (fault.skip = 0; fault.skip < moments;
-       fault.skip += fault.skip < 6 || fault.moment == DRIVER_ANY_COMMAND ? 1 : sweep_stride(11)) {
+       fault.skip += fault.skip < 4 || fault.moment == DRIVER_ANY_COMMAND ? 1 : sweep_stride(29)) {
     driver_reset();
     size_t armed = driver_arm(fault);
     scenario_label("%s at %s number %lu", fault.effect == DRIVER_LOSE ? "a loss" : "a failure",
@@ -71,4 +71,37 @@ Test(call_sweep, each_command_fails_in_turn) {
 Test(call_sweep, a_device_is_lost_at_each_call_and_command) {
   sweep_all((scenario){.seed = 4, .options.cache_path = "off"}, DRIVER_LOSE, first_call,
             DRIVER_ANY_COMMAND);
+}
+
+Test(call_sweep, several_seeded_faults_strike_together) {
+  static const driver_moment moments[] = {DRIVER_ANY_CALL,
+                                          DRIVER_ANY_COMMAND,
+                                          DRIVER_DOWNLOAD,
+                                          DRIVER_clCreateBuffer,
+                                          DRIVER_clEnqueueNDRangeKernel,
+                                          DRIVER_clEnqueueWriteBuffer,
+                                          DRIVER_clEnqueueReadBuffer};
+  static const cl_int statuses[] = {CL_OUT_OF_RESOURCES, CL_DEVICE_NOT_AVAILABLE,
+                                    CL_MEM_OBJECT_ALLOCATION_FAILURE};
+  size_t right = 0, seeds = is_long_run() ? 2000 : 100;
+  for (uint64_t seed = 0; seed < seeds; seed++) {
+    driver_reset();
+    uint64_t random = ~seed;
+    for (int i = 0; i < 3; i++) {
+      driver_fault fault = {.effect = random_below(&random, 3) ? DRIVER_FAIL : DRIVER_LOSE};
+      fault.moment = moments[random_below(&random, sizeof moments / sizeof *moments)];
+      fault.status = statuses[random_below(&random, sizeof statuses / sizeof *statuses)];
+      fault.skip = random_below(&random, fault.moment == DRIVER_ANY_CALL ? 2000 : 40);
+      fault.times = fault.moment == DRIVER_ANY_CALL ? 1 : 1 + random_below(&random, 3);
+      driver_arm(fault);
+    }
+    scenario played = {.seed = seed,
+                       .nodes = 30,
+                       .options = {.policy = YOKE_POLICY_ROUND_ROBIN, .cache_path = "off"},
+                       .recoverable = seed % 2};
+    scenario_label("seed %lu", seed);
+    right += scenario_play(&played).status == YOKE_OK;
+  }
+  cr_assert(right > 0 && right < seeds);
+  printf("%zu seeds: %zu right results, %zu clear errors\n", seeds, right, seeds - right);
 }

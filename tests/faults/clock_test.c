@@ -27,10 +27,10 @@ static size_t device_of(size_t node) {
 
 static void add_chain(void) {
   for (size_t node = 0; node < CHAIN; node++)
-    expect_ok(yoke_node_set_name(test.graph,
-                                 node == HOST_NODE ? rig_advance_on_host(&test, 0)
-                                                   : rig_advance(&test, 0, device_of(node)),
-                                 "link"));
+    OK(yoke_node_set_name(test.graph,
+                          node == HOST_NODE ? rig_advance_on_host(&test, 0)
+                                            : rig_advance(&test, 0, device_of(node)),
+                          "link"));
 }
 
 static void parse_row(char *line, row (*rows)[CHAIN]) {
@@ -60,8 +60,8 @@ static void parse_row(char *line, row (*rows)[CHAIN]) {
   cr_assert(run < RUNS && node < CHAIN && !rows[run][node].seen, "run %zu, node %zu", run, node);
   rows[run][node] = (row){true, numbers[QUEUED] * 1e-9, numbers[SUBMIT] * 1e-9,
                           numbers[START] * 1e-9, numbers[END] * 1e-9};
-  expect_text(fields[NAME], "link");
-  expect_text(fields[KERNEL], node == HOST_NODE ? "host" : "advance");
+  CONTAINS(fields[NAME], "link");
+  CONTAINS(fields[KERNEL], node == HOST_NODE ? "host" : "advance");
   cr_assert_eq((size_t)numbers[BYTES], sizeof test.arrays[0].words);
   if (node == HOST_NODE)
     return;
@@ -73,8 +73,7 @@ static void read_rows(const char *path, row (*rows)[CHAIN]) {
   FILE *file = fopen(path, "r");
   char line[256];
   cr_assert(file && fgets(line, sizeof line, file));
-  expect_text(line,
-              "run,node,name,kernel,device,queued,submit,start,end,global,local,output_bytes");
+  CONTAINS(line, "run,node,name,kernel,device,queued,submit,start,end,global,local,output_bytes");
   while (fgets(line, sizeof line, file))
     parse_row(line, rows);
   fclose(file);
@@ -94,7 +93,7 @@ static void expect_causal(const driver_machine *machine) {
   for (size_t run = 0; run < RUNS; run++) {
     add_chain();
     earliest[run] = seconds_now() - after_creation;
-    expect_ok(rig_run(&test));
+    OK(rig_run(&test));
     latest[run] = seconds_now() - before_creation;
   }
   rig_close(&test);

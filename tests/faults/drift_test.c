@@ -18,7 +18,7 @@ static size_t delay_kernels(uint32_t devices, uint64_t factor, uint64_t times) {
 // Returns how many of the nodes beta ran.
 static uint64_t replay(void) {
   uint64_t before = driver_count().devices[BETA].kernels;
-  expect_ok(yoke_graph_run(test.graph));
+  OK(yoke_graph_run(test.graph));
   return driver_count().devices[BETA].kernels - before;
 }
 
@@ -38,19 +38,19 @@ static void start_on_equal_devices(void) {
   warm_up();
   delay_kernels(0, 1, DRIVER_ALWAYS);
   rig_open(&test, (yoke_runtime_options){.devices = "gpu", .policy = YOKE_POLICY_AUTO});
-  expect_ok(yoke_buffer_create(test.runtime, NODES * sizeof(uint32_t), NULL, &buffer));
+  OK(yoke_buffer_create(test.runtime, NODES * sizeof(uint32_t), NULL, &buffer));
   for (size_t i = 0; i < NODES; i++) {
     yoke_arg arg =
         yoke_part(buffer, yoke_bytes(i * sizeof(uint32_t), sizeof(uint32_t)), YOKE_READ_WRITE);
     yoke_launch launch = {
         .kernel = test.advance, .range.global = {1}, .args = &arg, .arg_count = 1};
-    expect_ok(yoke_graph_launch(test.graph, &launch, NULL));
+    OK(yoke_graph_launch(test.graph, &launch, NULL));
   }
   expect_settling(NODES / 2 - 2, NODES / 2 + 2);
 }
 
 static void end(void) {
-  expect_ok(yoke_buffer_release(buffer));
+  OK(yoke_buffer_release(buffer));
   rig_close(&test);
 }
 

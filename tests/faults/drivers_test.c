@@ -50,7 +50,7 @@ Test(drivers, no_callback_after_a_failure) {
   driver_arm((driver_fault){.effect = DRIVER_FAIL, .moment = DRIVER_KERNEL});
   rig_advance(&test, 0, ALPHA);
   rig_mix(&test, 1, 0, BETA);
-  expect_status(rig_run(&test), YOKE_ERROR_DEVICE);
+  FAILS(rig_run(&test), YOKE_ERROR_DEVICE, "alpha");
   expect_lost(&test, 1);
   rig_close(&test);
 }
@@ -65,11 +65,11 @@ Test(drivers, ready_work_passes_a_node_that_waits_for_another_device,
   yoke_run *waiting = rig_submit(&test, (yoke_run_options){0});
   await(driver_strikes(stall));
   rig_advance(&test, 2, BETA);
-  expect_ok(rig_run(&test));
+  OK(rig_run(&test));
   expect_right(&test, 2);
-  expect_status(yoke_run_poll(waiting), YOKE_PENDING);
+  cr_assert_eq(yoke_run_poll(waiting), YOKE_PENDING);
   driver_wake();
-  expect_ok(finish(waiting));
+  OK(finish(waiting));
   expect_all_right(&test);
   rig_close(&test);
   cr_assert_eq(driver_count().moments[DRIVER_clCreateUserEvent], 0);
@@ -83,8 +83,7 @@ Test(drivers, an_allocation_that_fails_only_at_enqueue) {
   rig_exercise(&test);
   cr_assert_gt(driver_count().devices[ALPHA].refused_enqueues, 0);
   rig_advance(&test, 0, ALPHA);
-  expect_status(rig_run(&test), YOKE_ERROR_MEMORY);
-  expect_text(yoke_last_error(), "alpha");
+  FAILS(rig_run(&test), YOKE_ERROR_MEMORY, "alpha");
   rig_close(&test);
 }
 
@@ -126,7 +125,7 @@ Test(drivers, two_devices_that_share_a_name_stay_apart) {
                                             .devices = {{.name = "twin"}, {.name = "twin"}}},
                           2);
   rig_advance(&test, 0, 1);
-  expect_ok(rig_run(&test));
+  OK(rig_run(&test));
   for (size_t i = 0; i < 2; i++)
     cr_assert_eq(rig_totals(&test, i).nodes, driver_count().devices[i].kernels);
   cr_assert_gt(rig_totals(&test, 0).nodes, 0);

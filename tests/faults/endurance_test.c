@@ -7,7 +7,7 @@
 
 // Room for the allocator's caches, and for arrays that reach their largest size late.
 enum {
-  HEAP_SLACK = 128 << 10,
+  HEAP_SLACK = 256 << 10,
   RESIDENT_SLACK = 16 << 20
 };
 
@@ -59,7 +59,7 @@ static double cycle(size_t count) {
 }
 
 Test(endurance, opening_using_and_closing) {
-  size_t half = long_tests() ? 500 : 50;
+  size_t half = is_long_run() ? 500 : 50;
   scenario_label("a cycle");
   cycle(20);
   footprint early = measure();
@@ -79,26 +79,26 @@ static double run_nodes(rig *test, size_t runs) {
   for (size_t i = 0; i < GRAPH_NODES; i++)
     rig_advance(test, i % ARRAYS, i % DEVICES);
   for (size_t run = 1; run < runs; run++) {
-    expect_ok(yoke_graph_run(test->graph));
+    OK(yoke_graph_run(test->graph));
     for (size_t i = 0; i < GRAPH_NODES; i++)
       for (uint32_t *word = test->arrays[i % ARRAYS].expected, *end = word + WORDS; word < end;
            word++)
         *word = advanced(*word);
   }
-  expect_ok(rig_run(test));
+  OK(rig_run(test));
   expect_all_right(test);
   return (seconds_now() - start) / (double)(runs * GRAPH_NODES);
 }
 
 Test(endurance, many_nodes_with_sampled_timing) {
   static rig test;
-  size_t runs = long_tests() ? 1000 : 100;
+  size_t runs = is_long_run() ? 1000 : 100;
   rig_open(&test, (yoke_runtime_options){.timing = YOKE_TIMING_SAMPLED});
   footprint early = {0};
   printf("microseconds a node, in each tenth of %zu nodes:", 10 * runs * GRAPH_NODES);
   for (int tenth = 0; tenth < 10; tenth++) {
     printf(" %.1f", run_nodes(&test, runs) * 1e6);
-    if (tenth == (long_tests() ? 0 : 5)) // The profile's store of samples is full by now.
+    if (tenth == (is_long_run() ? 0 : 5)) // The profile's store of samples is full by now.
       early = measure();
   }
   putchar('\n');

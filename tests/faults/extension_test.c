@@ -1,8 +1,6 @@
 // Extension functions belong to a platform, and USM staging uses them.
-#include "tests/faults/reports.h"
 #include "tests/faults/rig.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 TestSuite(extensions, .timeout = 120);
@@ -38,22 +36,13 @@ Test(extensions, two_platforms_use_their_own_functions_at_once, .init = install_
             driver_count().devices[BETA].usm_transfers);
 }
 
-static void add_vendor(const reports *vendors, const char *name, const char *library) {
-  char path[PATH_MAX];
-  snprintf(path, sizeof path, "%s/%s", vendors->folder, name);
-  FILE *file = fopen(path, "w");
-  cr_assert(file && fputs(library, file) >= 0 && fclose(file) == 0);
-}
-
 Test(extensions, intel_stages_through_usm_beside_pocl) {
   const char *intel = getenv("YOKE_TEST_INTEL");
   if (!intel)
     cr_skip_test("YOKE_TEST_INTEL does not name Intel's libintelocl.so");
-  reports vendors;
-  reports_open(&vendors);
-  add_vendor(&vendors, "intel.icd", intel);
-  add_vendor(&vendors, "pocl.icd", "libpocl.so.2");
-  setenv("OCL_ICD_VENDORS", vendors.folder, 1);
+  write_text(scratch_path("intel.icd"), intel);
+  write_text(scratch_path("pocl.icd"), "libpocl.so.2");
+  setenv("OCL_ICD_VENDORS", scratch_path(""), 1);
   for (size_t round = 0; round < 4; round++) {
     size_t intel_device = round % 2;
     rig_open(&test, (yoke_runtime_options){.devices = intel_device ? "portable,intel(r) opencl"
@@ -65,5 +54,4 @@ Test(extensions, intel_stages_through_usm_beside_pocl) {
     cr_assert(rig_totals(&test, 0).bytes_out && rig_totals(&test, 1).bytes_out);
     rig_release(&test);
   }
-  reports_close(&vendors);
 }

@@ -30,7 +30,7 @@ static yoke_status wait_at_gate(void *user, void *const *args) {
 static yoke_node add_host(yoke_host_function *function, size_t target) {
   yoke_arg arg = yoke_whole(test.arrays[target].buffer, YOKE_READ_WRITE);
   yoke_node node;
-  expect_ok(yoke_graph_host(test.graph, function, NULL, &arg, 1, &node));
+  OK(yoke_graph_host(test.graph, function, NULL, &arg, 1, &node));
   return node;
 }
 
@@ -40,17 +40,17 @@ static uint64_t kernels_run(void) {
 
 // `failing` writes array 0. Adds a diamond below it, a node ordered after it, and independent work.
 static void expect_only_dependants_fail(yoke_node failing, yoke_status wanted, const char *cause) {
-  expect_ok(yoke_node_set_name(test.graph, failing, "the culprit"));
+  OK(yoke_node_set_name(test.graph, failing, "the culprit"));
   rig_mix(&test, 1, 0, ALPHA);
   rig_mix(&test, 2, 0, BETA);
   rig_mix(&test, 1, 2, GAMMA);
   rig_advance_on_host(&test, 1);
-  expect_ok(yoke_node_after(test.graph, rig_advance(&test, 3, ALPHA), failing));
+  OK(yoke_node_after(test.graph, rig_advance(&test, 3, ALPHA), failing));
   for (size_t device = 0; device < DEVICES; device++)
     rig_mix(&test, 4, 5, device);
-  expect_status(finish(rig_submit(&test, (yoke_run_options){.callback = count_ending})), wanted);
-  expect_text(yoke_last_error(), "the culprit");
-  expect_text(yoke_last_error(), cause);
+  FAILS(finish(rig_submit(&test, (yoke_run_options){.callback = count_ending})), wanted,
+        "the culprit");
+  SAYS(cause);
   cr_assert_eq(kernels_run(), DEVICES, "only the independent kernels may run");
   cr_assert_eq(test.arrays[1].host_calls, 0);
   for (size_t i = 0; i < 4; i++)
@@ -90,11 +90,10 @@ Test(failure, a_later_run_that_reads_lost_bytes_fails) {
   rig_open(&test, (yoke_runtime_options){0});
   add_host(refuse, 0);
   yoke_run *first = rig_submit(&test, (yoke_run_options){0});
-  expect_status(finish(first), YOKE_ERROR_HOST);
+  FAILS(finish(first), YOKE_ERROR_HOST, "the pivot is zero");
   rig_mix(&test, 1, 0, YOKE_ANY_DEVICE);
   rig_advance(&test, 2, YOKE_ANY_DEVICE);
-  expect_status(rig_run(&test), YOKE_ERROR_DATA_LOST);
-  expect_text(yoke_last_error(), "array 0");
+  FAILS(rig_run(&test), YOKE_ERROR_DATA_LOST, "array 0");
   expect_lost(&test, 1);
   expect_right(&test, 2);
   rig_close(&test);
@@ -109,11 +108,11 @@ Test(failure, cancelling_skips_what_has_not_started_and_spares_other_runs) {
   rig_advance(&test, 2, ALPHA);
   yoke_run *other = rig_submit(&test, (yoke_run_options){0});
   await(gate_reached);
-  expect_ok(yoke_run_cancel(cancelled));
-  expect_ok(yoke_run_cancel(cancelled));
-  expect_ok(finish(other));
+  OK(yoke_run_cancel(cancelled));
+  OK(yoke_run_cancel(cancelled));
+  OK(finish(other));
   gate_open = 1;
-  expect_status(finish(cancelled), YOKE_ERROR_CANCELLED);
+  cr_assert_eq(finish(cancelled), YOKE_ERROR_CANCELLED);
   cr_assert(kernels_run() == 1 && test.arrays[1].host_calls == 0 && endings == 1);
   expect_right(&test, 0);
   expect_lost(&test, 1);
@@ -131,10 +130,10 @@ Test(failure, cancelling_stops_a_long_chain_that_a_device_has_begun) {
     rig_advance(&test, 0, ALPHA);
   yoke_run *run = rig_submit(&test, (yoke_run_options){0});
   await(driver_strikes(stall));
-  expect_ok(yoke_run_cancel(run));
+  OK(yoke_run_cancel(run));
   expect_right(&test, 1); // A round trip through the scheduler, which has then seen the request.
   driver_wake();
-  expect_status(finish(run), YOKE_ERROR_CANCELLED);
+  cr_assert_eq(finish(run), YOKE_ERROR_CANCELLED);
   cr_assert_lt(kernels_run(), CHAIN / 2);
   expect_lost(&test, 0);
   rig_close(&test);
@@ -144,9 +143,9 @@ Test(failure, cancelling_a_finished_run_changes_nothing) {
   rig_open(&test, (yoke_runtime_options){0});
   rig_advance(&test, 0, ALPHA);
   yoke_run *run = rig_submit(&test, (yoke_run_options){0});
-  expect_ok(yoke_run_wait(run, PATIENCE));
-  expect_ok(yoke_run_cancel(run));
-  expect_ok(finish(run));
+  OK(yoke_run_wait(run, PATIENCE));
+  OK(yoke_run_cancel(run));
+  OK(finish(run));
   expect_right(&test, 0);
   rig_close(&test);
 }

@@ -54,7 +54,7 @@ static void start(bool wrapped, yoke_run_callback *callback, yoke_host_function 
     yoke_graph_launch(graph, &launch, NULL);
   if (last)
     yoke_graph_host(graph, last, NULL, &arg, 1, NULL);
-  expect_ok(yoke_graph_submit(graph, &(yoke_run_options){.callback = callback}, &run));
+  OK(yoke_graph_submit(graph, &(yoke_run_options){.callback = callback}, &run));
 }
 
 static void release(size_t handle) {
@@ -189,7 +189,7 @@ Test(lifetime, every_kind_of_selector_ends_in_one_report) {
              (yoke_runtime_options){.devices = ways[i].selector, .profile_path = report.path});
     for (size_t node = 0; node < NODES; node++)
       rig_advance(&test, 0, node % ways[i].devices);
-    expect_ok(rig_run(&test));
+    OK(rig_run(&test));
     cr_assert_eq(driver_count().live[DRIVER_CONTEXT], ways[i].devices, "%s", ways[i].selector);
     rig_release(&test);
     expect_ended_once(false);
@@ -205,10 +205,10 @@ Test(lifetime, two_runtimes_keep_their_work_and_their_reports_apart) {
   for (size_t i = 0; i < 9; i++)
     rig_advance(&second, 0, i % DEVICES);
   yoke_run *in_flight = rig_submit(&second, (yoke_run_options){0});
-  expect_ok(rig_run(&first));
+  OK(rig_run(&first));
   expect_right(&first, 0);
   rig_release(&first);
-  expect_ok(finish(in_flight));
+  OK(finish(in_flight));
   expect_right(&second, 0);
   rig_close(&second);
   cr_assert_eq(reports_writes(&report), 1);

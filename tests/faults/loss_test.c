@@ -22,11 +22,11 @@ static void advance_every_array(void) {
 
 static void expect_work_moves_off_alpha(driver_fault fault, double timeout) {
   rig_open(&test, (yoke_runtime_options){.device_timeout = timeout});
-  expect_ok(yoke_kernel_build(test.advance));
+  OK(yoke_kernel_build(test.advance));
   fault.devices = 1U << ALPHA;
   driver_arm(fault);
   advance_every_array();
-  expect_ok(rig_run(&test));
+  OK(rig_run(&test));
   expect_all_right(&test);
   cr_assert(rig_device(&test, ALPHA).lost && lost_devices() == 1);
   uint64_t before = driver_count().devices[ALPHA].kernels;
@@ -37,7 +37,7 @@ static void expect_work_moves_off_alpha(driver_fault fault, double timeout) {
 Test(loss, a_lost_device_is_dropped_and_its_work_moves, .init = install_three_devices) {
   expect_work_moves_off_alpha((driver_fault){.effect = DRIVER_LOSE, .moment = DRIVER_KERNEL}, 0);
   rig_close(&test);
-  expect_text(test.log, "alpha");
+  CONTAINS(test.log, "alpha");
 }
 
 Test(loss, a_failed_event_drops_the_device, .init = install_three_devices) {
@@ -81,7 +81,7 @@ Test(loss, a_device_stuck_in_a_call_is_abandoned_and_frees_itself, .init = insta
 Test(loss, a_download_that_ends_after_the_timeout_touches_nothing, .init = install_unified_alpha) {
   rig_open(&test, (yoke_runtime_options){.device_timeout = 1});
   rig_advance(&test, 0, ALPHA);
-  expect_ok(rig_run(&test));
+  OK(rig_run(&test));
   driver_arm((driver_fault){.effect = DRIVER_STALL, .moment = DRIVER_DOWNLOAD});
   expect_lost(&test, 0);
   expect_waking_touches_nothing();
@@ -94,7 +94,7 @@ Test(loss, a_slow_device_that_makes_progress_is_kept, .init = install_three_devi
       (driver_fault){DRIVER_DELAY, DRIVER_KERNEL, .times = DRIVER_ALWAYS, .nanoseconds = 50000000});
   for (int i = 0; i < 30; i++)
     rig_advance(&test, 0, ALPHA);
-  expect_ok(rig_run(&test));
+  OK(rig_run(&test));
   expect_right(&test, 0);
   cr_assert_eq(lost_devices(), 0);
   rig_close(&test);
@@ -103,7 +103,7 @@ Test(loss, a_slow_device_that_makes_progress_is_kept, .init = install_three_devi
 Test(loss, only_the_range_that_died_with_the_device_is_lost, .init = install_three_devices) {
   rig_open(&test, (yoke_runtime_options){0});
   rig_advance(&test, 1, ALPHA);
-  expect_ok(rig_run(&test));
+  OK(rig_run(&test));
   expect_right(&test, 1); // Now the host has a copy too.
   yoke_buffer *buffer = test.arrays[0].buffer;
   yoke_arg part = yoke_part(buffer, yoke_bytes(400, 200), YOKE_READ_WRITE);
@@ -113,18 +113,18 @@ Test(loss, only_the_range_that_died_with_the_device_is_lost, .init = install_thr
       &(yoke_launch){.kernel = test.advance, .range.global = {50}, .args = &part, .arg_count = 1},
       &node);
   yoke_node_pin(test.graph, node, ALPHA);
-  expect_ok(rig_run(&test));
+  OK(rig_run(&test));
   driver_lose(ALPHA, 0);
 
   expect_lost(&test, 0);
-  expect_text(yoke_last_error(), "400");
+  SAYS("400");
   expect_right(&test, 1);
-  expect_ok(yoke_host_acquire(buffer, yoke_bytes(0, 400), YOKE_READ, NULL));
+  OK(yoke_host_acquire(buffer, yoke_bytes(0, 400), YOKE_READ, NULL));
   cr_assert_arr_eq(test.arrays[0].words, test.arrays[0].expected, 400);
-  expect_ok(yoke_host_release(buffer, yoke_bytes(0, 400), YOKE_READ));
+  OK(yoke_host_release(buffer, yoke_bytes(0, 400), YOKE_READ));
   rig_mix(&test, 2, 0, BETA);
-  expect_status(rig_run(&test), YOKE_ERROR_DATA_LOST);
-  expect_status(yoke_buffer_release(buffer), YOKE_ERROR_DATA_LOST);
+  FAILS(rig_run(&test), YOKE_ERROR_DATA_LOST, "array 0");
+  FAILS(yoke_buffer_release(buffer), YOKE_ERROR_DATA_LOST, "array 0");
   test.arrays[0].buffer = NULL;
   rig_close(&test);
 }
@@ -135,7 +135,7 @@ Test(loss, a_node_pinned_to_a_lost_device_fails, .init = install_three_devices) 
   for (size_t run = 0; run < 2; run++) {
     rig_advance(&test, run, ALPHA);
     cr_assert_neq(rig_run(&test), YOKE_OK);
-    expect_text(yoke_last_error(), "alpha");
+    SAYS("alpha");
   }
   cr_assert_eq(driver_count().moments[DRIVER_KERNEL], 1);
   rig_close(&test);
@@ -147,9 +147,8 @@ static void run_killer(const char *devices, cl_int status, int recoverable) {
   driver_arm((driver_fault){DRIVER_LOSE, DRIVER_KERNEL, .kernel = "killer", .times = DRIVER_ALWAYS,
                             .status = status});
   rig_launch(&test, test.killer, 0, YOKE_ANY_DEVICE);
-  expect_status(finish(rig_submit(&test, (yoke_run_options){.recoverable = recoverable})),
-                YOKE_ERROR_DEVICE);
-  expect_text(yoke_last_error(), "killer");
+  FAILS(finish(rig_submit(&test, (yoke_run_options){.recoverable = recoverable})),
+        YOKE_ERROR_DEVICE, "killer");
   expect_lost(&test, 0);
   rig_fill(&test, 0, 7);
   rig_exercise(&test);

@@ -9,7 +9,7 @@ static const yoke_run_options recoverable = {.recoverable = 1};
 static rig test;
 
 Test(recovery, seeded_losses_all_give_the_right_bytes) {
-  const size_t wanted = long_tests() ? 1000 : 100;
+  const size_t wanted = is_long_run() ? 1000 : 100;
   size_t losses = 0;
   uint64_t seed = 0;
   for (; losses < wanted; seed++) {
@@ -19,14 +19,16 @@ Test(recovery, seeded_losses_all_give_the_right_bytes) {
     loss.moment = random_below(&random, 2) ? DRIVER_ANY_COMMAND : DRIVER_ANY_CALL;
     loss.skip = random_below(&random, loss.moment == DRIVER_ANY_CALL ? 400 : 80);
     loss.status = random_below(&random, 2) ? CL_DEVICE_NOT_AVAILABLE : CL_OUT_OF_RESOURCES;
-    scenario played = {.seed = seed,
-                       .nodes = 40,
-                       .options = {.policy = seed % 8 ? YOKE_POLICY_ROUND_ROBIN : YOKE_POLICY_AUTO,
-                                   .chaining = seed % 3 ? YOKE_CHAINING_EVENTS : YOKE_CHAINING_HOST,
-                                   .discrete = seed % 2 == 0,
-                                   .cache_path = "off"},
-                       .recoverable = true,
-                       .fault_once_open = &loss};
+    scenario played = {
+        .seed = seed,
+        .nodes = 40,
+        .options = {.policy = seed % 8 ? YOKE_POLICY_ROUND_ROBIN : YOKE_POLICY_AUTO,
+                    .chaining = seed % 3 ? YOKE_CHAINING_EVENTS : YOKE_CHAINING_HOST,
+                    .discrete = seed % 2 == 0,
+                    .allocation_limit = seed % 5 ? 0 : 4096, // Transfers then come in chunks.
+                    .cache_path = "off"},
+        .recoverable = true,
+        .fault_once_open = &loss};
     driver_reset();
     scenario_label("seed %lu", seed);
     outcome result = scenario_play(&played);
@@ -34,6 +36,70 @@ Test(recovery, seeded_losses_all_give_the_right_bytes) {
     losses += driver_strikes(0);
   }
   printf("%zu losses in %lu seeds, all right\n", losses, seed);
+}
+
+// The calls that a device's thread makes for a run. A build has no time limit.
+Test(recovery, survives_a_device_that_is_stuck_in_any_call_of_a_run) {
+  static const driver_moment calls[] = {DRIVER_clFlush,
+                                        DRIVER_clCreateBuffer,
+                                        DRIVER_clSetKernelArg,
+                                        DRIVER_clEnqueueNDRangeKernel,
+                                        DRIVER_clEnqueueWriteBuffer,
+                                        DRIVER_clEnqueueReadBuffer,
+                                        DRIVER_clSetEventCallback,
+                                        DRIVER_clGetEventInfo,
+                                        DRIVER_clWaitForEvents,
+                                        DRIVER_clGetEventProfilingInfo,
+                                        DRIVER_clReleaseEvent,
+                                        DRIVER_clReleaseMemObject,
+                                        DRIVER_clReleaseCommandQueue,
+
+                                        DRIVER_clReleaseContext};
+  scenario played = {.nodes = 40,
+                     .options = {.policy = YOKE_POLICY_ROUND_ROBIN, .cache_path = "off"},
+                     .recoverable = true};
+  scenario_play(&played); // PoCL compiles the kernels.
+  for (size_t i = 0; i < (is_long_run() ? sizeof calls / sizeof *calls : 1); i++) {
+    driver_reset();
+    scenario_label("stuck in %s", driver_moment_name(calls[i]));
+    played.options.device_timeout = 1;
+    played.fault_once_open = &(driver_fault){DRIVER_BLOCK, calls[i], .devices = 1U << ALPHA};
+    outcome result = scenario_play(&played);
+    cr_assert(result.status == YOKE_OK && driver_strikes(0), "%s: %s", driver_moment_name(calls[i]),
+              result.message);
+  }
+}
+
+// Large enough for pinned buffers, and for copies to and from staging that run on workers.
+Test(recovery, large_transfers_survive_a_loss_at_each_chunk) {
+  enum {
+    LARGE_WORDS = 1 << 18,
+    NODES = 4
+  };
+  for (uint64_t skip = 0, struck = 1; struck; skip += sweep_stride(5)) {
+    driver_reset();
+    rig_open(&test, (yoke_runtime_options){.devices = "gpu"});
+    yoke_buffer *large;
+    OK(yoke_buffer_create(test.runtime, LARGE_WORDS * sizeof(uint32_t), NULL, &large));
+    yoke_arg arg = yoke_whole(large, YOKE_READ_WRITE);
+    yoke_launch launch = {
+        .kernel = test.advance, .range.global = {LARGE_WORDS}, .args = &arg, .arg_count = 1};
+    uint32_t expected = 0;
+    for (int i = 0; i < NODES; i++, expected = advanced(expected))
+      OK(yoke_graph_launch(test.graph, &launch, NULL));
+    size_t loss = driver_arm((driver_fault){DRIVER_LOSE, DRIVER_ANY_COMMAND, .skip = skip});
+    OK(finish(rig_submit(&test, recoverable)));
+    struck = driver_strikes(loss);
+    cr_assert(struck || skip > NODES);
+    void *words;
+    OK(yoke_host_acquire(large, yoke_all(), YOKE_READ, &words));
+    size_t wrong = 0;
+    for (size_t i = 0; i < LARGE_WORDS; i++)
+      wrong += ((const uint32_t *)words)[i] != expected;
+    cr_assert_eq(wrong, 0, "after a loss at command %lu", skip);
+    OK(yoke_buffer_release(large));
+    rig_close(&test);
+  }
 }
 
 // Dies as its results are first read, so that they have to be computed again.
@@ -48,7 +114,7 @@ Test(recovery, recomputes_from_a_host_node_without_calling_it_again) {
   for (int i = 0; i < 6; i++)
     rig_advance(&test, 0, YOKE_ANY_DEVICE);
   rig_advance_on_host(&test, 0);
-  expect_ok(finish(rig_submit(&test, recoverable)));
+  OK(finish(rig_submit(&test, recoverable)));
   cr_assert(driver_strikes(loss) == 1 && rig_device(&test, ALPHA).lost);
   cr_assert_eq(test.arrays[0].host_calls, 2);
   expect_right(&test, 0);
@@ -58,11 +124,11 @@ Test(recovery, recomputes_from_a_host_node_without_calling_it_again) {
 Test(recovery, an_input_left_on_a_device_by_an_earlier_run_survives) {
   rig_open(&test, (yoke_runtime_options){.devices = "alpha,beta"});
   rig_advance(&test, 0, ALPHA);
-  expect_ok(rig_run(&test));
+  OK(rig_run(&test));
   size_t loss = driver_arm((driver_fault){DRIVER_LOSE, DRIVER_KERNEL, .devices = 1U << ALPHA});
   for (size_t i = 1; i < ARRAYS; i++)
     rig_mix(&test, i, 0, YOKE_ANY_DEVICE);
-  expect_ok(finish(rig_submit(&test, recoverable)));
+  OK(finish(rig_submit(&test, recoverable)));
   cr_assert_eq(driver_strikes(loss), 1);
   expect_all_right(&test);
   rig_close(&test);
@@ -72,7 +138,7 @@ Test(recovery, results_are_on_the_host_when_the_run_ends) {
   rig_open(&test, (yoke_runtime_options){0});
   for (size_t i = 0; i < ARRAYS; i++)
     rig_advance(&test, i, YOKE_ANY_DEVICE);
-  expect_ok(finish(rig_submit(&test, recoverable)));
+  OK(finish(rig_submit(&test, recoverable)));
   for (size_t device = 0; device < DEVICES; device++)
     driver_lose(device, 0);
   expect_all_right(&test);
@@ -85,7 +151,7 @@ Test(recovery, survives_a_device_that_falls_silent) {
   driver_arm((driver_fault){DRIVER_STALL, DRIVER_KERNEL, 1U << BETA, .skip = 2});
   for (size_t i = 0; i < 24; i++)
     rig_mix(&test, i % 4, (i + 1) % 4, YOKE_ANY_DEVICE);
-  expect_ok(finish(rig_submit(&test, recoverable)));
+  OK(finish(rig_submit(&test, recoverable)));
   cr_assert(rig_device(&test, BETA).lost);
   driver_wake();
   expect_all_right(&test);

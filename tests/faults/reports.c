@@ -1,6 +1,7 @@
 #include "tests/faults/reports.h"
 
-#include <criterion/criterion.h>
+#include "tests/support/support.h"
+
 #include <ftw.h>
 #include <stdalign.h>
 #include <stdio.h>
@@ -10,8 +11,7 @@
 #include <unistd.h>
 
 void reports_open(reports *self) {
-  const char *parent = getenv("TEST_TMPDIR");
-  snprintf(self->folder, sizeof self->folder, "%s/reports.XXXXXX", parent ? parent : P_tmpdir);
+  snprintf(self->folder, sizeof self->folder, "%s", scratch_path("reports.XXXXXX"));
   cr_assert_not_null(mkdtemp(self->folder));
   snprintf(self->path, sizeof self->path, "%s/report.csv", self->folder);
   // Equal events in a row are merged, so those that come between two writes are watched too.

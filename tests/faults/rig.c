@@ -25,15 +25,6 @@ void nap(void) {
   uv_sleep(1);
 }
 
-bool long_tests(void) {
-  const char *setting = getenv("YOKE_TEST_LONG");
-  return setting && strcmp(setting, "1") == 0;
-}
-
-void expect_text(const char *text, const char *part) {
-  cr_assert_not_null(strstr(text, part), "\"%s\" is missing from: %s", part, text);
-}
-
 void expect_driver_clean(double seconds) {
   uint64_t left = driver_await_no_objects(seconds);
   driver_counts counts = driver_count();
@@ -83,19 +74,19 @@ void rig_open(rig *self, yoke_runtime_options options) {
   options.cache_path = options.cache_path ? options.cache_path : "off";
   options.log = keep_log;
   options.log_user = self;
-  expect_ok(yoke_runtime_create(&options, &self->runtime));
-  expect_ok(yoke_kernel_create(self->runtime, kernel_source, "advance", NULL, &self->advance));
-  expect_ok(yoke_kernel_create(self->runtime, kernel_source, "killer", NULL, &self->killer));
-  expect_ok(yoke_kernel_create(self->runtime, kernel_source, "mix_in", NULL, &self->mix));
-  expect_ok(yoke_graph_create(self->runtime, &self->graph));
+  OK(yoke_runtime_create(&options, &self->runtime));
+  OK(yoke_kernel_create(self->runtime, kernel_source, "advance", NULL, &self->advance));
+  OK(yoke_kernel_create(self->runtime, kernel_source, "killer", NULL, &self->killer));
+  OK(yoke_kernel_create(self->runtime, kernel_source, "mix_in", NULL, &self->mix));
+  OK(yoke_graph_create(self->runtime, &self->graph));
   for (uint32_t i = 0; i < ARRAYS; i++) {
     array *made = &self->arrays[i];
     for (uint32_t word = 0; word < WORDS; word++)
       made->words[word] = made->expected[word] = i * WORDS + word;
     char name[16];
     snprintf(name, sizeof name, "array %u", i);
-    expect_ok(yoke_buffer_wrap(self->runtime, made->words, sizeof made->words,
-                               &(yoke_buffer_options){.name = name}, &made->buffer));
+    OK(yoke_buffer_wrap(self->runtime, made->words, sizeof made->words,
+                        &(yoke_buffer_options){.name = name}, &made->buffer));
   }
 }
 
@@ -120,7 +111,7 @@ void warm_up(void) {
   rig_advance(&warm, 0, 0);
   rig_launch(&warm, warm.killer, 0, 0);
   rig_mix(&warm, 0, 1, 0);
-  expect_ok(rig_run(&warm));
+  OK(rig_run(&warm));
   rig_close(&warm);
   driver_reset();
 }
@@ -130,8 +121,8 @@ static yoke_node add_launch(rig *self, yoke_kernel *kernel, const yoke_arg *args
   yoke_launch launch = {
       .kernel = kernel, .range.global = {WORDS}, .args = args, .arg_count = arg_count};
   yoke_node node;
-  expect_ok(yoke_graph_launch(self->graph, &launch, &node));
-  expect_ok(yoke_node_pin(self->graph, node, device));
+  OK(yoke_graph_launch(self->graph, &launch, &node));
+  OK(yoke_node_pin(self->graph, node, device));
   return node;
 }
 
@@ -169,7 +160,7 @@ yoke_node rig_advance_on_host(rig *self, size_t target) {
   advance_words(to->expected);
   yoke_arg arg = yoke_whole(to->buffer, YOKE_READ_WRITE);
   yoke_node node;
-  expect_ok(yoke_graph_host(self->graph, advance_on_host, to, &arg, 1, &node));
+  OK(yoke_graph_host(self->graph, advance_on_host, to, &arg, 1, &node));
   return node;
 }
 
@@ -178,15 +169,15 @@ yoke_node rig_fill(rig *self, size_t target, uint32_t word) {
   for (size_t i = 0; i < WORDS; i++)
     to->expected[i] = word;
   yoke_node node;
-  expect_ok(yoke_graph_fill(self->graph, to->buffer, yoke_all(), &word, sizeof word, &node));
+  OK(yoke_graph_fill(self->graph, to->buffer, yoke_all(), &word, sizeof word, &node));
   return node;
 }
 
 yoke_run *rig_submit(rig *self, yoke_run_options options) {
   yoke_run *run;
-  expect_ok(yoke_graph_submit(self->graph, &options, &run));
+  OK(yoke_graph_submit(self->graph, &options, &run));
   yoke_graph_release(self->graph);
-  expect_ok(yoke_graph_create(self->runtime, &self->graph));
+  OK(yoke_graph_create(self->runtime, &self->graph));
   return run;
 }
 
@@ -206,15 +197,15 @@ void rig_exercise(rig *self) {
     rig_advance(self, i % ARRAYS, YOKE_ANY_DEVICE);
     rig_mix(self, (i + 1) % ARRAYS, i % ARRAYS, YOKE_ANY_DEVICE);
   }
-  expect_ok(rig_run(self));
+  OK(rig_run(self));
   expect_all_right(self);
 }
 
 void expect_right(rig *self, size_t index) {
   array *read = &self->arrays[index];
-  expect_ok(yoke_host_acquire(read->buffer, yoke_all(), YOKE_READ, NULL));
+  OK(yoke_host_acquire(read->buffer, yoke_all(), YOKE_READ, NULL));
   cr_assert_arr_eq(read->words, read->expected, sizeof read->words, "array %zu is wrong", index);
-  expect_ok(yoke_host_release(read->buffer, yoke_all(), YOKE_READ));
+  OK(yoke_host_release(read->buffer, yoke_all(), YOKE_READ));
 }
 
 void expect_all_right(rig *self) {
@@ -223,24 +214,23 @@ void expect_all_right(rig *self) {
 }
 
 void expect_lost(rig *self, size_t index) {
-  expect_status(yoke_host_acquire(self->arrays[index].buffer, yoke_all(), YOKE_READ, NULL),
-                YOKE_ERROR_DATA_LOST);
   char name[32];
   snprintf(name, sizeof name, "array %zu", index);
-  expect_text(yoke_last_error(), name);
+  FAILS(yoke_host_acquire(self->arrays[index].buffer, yoke_all(), YOKE_READ, NULL),
+        YOKE_ERROR_DATA_LOST, name);
 }
 
 yoke_device_info rig_device(const rig *self, size_t device) {
   yoke_device_info info = {.struct_size = sizeof info};
-  expect_ok(yoke_runtime_device(self->runtime, device, &info));
+  OK(yoke_runtime_device(self->runtime, device, &info));
   return info;
 }
 
 yoke_device_totals rig_totals(const rig *self, size_t device) {
   yoke_profile *profile;
   yoke_device_totals totals = {.struct_size = sizeof totals};
-  expect_ok(yoke_runtime_profile(self->runtime, &profile));
-  expect_ok(yoke_profile_device(profile, device, &totals));
+  OK(yoke_runtime_profile(self->runtime, &profile));
+  OK(yoke_profile_device(profile, device, &totals));
   yoke_profile_release(profile);
   totals.name = NULL;
   return totals;

@@ -4,20 +4,10 @@
 #define TESTS_FAULTS_RIG_H
 
 #include "tests/driver/driver.h"
-
-#include <criterion/criterion.h>
-#include <yoke.h>
+#include "tests/support/support.h"
 
 // How long a test waits for what must happen before calling it a hang.
 #define PATIENCE 30.0
-
-#define expect_status(call, wanted)                                                                \
-  do {                                                                                             \
-    yoke_status got_ = (call);                                                                     \
-    cr_assert_eq(got_, wanted, "%s gave \"%s\": %s", #call, yoke_status_text(got_),                \
-                 got_ ? yoke_last_error() : "");                                                   \
-  } while (0)
-#define expect_ok(call) expect_status(call, YOKE_OK)
 
 // Polls until the condition holds.
 #define await(condition)                                                                           \
@@ -26,8 +16,6 @@
 
 double seconds_now(void);
 void nap(void);
-bool long_tests(void);
-void expect_text(const char *text, const char *part);
 
 // Every object of the driver is freed, at the latest after `seconds`, and none was misused.
 void expect_driver_clean(double seconds);

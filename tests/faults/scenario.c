@@ -254,6 +254,7 @@ outcome scenario_play(const scenario *played) {
   yoke_kernel_release(self.mix);
   yoke_graph_release(self.graph);
   alarm(0);
+  driver_wake();
   if (driver_await_no_objects(PATIENCE) || driver_count().misuses)
     cr_log_error("in: %s", label);
   expect_driver_clean(0);

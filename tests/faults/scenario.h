@@ -27,7 +27,7 @@ void scenario_label(const char *format, ...) __attribute__((format(printf, 1, 2)
 
 // How far a sweep steps: 1 in long tests, and otherwise `brief`.
 static inline uint64_t sweep_stride(uint64_t brief) {
-  return long_tests() ? 1 : brief;
+  return is_long_run() ? 1 : brief;
 }
 
 // A number below `bound`.
