@@ -7,7 +7,7 @@ enum {
   LARGE_WORDS = 1 << 18
 };
 
-static const uint64_t limits[DEVICES] = {50000, 300000, 70000};
+static const uint64_t limits[DEVICES] = {51200, 300000, 70000};
 static rig test;
 static yoke_buffer *large; // Larger than every limit.
 static uint32_t expected[LARGE_WORDS];
@@ -81,7 +81,7 @@ Test(limits, the_log_says_when_a_limit_shrank_the_staging) {
   expect_right_within_limits(UINT64_MAX);
   CONTAINS(test.log, "staging");
   CONTAINS(test.log, "alpha");
-  CONTAINS(test.log, "50000");
+  CONTAINS(test.log, "51200");
 }
 
 Test(limits, a_node_too_large_for_some_devices_goes_to_another) {
