@@ -28,9 +28,9 @@ static const gpu_shape nvidia_f32 = {yk_blas_gpu_fma_source,   128, 64, 8, 8, 8,
                                      "-cl-nv-maxrregcount=168"};
 static const gpu_shape nvidia_f64 = {yk_blas_gpu_mma_source, 128, 64, 8, 8, 8, ""};
 
-// For devices that allow no more than 32 work-items, as rusticl says of llvmpipe. That also
-// silently ends a work-item's loops after 65,535 turns in all. Even with nothing unrolled, this
-// shape takes under 50 turns for each of the EMULATED_DEPTH columns.
+// For devices that allow fewer than 256 work-items, and for llvmpipe, which silently ends a
+// work-item's loops after 65,535 turns in all. Even with nothing unrolled, this shape takes under
+// 50 turns for each of the EMULATED_DEPTH columns.
 static const gpu_shape narrow = {yk_blas_gpu_fma_source, 32, 16, 4, 4, 8, ""};
 enum {
   EMULATED_DEPTH = 1024
