@@ -20,7 +20,7 @@ static bool load(yk_topology *topology, bool with_pci) {
   if (with_pci)
     hwloc_topology_set_type_filter(machine, HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL);
   return hwloc_topology_load(machine) == 0 && (topology->allowed = hwloc_bitmap_alloc()) &&
-         hwloc_get_cpubind(machine, topology->allowed, HWLOC_CPUBIND_PROCESS) == 0 &&
+         hwloc_get_cpubind(machine, topology->allowed, HWLOC_CPUBIND_THREAD) == 0 &&
          hwloc_bitmap_and(topology->allowed, topology->allowed,
                           hwloc_topology_get_allowed_cpuset(machine)) == 0;
 }

@@ -1,4 +1,4 @@
-// Where devices sit in the machine, by hwloc, and within the cores that the process may use.
+// Where devices sit in the machine, by hwloc, and within the cores that the calling thread may use.
 #ifndef YOKE_DEVICES_TOPOLOGY_H
 #define YOKE_DEVICES_TOPOLOGY_H
 

@@ -51,6 +51,7 @@ static int check(const yoke_runtime_options *options, uint64_t first_seed, uint6
 
 int main(int argc, char **argv) {
   uint64_t seeds = argc > 2 ? strtoull(argv[2], NULL, 10) : getenv("YOKE_TEST_LONG") ? 100 : 3;
+  setvbuf(stdout, NULL, _IOLBF, 0);
   int failures = 0;
   for (unsigned setup = 0; setup < 4; setup++) {
     yoke_runtime_options options = {.devices = argc > 1 ? argv[1] : "portable/2,rusticl",
