@@ -15,7 +15,7 @@
 
 // Makes room for `wanted` elements in all. False, with the array unchanged, when out of memory.
 #define YK_RESERVE(array, wanted)                                                                  \
-  ((wanted) <= (array).capacity ||                                                                 \
+  (((array).items && (wanted) <= (array).capacity) ||                                              \
    yk_array_grow(&(array).items, &(array).capacity, (wanted), sizeof *(array).items))
 
 // Appends an element. False when out of memory.

@@ -60,12 +60,10 @@ static yk_span *copy_span(const yk_span *span) {
     return NULL;
   copy->start = span->start;
   if (span->cells ? !(copy->cells = yk_spans_clone(span->cells))
-                  : !YK_RESERVE(copy->marks, span->marks.count)) {
+                  : !YK_APPEND(copy->marks, span->marks.items, span->marks.count)) {
     free_span(copy);
     return NULL;
   }
-  YK_EACH (mark, span->marks)
-    copy->marks.items[copy->marks.count++] = *mark;
   return copy;
 }
 
@@ -110,6 +108,7 @@ void yk_spans_destroy(yk_span *root) {
 }
 
 yk_span *yk_spans_find(yk_span *root, size_t position) {
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the spans leave no gap.
   while (position < root->start || position >= root->end)
     root = position < root->start ? root->left : root->right;
   return root;

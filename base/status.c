@@ -36,7 +36,7 @@ yoke_status yoke_fail(yoke_status status, const char *format, ...) {
   char text[MESSAGE_BYTES]; // The arguments may include `message`.
   va_list arguments;
   va_start(arguments, format);
-  int length = vsnprintf(text, sizeof text, format ? format : "", arguments);
+  int length = format ? vsnprintf(text, sizeof text, format, arguments) : 0;
   va_end(arguments);
   snprintf(message, sizeof message, "%s", length > 0 ? text : yoke_status_text(status));
   if (length >= MESSAGE_BYTES)

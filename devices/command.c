@@ -7,19 +7,22 @@ struct order {
   cl_event *out_event;
 };
 
+static cl_mem handle_of(const yk_rows *side) {
+  return side->storage ? side->storage->handle : NULL;
+}
+
 static yoke_status enqueue_range(const yk_copy *copy, struct order order) {
   const yk_rows *from = &copy->from, *to = &copy->to;
   if (!from->storage)
-    return YK_CL(clEnqueueWriteBuffer, order.queue, to->storage->handle, CL_FALSE, to->offset,
+    return YK_CL(clEnqueueWriteBuffer, order.queue, handle_of(to), CL_FALSE, to->offset,
                  copy->row_bytes, from->host + from->offset, order.wait_count, order.waits,
                  order.out_event);
   if (!to->storage)
-    return YK_CL(clEnqueueReadBuffer, order.queue, from->storage->handle, CL_FALSE, from->offset,
+    return YK_CL(clEnqueueReadBuffer, order.queue, handle_of(from), CL_FALSE, from->offset,
                  copy->row_bytes, to->host + to->offset, order.wait_count, order.waits,
                  order.out_event);
-  return YK_CL(clEnqueueCopyBuffer, order.queue, from->storage->handle, to->storage->handle,
-               from->offset, to->offset, copy->row_bytes, order.wait_count, order.waits,
-               order.out_event);
+  return YK_CL(clEnqueueCopyBuffer, order.queue, handle_of(from), handle_of(to), from->offset,
+               to->offset, copy->row_bytes, order.wait_count, order.waits, order.out_event);
 }
 
 static yoke_status enqueue_copy(const yk_copy *copy, struct order order) {
@@ -30,16 +33,15 @@ static yoke_status enqueue_copy(const yk_copy *copy, struct order order) {
   size_t source[] = {from->offset % from->pitch, from->offset / from->pitch, 0};
   size_t target[] = {to->offset % to->pitch, to->offset / to->pitch, 0};
   if (!from->storage)
-    return YK_CL(clEnqueueWriteBufferRect, order.queue, to->storage->handle, CL_FALSE, target,
-                 corner, shape, to->pitch, 0, from->pitch, 0, from->host + from->offset,
-                 order.wait_count, order.waits, order.out_event);
+    return YK_CL(clEnqueueWriteBufferRect, order.queue, handle_of(to), CL_FALSE, target, corner,
+                 shape, to->pitch, 0, from->pitch, 0, from->host + from->offset, order.wait_count,
+                 order.waits, order.out_event);
   if (!to->storage)
-    return YK_CL(clEnqueueReadBufferRect, order.queue, from->storage->handle, CL_FALSE, source,
-                 corner, shape, from->pitch, 0, to->pitch, 0, to->host + to->offset,
-                 order.wait_count, order.waits, order.out_event);
-  return YK_CL(clEnqueueCopyBufferRect, order.queue, from->storage->handle, to->storage->handle,
-               source, target, shape, from->pitch, 0, to->pitch, 0, order.wait_count, order.waits,
-               order.out_event);
+    return YK_CL(clEnqueueReadBufferRect, order.queue, handle_of(from), CL_FALSE, source, corner,
+                 shape, from->pitch, 0, to->pitch, 0, to->host + to->offset, order.wait_count,
+                 order.waits, order.out_event);
+  return YK_CL(clEnqueueCopyBufferRect, order.queue, handle_of(from), handle_of(to), source, target,
+               shape, from->pitch, 0, to->pitch, 0, order.wait_count, order.waits, order.out_event);
 }
 
 // Takes the rows from `row` on, or else the columns from `column` on, off the copy.

@@ -103,7 +103,8 @@ yoke_status yk_report_open(yk_report *report, yk_scheduler *scheduler, const cha
   yoke_status status = path ? claim_path(path, &report->path) : YOKE_OK;
   if (status == YOKE_OK) {
     report->scheduler = scheduler;
-    report->process = process = getpid();
+    report->process = getpid();
+    process = report->process;
     report->is_open = true;
     yk_list_append(&reports, &report->item);
   }

@@ -59,6 +59,7 @@ yoke_status yoke_graph_submit(yoke_graph *graph, const yoke_run_options *options
 yoke_status yoke_graph_run(yoke_graph *graph) {
   yoke_run *run;
   YK_TRY(yoke_graph_submit(graph, NULL, &run));
+  // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot count references.
   yoke_status status = yoke_run_wait(run, YOKE_FOREVER);
   yoke_run_release(run);
   return status;

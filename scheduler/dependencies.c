@@ -34,6 +34,7 @@ static bool add_value(struct inference *inference, yk_value value, uint32_t *out
 }
 
 static bool add_input(struct inference *inference, uint32_t value) {
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every value has an entry.
   if (inference->last_readers.items[value] == inference->node)
     return true;
   inference->last_readers.items[value] = inference->node;

@@ -37,9 +37,10 @@ static void write_bindings(const yk_operation *operation, const yk_node *node, c
 
 yk_command *yk_lower(const yk_operation *operation, yk_batch *batch) {
   const yk_transfer *transfer = &operation->transfer;
-  const yk_node *node = transfer->data ? NULL : yk_operation_node(operation);
+  bool is_launch = !transfer->data;
+  const yk_node *node = yk_operation_node(operation);
   size_t bytes = sizeof(yk_command);
-  for (size_t i = 0; node && i < node->arg_count; i++) {
+  for (size_t i = 0; is_launch && i < node->arg_count; i++) {
     const yk_arg *arg = &yk_node_args(operation->job->recipe, node)[i];
     bytes += sizeof(yk_binding) + (arg->kind == YOKE_ARG_VALUE ? yk_padded(arg->size) : 0);
   }
@@ -49,10 +50,10 @@ yk_command *yk_lower(const yk_operation *operation, yk_batch *batch) {
   batch->count += bytes;
   command->bytes = (uint32_t)bytes;
   command->lane = operation->lane;
-  command->is_launch = node != NULL;
+  command->is_launch = is_launch;
   command->wants_event = true;
   memcpy(command->after, operation->after, sizeof command->after);
-  if (node) {
+  if (is_launch) {
     command->launch.function = node->kernel->instances[operation->device].function;
     command->launch.geometry = yk_fit_geometry(node, (size_t)operation->device);
     write_bindings(operation, node, (char *)(command + 1));

@@ -40,6 +40,7 @@ static yoke_status classify(yk_plan *plan, const yk_recipe *recipe, yoke_node in
   if (!known && (!YK_PUSH(plan->classes, own) || !yk_table_set(known_classes, key, found)))
     return YK_OUT_OF_MEMORY();
   plan->node_class[index] = (uint32_t)found.index;
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the table holds indices of classes.
   plan->classes.items[found.index].node_count++;
   return YOKE_OK;
 }

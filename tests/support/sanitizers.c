@@ -33,7 +33,8 @@ HOOK(__lsan_default_suppressions) {
 // NOLINTEND(bugprone-reserved-identifier)
 
 #ifdef __SANITIZE_ADDRESS__
-// Mesa unloads modules that still own memory, which would then be nobody's and match no suppression.
+// Mesa unloads modules that still own memory, which would then be nobody's and match no
+// suppression.
 __attribute__((visibility("default"))) int dlclose(void *library);
 int dlclose(void *library) {
   (void)library;
