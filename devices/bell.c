@@ -2,9 +2,11 @@
 
 #include "base/thread.h"
 
+#include <stdatomic.h>
+
 struct yk_bell {
   yk_monitor monitor;
-  bool has_rung;
+  atomic_bool has_rung;
   bool is_lent;
   yk_bell *next;
 };
@@ -58,4 +60,9 @@ void yk_bell_wait(yk_bell *bell, uint64_t deadline) {
   }
   bell->has_rung = false;
   yk_unlock(&bell->monitor);
+}
+
+void yk_bell_spin(yk_bell *bell, uint64_t deadline) {
+  while (!bell->has_rung && uv_hrtime() < deadline) {
+  }
 }

@@ -18,4 +18,7 @@ void yk_bell_ring_on(yk_bell *bell, cl_event event);
 // Returns when the bell has rung since the last wait, or at the deadline.
 void yk_bell_wait(yk_bell *bell, uint64_t deadline);
 
+// The same without sleeping, and without silencing the bell.
+void yk_bell_spin(yk_bell *bell, uint64_t deadline);
+
 #endif

@@ -3,10 +3,9 @@
 #include <string.h>
 
 #define STAGING_BYTES ((size_t)64 << 20)
-// Polling sees a completion soonest, and costs a core. So it goes on only this long after the last
+// Polling sees a completion soonest, and costs a core. So it goes on only briefly after the last
 // news, and on each side of when a command is due. Otherwise the naps grow with the wait, which
 // they lengthen by a few per cent.
-#define SPIN_TIME (150 * YK_MICROSECOND)
 #define LONGEST_NAP YK_MILLISECOND
 // Where callbacks wake the thread, polls are only for the callback that never comes.
 #define BACKSTOP_NAP (10 * YK_MILLISECOND)
@@ -18,7 +17,7 @@ struct yk_dispatcher {
   uv_thread_t thread;
   yk_pinned *pinned;
   yk_staging staging;
-  atomic_bool is_abandoned;
+  atomic_bool is_abandoned, may_spin;
 
   // The thread's own.
   yk_lanes lanes;
@@ -127,15 +126,21 @@ static void work(yk_dispatcher *dispatcher) {
     publish(dispatcher, NULL);
 }
 
+static void await_bell(yk_dispatcher *dispatcher, uint64_t deadline) {
+  if (dispatcher->may_spin)
+    yk_bell_spin(dispatcher->bell, dispatcher->last_news + YK_SPIN_TIME);
+  yk_bell_wait(dispatcher->bell, deadline);
+}
+
 static void rest(yk_dispatcher *dispatcher) {
   uint64_t now = uv_hrtime(), waited = now - dispatcher->last_news;
   if (dispatcher->lanes.bell) {
-    yk_bell_wait(dispatcher->bell, now + BACKSTOP_NAP);
+    await_bell(dispatcher, now + BACKSTOP_NAP);
     return;
   }
   uint64_t nap_end = now + YK_MIN(waited / 32, LONGEST_NAP);
-  uint64_t spin_start = yk_lanes_due(&dispatcher->lanes, now - SPIN_TIME) - SPIN_TIME;
-  if (waited > SPIN_TIME && spin_start > now)
+  uint64_t spin_start = yk_lanes_due(&dispatcher->lanes, now - YK_SPIN_TIME) - YK_SPIN_TIME;
+  if (waited > YK_SPIN_TIME && spin_start > now)
     yk_bell_wait(dispatcher->bell, YK_MIN(nap_end, spin_start));
 }
 
@@ -158,7 +163,7 @@ static bool serve(yk_dispatcher *dispatcher) {
 
   if (is_idle) {
     if (!is_stopping)
-      yk_bell_wait(dispatcher->bell, YK_NEVER);
+      await_bell(dispatcher, YK_NEVER);
     return !is_stopping;
   }
   if (has_work)
@@ -233,6 +238,10 @@ yoke_status yk_dispatcher_start(yk_context *context, uv_async_t *news, yk_log *l
 
 yk_staging yk_dispatcher_staging(const yk_dispatcher *dispatcher) {
   return dispatcher->staging;
+}
+
+void yk_dispatcher_allow_spinning(yk_dispatcher *dispatcher) {
+  dispatcher->may_spin = true;
 }
 
 bool yk_dispatcher_send(yk_dispatcher *dispatcher, yk_batch *batch) {

@@ -35,6 +35,11 @@ yoke_status yk_dispatcher_start(yk_context *context, uv_async_t *news, yk_log *l
                                 yk_dispatcher **out_dispatcher);
 yk_staging yk_dispatcher_staging(const yk_dispatcher *dispatcher);
 
+// Waking a thread takes tens of microseconds, so with cores to spare one stays awake this long
+// after its last news.
+#define YK_SPIN_TIME (150 * YK_MICROSECOND)
+void yk_dispatcher_allow_spinning(yk_dispatcher *dispatcher);
+
 // Empties the batch, or leaves it and returns false when out of memory. It needs none once the
 // thread has taken the batch before, so trying again comes to an end.
 bool yk_dispatcher_send(yk_dispatcher *dispatcher, yk_batch *batch);

@@ -9,6 +9,8 @@
 // This much work is kept queued behind the running command: enough to cover the longest nap of the
 // device's thread, and little for urgent work or a cancellation to wait behind.
 #define WINDOW_SECONDS 4e-3
+// Work that passes something earlier in the plan gets less, since that will have to wait behind it.
+#define PASSING_WINDOW_SECONDS 100e-6
 // An event can cost more than a launch, so short kernels share one. A kernel of LONG_SECONDS gets
 // its own, and so does one whose time is not known yet.
 #define LONG_SECONDS 300e-6
@@ -28,8 +30,10 @@ static bool has_room(const yk_queue *queue, yk_lane lane) {
   uint64_t depth = queue->sent_count - queue->completed_count;
   if (lane != YK_LANE_COMPUTE)
     return depth < TRANSFER_DEPTH;
+  const yk_operation *next = queue->ready.items[0].item;
+  double window = next->unsent_item.previous ? PASSING_WINDOW_SECONDS : WINDOW_SECONDS;
   return !depth || (depth < YK_LANE_DEPTH &&
-                    queue->sent_seconds - first_sent(queue)->window_seconds < WINDOW_SECONDS);
+                    queue->sent_seconds - first_sent(queue)->window_seconds < window);
 }
 
 static bool wants_event(yk_scheduler *scheduler, yk_queue *queue, yk_operation *operation) {
@@ -74,6 +78,7 @@ static void send_operation(yk_scheduler *scheduler, yk_station *station, yk_oper
   queue->sent_seconds += operation->window_seconds;
   operation->sequence = ++queue->sent_count;
   operation->state = YK_OPERATION_SENT;
+  yk_list_remove(&queue->unsent, &operation->unsent_item);
   yk_list_append(&queue->sent, &operation->task.item);
   YK_EACH (successor, operation->successors)
     if (successor->is_chained) {
@@ -164,7 +169,8 @@ void yk_dispatch_complete(yk_scheduler *scheduler, size_t device, const yk_progr
 void yk_dispatch_reset(yk_scheduler *scheduler, size_t device) {
   yk_station *station = &scheduler->stations[device];
   for (yk_queue *queue = station->queues; queue < station->queues + YK_LANE_COUNT; queue++)
-    *queue = (yk_queue){.ready = queue->ready,
+    *queue = (yk_queue){.unsent = queue->unsent,
+                        .ready = queue->ready,
                         .sent_count = queue->completed_count,
                         .completed_count = queue->completed_count};
   station->batch.count = 0;

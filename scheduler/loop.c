@@ -22,7 +22,11 @@ static void on_wake(uv_async_t *handle) {
 }
 
 static void on_resume(uv_idle_t *handle) {
-  turn(handle->loop->data);
+  yk_scheduler *scheduler = handle->loop->data;
+  if (scheduler->has_work_left)
+    turn(scheduler);
+  else if (uv_hrtime() >= scheduler->spin_end)
+    uv_idle_stop(handle);
 }
 
 static void on_watchdog(uv_timer_t *handle) {
@@ -93,12 +97,11 @@ static void turn(yk_scheduler *scheduler) {
       (scheduler->is_broken ? !scheduler->working_operations : was_busy))
     yk_jobs_resume_deferred(scheduler);
   set_timers(scheduler);
-  if (is_unfinished || scheduler->runnable.first || scheduler->retirable.first ||
-      scheduler->needs_rewind) {
+  scheduler->has_work_left = is_unfinished || scheduler->runnable.first ||
+                             scheduler->retirable.first || scheduler->needs_rewind;
+  scheduler->spin_end = scheduler->may_spin ? uv_hrtime() + YK_SPIN_TIME : 0;
+  if (scheduler->has_work_left || scheduler->may_spin)
     uv_idle_start(&scheduler->resume, on_resume);
-    return;
-  }
-  uv_idle_stop(&scheduler->resume);
   yk_lock(&scheduler->monitor);
   if (!scheduler->inbox.first && !scheduler->submitted_jobs) {
     scheduler->is_at_rest = true;

@@ -20,8 +20,10 @@ yk_operation *yk_operation_create(yk_job *job, yoke_node node, int device, yk_la
   operation->transfer.slot = -1;
   yk_list_append(&scheduler->operations, &operation->item);
   job->open_operations++;
-  if (device != YK_ON_HOST)
+  if (device != YK_ON_HOST) {
     scheduler->stations[device].open_operations++;
+    yk_list_append(&scheduler->stations[device].queues[lane].unsent, &operation->unsent_item);
+  }
   return operation;
 }
 
@@ -31,6 +33,8 @@ void yk_operation_free(yk_operation *operation) {
   if (operation->device != YK_ON_HOST) {
     yk_station *station = &scheduler->stations[operation->device];
     station->open_operations--;
+    if (!operation->sequence)
+      yk_list_remove(&station->queues[operation->lane].unsent, &operation->unsent_item);
     if (operation->transfer.slot >= 0)
       station->busy_slots &= ~(1u << operation->transfer.slot);
   }

@@ -38,6 +38,14 @@ yoke_status yk_scheduler_add(yk_scheduler *scheduler, yk_context *context) {
 
 yoke_status yk_scheduler_start(yk_scheduler *scheduler) {
   size_t cores = uv_available_parallelism();
+  size_t wanted = 1 + scheduler->station_count;
+  for (size_t i = 0; i < scheduler->station_count; i++) {
+    const yk_device *device = scheduler->stations[i].context->device;
+    wanted += device->capabilities & YOKE_DEVICE_CPU ? device->compute_units : 0;
+  }
+  scheduler->may_spin = wanted < cores;
+  for (size_t i = 0; scheduler->may_spin && i < scheduler->station_count; i++)
+    yk_dispatcher_allow_spinning(scheduler->stations[i].dispatcher);
   yk_costs_load(scheduler);
   YK_TRY(yk_workers_start(&scheduler->builders, "yoke-build",
                           YK_MAX(cores, scheduler->station_count)));

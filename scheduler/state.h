@@ -14,8 +14,9 @@ enum {
 };
 
 typedef struct yk_queue {
-  yk_heap ready; // Operations that may be sent, oldest first.
-  yk_list sent;  // And not yet complete, in order.
+  yk_list unsent; // In the order of issue.
+  yk_heap ready;  // Those that may be sent, oldest first.
+  yk_list sent;   // And not yet complete, in order.
   uint64_t sent_count, completed_count;
   double sent_seconds; // Predicted, of those in `sent`.
   size_t last_command; // One more than its offset in the station's batch, or 0.
@@ -69,9 +70,11 @@ typedef struct yk_scheduler {
   uv_thread_t thread;
   uv_loop_t loop;
   uv_async_t wake;
-  uv_idle_t resume; // Active while a turn has left work over.
+  uv_idle_t resume; // Active while a turn has left work over, or the loop spins.
   uv_timer_t watchdog, trim;
-  bool has_loop, has_thread;
+  bool has_loop, has_thread, has_work_left;
+  bool may_spin; // There are cores to spare.
+  uint64_t spin_end;
   yk_task stop;
 
   yk_list jobs;     // In the order of submission.
