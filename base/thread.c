@@ -27,7 +27,7 @@ yoke_status yk_thread_start(uv_thread_t *thread, const char *name, uv_thread_cb 
 }
 
 uint64_t yk_deadline_after(double seconds) {
-  return seconds >= 0 && seconds < 1e9 ? uv_hrtime() + (uint64_t)(seconds * 1e9) : YK_NEVER;
+  return seconds < 1e9 ? uv_hrtime() + (uint64_t)(YK_MAX(seconds, 0) * 1e9) : YK_NEVER;
 }
 
 bool yk_wait_until(uv_cond_t *condition, uv_mutex_t *mutex, uint64_t deadline) {

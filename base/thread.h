@@ -31,7 +31,7 @@ static inline double yk_seconds(uint64_t nanoseconds) {
   return (double)nanoseconds * 1e-9;
 }
 
-// YK_NEVER for negative or huge values.
+// YK_NEVER for a huge value.
 uint64_t yk_deadline_after(double seconds);
 
 // Waits once on the condition. False, without waiting, when the deadline has passed.

@@ -1,23 +1,29 @@
 #include "base/workers.h"
 
-#include "base/array.h"
 #include "base/status.h"
 
-static _Thread_local const yk_workers *current;
+static _Thread_local yk_workers *current;
 
 static void work(void *argument);
+
+static yoke_status add_thread(yk_workers *workers) {
+  if (!YK_RESERVE(workers->threads, workers->threads.count + 1))
+    return YK_OUT_OF_MEMORY();
+  YK_TRY(yk_thread_start(&workers->threads.items[workers->threads.count], workers->name, work,
+                         workers));
+  workers->threads.count++;
+  return YOKE_OK;
+}
 
 // A thread that is free or starting will look at the queue, and call this again when it takes a
 // task. So a burst of short tasks starts few threads, and tasks that block start one each.
 static void find_thread(yk_workers *workers) {
   if (!workers->tasks.first)
     return;
-  if (workers->busy < workers->count)
+  if (workers->busy < workers->threads.count)
     uv_cond_signal(&workers->monitor.changed);
-  else if (workers->count < workers->limit &&
-           yk_thread_start(&workers->threads[workers->count], workers->name, work, workers) ==
-               YOKE_OK)
-    workers->count++;
+  else if (workers->threads.count < workers->limit)
+    add_thread(workers);
 }
 
 static void work(void *argument) {
@@ -44,12 +50,10 @@ static void work(void *argument) {
 
 yoke_status yk_workers_start(yk_workers *workers, const char *name, size_t limit) {
   workers->name = name;
-  workers->limit = YK_MIN(limit, YK_MAX_WORKERS);
+  workers->limit = limit;
   yk_monitor_init(&workers->monitor);
   uv_cond_init(&workers->drained);
-  YK_TRY(yk_thread_start(&workers->threads[0], name, work, workers));
-  workers->count = 1;
-  return YOKE_OK;
+  return add_thread(workers);
 }
 
 void yk_workers_submit(yk_workers *workers, yk_task *task, void (*run)(yk_task *)) {
@@ -76,12 +80,30 @@ void yk_workers_stop(yk_workers *workers) {
   workers->stopping = true;
   yk_wake_all(&workers->monitor);
   yk_unlock(&workers->monitor);
-  for (size_t i = 0; i < workers->count; i++)
-    uv_thread_join(&workers->threads[i]);
+  YK_EACH (thread, workers->threads)
+    uv_thread_join(thread);
+  free(workers->threads.items);
   uv_cond_destroy(&workers->drained);
   yk_monitor_destroy(&workers->monitor);
 }
 
 const yk_workers *yk_workers_current(void) {
   return current;
+}
+
+void yk_workers_begin_wait(void) {
+  if (!current)
+    return;
+  yk_lock(&current->monitor);
+  current->limit++;
+  find_thread(current);
+  yk_unlock(&current->monitor);
+}
+
+void yk_workers_end_wait(void) {
+  if (!current)
+    return;
+  yk_lock(&current->monitor);
+  current->limit--;
+  yk_unlock(&current->monitor);
 }

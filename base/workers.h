@@ -3,20 +3,17 @@
 #ifndef YOKE_BASE_WORKERS_H
 #define YOKE_BASE_WORKERS_H
 
+#include "base/array.h"
 #include "base/thread.h"
-
-enum {
-  YK_MAX_WORKERS = 64
-};
 
 typedef struct yk_workers {
   const char *name; // NULL until started.
   yk_monitor monitor;
   uv_cond_t drained;
   yk_list tasks;
-  size_t limit, count, busy;
+  size_t limit, busy;
   bool stopping;
-  uv_thread_t threads[YK_MAX_WORKERS];
+  YK_ARRAY(uv_thread_t) threads;
 } yk_workers;
 
 // `workers` is zeroed. The first thread starts now, so that no later task can be stranded.
@@ -28,6 +25,11 @@ void yk_workers_drain(yk_workers *workers, uint64_t deadline);
 
 // Drains and joins. Also accepts a pool that never started.
 void yk_workers_stop(yk_workers *workers);
+
+// A pool's thread that waits for other tasks does not count against the limit meanwhile, or they
+// might never start. On other threads these do nothing.
+void yk_workers_begin_wait(void);
+void yk_workers_end_wait(void);
 
 // The pool that the calling thread belongs to, or NULL.
 const yk_workers *yk_workers_current(void);

@@ -7,7 +7,10 @@ static yoke_status read_formals(yk_function *function, cl_program program, cl_de
   for (size_t i = 0; i < function->formal_count; i++) {
     yk_parameter parameter = yk_signature_parameter(signature, i);
     yk_formal *formal = &function->formals[i];
-    *formal = (yk_formal){.kind = YOKE_ARG_BUFFER, .name = parameter.name, .type = parameter.type};
+    *formal = (yk_formal){.kind = YOKE_ARG_BUFFER,
+                          .name = parameter.name,
+                          .type = parameter.type,
+                          .alignment = yk_pointee_alignment(parameter.type)};
     if (strcmp(parameter.space, "unsupported") == 0)
       return YK_FAIL(YOKE_ERROR_BUILD, "parameter '%s' is of type %s, which yoke cannot pass",
                      parameter.name, parameter.type);

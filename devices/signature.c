@@ -132,17 +132,17 @@ yk_parameter yk_signature_parameter(const yk_signature *signature, size_t index)
                         json_is_true(json_object_get(found, "restrict"))};
 }
 
-// The size of one of OpenCL C's scalar or vector types, or 0.
-static size_t built_in_size(const char *type) {
+// The size of one of OpenCL C's scalar or vector types, which `suffix` follows, or 0.
+static size_t built_in_size(const char *type, const char *suffix) {
   static const struct {
     const char *name;
     size_t size;
   } scalars[] = {{"char", 1}, {"uchar", 1}, {"short", 2}, {"ushort", 2}, {"half", 2},  {"int", 4},
                  {"uint", 4}, {"float", 4}, {"long", 8},  {"ulong", 8},  {"double", 8}};
-  size_t letters = strcspn(type, "0123456789");
+  size_t letters = strcspn(type, "0123456789*");
   char *end;
   size_t lanes = strtoul(type + letters, &end, 10);
-  for (size_t i = 0; i < YK_COUNT(scalars) && !*end && lanes <= 16; i++)
+  for (size_t i = 0; i < YK_COUNT(scalars) && strcmp(end, suffix) == 0 && lanes <= 16; i++)
     if (strlen(scalars[i].name) == letters && strncmp(scalars[i].name, type, letters) == 0)
       return scalars[i].size * (lanes == 3 ? 4 : YK_MAX(lanes, 1));
   return 0;
@@ -216,7 +216,7 @@ void yk_signatures_write_entries(json_t *signatures, yk_text *source) {
     for (size_t i = 0; i < signature.parameter_count; i++) {
       yk_parameter parameter = yk_signature_parameter(&signature, i);
       supported &= !is_in(&parameter, "unsupported");
-      if (is_in(&parameter, "private") && !built_in_size(parameter.type))
+      if (is_in(&parameter, "private") && !built_in_size(parameter.type, ""))
         write_size_kernel(parameter.type, source);
     }
     if (supported)
@@ -224,9 +224,13 @@ void yk_signatures_write_entries(json_t *signatures, yk_text *source) {
   }
 }
 
+size_t yk_pointee_alignment(const char *type) {
+  return YK_MAX(built_in_size(type, "*"), 1);
+}
+
 size_t yk_type_size(cl_program program, cl_device_id device, const char *type) {
-  if (built_in_size(type))
-    return built_in_size(type);
+  if (built_in_size(type, ""))
+    return built_in_size(type, "");
   char name[sizeof SIZE_PREFIX + YK_KEY_TEXT_BYTES] = SIZE_PREFIX;
   yk_key_format(yk_key_of(type, strlen(type)), name + strlen(name));
   size_t digits[3] = {0};

@@ -48,6 +48,9 @@ void yk_signatures_write_labels(json_t *signatures, yk_text *source);
 // Appends the entry kernels, and kernels that reveal the sizes of the program's own types.
 void yk_signatures_write_entries(json_t *signatures, yk_text *source);
 
+// The alignment of what a pointer type points to, or 1 unless that is one of OpenCL C's own types.
+size_t yk_pointee_alignment(const char *type);
+
 // The size of a by-value parameter's type in a program that has those kernels, or 0 if unknown.
 size_t yk_type_size(cl_program program, cl_device_id device, const char *type);
 

@@ -20,7 +20,8 @@
 //   error whose message repeats the earlier one, so a sequence of calls needs one check.
 // - What a call is given by pointer is copied before it returns, unless it says otherwise.
 // - A struct that starts with `struct_size` can grow. Zeroed, it means the defaults. Set
-//   `struct_size` to its sizeof; 0 stands for the fields of the first release.
+//   `struct_size` to its sizeof; 0 stands for the fields of the first release. Zero one that yoke
+//   is to fill, too.
 // - yoke never aborts, exits, prints unasked or installs a signal handler.
 #ifndef YOKE_H
 #define YOKE_H
@@ -251,6 +252,8 @@ YOKE_API yoke_status yoke_buffer_create(yoke_runtime *runtime, size_t size,
 // A buffer over the application's memory, which is not copied. Until the buffer's last release,
 // touch the memory only between yoke_host_acquire and yoke_host_release. yoke writes only to bytes
 // that nodes write, so memory that is only read may be read-only. Wrap any byte once at a time.
+// A device that shares the host's memory works on it in place if it is aligned for the type that a
+// kernel's parameter names. For a typedef, a struct or a cast inside the kernel, that is up to you.
 YOKE_API yoke_status yoke_buffer_wrap(yoke_runtime *runtime, void *memory, size_t size,
                                       const yoke_buffer_options *options, yoke_buffer **out_buffer);
 YOKE_API size_t yoke_buffer_size(const yoke_buffer *buffer);
@@ -272,8 +275,9 @@ typedef struct yoke_region {
   size_t pitch; // 0 means `row_bytes`.
 } yoke_region;
 
+// With no rows, or no bytes in them, it is empty.
 static inline yoke_region yoke_rows(size_t offset, size_t row_bytes, size_t rows, size_t pitch) {
-  yoke_region region = {offset, row_bytes, rows, pitch};
+  yoke_region region = {offset, row_bytes, rows, pitch || rows ? pitch : 1};
   return region;
 }
 
@@ -282,7 +286,8 @@ static inline yoke_region yoke_bytes(size_t offset, size_t size) {
 }
 
 static inline yoke_region yoke_all(void) {
-  return yoke_rows(0, 0, 0, 0);
+  yoke_region region = {0, 0, 0, 0};
+  return region;
 }
 
 typedef enum yoke_mode {
@@ -452,6 +457,7 @@ typedef struct yoke_run_options {
   // Survive the loss of a device, at the cost of a host copy of what the run overwrites. The run
   // keeps its buffers to itself until it ends, and leaves its results on the host.
   int recoverable;
+  int reserved; // 0.
 } yoke_run_options;
 
 // Starts a run and returns without waiting for builds or devices. `options` and `out_run` may be
@@ -467,9 +473,10 @@ YOKE_API yoke_status yoke_graph_submit(yoke_graph *graph, const yoke_run_options
 // Submits and waits.
 YOKE_API yoke_status yoke_graph_run(yoke_graph *graph);
 
-#define YOKE_FOREVER (-1.0)
+#define YOKE_FOREVER 1e300
 
-// The run's first error or YOKE_OK, or YOKE_PENDING if it has not ended after `seconds`.
+// The run's first error or YOKE_OK, or YOKE_PENDING if it has not ended after `seconds`. A time
+// that is not positive only polls.
 YOKE_API yoke_status yoke_run_wait(yoke_run *run, double seconds);
 YOKE_API yoke_status yoke_run_poll(yoke_run *run);
 

@@ -37,7 +37,6 @@ yoke_status yk_write_sized(void *out, const void *whole, size_t whole_size, size
     return YK_FAIL(YOKE_ERROR_INVALID, "the struct to fill is NULL");
   size_t size, skip = sizeof size;
   YK_TRY(size_of(out, first_size, &size));
-  memset((char *)out + skip, 0, size - skip);
   memcpy((char *)out + skip, (const char *)whole + skip, YK_MIN(size, whole_size) - skip);
   return YOKE_OK;
 }

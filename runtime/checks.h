@@ -13,7 +13,7 @@
 #define YK_READ_SIZED(whole, given, last)                                                          \
   yk_read_sized(whole, sizeof *(whole), given, YK_FIRST_SIZE(whole, last))
 
-// Fills as much of the application's struct as it has.
+// Fills the fields that both this release and the application know.
 #define YK_WRITE_SIZED(out, whole, last)                                                           \
   yk_write_sized(out, whole, sizeof *(whole), YK_FIRST_SIZE(whole, last))
 

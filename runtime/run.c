@@ -35,7 +35,9 @@ yoke_status yoke_graph_submit(yoke_graph *graph, const yoke_run_options *options
   if (!graph)
     return YK_NULL_HANDLE("the graph");
   yoke_run_options whole;
-  YK_TRY(YK_READ_SIZED(&whole, options, recoverable));
+  YK_TRY(YK_READ_SIZED(&whole, options, reserved));
+  if (whole.reserved)
+    return YK_FAIL(YOKE_ERROR_INVALID, "`reserved` is not 0");
   yoke_run *run = calloc(1, sizeof *run);
   if (!run)
     return YK_OUT_OF_MEMORY();

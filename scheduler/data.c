@@ -5,8 +5,7 @@
 #include <sys/mman.h>
 
 enum {
-  LARGE_BYTES = 256 << 10, // From here pinning pays, and memory comes in fresh pages.
-  VECTOR_ALIGNMENT = 128   // That of double16.
+  LARGE_BYTES = 256 << 10 // From here pinning pays, and memory comes in fresh pages.
 };
 
 static void free_home(yk_data *data) {
@@ -73,7 +72,8 @@ static yoke_status allocate_home(yk_data *data) {
     data->pinned_device = device;
     data->bytes = memset(data->pinned->bytes, 0, size);
   } else if (size < LARGE_BYTES) {
-    data->bytes = aligned_alloc(VECTOR_ALIGNMENT, (size / VECTOR_ALIGNMENT + 1) * VECTOR_ALIGNMENT);
+    data->bytes =
+        aligned_alloc(YK_VECTOR_ALIGNMENT, (size / YK_VECTOR_ALIGNMENT + 1) * YK_VECTOR_ALIGNMENT);
     if (data->bytes)
       memset(data->bytes, 0, size);
   } else {

@@ -5,6 +5,10 @@
 #include "base/region_map.h"
 #include "scheduler/state.h"
 
+enum {
+  YK_VECTOR_ALIGNMENT = 128 // That of double16.
+};
+
 // Storage for part of a buffer. Replicas may overlap, also on one device; each is valid or stale by
 // itself.
 typedef struct yk_replica {

@@ -18,7 +18,7 @@ struct inference {
   const yk_scheduler *scheduler;
   const yk_origin *origins;
   yk_dependencies *out;
-  yk_region_map *maps;
+  yk_region_map *maps; // By slot, and only for those that some node writes.
   producer *producers;
   yk_table value_by_piece;
   YK_ARRAY(uint32_t) last_readers; // By value.
@@ -99,12 +99,16 @@ static bool has_writer(const yk_marks *marks) {
   return marks->count && marks->items[0].place == &writer_tag;
 }
 
+static bool read_input(struct inference *inference, yoke_region region) {
+  return yk_region_map_visit(inference->origins[inference->arg->slot].places, region, read_origin,
+                             inference);
+}
+
 static bool read_piece(void *context, yoke_region piece, yk_marks *marks) {
   struct inference *inference = context;
   if (has_writer(marks))
     return read_product(inference, (uint32_t)marks->items[0].serial, piece);
-  return yk_region_map_visit(inference->origins[inference->arg->slot].places, piece, read_origin,
-                             inference);
+  return read_input(inference, piece);
 }
 
 static bool mark_piece(void *context, yoke_region piece, yk_marks *marks) {
@@ -126,18 +130,16 @@ static bool infer_node(struct inference *inference, const yk_recipe *recipe, con
   const yk_arg *args = yk_node_args(recipe, node);
   for (size_t i = 0; i < node->arg_count; i++) {
     const yk_arg *arg = inference->arg = &args[i];
-    if (!yk_arg_touches(node, arg))
+    if (!yk_arg_touches(node, arg) || arg->mode == YOKE_DISCARD)
       continue;
     yk_region_map *map = &inference->maps[arg->slot];
-    if ((!map->bands &&
-         !yk_region_map_init(map, inference->origins[arg->slot].places->size, NULL)) ||
-        (arg->mode != YOKE_DISCARD &&
-         !yk_region_map_visit(map, arg->region, read_piece, inference)))
+    if (!(map->bands ? yk_region_map_visit(map, arg->region, read_piece, inference)
+                     : read_input(inference, arg->region)))
       return false;
   }
   for (size_t i = 0; i < node->arg_count; i++) {
     const yk_arg *arg = inference->arg = &args[i];
-    if (yk_arg_touches(node, arg) &&
+    if (yk_arg_touches(node, arg) && inference->maps[arg->slot].bands &&
         !yk_region_map_update(&inference->maps[arg->slot], arg->region, mark_piece, inference))
       return false;
   }
@@ -167,6 +169,10 @@ bool yk_dependencies_infer(const yk_scheduler *scheduler, const yk_recipe *recip
               (inference.producers = calloc(count + 1, sizeof *inference.producers)) &&
               (dependencies->first_input = calloc(count + 1, sizeof(size_t))) &&
               (dependencies->new_bytes = calloc(count + 1, sizeof(double)));
+  YK_EACH (arg, recipe->args)
+    if (done && arg->kind == YOKE_ARG_BUFFER && arg->mode != YOKE_READ &&
+        !inference.maps[arg->slot].bands)
+      done = yk_region_map_init(&inference.maps[arg->slot], origins[arg->slot].places->size, NULL);
   for (uint32_t node = 0; done && node < count; node++) {
     inference.node = node;
     inference.producers[node] = (producer){NONE, NONE, NONE, 0, 0};

@@ -44,9 +44,11 @@ static bool wants_event(yk_scheduler *scheduler, yk_queue *queue, yk_operation *
   operation->window_seconds =
       estimate->is_settled || estimate->seconds > LONG_SECONDS ? estimate->seconds : LONG_SECONDS;
   queue->seconds_since_event += operation->window_seconds;
-  if (scheduler->options.timing != YOKE_TIMING_FULL && !operation->is_watched &&
-      operation->window_seconds < LONG_SECONDS && queue->seconds_since_event < EVENT_SECONDS &&
-      queue->until_event-- > 0)
+  // A timeout must see each command finish, since a short kernel may turn into a long one.
+  bool sees_all =
+      scheduler->options.timing == YOKE_TIMING_FULL || scheduler->options.device_timeout > 0;
+  if (!sees_all && !operation->is_watched && operation->window_seconds < LONG_SECONDS &&
+      queue->seconds_since_event < EVENT_SECONDS && queue->until_event-- > 0)
     return false;
   // The period varies, so that the samples do not always fall on the same nodes of a replay.
   queue->until_event = EVENT_PERIOD + (uint32_t)(operation->serial * 2654435761u >> 16) % 16;

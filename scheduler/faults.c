@@ -46,7 +46,7 @@ static bool absorb_refusal(yk_scheduler *scheduler, size_t device, const yk_faul
   replace_error(&station->last_refusal, yk_error_raise(&fault->error));
   if (!refused->transfer.data) {
     refuse_node(refused, &fault->error);
-  } else if (station->refused_transfers++) { // A transfer gets a second try.
+  } else if (station->refused_transfers[refused->lane]++) { // A transfer gets a second try.
     if (refused->lane == YK_LANE_DOWNLOAD)
       return false;
     refused->transfer.to->barred_through = scheduler->job_serial;

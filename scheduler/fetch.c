@@ -21,25 +21,27 @@ static bool note_shortage(void *context, yoke_region piece, yk_marks *marks) {
   const struct fetch *fetch = context;
   yk_scheduler *scheduler = fetch->job->scheduler;
   yk_replica *source = NULL;
+  const yk_operation *filler = NULL;
   for (size_t i = 0; i < marks->count && marks->items[i].place; i++) {
     yk_replica *place = marks->items[i].place;
     if (place == fetch->target)
       return true;
     if (yk_mark_is_copy(scheduler, &marks->items[i]) &&
-        (!source || distance(place, fetch->target) < distance(source, fetch->target)))
+        (!source || distance(place, fetch->target) < distance(source, fetch->target))) {
       source = place;
+      filler = yk_mark_operation(scheduler, &marks->items[i]);
+    }
   }
   if (!source)
     return true;
-  // Rows that the map keeps apart travel as one rectangle. Whole rectangles stay apart, so that
-  // each can leave as soon as it has been computed.
+  // Pieces that the map keeps apart travel together, unless different operations make them: one of
+  // those might be late, or fail.
   size_t count = scheduler->shortages.count;
   yk_shortage *last = count ? &scheduler->shortages.items[count - 1] : NULL;
-  if (last && last->source == source && piece.rows == 1 &&
-      (source->device == YK_ON_HOST || piece.row_bytes < 4096) &&
+  if (last && last->source == source && last->filler == filler && piece.rows == 1 &&
       yk_region_extend(&last->region, piece))
     return true;
-  return YK_PUSH(scheduler->shortages, (yk_shortage){piece, source});
+  return YK_PUSH(scheduler->shortages, (yk_shortage){piece, source, filler});
 }
 
 static bool issue_chunk(const struct fetch *fetch, yk_transfer transfer, int device, yk_lane lane) {

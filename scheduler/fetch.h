@@ -8,6 +8,7 @@
 typedef struct yk_shortage {
   yoke_region region;
   yk_replica *source;
+  const yk_operation *filler; // Of the source, or NULL if it is there already.
 } yk_shortage;
 
 // Only stale bytes move, and lost ones are left out. False when out of memory.

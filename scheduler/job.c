@@ -77,10 +77,12 @@ void yk_job_release(yk_job *job) {
 
 yoke_status yk_job_wait(yk_job *job, uint64_t deadline) {
   bool has_ended = job == job_in_callback;
+  yk_workers_begin_wait();
   yk_lock(&job->monitor);
   while (!(has_ended |= job->is_reported) && yk_wait(&job->monitor, deadline)) {
   }
   yk_unlock(&job->monitor);
+  yk_workers_end_wait();
   return has_ended ? yk_error_raise(&job->result)
                    : YK_FAIL(YOKE_PENDING, "%s", yoke_status_text(YOKE_PENDING));
 }

@@ -54,7 +54,7 @@ static bool find_replicas(struct attempt *attempt) {
 static yk_extent widen(const yk_data *data, const yk_context *context, yk_extent extent,
                        uint64_t *spare_bytes) {
   yk_extent whole = {yk_range(0, data->size), extent.is_view};
-  uint64_t more = extent.is_view ? 0 : data->size - yk_region_bytes(extent.region);
+  uint64_t more = extent.is_view ? 0 : data->size - yk_extent_bytes(extent);
   if (extent.region.rows > 1 || yk_extent_bytes(whole) > context->allocation_bytes ||
       more > *spare_bytes / 2)
     return extent;
@@ -87,6 +87,20 @@ static yoke_status create_replicas(struct attempt *attempt) {
   return YOKE_OK;
 }
 
+// A recoverable run keeps host memory out of the reach of devices. And a kernel may count on a
+// buffer being aligned for its type, which memory from malloc is not for wide vectors.
+static bool can_work_in_place(const yk_job *job, const yk_node *node, size_t device) {
+  if (!job->scheduler->stations[device].context->shares_memory || job->options.recoverable)
+    return false;
+  const yk_arg *args = yk_node_args(job->recipe, node);
+  const yk_formal *formals = node->kernel->instances[device].function->formals;
+  for (size_t i = 0; i < node->arg_count; i++)
+    if (args[i].kind == YOKE_ARG_BUFFER &&
+        (uintptr_t)job->uses[args[i].slot].data->bytes & (formals[i].alignment - 1))
+      return false;
+  return true;
+}
+
 static yoke_status try_device(yk_job *job, yoke_node index, size_t device, yk_replica **replicas) {
   const yk_station *station = &job->scheduler->stations[device];
   const yk_node *node = &job->recipe->nodes.items[index];
@@ -96,9 +110,7 @@ static yoke_status try_device(yk_job *job, yoke_node index, size_t device, yk_re
     return yk_error_raise(&node->kernel->bar);
   if (refusers(job, index) >> device & 1)
     return yk_error_raise(&job->last_refusal);
-  // A recoverable run keeps host memory out of the reach of devices.
-  struct attempt attempt = {
-      job, node, device, replicas, station->context->shares_memory && !job->options.recoverable, 0};
+  struct attempt attempt = {job, node, device, replicas, can_work_in_place(job, node, device), 0};
   if (!find_replicas(&attempt))
     YK_TRY(create_replicas(&attempt));
   for (size_t i = 0; i < node->arg_count; i++)

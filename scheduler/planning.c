@@ -2,10 +2,9 @@
 
 #include <math.h>
 
-// A plan is made again when costs have drifted by SMALL_DRIFT, if planning then stays under
-// PLANNING_SHARE of the runs' time, and in any case at LARGE_DRIFT.
-#define SMALL_DRIFT 0.15
-#define LARGE_DRIFT 0.75
+// A plan is made again when costs have drifted this far, once its runs have taken long enough to
+// pay for it: planning may take PLANNING_SHARE of their time, times the drift.
+#define LEAST_DRIFT 0.15
 #define PLANNING_SHARE 0.02
 #define PLANNING_SECONDS 0.25
 #define SEVERAL_DEVICES_MARGIN 0.05
@@ -44,9 +43,10 @@ static bool still_holds(const yk_job *job) {
   // The longer a graph is replayed, the more it is worth moving its inputs to a faster device.
   bool is_settling = plan->moves_inputs && history->runs_of_plan &&
                      history->runs <= SETTLING_RUNS && !(history->runs & (history->runs - 1));
-  bool is_affordable = plan->planning_seconds <=
-                       2 * PLANNING_SHARE * (double)history->runs_of_plan * plan->schedule.makespan;
-  return drift < LARGE_DRIFT && !is_settling && !(is_affordable && drift > SMALL_DRIFT);
+  double run_seconds = (double)history->runs_of_plan * plan->schedule.makespan * (1 + drift);
+  bool is_affordable =
+      plan->is_guess || plan->planning_seconds <= PLANNING_SHARE * drift * run_seconds;
+  return !is_settling && !(is_affordable && drift > LEAST_DRIFT);
 }
 
 // Only while devices are at work, since that ends whatever the application does.

@@ -157,7 +157,10 @@ bool yk_recovery_continue(yk_job *job) {
     next = RESTORE;
     yk_log_write(job->scheduler->log, YOKE_LOG_WARNING, "computing a run again, after: %s",
                  yk_error_message(&job->error));
-  } else if (recovery->stage == FLUSH || job->is_cancelled) {
+  } else if (recovery->stage == FLUSH) {
+    return false;
+  } else if (job->is_cancelled) {
+    yk_error_keep(&job->error, yk_job_cancellation()); // Its results are not safe on the host.
     return false;
   }
   return yk_depend_on(job->scheduler, enter_stage(job, next));

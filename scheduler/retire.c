@@ -31,7 +31,7 @@ static void account_transfer(yk_operation *operation) {
   yk_scheduler *scheduler = operation->job->scheduler;
   const yk_transfer *transfer = &operation->transfer;
   size_t device = (size_t)operation->device, bytes = yk_region_bytes(transfer->region);
-  scheduler->stations[device].refused_transfers = 0;
+  scheduler->stations[device].refused_transfers[operation->lane] = 0;
   transfer->to->is_proven = true;
   if (operation->lane != YK_LANE_COMPUTE) {
     yk_tally_transfer(&scheduler->tally, device, operation->lane, bytes, operation->seconds);

@@ -7,6 +7,10 @@
 // How long teardown waits for the thread of a device that was lost, which may hang in its driver.
 #define LOST_DEVICE_SECONDS 1.0
 
+enum {
+  APPLICATION_THREADS = 64 // More than there are cores, since its functions may block.
+};
+
 yoke_status yk_scheduler_create(const yoke_runtime_options *options, yk_log *log,
                                 yk_scheduler **out_scheduler) {
   yk_scheduler *scheduler = calloc(1, sizeof *scheduler);
@@ -50,8 +54,8 @@ yoke_status yk_scheduler_start(yk_scheduler *scheduler) {
   YK_TRY(yk_workers_start(&scheduler->builders, "yoke-build",
                           YK_MAX(cores, scheduler->station_count)));
   YK_TRY(yk_workers_start(&scheduler->chores, "yoke-chore", YK_MAX(YK_MIN(cores, 16), 2)));
-  YK_TRY(yk_workers_start(&scheduler->functions, "yoke-host", YK_MAX_WORKERS));
-  YK_TRY(yk_workers_start(&scheduler->callbacks, "yoke-callback", YK_MAX_WORKERS));
+  YK_TRY(yk_workers_start(&scheduler->functions, "yoke-host", APPLICATION_THREADS));
+  YK_TRY(yk_workers_start(&scheduler->callbacks, "yoke-callback", APPLICATION_THREADS));
   return yk_loop_start(scheduler);
 }
 

@@ -39,7 +39,7 @@ typedef struct yk_station {
   uint64_t used_bytes;
   size_t open_operations, sent_operations;
   uint64_t last_progress;
-  unsigned refused_transfers; // In a row.
+  unsigned refused_transfers[YK_LANE_COUNT]; // In a row.
   yk_error last_refusal;
 
   // Under the scheduler's `costs_mutex`, which only the loop may read without.

@@ -44,3 +44,7 @@ kernel void mirror(global int *x) {
   }
   x[get_global_id(0)] = value;
 }
+
+kernel void alignment(global int *out, global const float16 *wide) {
+  *out = (int)((size_t)wide % 128) + (int)wide->s0;
+}

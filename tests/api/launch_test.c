@@ -52,6 +52,7 @@ Test(launch, with_no_work_items_does_nothing) {
   add(numbers, 1);
   LAUNCH(kernel_named("shape"), 0, yoke_whole(numbers, YOKE_DISCARD));
   OK(yoke_graph_fill(graph, numbers, yoke_bytes(4, 0), "x", 1, NULL));
+  OK(yoke_graph_fill(graph, numbers, yoke_rows(4, 4, 0, 0), "x", 1, NULL));
   OK(yoke_graph_run(graph));
   cr_assert_eq(value_at(numbers, 1), 1);
   start_new_graph();

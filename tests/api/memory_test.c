@@ -105,3 +105,22 @@ Test(memory, memory_that_is_only_read_may_be_read_only) {
     close_all();
   }
 }
+
+Test(memory, a_pointer_is_as_aligned_as_its_offset) {
+  static _Alignas(128) char bytes[1 << 16];
+  for (uint64_t limit = 0; limit <= 4096; limit += 4096) {
+    // Misaligned memory on a device that shares it, and then a copy that starts at an odd byte.
+    open_with((yoke_runtime_options){.allocation_limit = limit});
+    yoke_buffer *wrapped;
+    OK(yoke_buffer_wrap(runtime, bytes + 16, sizeof bytes - 16, NULL, &wrapped));
+    OK(yoke_graph_fill(graph, wrapped, yoke_bytes(1, 1000), "", 1, NULL));
+    LAUNCH(kernel_named("alignment"), 1, yoke_whole(numbers, YOKE_READ_WRITE),
+           yoke_part(wrapped, yoke_bytes(192, 64), YOKE_READ));
+    OK(yoke_node_pin(graph, 0, 0));
+    OK(yoke_node_pin(graph, 1, 0));
+    OK(yoke_graph_run(graph));
+    cr_assert_eq(value_at(numbers, 0), 64);
+    OK(yoke_buffer_release(wrapped));
+    close_all();
+  }
+}

@@ -20,6 +20,7 @@ Test(run, can_be_polled_and_waited_for_with_a_timeout) {
   yoke_run *run = submit();
   cr_assert_eq(yoke_run_poll(run), YOKE_PENDING);
   cr_assert_eq(yoke_run_wait(run, 0.01), YOKE_PENDING);
+  cr_assert_eq(yoke_run_wait(run, -1), YOKE_PENDING);
   sem_post(&closed.opened);
   OK(yoke_run_wait(run, 600));
   OK(yoke_run_poll(run));
@@ -144,4 +145,57 @@ Test(run, a_cancelled_run_ends_even_behind_a_hold) {
   OK(yoke_host_release(numbers, yoke_all(), YOKE_READ));
   FAILS(yoke_host_acquire(numbers, yoke_all(), YOKE_READ, NULL), YOKE_ERROR_DATA_LOST, "cancelled");
   cr_assert_eq(totals_of(0).nodes + totals_of(1).nodes, 0);
+}
+
+Test(run, a_failure_spares_a_reader_of_the_neighbouring_bytes) {
+  yoke_buffer *out = new_buffer(COUNT * sizeof(int), NULL);
+  yoke_region first = yoke_bytes(0, 128), second = yoke_bytes(128, 128);
+  OK(yoke_host_acquire(numbers, first, YOKE_READ,
+                       NULL)); // So that everything is issued before the failure.
+  yoke_arg failing = yoke_part(numbers, first, YOKE_READ_WRITE);
+  OK(yoke_graph_host(graph, refuse, NULL, &failing, 1, NULL));
+  yoke_node node =
+      LAUNCH(kernel_named("gather"), COUNT, yoke_whole(new_buffer(256, NULL), YOKE_DISCARD),
+             yoke_whole(numbers, YOKE_READ));
+  OK(yoke_node_pin(graph, node, 0));
+  yoke_run *doomed = submit();
+  start_new_graph();
+  node = LAUNCH(kernel_named("gather"), COUNT, yoke_whole(out, YOKE_DISCARD),
+                yoke_part(numbers, second, YOKE_READ));
+  OK(yoke_node_pin(graph, node, 0));
+  OK(yoke_graph_run(graph));
+  OK(yoke_host_release(numbers, first, YOKE_READ));
+  cr_assert_eq(finish(doomed), YOKE_ERROR_HOST);
+  cr_assert_eq(value_at(out, 0), 0);
+}
+
+static yoke_status run_inner(void *inner, void *const *args) {
+  (void)args;
+  return yoke_graph_run(inner);
+}
+
+Test(run, host_functions_can_wait_for_others_beyond_the_limit_of_threads) {
+  enum {
+    DEPTH = 100
+  };
+  yoke_graph *graphs[DEPTH];
+  OK(yoke_graph_host(graph, refuse, NULL, NULL, 0, NULL));
+  for (int i = 0; i < DEPTH; i++) {
+    OK(yoke_graph_create(runtime, &graphs[i]));
+    OK(yoke_graph_host(graphs[i], run_inner, i ? graphs[i - 1] : graph, NULL, 0, NULL));
+  }
+  FAILS(yoke_graph_run(graphs[DEPTH - 1]), YOKE_ERROR_HOST, "no thanks");
+  for (int i = 0; i < DEPTH; i++)
+    yoke_graph_release(graphs[i]);
+}
+
+Test(run, a_recoverable_one_that_is_cancelled_at_its_last_node_does_not_claim_success) {
+  gate closed;
+  yoke_run *run;
+  add_gate(&closed, numbers);
+  OK(yoke_graph_submit(graph, &(yoke_run_options){.recoverable = 1}, &run));
+  sem_wait(&closed.entered);
+  OK(yoke_run_cancel(run));
+  sem_post(&closed.opened);
+  cr_assert_eq(finish(run), YOKE_ERROR_CANCELLED);
 }

@@ -87,6 +87,23 @@ Test(loss, a_download_that_ends_after_the_timeout_touches_nothing, .init = insta
   expect_waking_touches_nothing();
 }
 
+Test(loss, short_kernels_that_turn_long_still_show_progress, .init = install_three_devices) {
+  enum {
+    NODES = 40
+  };
+  warm_up();
+  rig_open(&test, (yoke_runtime_options){.device_timeout = 1});
+  for (int round = 0; round < 2; round++) {
+    for (int i = 0; i < NODES; i++)
+      rig_advance(&test, 0, ALPHA);
+    OK(rig_run(&test));
+    driver_arm(
+        (driver_fault){DRIVER_DELAY, DRIVER_KERNEL, .times = NODES, .nanoseconds = 50000000});
+  }
+  expect_all_right(&test);
+  rig_close(&test);
+}
+
 Test(loss, a_slow_device_that_makes_progress_is_kept, .init = install_three_devices) {
   warm_up();
   rig_open(&test, (yoke_runtime_options){.device_timeout = 1});
