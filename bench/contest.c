@@ -4,6 +4,7 @@
 #include "bench/spin.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
   MIN_TILE = 32,
@@ -81,7 +82,9 @@ static yoke_status find_best_tile(lineup *self, bench_opener *open, bench_setup 
 static yoke_status enter(lineup *self, bench_opener *open, bool search, bench_setup *setup,
                          bench_side **out_side) {
   const bench_options *options = &self->session->options;
-  setup->tile = BENCH_MIN(bench_or(options->tile, self->contest->tile), self->contest->whole_tile);
+  if (!setup->tile)
+    setup->tile =
+        BENCH_MIN(bench_or(options->tile, self->contest->tile), self->contest->whole_tile);
   if (search && setup->tile && !options->tile)
     BENCH_TRY(find_best_tile(self, open, setup));
   bench_side *side = &self->sides[self->count];
@@ -116,12 +119,22 @@ static yoke_status enter_raw(lineup *self, uint64_t devices, bench_side **out_si
   return bench_open_raw_spin(self->session, devices, *out_side);
 }
 
+static bool are_alike(const bench_session *session, size_t first, size_t second) {
+  yoke_device_info a = {0}, b = {0};
+  return yoke_runtime_device(session->runtime, first, &a) == YOKE_OK &&
+         yoke_runtime_device(session->runtime, second, &b) == YOKE_OK &&
+         a.compute_units == b.compute_units && strcmp(a.name, b.name) == 0;
+}
+
 // A device that cannot run the problem takes no part.
 static yoke_status enter_devices_alone(lineup *self) {
   uint64_t able = 0;
+  bench_setup setup = {0};
   for (size_t i = 0; i < yoke_runtime_device_count(self->session->runtime); i++) {
-    bench_setup setup = {.device = i};
-    yoke_status status = enter(self, self->contest->open, true, &setup, &self->alone[i]);
+    // The search is most of the time that this takes, and equal devices share its result.
+    bool follows_twin = i && self->alone[i - 1] && are_alike(self->session, i - 1, i);
+    setup = (bench_setup){.device = i, .tile = follows_twin ? setup.tile : 0};
+    yoke_status status = enter(self, self->contest->open, !follows_twin, &setup, &self->alone[i]);
     if (status == YOKE_ERROR_NO_DEVICE)
       continue;
     BENCH_TRY(status);

@@ -87,7 +87,7 @@ bool yk_fit_is_covered(const yk_recipe *recipe, const yk_node *node, const yk_ar
     yoke_region held = yk_fit_extent(recipe, node, other, false).region;
     if (yk_region_equal(held, own) ||
         (held.rows == 1 && own.rows == 1 && held.offset <= own.offset &&
-         yk_region_end(held) >= yk_region_end(own)))
+         held.offset % YK_VECTOR_ALIGNMENT == 0 && yk_region_end(held) >= yk_region_end(own)))
       return true;
   }
   return false;

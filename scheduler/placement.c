@@ -49,17 +49,23 @@ static bool find_replicas(struct attempt *attempt) {
   return has_all;
 }
 
-// One replica of the whole buffer serves every later node, so it is preferred while it takes at
-// most half of the memory to spare.
+// One replica of the whole buffer serves every later node, and one that starts at an aligned byte
+// serves those inside it. Either may take half of the memory to spare.
 static yk_extent widen(const yk_data *data, const yk_context *context, yk_extent extent,
                        uint64_t *spare_bytes) {
-  yk_extent whole = {yk_range(0, data->size), extent.is_view};
-  uint64_t more = extent.is_view ? 0 : data->size - yk_extent_bytes(extent);
-  if (extent.region.rows > 1 || yk_extent_bytes(whole) > context->allocation_bytes ||
-      more > *spare_bytes / 2)
-    return extent;
-  *spare_bytes -= more;
-  return whole;
+  yoke_region needed = extent.region;
+  yoke_region wider[] = {
+      yk_range(0, data->size),
+      yk_range(needed.offset / YK_VECTOR_ALIGNMENT * YK_VECTOR_ALIGNMENT, yk_region_end(needed))};
+  for (size_t i = 0; i < YK_COUNT(wider) && needed.rows == 1; i++) {
+    yk_extent wide = {wider[i], extent.is_view};
+    uint64_t more = extent.is_view ? 0 : wider[i].row_bytes - needed.row_bytes;
+    if (yk_extent_bytes(wide) <= context->allocation_bytes && more <= *spare_bytes / 2) {
+      *spare_bytes -= more;
+      return wide;
+    }
+  }
+  return extent;
 }
 
 // Every argument is looked up again afterwards, since a new replica may serve several.

@@ -6,13 +6,8 @@ static size_t page_bytes(void) {
   return (size_t)getpagesize();
 }
 
-static size_t lead_of_copy(yoke_region region) {
-  return region.rows == 1 ? region.offset % YK_VECTOR_ALIGNMENT : 0;
-}
-
 size_t yk_extent_bytes(yk_extent extent) {
-  return yk_region_bytes(extent.region) +
-         (extent.is_view ? 2 * page_bytes() : lead_of_copy(extent.region));
+  return yk_region_bytes(extent.region) + (extent.is_view ? 2 * page_bytes() : 0);
 }
 
 // How many replicas start at or before `offset`.
@@ -39,8 +34,11 @@ yk_replica *yk_replica_find(const yk_data *data, size_t device, yk_extent extent
     yoke_region held = replica->region;
     if (wanted.rows > 1 ? held.offset != wanted.offset : held.offset + holdings->longest < end)
       break;
+    // A copy that starts at an odd byte would misalign the bytes after it.
+    bool is_aligned =
+        extent.is_view || held.offset == wanted.offset || held.offset % YK_VECTOR_ALIGNMENT == 0;
     if (wanted.rows > 1 ? yk_region_equal(held, wanted)
-                        : held.rows == 1 && yk_region_end(held) >= end &&
+                        : held.rows == 1 && yk_region_end(held) >= end && is_aligned &&
                               (replica->place != replica) == extent.is_view)
       return replica;
   }
@@ -63,14 +61,13 @@ yk_replica *yk_replica_create(yk_data *data, size_t device, yk_extent extent) {
   if (!replica)
     return NULL;
   *replica = (yk_replica){.place = replica, .device = (int)device, .region = extent.region};
-  size_t size = yk_extent_bytes(extent), page = page_bytes();
-  replica->lead = lead_of_copy(extent.region);
+  size_t size = yk_region_bytes(extent.region), page = page_bytes();
   char *start = NULL;
   if (extent.is_view) {
     replica->place = &data->home;
     replica->lead = (uintptr_t)(data->bytes + extent.region.offset) % page;
     start = data->bytes + extent.region.offset - replica->lead;
-    size = (replica->lead + extent.region.row_bytes + page - 1) / page * page;
+    size = (replica->lead + size + page - 1) / page * page;
   }
   if (!YK_RESERVE(holdings->replicas, holdings->replicas.count + 1) ||
       !(replica->storage = yk_storage_create(station->context, size, start))) {

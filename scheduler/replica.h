@@ -12,8 +12,7 @@ typedef struct yk_extent {
 } yk_extent;
 
 // The most that a replica for it allocates. A view is widened to whole pages, which drivers need
-// in order to work in place. A copy starts early enough for its bytes to be aligned as in the
-// buffer.
+// in order to work in place.
 size_t yk_extent_bytes(yk_extent extent);
 
 yk_replica *yk_replica_find(const yk_data *data, size_t device, yk_extent extent);
