@@ -6,13 +6,19 @@ yoke_embed(
 )
 
 # YOKE_TEST_DEVICES replaces the two halves of the CPU with any two devices, such as `gpu*2`.
-yoke_test(
-    name = "api_test",
+# The suite runs at each level of timing.
+[yoke_test(
+    name = name,
     srcs = glob([
         "*.c",
         "*.h",
     ]) + [":fixture_source"],
+    env = {"YOKE_TIMING": timing},
     linkopts = ["-ljansson"],
-    tags = ["asan"],
+    tags = tags,
     deps = ["//tests/support"],
-)
+) for name, timing, tags in [
+    ("api_test", "sampled", ["asan"]),
+    ("api_untimed_test", "off", []),
+    ("api_timed_test", "full", []),
+]]

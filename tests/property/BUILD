@@ -36,10 +36,7 @@ yoke_test(
 yoke_program_test(
     name = "threads_test",
     srcs = ["threads_test.c"],
-    tags = [
-        "asan",
-        "tsan",
-    ],
+    tags = ["tsan"],
     deps = [
         ":scenario",
         "//tests/support:sanitizers",

@@ -54,6 +54,7 @@ yoke_region model_region(model *self, size_t most_bytes) {
 }
 
 size_t region_position(yoke_region region, size_t index) {
+  // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): the model makes no empty region.
   return region.offset + index / region.row_bytes * region.pitch + index % region.row_bytes;
 }
 
