@@ -96,14 +96,24 @@ yoke_status bench_time(bench_session *session, bench_side *sides, size_t count, 
   size_t rounds = bench_or(repeats, (size_t)BENCH_MAX(MIN_ROUNDS, BENCH_MIN(fitting, MAX_ROUNDS)));
 
   double *samples = calloc(count * rounds + 1, sizeof *samples);
-  yoke_status status = samples ? YOKE_OK : bench_out_of_memory();
-  for (size_t round = 0; round < rounds; round++)
+  size_t *order = calloc(count + 1, sizeof *order);
+  yoke_status status = samples && order ? YOKE_OK : bench_out_of_memory();
+  unsigned seed = 1;
+  for (size_t round = 0; round < rounds && status == YOKE_OK; round++) {
+    // A side finds the caches and clocks as the one before left them, so the order varies.
+    for (size_t i = 0; i < count; i++) {
+      size_t other = (size_t)rand_r(&seed) % (i + 1);
+      order[i] = order[other];
+      order[other] = i;
+    }
     for (size_t i = 0; i < count && status == YOKE_OK; i++)
-      status = run_once(session, &sides[i], count > 1, &samples[i * rounds + round]);
+      status = run_once(session, &sides[order[i]], count > 1, &samples[order[i] * rounds + round]);
+  }
   for (size_t i = 0; i < count && status == YOKE_OK; i++) {
     sides[i].seconds = median(&samples[i * rounds], rounds);
     status = sides[i].check ? sides[i].check(sides[i].state) : YOKE_OK;
   }
+  free(order);
   free(samples);
   return status;
 }
