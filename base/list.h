@@ -34,6 +34,12 @@ static inline void yk_list_append(yk_list *list, yk_item *item) {
   list->last = item;
 }
 
+static inline void yk_list_prepend(yk_list *list, yk_item *item) {
+  *item = (yk_item){NULL, list->first};
+  *(list->first ? &list->first->previous : &list->last) = item;
+  list->first = item;
+}
+
 static inline void yk_list_remove(yk_list *list, yk_item *item) {
   *(item->previous ? &item->previous->next : &list->first) = item->next;
   *(item->next ? &item->next->previous : &list->last) = item->previous;

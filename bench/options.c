@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 typedef struct flag flag;
 typedef yoke_status flag_parser(const flag *self, const char *text, void *field);
@@ -75,7 +76,7 @@ static yoke_status parse_precision(const flag *self, const char *text, void *fie
 // The library would refuse another extension too, but only after the whole benchmark.
 static yoke_status parse_trace(const flag *self, const char *text, void *field) {
   const char *dot = strrchr(text, '.');
-  if (dot && (!strcmp(dot, ".json") || !strcmp(dot, ".csv") || !strcmp(dot, ".txt")))
+  if (dot && (!strcasecmp(dot, ".json") || !strcasecmp(dot, ".csv") || !strcasecmp(dot, ".txt")))
     return parse_text(self, text, field);
   return refuse(self, "a file that ends in .json, .csv or .txt", text);
 }

@@ -166,9 +166,9 @@ static bool serve(yk_dispatcher *dispatcher) {
       await_bell(dispatcher, YK_NEVER);
     return !is_stopping;
   }
+  yk_tasks_run(&disposals); // First, since the batch may need their memory.
   if (has_work)
     work(dispatcher);
-  yk_tasks_run(&disposals);
   if (dispatcher->batch.count)
     dispatcher->last_news = uv_hrtime();
   else if (yk_lanes_are_busy(&dispatcher->lanes))

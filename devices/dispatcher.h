@@ -44,7 +44,8 @@ void yk_dispatcher_allow_spinning(yk_dispatcher *dispatcher);
 // thread has taken the batch before, so trying again comes to an end.
 bool yk_dispatcher_send(yk_dispatcher *dispatcher, yk_batch *batch);
 
-// Runs the task on the device's thread, after the commands sent so far have been enqueued.
+// Runs the task on the device's thread, before any command sent later. The commands that name its
+// object must be complete or void.
 void yk_dispatcher_dispose(yk_dispatcher *dispatcher, yk_task *task);
 
 // The progress lasts until the next call. Returns whether it is followed by a fault, in which case

@@ -18,7 +18,7 @@ static struct sigaction application[SIGNAL_COUNT];
 
 // The application may install a handler of its own while a build runs, so a change is undone only
 // if the new handler lies in a driver or its compiler.
-static bool belongs_to_driver(const struct sigaction *action) {
+static bool is_to_be_undone(int number, const struct sigaction *action) {
   static const char *const libraries[] = {"llvm", "clang", "opencl", "ocl", "tbb", "driver"};
   void *address;
   memcpy(&address, &action->sa_handler, sizeof address);
@@ -27,6 +27,10 @@ static bool belongs_to_driver(const struct sigaction *action) {
   if (!dladdr1(address, &info, (void **)&object, RTLD_DL_LINKMAP))
     return false;
   const char *slash = strrchr(object->l_name, '/'); // The main program's name is empty.
+  // PoCL's SIGFPE handler stays: without it, an integer division by zero in a kernel, which OpenCL
+  // allows, would end the process.
+  if (number == SIGFPE && slash && strstr(slash, "pocl"))
+    return false;
   for (size_t i = 0; slash && i < YK_COUNT(libraries); i++)
     if (strcasestr(slash, libraries[i]))
       return true;
@@ -36,12 +40,10 @@ static bool belongs_to_driver(const struct sigaction *action) {
 static void review(bool first) {
   for (int number = 1; number < SIGNAL_COUNT; number++) {
     struct sigaction current;
-    // PoCL's SIGFPE handler stays: without it, an integer division by zero in a kernel, which
-    // OpenCL allows, would end the process.
-    if (number == SIGFPE || sigaction(number, NULL, &current) != 0)
+    if (sigaction(number, NULL, &current) != 0)
       continue;
     if (!first && current.sa_handler != application[number].sa_handler &&
-        belongs_to_driver(&current))
+        is_to_be_undone(number, &current))
       sigaction(number, &application[number], NULL);
     else
       application[number] = current;

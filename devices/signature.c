@@ -172,6 +172,9 @@ static void write_entry(const char *kernel, const yk_signature *signature, yk_te
   for (size_t i = 0; i < signature->parameter_count; i++) {
     yk_parameter parameter = yk_signature_parameter(signature, i);
     const char *comma = i ? ", " : "";
+    // The name of a pointer to an array cannot be put before an identifier.
+    if (is_in(&parameter, "local") && strchr(parameter.type, '['))
+      parameter.type = "long16 *";
     if (is_in(&parameter, "private") || is_in(&parameter, "local"))
       yk_text_add(source, "%s__%s %s yoke_%zu", comma, parameter.space, parameter.type, i);
     else
@@ -184,7 +187,8 @@ static void write_entry(const char *kernel, const yk_signature *signature, yk_te
     yk_parameter parameter = yk_signature_parameter(signature, i);
     const char *comma = i ? ", " : "";
     if (is_in(&parameter, "private") || is_in(&parameter, "local"))
-      yk_text_add(source, "%syoke_%zu", comma, i);
+      yk_text_add(source, "%s%syoke_%zu", comma,
+                  is_in(&parameter, "local") ? "(__local void *)" : "", i);
     else
       yk_text_add(source, "%s(__%s void *)(yoke_%zu + yoke_offset_%zu)", comma, parameter.space, i,
                   i);

@@ -480,7 +480,8 @@ YOKE_API yoke_status yoke_graph_run(yoke_graph *graph);
 YOKE_API yoke_status yoke_run_wait(yoke_run *run, double seconds);
 YOKE_API yoke_status yoke_run_poll(yoke_run *run);
 
-// Skips the nodes that have not started, as if they had failed, and returns without waiting.
+// Skips the nodes that have not been started or queued on a device, as if they had failed. It
+// returns without waiting.
 YOKE_API yoke_status yoke_run_cancel(yoke_run *run);
 YOKE_API void yoke_run_retain(yoke_run *run);
 

@@ -22,9 +22,14 @@ static void free_home(yk_data *data) {
 
 static void destroy(yk_task *task) {
   yk_data *data = YK_CONTAINER(task, yk_data, disposal);
+  data->is_abandoned = true;
+  if (data->transfers)
+    return;
   for (size_t i = 0; i < data->scheduler->station_count; i++) {
     yk_station *station = &data->scheduler->stations[i];
     YK_EACH (replica, data->holdings[i].replicas) {
+      if ((*replica)->place == *replica)
+        yk_list_remove(&station->idle_replicas, &(*replica)->item);
       yk_dispatcher_dispose(station->dispatcher, &(*replica)->storage->disposal);
       free(*replica);
     }
@@ -37,6 +42,13 @@ static void destroy(yk_task *task) {
   yk_error_clear(&data->loss);
   free(data->name);
   free(data);
+}
+
+void yk_data_end_transfer(yk_data *data) {
+  if (--data->transfers || !data->is_abandoned)
+    return;
+  data->is_abandoned = false;
+  yk_post(data->scheduler, &data->disposal, destroy);
 }
 
 void yk_data_release(yk_data *data) {
@@ -125,4 +137,14 @@ yoke_status yk_data_check_present(const yk_data *data) {
                  "the graph uses %s, whose wrapped memory went back to the application when it was "
                  "released",
                  data->name);
+}
+
+bool yk_marks_remove_place(void *place, yoke_region piece, yk_marks *marks) {
+  (void)piece;
+  size_t kept = 0;
+  YK_EACH (mark, *marks)
+    if (mark->place != place)
+      marks->items[kept++] = *mark;
+  marks->count = kept;
+  return true;
 }

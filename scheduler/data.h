@@ -14,10 +14,14 @@ enum {
 typedef struct yk_replica {
   // The replica whose validity this one has: the home for a view of host memory, otherwise itself.
   struct yk_replica *place;
+  struct yk_data *data;
   int device;
   yoke_region region; // One row, unless it is a packed copy.
   size_t lead;        // Bytes of storage before the region.
   yk_storage *storage;
+  size_t users;            // Operations, if it is a copy.
+  yk_item item;            // Among the idle, or the removed.
+  bool is_leaving;         // It is being written home, to be evicted.
   bool is_proven;          // The driver has used it, so its memory exists.
   uint64_t barred_through; // Jobs up to this serial may not use it: the driver refused it.
 } yk_replica;
@@ -54,6 +58,8 @@ typedef struct yk_data {
   yk_error loss;   // Why bytes were last lost,
   uint64_t loss_job;
   uint64_t rewound;
+  size_t transfers;       // In flight. An eviction makes them without holding a reference,
+  bool is_abandoned;      // so the last reference may have gone.
   yk_holdings holdings[]; // By device.
 } yk_data;
 
@@ -62,8 +68,14 @@ yoke_status yk_data_create(yk_scheduler *scheduler, void *memory, size_t size, c
                            yk_data **out_data);
 void yk_data_release(yk_data *data);
 
+// For the loop, when one of its `transfers` is over.
+void yk_data_end_transfer(yk_data *data);
+
 // Fails if the data has been withdrawn.
 yoke_status yk_data_check_present(const yk_data *data);
+
+// A visitor that takes the place given as its context off the marks.
+yk_region_visitor yk_marks_remove_place;
 
 // Whether the mark is a place that can be read.
 static inline bool yk_mark_is_copy(const yk_scheduler *scheduler, const yk_mark *mark) {

@@ -48,7 +48,7 @@ static bool issue_chunk(const struct fetch *fetch, yk_transfer transfer, int dev
   yk_operation *operation = yk_operation_create(fetch->job, fetch->node, device, lane);
   if (!operation)
     return false;
-  operation->transfer = transfer;
+  yk_operation_set_transfer(operation, transfer);
   if (!yk_scoreboard_enter_transfer(operation))
     return false;
   yk_operation_unblock(operation);

@@ -43,6 +43,8 @@ static bool issue_node(yk_job *job, yoke_node index) {
   yoke_status status = YOKE_OK;
   if (!job->is_cancelled && yk_node_needs_device(node))
     status = yk_place(job, index, &device, replicas);
+  if (status == YOKE_PENDING)
+    return true;
   bool can_run = !job->is_cancelled && status == YOKE_OK;
   if (can_run && !fetch_inputs(job, index, device, replicas))
     return false;
@@ -52,8 +54,7 @@ static bool issue_node(yk_job *job, yoke_node index) {
   job->node_states.items[index] = YK_NODE_ISSUED;
   operation->has_failed = !can_run;
   yk_error_keep(&operation->error, status);
-  operation->replicas.count = 0;
-  if ((device != YK_ON_HOST && !YK_APPEND(operation->replicas, replicas, node->arg_count)) ||
+  if ((device != YK_ON_HOST && !yk_operation_set_replicas(operation, replicas, node->arg_count)) ||
       !yk_scoreboard_enter_node(operation) || !follow_edges(operation))
     return false;
   yk_operation_unblock(operation);
@@ -67,6 +68,8 @@ size_t yk_issue(yk_job *job, size_t limit) {
     yoke_node node = order ? order[job->cursor] : (yoke_node)job->cursor;
     if (job->node_states.items[node] == YK_NODE_UNISSUED)
       yk_depend_on(job->scheduler, issue_node(job, node));
+    if (job->node_states.items[node] == YK_NODE_UNISSUED)
+      break; // It waits for room.
   }
   return job->cursor - start;
 }

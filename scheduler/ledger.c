@@ -47,23 +47,13 @@ bool yk_ledger_forfeit(yk_operation *operation) {
   return yk_operation_each_access(operation, YK_WRITES, forfeit_write);
 }
 
-static bool remove_place(void *place, yoke_region piece, yk_marks *marks) {
-  (void)piece;
-  size_t kept = 0;
-  YK_EACH (mark, *marks)
-    if (mark->place != place)
-      marks->items[kept++] = *mark;
-  marks->count = kept;
-  return true;
-}
-
 static bool spoil_write(yk_access *access) {
   yk_data *data = access->data;
   if (access->place != &data->home)
     return true;
   note_loss(data, access->operation->job,
             &data->scheduler->stations[access->operation->device].loss);
-  return yk_region_map_update(&data->ledger, access->region, remove_place, access->place);
+  return yk_region_map_update(&data->ledger, access->region, yk_marks_remove_place, access->place);
 }
 
 bool yk_ledger_spoil(yk_operation *operation) {

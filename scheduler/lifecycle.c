@@ -119,7 +119,7 @@ static size_t advance(yk_job *job, size_t limit) {
   begin_recovery(job);
   size_t issued = job->blocked ? 0 : yk_issue(job, limit);
   if (job->cursor < job->recipe->nodes.count) {
-    if (!job->blocked)
+    if (!job->blocked && !job->agenda)
       yk_job_poke(job);
   } else if (job->open_operations) {
     if (!job->recovery)

@@ -1,5 +1,7 @@
 #include "scheduler/operation.h"
 
+#include "scheduler/replica.h"
+
 yk_operation *yk_operation_create(yk_job *job, yoke_node node, int device, yk_lane lane) {
   yk_scheduler *scheduler = job->scheduler;
   yk_operation *operation = YK_CONTAINER(scheduler->spare_operations.last, yk_operation, item);
@@ -10,7 +12,7 @@ yk_operation *yk_operation_create(yk_job *job, yoke_node node, int device, yk_la
     return NULL;
   }
   memset(operation, 0, offsetof(yk_operation, successors));
-  operation->successors.count = 0;
+  operation->successors.count = operation->replicas.count = 0;
   operation->serial = ++scheduler->operation_serial;
   operation->job = job;
   operation->node = node;
@@ -27,7 +29,37 @@ yk_operation *yk_operation_create(yk_job *job, yoke_node node, int device, yk_la
   return operation;
 }
 
+void yk_operation_set_transfer(yk_operation *operation, yk_transfer transfer) {
+  operation->transfer = transfer;
+  transfer.data->transfers++;
+  yk_replica_enter(transfer.from);
+  yk_replica_enter(transfer.to);
+}
+
+bool yk_operation_set_replicas(yk_operation *operation, yk_replica *const *replicas, size_t count) {
+  if (!YK_APPEND(operation->replicas, replicas, count))
+    return false;
+  for (size_t i = 0; i < count; i++)
+    yk_replica_enter(replicas[i]);
+  return true;
+}
+
+static void leave_replicas(const yk_operation *operation) {
+  const yk_transfer *transfer = &operation->transfer;
+  bool makes_room = false;
+  YK_EACH (replica, operation->replicas)
+    makes_room |= yk_replica_leave(*replica);
+  if (transfer->data) {
+    makes_room |= yk_replica_leave(transfer->from);
+    makes_room |= yk_replica_leave(transfer->to);
+    yk_data_end_transfer(transfer->data);
+  }
+  if (makes_room)
+    yk_jobs_resume_deferred(operation->job->scheduler);
+}
+
 void yk_operation_free(yk_operation *operation) {
+  leave_replicas(operation);
   yk_job *job = operation->job;
   yk_scheduler *scheduler = job->scheduler;
   if (operation->device != YK_ON_HOST) {

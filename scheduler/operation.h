@@ -60,6 +60,11 @@ typedef struct yk_operation {
 
 // It cannot start until yk_operation_unblock. NULL when out of memory.
 yk_operation *yk_operation_create(yk_job *job, yoke_node node, int device, yk_lane lane);
+
+// The replicas cannot be evicted until the operation is freed. False when out of memory.
+void yk_operation_set_transfer(yk_operation *operation, yk_transfer transfer);
+bool yk_operation_set_replicas(yk_operation *operation, yk_replica *const *replicas, size_t count);
+
 void yk_operation_free(yk_operation *operation);
 void yk_operations_trim(yk_scheduler *scheduler);
 

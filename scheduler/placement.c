@@ -1,9 +1,8 @@
 #include "scheduler/placement.h"
 
 #include "scheduler/costs.h"
+#include "scheduler/eviction.h"
 #include "scheduler/fit.h"
-
-#include <inttypes.h>
 #include <math.h>
 
 struct attempt {
@@ -31,6 +30,7 @@ static bool find_replicas(struct attempt *attempt) {
   const yk_recipe *recipe = attempt->job->recipe;
   const yk_arg *args = yk_node_args(recipe, attempt->node);
   bool has_all = true;
+  attempt->missing_bytes = 0;
   for (size_t i = 0; i < attempt->node->arg_count; i++) {
     attempt->replicas[i] = NULL;
     if (!yk_arg_touches(attempt->node, &args[i]))
@@ -71,12 +71,14 @@ static yk_extent widen(const yk_data *data, const yk_context *context, yk_extent
 // Every argument is looked up again afterwards, since a new replica may serve several.
 static yoke_status create_replicas(struct attempt *attempt) {
   const yk_station *station = &attempt->job->scheduler->stations[attempt->device];
-  uint64_t free_bytes = station->context->memory_bytes - station->used_bytes;
-  if (attempt->missing_bytes > free_bytes)
-    return YK_FAIL(YOKE_ERROR_MEMORY,
-                   "it needs %" PRIu64 " more bytes, and %" PRIu64 " of %" PRIu64 " are free",
-                   attempt->missing_bytes, free_bytes, station->context->memory_bytes);
-  uint64_t spare_bytes = free_bytes - attempt->missing_bytes;
+  uint64_t capacity = station->context->memory_bytes;
+  while (attempt->missing_bytes > capacity - station->used_bytes) {
+    YK_TRY(yk_evict(attempt->job, (yoke_node)(attempt->node - attempt->job->recipe->nodes.items),
+                    attempt->device, attempt->missing_bytes, attempt->replicas,
+                    attempt->node->arg_count));
+    find_replicas(attempt);
+  }
+  uint64_t spare_bytes = capacity - station->used_bytes - attempt->missing_bytes;
   const yk_recipe *recipe = attempt->job->recipe;
   const yk_arg *args = yk_node_args(recipe, attempt->node);
   for (size_t i = 0; i < attempt->node->arg_count; i++) {
@@ -150,7 +152,8 @@ yoke_status yk_place(yk_job *job, yoke_node node, int *out_device,
   size_t device = plan->schedule.device[node];
   yk_text reasons = {0};
   yoke_status status;
-  while ((status = try_device(job, node, device, out_replicas)) != YOKE_OK) {
+  while ((status = try_device(job, node, device, out_replicas)) != YOKE_OK &&
+         status != YOKE_PENDING) {
     yk_text_add(&reasons, "\n%s: %s", yk_station_name(job->scheduler, (int)device).text,
                 yoke_last_error());
     if (!(untried &= ~(UINT64_C(1) << device)))
@@ -159,7 +162,7 @@ yoke_status yk_place(yk_job *job, yoke_node node, int *out_device,
   }
   if (status == YOKE_OK)
     *out_device = (int)device;
-  else
+  else if (status != YOKE_PENDING)
     yoke_fail(status, "no device is left to run it:%s", yk_text_string(&reasons));
   free(reasons.bytes.items);
   return status;

@@ -4,8 +4,9 @@
 
 #include "scheduler/job.h"
 
-// The planned device, unless it is lost, full or has refused the node: then the able one with the
-// least to do. It fails, with each device's reason, if none is left.
+// The planned device, unless it is lost or has refused the node: then the able one with the
+// least to do. It fails, with each device's reason, if none is left. YOKE_PENDING means that
+// the job has been deferred until the device has room.
 yoke_status yk_place(yk_job *job, yoke_node node, int *out_device,
                      yk_replica *out_replicas[YOKE_MAX_ARGS]);
 

@@ -1,5 +1,7 @@
 #include "scheduler/planning.h"
 
+#include "scheduler/replica.h"
+
 #include <math.h>
 
 // A plan is made again when costs have drifted this far, once its runs have taken long enough to
@@ -84,6 +86,8 @@ static void adopt_plan(yk_job *job) {
 static void conclude(yk_task *task) {
   struct yk_planning *planning = YK_CONTAINER(task, struct yk_planning, task);
   yk_job *job = planning->job;
+  job->scheduler->plannings--;
+  yk_replicas_free_removed(job->scheduler);
   if (planning->plan) {
     yk_plan_release(job->history->plan);
     job->history->plan = planning->plan;
@@ -122,10 +126,10 @@ static void describe_machine(const yk_job *job, yk_planner_device *devices) {
     const yk_station *station = &scheduler->stations[i];
     if (i == host || station->context->shares_memory)
       continue;
-    uint64_t available = station->context->memory_bytes - station->used_bytes;
-    for (size_t slot = 0; slot < job->use_count; slot++)
-      available += job->uses[slot].data ? job->uses[slot].data->holdings[i].bytes : 0;
-    devices[i] = (yk_planner_device){.memory = i, .capacity = (double)available};
+    // What other graphs keep there can be evicted. Round-robin deals a full device its turn too.
+    devices[i].memory = i;
+    if (scheduler->options.policy == YOKE_POLICY_AUTO)
+      devices[i].capacity = (double)station->context->memory_bytes;
   }
 }
 
@@ -160,6 +164,7 @@ static void plan_anew(yk_job *job) {
     return;
   }
   job->phase = YK_JOB_PLANNING;
+  scheduler->plannings++;
   planning->job = job;
   planning->request = (yk_plan_request){
       .scheduler = scheduler,

@@ -60,7 +60,8 @@ yk_replica *yk_replica_create(yk_data *data, size_t device, yk_extent extent) {
   yk_replica *replica = calloc(1, sizeof *replica);
   if (!replica)
     return NULL;
-  *replica = (yk_replica){.place = replica, .device = (int)device, .region = extent.region};
+  *replica =
+      (yk_replica){.place = replica, .data = data, .device = (int)device, .region = extent.region};
   size_t size = yk_region_bytes(extent.region), page = page_bytes();
   char *start = NULL;
   if (extent.is_view) {
@@ -78,11 +79,75 @@ yk_replica *yk_replica_create(yk_data *data, size_t device, yk_extent extent) {
   if (extent.region.row_bytes == data->size)
     holdings->whole[extent.is_view] = replica;
   if (!extent.is_view) {
+    yk_list_append(&station->idle_replicas, &replica->item);
     holdings->bytes += size;
     station->used_bytes += size;
     yk_tally_usage(&data->scheduler->tally, device, station->used_bytes);
   }
   return replica;
+}
+
+static yk_station *station_of(const yk_replica *replica) {
+  return &replica->data->scheduler->stations[replica->device];
+}
+
+static bool is_copy(const yk_replica *replica) {
+  return replica && replica->place->device != YK_ON_HOST;
+}
+
+void yk_replica_enter(yk_replica *replica) {
+  if (!is_copy(replica) || replica->users++)
+    return;
+  yk_list_remove(&station_of(replica)->idle_replicas, &replica->item);
+  station_of(replica)->busy_replicas++;
+}
+
+bool yk_replica_leave(yk_replica *replica) {
+  if (!is_copy(replica) || --replica->users)
+    return false;
+  yk_station *station = station_of(replica);
+  station->busy_replicas--;
+  station->leaving_bytes -= replica->is_leaving ? replica->storage->size : 0;
+  (replica->is_leaving ? yk_list_prepend : yk_list_append)(&station->idle_replicas, &replica->item);
+  bool is_awaited = station->is_short;
+  replica->is_leaving = station->is_short = false;
+  return is_awaited;
+}
+
+void yk_replica_mark_leaving(yk_replica *replica) {
+  replica->is_leaving = true;
+  station_of(replica)->leaving_bytes += replica->storage->size;
+}
+
+bool yk_replica_remove(yk_replica *replica) {
+  yk_data *data = replica->data;
+  if (!yk_region_map_update(&data->scoreboard, replica->region, yk_marks_remove_place, replica) ||
+      !yk_region_map_update(&data->ledger, replica->region, yk_marks_remove_place, replica))
+    return false;
+  yk_station *station = station_of(replica);
+  yk_holdings *holdings = &data->holdings[replica->device];
+  size_t index = count_through(holdings, replica->region.offset) - 1;
+  while (holdings->replicas.items[index] != replica)
+    index--;
+  yk_replica **at = holdings->replicas.items + index;
+  memmove(at, at + 1, (--holdings->replicas.count - index) * sizeof *at);
+  if (holdings->whole[false] == replica)
+    holdings->whole[false] = NULL;
+  holdings->bytes -= replica->storage->size;
+  station->used_bytes -= replica->storage->size;
+  yk_dispatcher_dispose(station->dispatcher, &replica->storage->disposal);
+  yk_list_remove(&station->idle_replicas, &replica->item);
+  yk_list_append(&data->scheduler->removed_replicas, &replica->item);
+  yk_replicas_free_removed(data->scheduler);
+  return true;
+}
+
+void yk_replicas_free_removed(yk_scheduler *scheduler) {
+  if (scheduler->plannings)
+    return;
+  YK_LIST_EACH (replica, scheduler->removed_replicas, yk_replica, item)
+    free(replica);
+  scheduler->removed_replicas = (yk_list){0};
 }
 
 size_t yk_replica_pitch(const yk_replica *replica, yoke_region region) {

@@ -21,6 +21,17 @@ yk_replica *yk_replica_find(const yk_data *data, size_t device, yk_extent extent
 // out of host memory.
 yk_replica *yk_replica_create(yk_data *data, size_t device, yk_extent extent);
 
+// Counts the operations that use a replica. Leaving returns whether a job waits for the room.
+void yk_replica_enter(yk_replica *replica);
+bool yk_replica_leave(yk_replica *replica);
+
+// For a busy copy: once idle, it is the first to be evicted.
+void yk_replica_mark_leaving(yk_replica *replica);
+
+// Frees an idle copy, and takes it off the buffer's maps. False when out of memory.
+bool yk_replica_remove(yk_replica *replica);
+void yk_replicas_free_removed(yk_scheduler *scheduler);
+
 // Where a byte of the buffer that the replica holds lies in its storage.
 static inline size_t yk_replica_offset(const yk_replica *replica, size_t position) {
   size_t distance = position - replica->region.offset;

@@ -32,30 +32,35 @@ static void drop_waiting(yk_scheduler *scheduler) {
   }
 }
 
-static bool reset_scoreboards(yk_scheduler *scheduler) {
-  uint64_t stamp = ++scheduler->rewinds;
-  YK_LIST_EACH (job, scheduler->jobs, yk_job, item)
-    for (size_t i = 0; i < job->use_count; i++) {
-      yk_data *data = job->uses[i].data;
-      yk_region_map fresh;
-      if (!data || data->rewound == stamp)
-        continue;
-      if (!yk_region_map_clone(&data->ledger, &fresh))
-        return false;
-      yk_region_map_destroy(&data->scoreboard);
-      data->scoreboard = fresh;
-      data->rewound = stamp;
-    }
-  YK_LIST_EACH (operation, scheduler->operations, yk_operation, item)
-    if (!yk_scoreboard_reenter(operation))
-      return false;
+static bool reset_scoreboard(yk_data *data, uint64_t stamp) {
+  yk_region_map fresh;
+  if (!data || data->rewound == stamp)
+    return true;
+  if (!yk_region_map_clone(&data->ledger, &fresh))
+    return false;
+  yk_region_map_destroy(&data->scoreboard);
+  data->scoreboard = fresh;
+  data->rewound = stamp;
   return true;
 }
 
+// An eviction's transfer may be of data that no job uses.
+static bool reset_scoreboards(yk_scheduler *scheduler) {
+  uint64_t stamp = ++scheduler->rewinds;
+  bool done = true;
+  YK_LIST_EACH (job, scheduler->jobs, yk_job, item)
+    for (size_t i = 0; i < job->use_count; i++)
+      done = done && reset_scoreboard(job->uses[i].data, stamp);
+  YK_LIST_EACH (operation, scheduler->operations, yk_operation, item)
+    done = done && reset_scoreboard(operation->transfer.data, stamp) &&
+           (operation->state == YK_OPERATION_WAITING || yk_scoreboard_reenter(operation));
+  return done;
+}
+
 void yk_rewind(yk_scheduler *scheduler) {
-  drop_waiting(scheduler);
   if (!scheduler->is_broken)
     yk_depend_on(scheduler, reset_scoreboards(scheduler));
+  drop_waiting(scheduler);
   scheduler->needs_rewind = false;
   YK_LIST_EACH (job, scheduler->jobs, yk_job, item)
     yk_job_leave_queues(job);

@@ -36,7 +36,10 @@ typedef struct yk_station {
   yk_batch batch;
   yk_heap unpacked;    // Uploads that wait for a staging slot.
   uint32_t busy_slots; // A bit for each.
-  uint64_t used_bytes;
+  uint64_t used_bytes, leaving_bytes;
+  yk_list idle_replicas; // Copies that no operation uses, the next to be evicted first.
+  size_t busy_replicas;
+  bool is_short; // A job waits for one to fall idle.
   size_t open_operations, sent_operations;
   uint64_t last_progress;
   unsigned refused_transfers[YK_LANE_COUNT]; // In a row.
@@ -79,7 +82,7 @@ typedef struct yk_scheduler {
 
   yk_list jobs;     // In the order of submission.
   yk_list runnable; // Jobs that may be able to go on.
-  yk_list deferred; // Jobs that wait for a build, or for earlier runs' measurements.
+  yk_list deferred; // Jobs that wait for a build, for measurements or for room.
   uint64_t job_serial, run_count;
   uint32_t turn; // Of round-robin.
 
@@ -90,6 +93,9 @@ typedef struct yk_scheduler {
   uint64_t operation_serial, oldest_serial;
   size_t sent_operations, working_operations; // At a device; at a worker.
   YK_ARRAY(struct yk_shortage) shortages;     // Scratch for fetch.c.
+
+  size_t plannings;         // On workers, whose snapshots point to replicas.
+  yk_list removed_replicas; // To be freed when there are none.
 
   unsigned losses;
   uint64_t rewinds;

@@ -76,6 +76,14 @@ Test(launch, may_be_of_a_kernel_that_another_calls) {
   cr_assert_eq(value_at(numbers, 0), 4);
 }
 
+Test(launch, takes_pointers_to_arrays) {
+  const char *source = "kernel void f(global int (*x)[4], local int y[4][4]) {"
+                       "  y[1][2] = 9; barrier(CLK_LOCAL_MEM_FENCE); x[1][2] = y[1][2]; }";
+  LAUNCH(kernel_from(source, "f", NULL), 1, yoke_whole(numbers, YOKE_READ_WRITE), yoke_local(64));
+  OK(yoke_graph_run(graph));
+  cr_assert_eq(value_at(numbers, 6), 9);
+}
+
 Test(launch, builds_with_options_a_source_saved_on_windows) {
   const char *source =
       "\xef\xbb\xbfkernel void set(global int *x) {\r\n  *x = VALUE;\r\n} // The end";

@@ -124,3 +124,21 @@ Test(memory, a_pointer_is_as_aligned_as_its_offset) {
     close_all();
   }
 }
+
+Test(memory, a_full_device_evicts_and_writes_back_only_what_changed) {
+  size_t size = COUNT * sizeof(int);
+  open_with((yoke_runtime_options){.memory_limit = 2 * size});
+  yoke_buffer *buffers[4];
+  for (int i = 0; i < 4; i++) {
+    buffers[i] = new_buffer(size, NULL);
+    yoke_node node = i % 2 ? LAUNCH(kernel_from("kernel void look(global int *x) {}", "look", NULL),
+                                    1, yoke_whole(buffers[i], YOKE_READ))
+                           : add(buffers[i], 5);
+    OK(yoke_node_pin(graph, node, 0));
+    OK(yoke_graph_run(graph));
+    start_new_graph();
+  }
+  expect_traffic(0, 4 * size, size);
+  cr_assert_eq(totals_of(0).peak_bytes, 2 * size);
+  cr_assert(value_at(buffers[0], 1) == 5 && value_at(buffers[2], 1) == 5);
+}

@@ -41,6 +41,18 @@ yoke_library(
     "signal": [],
 }.items()]
 
+# Room for three arrays, so that faults also strike while devices evict.
+[yoke_test(
+    name = suite + "_evicting_test",
+    srcs = [suite + "_test.c"],
+    args = ["--filter=*/" + cases],
+    env = {"YOKE_MEMORY": "3K"},
+    deps = [":rig"],
+) for suite, cases in {
+    "call_sweep": "*",
+    "recovery": "seeded_*",
+}.items()]
+
 yoke_test(
     name = "allocation_sweep_test",
     srcs = [

@@ -15,10 +15,10 @@ size_t model_below(model *self, size_t limit) {
   return (size_t)((bits ^ bits >> 31) % limit);
 }
 
-void model_create(model *self, uint64_t seed) {
+void model_create(model *self, uint64_t seed, bool may_be_large) {
   *self = (model){.random = seed};
   // Now and then large enough to be pinned, and to be copied by workers.
-  bool is_large = model_below(self, 12) == 0;
+  bool is_large = model_below(self, 12) == 0 && may_be_large;
   self->size = is_large ? 270000 + model_below(self, 9000) : 64 + model_below(self, 6000);
   self->pitch = 8 + model_below(self, is_large ? 900 : 56);
   for (size_t i = 0; i < MODEL_BUFFERS; i++)

@@ -42,7 +42,7 @@ typedef struct model {
   unsigned char *bytes[MODEL_BUFFERS];
 } model;
 
-void model_create(model *self, uint64_t seed);
+void model_create(model *self, uint64_t seed, bool may_be_large);
 void model_destroy(model *self);
 size_t model_below(model *self, size_t limit);
 yoke_region model_region(model *self, size_t most_bytes);

@@ -28,3 +28,5 @@ CASE(host_waits, 50000, .discrete = 1, .chaining = YOKE_CHAINING_HOST, .timing =
 CASE(paranoid, 60000, .quirks = YOKE_QUIRKS_PARANOID, .device_timeout = 600)
 // Staging slots of under 9 KiB, so that transfers are cut into many chunks.
 CASE(small_allocations, 70000, .policy = YOKE_POLICY_ROUND_ROBIN, .allocation_limit = 280000)
+// Room for any one node, and seldom for all the buffers.
+CASE(eviction, 80000, .policy = YOKE_POLICY_ROUND_ROBIN, .memory_limit = 12200)

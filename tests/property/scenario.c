@@ -63,6 +63,10 @@ uint64_t scenario_least_nodes(const scenario_kernels *kernels) {
   for (size_t i = 0; i < yoke_profile_device_count(profile); i++) {
     yoke_device_totals totals = {0};
     yoke_profile_device(profile, i, &totals);
+    yoke_device_info info = {0};
+    yoke_runtime_device(kernels->runtime, i, &info);
+    if (totals.peak_bytes > info.memory_bytes || totals.largest_allocation > info.allocation_bytes)
+      least = 0;
     least = totals.nodes < least ? totals.nodes : least;
   }
   yoke_profile_release(profile);
@@ -263,7 +267,9 @@ static yoke_status play(scenario *self) {
 
 yoke_status scenario_check(const scenario_kernels *kernels, uint64_t seed) {
   scenario self = {.kernels = kernels};
-  model_create(&self.model, seed);
+  yoke_device_info info = {0};
+  TRY(yoke_runtime_device(kernels->runtime, 0, &info));
+  model_create(&self.model, seed, info.memory_bytes > 1 << 20);
   yoke_status status = play(&self);
   char *message = strdup(yoke_last_error());
   for (size_t i = 0; i < self.run_count; i++)

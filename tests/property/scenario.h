@@ -18,7 +18,7 @@ void scenario_close(scenario_kernels *kernels);
 // Fails, with a message that names the seed, on an error or a wrong byte.
 yoke_status scenario_check(const scenario_kernels *kernels, uint64_t seed);
 
-// The fewest nodes that any device has run.
+// The fewest nodes that any device has run, or 0 if one went over its limits.
 uint64_t scenario_least_nodes(const scenario_kernels *kernels);
 
 #endif

@@ -1,5 +1,6 @@
 // Eight threads play random scenarios on one runtime at once, under each policy, with shared and
-// with discrete memory. Usage: threads_test [DEVICES [SEEDS_PER_THREAD]]
+// with discrete memory, the last time with so little that they evict each other's data.
+// Usage: threads_test [DEVICES [SEEDS_PER_THREAD]]
 #include "tests/property/scenario.h"
 
 #include <pthread.h>
@@ -58,6 +59,7 @@ int main(int argc, char **argv) {
                                     .policy =
                                         setup & 1 ? YOKE_POLICY_ROUND_ROBIN : YOKE_POLICY_AUTO,
                                     .discrete = setup >= 2,
+                                    .memory_limit = setup == 3 ? 30000 : 0,
                                     .cache_path = "off"};
     int own = check(&options, UINT64_C(1000000) * (setup + 1), seeds);
     printf("%s, %s, %s memory: %s\n", options.devices, setup & 1 ? "round-robin" : "auto",
