@@ -3,6 +3,7 @@
 #include "scheduler/costs.h"
 #include "scheduler/eviction.h"
 #include "scheduler/fit.h"
+
 #include <math.h>
 
 struct attempt {
