@@ -37,6 +37,7 @@ yoke_library(
     "lifetime": ["asan"],
     "limits": [],
     "loss": ["asan"],
+    "loss_sweep": [],
     "recovery": [],
     "signal": [],
 }.items()]
@@ -45,13 +46,12 @@ yoke_library(
 [yoke_test(
     name = suite + "_evicting_test",
     srcs = [suite + "_test.c"],
-    args = ["--filter=*/" + cases],
     env = {"YOKE_MEMORY": "3K"},
     deps = [":rig"],
-) for suite, cases in {
-    "call_sweep": "*",
-    "recovery": "seeded_*",
-}.items()]
+) for suite in [
+    "call_sweep",
+    "loss_sweep",
+]]
 
 yoke_test(
     name = "allocation_sweep_test",

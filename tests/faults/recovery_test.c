@@ -8,36 +8,6 @@ TestSuite(recovery, .init = install_three_devices);
 static const yoke_run_options recoverable = {.recoverable = 1};
 static rig test;
 
-Test(recovery, seeded_losses_all_give_the_right_bytes) {
-  const size_t wanted = is_long_run() ? 1000 : 100;
-  size_t losses = 0;
-  uint64_t seed = 0;
-  for (; losses < wanted; seed++) {
-    cr_assert_lt(seed, 4 * wanted, "only %zu of the losses struck", losses);
-    uint64_t random = ~seed;
-    driver_fault loss = {.effect = DRIVER_LOSE, .devices = 1U << random_below(&random, DEVICES)};
-    loss.moment = random_below(&random, 2) ? DRIVER_ANY_COMMAND : DRIVER_ANY_CALL;
-    loss.skip = random_below(&random, loss.moment == DRIVER_ANY_CALL ? 400 : 80);
-    loss.status = random_below(&random, 2) ? CL_DEVICE_NOT_AVAILABLE : CL_OUT_OF_RESOURCES;
-    scenario played = {
-        .seed = seed,
-        .nodes = 40,
-        .options = {.policy = seed % 8 ? YOKE_POLICY_ROUND_ROBIN : YOKE_POLICY_AUTO,
-                    .chaining = seed % 3 ? YOKE_CHAINING_EVENTS : YOKE_CHAINING_HOST,
-                    .discrete = seed % 2 == 0,
-                    .allocation_limit = seed % 5 ? 0 : 4096, // Transfers then come in chunks.
-                    .cache_path = "off"},
-        .recoverable = true,
-        .fault_once_open = &loss};
-    driver_reset();
-    scenario_label("seed %lu", seed);
-    outcome result = scenario_play(&played);
-    cr_assert_eq(result.status, YOKE_OK, "seed %lu: %s", seed, result.message);
-    losses += driver_strikes(0);
-  }
-  printf("%zu losses in %lu seeds, all right\n", losses, seed);
-}
-
 // The calls that a device's thread makes for a run. A build has no time limit.
 Test(recovery, survives_a_device_that_is_stuck_in_any_call_of_a_run) {
   static const driver_moment calls[] = {DRIVER_clFlush,
