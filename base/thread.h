@@ -24,7 +24,6 @@ yoke_status yk_thread_start(uv_thread_t *thread, const char *name, uv_thread_cb 
 // Times are nanoseconds of uv_hrtime.
 #define YK_MICROSECOND UINT64_C(1000)
 #define YK_MILLISECOND UINT64_C(1000000)
-#define YK_SECOND UINT64_C(1000000000)
 #define YK_NEVER UINT64_MAX
 
 static inline double yk_seconds(uint64_t nanoseconds) {

@@ -5,7 +5,6 @@
 // What a work-item is taken to cost, in operations, until the kernel has been measured.
 #define WORK_PER_ITEM 16.0
 #define MAX_SIZE ((size_t)1 << 48)
-#define MAX_GROUP_SIDE ((size_t)1 << 20)
 
 static yoke_status read_buffer(const yk_node *node, const yoke_runtime *runtime,
                                const yoke_arg *given, yk_draft_arg *out_arg) {
@@ -88,7 +87,8 @@ yoke_status yk_draft_set_range(yk_draft *draft, const yoke_range *given) {
     if (!range.local[i] != !range.local[0])
       return YK_FAIL(YOKE_ERROR_INVALID, "the local size is given in some dimensions only");
     items *= (double)range.global[i];
-    if (range.local[i] > MAX_GROUP_SIDE || range.offset[i] > MAX_SIZE || items > (double)MAX_SIZE)
+    if (range.local[i] > YK_MAX_GROUP_SIDE || range.offset[i] > MAX_SIZE ||
+        items > (double)MAX_SIZE)
       return YK_FAIL(YOKE_ERROR_INVALID, "in dimension %u the range is beyond any device", i);
   }
   range.work = items == 0 ? 0 : range.work > 0 ? fmax(range.work, 1e-6) : items * WORK_PER_ITEM;

@@ -3,8 +3,7 @@
 
 enum {
   MAX_VARIANTS = 256,
-  MAX_SOURCE_BYTES = 64 << 20,
-  MAX_GROUP_SIDE = 1 << 20
+  MAX_SOURCE_BYTES = 64 << 20
 };
 
 static yoke_status read_variants(const yoke_variant *given, size_t count, yoke_variant *variants) {
@@ -18,9 +17,9 @@ static yoke_status read_variants(const yoke_variant *given, size_t count, yoke_v
     if (strnlen(variant->source, MAX_SOURCE_BYTES + 1) > MAX_SOURCE_BYTES)
       return YK_FAIL(YOKE_ERROR_INVALID, "a source has at most %d bytes", MAX_SOURCE_BYTES);
     for (int side = 0; side < 3; side++)
-      if (variant->block[side] > MAX_GROUP_SIDE || variant->local[side] > MAX_GROUP_SIDE)
+      if (variant->block[side] > YK_MAX_GROUP_SIDE || variant->local[side] > YK_MAX_GROUP_SIDE)
         return YK_FAIL(YOKE_ERROR_INVALID, "a block or work-group is at most %d wide",
-                       MAX_GROUP_SIDE);
+                       YK_MAX_GROUP_SIDE);
   }
   return YOKE_OK;
 }

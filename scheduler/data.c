@@ -28,12 +28,13 @@ static void destroy(yk_task *task) {
   for (size_t i = 0; i < data->scheduler->station_count; i++) {
     yk_station *station = &data->scheduler->stations[i];
     YK_EACH (replica, data->holdings[i].replicas) {
-      if ((*replica)->place == *replica)
+      if ((*replica)->place == *replica) {
         yk_list_remove(&station->idle_replicas, &(*replica)->item);
+        station->used_bytes -= (*replica)->storage->size;
+      }
       yk_dispatcher_dispose(station->dispatcher, &(*replica)->storage->disposal);
       free(*replica);
     }
-    station->used_bytes -= data->holdings[i].bytes;
     free(data->holdings[i].replicas.items);
   }
   free_home(data);

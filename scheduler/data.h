@@ -30,7 +30,6 @@ typedef struct yk_holdings {
   YK_ARRAY(yk_replica *) replicas; // By offset.
   yk_replica *whole[2];            // The copy, and the view, that cover the buffer.
   size_t longest;
-  uint64_t bytes; // Of the device's own memory.
 } yk_holdings;
 
 typedef struct yk_data {

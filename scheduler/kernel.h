@@ -4,6 +4,11 @@
 
 #include "scheduler/source.h"
 
+// Far beyond any device, and small enough for the product of three not to overflow.
+enum {
+  YK_MAX_GROUP_SIDE = 1 << 20
+};
+
 typedef struct yk_variant {
   yk_source *source;
   char *function;

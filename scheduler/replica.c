@@ -80,7 +80,6 @@ yk_replica *yk_replica_create(yk_data *data, size_t device, yk_extent extent) {
     holdings->whole[extent.is_view] = replica;
   if (!extent.is_view) {
     yk_list_append(&station->idle_replicas, &replica->item);
-    holdings->bytes += size;
     station->used_bytes += size;
     yk_tally_usage(&data->scheduler->tally, device, station->used_bytes);
   }
@@ -133,7 +132,6 @@ bool yk_replica_remove(yk_replica *replica) {
   memmove(at, at + 1, (--holdings->replicas.count - index) * sizeof *at);
   if (holdings->whole[false] == replica)
     holdings->whole[false] = NULL;
-  holdings->bytes -= replica->storage->size;
   station->used_bytes -= replica->storage->size;
   yk_dispatcher_dispose(station->dispatcher, &replica->storage->disposal);
   yk_list_remove(&station->idle_replicas, &replica->item);
