@@ -96,7 +96,7 @@ static yoke_status open_factorization(const void *problem, bench_setup setup,
       yoke_buffer_create(dense->session->runtime, bench_dense_bytes(dense), NULL, &self->buffer));
   BENCH_TRY(yoke_graph_create(dense->session->runtime, &self->graph));
   yoke_matrix a = yoke_matrix_of(self->buffer, dense->precision, dense->n, dense->n);
-  BENCH_TRY(yoke_blas_tiled_cholesky(dense->blas, self->graph, a, setup.tile));
+  BENCH_TRY(yoke_blas_tiled_cholesky(dense->blas, self->graph, YOKE_LOWER, a, setup.tile));
   BENCH_TRY(bench_pin(self->graph, setup));
   if (dense->session->options.resident)
     return record_placement(self, setup);

@@ -3,7 +3,7 @@
 //   yoke_blas_create(runtime, NULL, &blas);
 //   yoke_buffer_wrap(runtime, a, n * n * sizeof(double), NULL, &buffer);
 //   yoke_graph_create(runtime, &graph);
-//   yoke_blas_tiled_cholesky(blas, graph, yoke_matrix_of(buffer, YOKE_F64, n, n), 0);
+//   yoke_blas_tiled_cholesky(blas, graph, YOKE_LOWER, yoke_matrix_of(buffer, YOKE_F64, n, n), 0);
 //   if (yoke_graph_run(graph) != YOKE_OK)
 //     puts(yoke_last_error());
 //
@@ -148,9 +148,9 @@ YOKE_API yoke_status yoke_blas_tiled_gemm(yoke_blas *blas, yoke_graph *graph,
                                           double alpha, yoke_matrix a, yoke_matrix b, double beta,
                                           yoke_matrix c, size_t tile);
 
-// As yoke_blas_potrf with YOKE_LOWER.
-YOKE_API yoke_status yoke_blas_tiled_cholesky(yoke_blas *blas, yoke_graph *graph, yoke_matrix a,
-                                              size_t tile);
+// As yoke_blas_potrf.
+YOKE_API yoke_status yoke_blas_tiled_cholesky(yoke_blas *blas, yoke_graph *graph,
+                                              yoke_triangle triangle, yoke_matrix a, size_t tile);
 
 // The tile size that suits the runtime's devices and their memory, for an m × n product of depth k
 // and for a factorization of n rows. 0 for a NULL handle or what is not a precision.

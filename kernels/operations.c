@@ -185,7 +185,7 @@ yoke_status yoke_blas_potrf(yoke_blas *blas, yoke_graph *graph, yoke_triangle tr
   return yk_blas_factor(__func__, blas, graph, triangle, a, YK_WHOLE);
 }
 
-yoke_status yoke_blas_tiled_cholesky(yoke_blas *blas, yoke_graph *graph, yoke_matrix a,
-                                     size_t tile) {
-  return yk_blas_factor(__func__, blas, graph, YOKE_LOWER, a, tile);
+yoke_status yoke_blas_tiled_cholesky(yoke_blas *blas, yoke_graph *graph, yoke_triangle triangle,
+                                     yoke_matrix a, size_t tile) {
+  return yk_blas_factor(__func__, blas, graph, triangle, a, tile);
 }

@@ -9,7 +9,7 @@ yoke_status yk_blas_multiply(const char *name, yoke_blas *blas, yoke_graph *grap
                              yoke_transpose transpose_a, yoke_transpose transpose_b, double alpha,
                              yoke_matrix a, yoke_matrix b, double beta, yoke_matrix c, size_t tile);
 
-// As yoke_blas_tiled_cholesky, in either triangle.
+// As yoke_blas_tiled_cholesky.
 yoke_status yk_blas_factor(const char *name, yoke_blas *blas, yoke_graph *graph,
                            yoke_triangle triangle, yoke_matrix a, size_t tile);
 

@@ -62,7 +62,7 @@ static yoke_status open_solo(const void *given, bench_setup setup, bench_side *o
   BENCH_TRY(yoke_buffer_create(runtime, n * n * problem->matrix.element_size, NULL, &self->buffer));
   BENCH_TRY(yoke_graph_create(runtime, &self->graph));
   yoke_matrix a = yoke_matrix_of(self->buffer, problem->precision, n, n);
-  BENCH_TRY(yoke_blas_tiled_cholesky(problem->blas, self->graph, a, setup.tile));
+  BENCH_TRY(yoke_blas_tiled_cholesky(problem->blas, self->graph, YOKE_LOWER, a, setup.tile));
   yoke_arg arg = yoke_whole(self->buffer, YOKE_READ);
   return yoke_graph_host(self->graph, NULL, NULL, &arg, 1, NULL);
 }

@@ -80,7 +80,9 @@ def test_cholesky(runtime, blas, order):
     expected = np.linalg.cholesky(a)
     assert_allclose(np.tril(run(runtime, blas.potrf, a.copy("K"))), expected)
     assert_allclose(np.triu(run(runtime, blas.potrf, a.copy("K"), upper=True)), expected.T)
-    assert_allclose(np.tril(run(runtime, blas.tiled_cholesky, a.copy("F"), tile=2)), expected)
+    assert_allclose(np.tril(run(runtime, blas.tiled_cholesky, a.copy("K"), tile=2)), expected)
+    upper = run(runtime, blas.tiled_cholesky, a.copy("K"), upper=True, tile=2)
+    assert_allclose(np.triu(upper), expected.T)
     with pytest.raises(yoke.HostError, match="not positive definite"):
         run(runtime, blas.potrf, -a)
 
@@ -127,7 +129,6 @@ def test_bad_matrices(runtime, blas):
         (ValueError, r"\(4, 4\) and \(2, 4\)", lambda: blas.gemm(graph, a, a[:2], a)),
         (ValueError, "two dimensions", lambda: blas.potrf(graph, a[0])),
         (ValueError, "contiguous", lambda: blas.potrf(graph, a[::2, ::2])),
-        (ValueError, "row-major", lambda: blas.tiled_cholesky(graph, a)),
         (TypeError, "int32", lambda: blas.potrf(graph, runtime.zeros((4, 4), np.int32))),
         (TypeError, "dtypes differ", lambda: blas.syrk(graph, runtime.zeros((4, 4), "f4"), a)),
         (yoke.InvalidError, "share|overlap", lambda: blas.gemm(graph, a, a, a)),

@@ -140,14 +140,10 @@ class Blas(Handle):
         access = read_write(a)
         self._add(lib.yoke_blas_potrf, graph, triangle(upper, a), access)
 
-    def tiled_cholesky(self, graph: Graph, a: View, *, tile: int = 0) -> None:
-        """As `potrf`, in tiles, for the lower triangle of a column-major a."""
+    def tiled_cholesky(self, graph: Graph, a: View, *, upper: bool = False, tile: int = 0) -> None:
+        """As `potrf`, in tiles that the runtime spreads over its devices."""
         access = read_write(a)
-        if form_of(a).flipped:
-            raise ValueError(
-                "the matrix is row-major: give it order='F', or pass a.T for a.T's factor"
-            )
-        self._add(lib.yoke_blas_tiled_cholesky, graph, access, tile)
+        self._add(lib.yoke_blas_tiled_cholesky, graph, triangle(upper, a), access, tile)
 
     def _call(self, call: Callable[[], int]) -> None:
         interruptible(lambda: check(call()))

@@ -59,7 +59,10 @@ Test(errors, shapes_must_agree) {
   expect_refusal(yoke_blas_trsm(self.blas, self.graph, YOKE_LEFT, YOKE_LOWER, 0, 0, 1, thin, b),
                  "A is 10 x 9, not square");
   expect_refusal(yoke_blas_potrf(self.blas, self.graph, YOKE_LOWER, low), "not square");
-  expect_refusal(yoke_blas_tiled_cholesky(self.blas, self.graph, thin, 0), "not square");
+  expect_refusal(yoke_blas_tiled_cholesky(self.blas, self.graph, YOKE_LOWER, thin, 0),
+                 "not square");
+  expect_refusal(yoke_blas_tiled_cholesky(self.blas, self.graph, 2, thin, 0),
+                 "not a yoke_triangle");
 }
 
 Test(errors, a_view_must_be_well_formed) {
@@ -112,7 +115,8 @@ Test(errors, too_many_tiles_are_refused_at_once) {
   ASSERT_OK(yoke_buffer_create(self.runtime, sizeof(float) * 1000 * 2000, NULL, &large.buffer));
   const yoke_matrix left = yoke_matrix_part(large, 0, 0, 1000, 1000);
   const yoke_matrix right = yoke_matrix_part(large, 0, 1000, 1000, 1000);
-  expect_refusal(yoke_blas_tiled_cholesky(self.blas, self.graph, left, 1), "use larger tiles");
+  expect_refusal(yoke_blas_tiled_cholesky(self.blas, self.graph, YOKE_LOWER, left, 1),
+                 "use larger tiles");
   expect_refusal(yoke_blas_tiled_gemm(self.blas, self.graph, 0, 0, 1, left, left, 0, right, 1),
                  "use larger tiles");
   yoke_buffer_release(large.buffer);

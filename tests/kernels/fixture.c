@@ -346,7 +346,7 @@ void check_potrf(fixture *self, yoke_triangle triangle, size_t n, size_t tile) {
   } else if (tile == UNTILED) {
     yoke_blas_potrf(self->blas, self->graph, triangle, a.view);
   } else {
-    yoke_blas_tiled_cholesky(self->blas, self->graph, a.view, tile);
+    yoke_blas_tiled_cholesky(self->blas, self->graph, triangle, a.view, tile);
   }
   fixture_run(self);
   check_factor(&a, triangle);

@@ -29,6 +29,7 @@ static void check_tilings(fixture self) {
   check_gemm(&self, YOKE_NO_TRANSPOSE, YOKE_NO_TRANSPOSE, 50, 40, 0, 1, 0, 16);
   check_potrf(&self, YOKE_LOWER, 6, 1);
   check_potrf(&self, YOKE_LOWER, 150, 37);
+  check_potrf(&self, YOKE_UPPER, 150, 37);
   check_potrf(&self, YOKE_LOWER, 150, 1000);
   check_potrf(&self, YOKE_LOWER, 300, 0);
   check_potrf(&self, YOKE_LOWER, 560, 270);
@@ -58,6 +59,7 @@ Test(tiled, packs_tiles_whose_span_exceeds_an_allocation) {
   cr_assert_leq(tile * tile * sizeof(double), 128 << 10);
   cr_assert_gt(tile * 400 * sizeof(double), 128 << 10);
   check_potrf(&self, YOKE_LOWER, 400, 0);
+  check_potrf(&self, YOKE_UPPER, 400, 0);
   check_gemm(&self, YOKE_NO_TRANSPOSE, YOKE_TRANSPOSE, 400, 130, 100, 1, 0, 0);
   fixture_close(&self);
 }
@@ -80,6 +82,7 @@ static void check_out_of_core(const char *devices) {
   cr_expect_lt(totals_of(&self).bytes_out, triangle_bytes * 5 / 4);
   cr_expect_lt(totals_of(&self).bytes_in, triangle_bytes * 4);
   check_potrf(&self, YOKE_LOWER, 400, 100);
+  check_potrf(&self, YOKE_UPPER, 400, 0);
   check_gemm(&self, YOKE_NO_TRANSPOSE, YOKE_NO_TRANSPOSE, 300, 280, 200, 1, 0.75, 0);
   self.precision = YOKE_F16;
   check_gemm(&self, YOKE_TRANSPOSE, YOKE_NO_TRANSPOSE, 150, 140, 1100, 1, 0, 0);
@@ -111,6 +114,7 @@ Test(tiled, factors_by_panels_on_one_device_and_copies_only_them) {
   check_potrf(&self, YOKE_LOWER, 530, 0);
   cr_expect_lt(totals_of(&self).bytes_in, sizeof(double) * 530 * 530 * 2 / 3);
   check_potrf(&self, YOKE_LOWER, 150, 37);
+  check_potrf(&self, YOKE_UPPER, 150, 37);
   fixture_close(&self);
 }
 
@@ -118,6 +122,7 @@ Test(tiled, sums_f16_in_f32_through_the_whole_depth) {
   fixture self = open_two_devices((yoke_runtime_options){0}, YOKE_F16);
   check_gemm(&self, YOKE_NO_TRANSPOSE, YOKE_NO_TRANSPOSE, 50, 40, 900, 1, 0.75, 16);
   check_potrf(&self, YOKE_LOWER, 100, 37);
+  check_potrf(&self, YOKE_UPPER, 100, 37);
   expect_work_on_every_device(&self);
   fixture_close(&self);
 }
@@ -127,7 +132,7 @@ Test(tiled, reports_the_first_bad_pivot_of_the_whole_matrix) {
   test_matrix a = matrix_create_definite(&self, 100, YOKE_LOWER);
   *at(&a, 70, 70) = *at(&a, 99, 99) = -1;
   matrix_store(&a);
-  yoke_blas_tiled_cholesky(self.blas, self.graph, a.view, 30);
+  yoke_blas_tiled_cholesky(self.blas, self.graph, YOKE_LOWER, a.view, 30);
   cr_assert_eq(yoke_graph_run(self.graph), YOKE_ERROR_HOST);
   cr_assert_not_null(strstr(yoke_last_error(), "pivot 71 "), "%s", yoke_last_error());
   matrix_destroy(&a);
@@ -138,7 +143,7 @@ Test(tiled, runs_after_the_handle_is_released) {
   fixture self = open_two_devices((yoke_runtime_options){0}, YOKE_F64);
   test_matrix a = matrix_create_definite(&self, 50, YOKE_LOWER);
   matrix_store(&a);
-  yoke_blas_tiled_cholesky(self.blas, self.graph, a.view, 20);
+  yoke_blas_tiled_cholesky(self.blas, self.graph, YOKE_LOWER, a.view, 20);
   yoke_blas_release(self.blas);
   self.blas = NULL;
   fixture_run(&self);
