@@ -2,6 +2,10 @@
 
 #include "base/spans.h"
 
+enum {
+  FEW_PIECES = 16
+};
+
 struct walk {
   yk_region_map *map;
   yk_region_visitor *visitor;
@@ -127,7 +131,21 @@ static bool copy_piece(void *target, yoke_region piece, yk_marks *marks) {
   return walk_region(&(struct walk){target, copy_marks, marks, true}, piece);
 }
 
-// Lays a map that is one long row out again as a grid.
+static bool has_few_plain_ranges(const yk_region_map *map) {
+  size_t count = 0;
+  for (const yk_span *band = yk_spans_find(map->bands, 0); band; band = band->next)
+    for (const yk_span *cell = yk_spans_find(band->cells, 0); cell; cell = cell->next)
+      if (++count > FEW_PIECES || (cell->next && band->end - band->start > 1))
+        return false;
+  return true;
+}
+
+// A grid gives up its pitch only if that is cheaper than going through the region row by row.
+static bool should_adopt_pitch(const yk_region_map *map, yoke_region region) {
+  return region.rows > 1 && region.pitch != map->pitch &&
+         (map->pitch >= map->size || (region.rows > FEW_PIECES && has_few_plain_ranges(map)));
+}
+
 static bool adopt_pitch(yk_region_map *map, size_t pitch) {
   yk_region_map grid;
   if (!init_grid(&grid, map->size, pitch))
@@ -147,7 +165,7 @@ static bool walk_map(const struct walk *walk, yoke_region region) {
     return true;
   if (map->uniform && (!walk->changes || region.row_bytes == map->size))
     return walk->visitor(walk->context, region, map->uniform);
-  bool walked = (region.rows == 1 || map->pitch < map->size || adopt_pitch(map, region.pitch)) &&
+  bool walked = (!should_adopt_pitch(map, region) || adopt_pitch(map, region.pitch)) &&
                 walk_region(walk, region);
   note_uniformity(map);
   return walked;

@@ -3,7 +3,8 @@
 //
 // The first strided region fixes a pitch. The buffer is then a grid of rows of that pitch, cut into
 // bands of rows and each band into cells of columns, so that a tile of a matrix is one cell.
-// Regions of another pitch are handled row by row.
+// Regions of another pitch are handled row by row, until the map is down to a few plain ranges
+// again: a buffer that is overwritten may hold a matrix of another shape.
 #ifndef YOKE_BASE_REGION_MAP_H
 #define YOKE_BASE_REGION_MAP_H
 

@@ -5,7 +5,7 @@
 typedef struct lowering {
   const yk_script *script;
   yk_portion *portion;
-  size_t next_route;
+  size_t next_route, next_stay;
 } lowering;
 
 yoke_status yk_route_add_node(yoke_graph *graph, const yk_route *route, yk_message *message,
@@ -44,6 +44,18 @@ static yoke_status join(const yk_portion *portion, yoke_node before, yoke_node *
   YK_TRY(yoke_graph_host(portion->graph, NULL, NULL, NULL, 0, out_node));
   for (yoke_node node = range.first; node < range.end; node++)
     YK_TRY(yoke_node_after(portion->graph, *out_node, node));
+  return YOKE_OK;
+}
+
+// What the room's last stay left behind would keep the scheduler to that stay's pitch.
+static yoke_status open_stays(lowering *self, yoke_node reader) {
+  const yk_portion *portion = self->portion;
+  for (; self->next_stay < portion->routes.stays.count &&
+         portion->routes.stays.items[self->next_stay].first_reader == reader;
+       self->next_stay++) {
+    yoke_arg room = yoke_whole(portion->lodging.room_of_stay[self->next_stay], YOKE_DISCARD);
+    YK_TRY(yoke_graph_host(portion->graph, NULL, NULL, &room, 1, NULL));
+  }
   return YOKE_OK;
 }
 
@@ -123,6 +135,7 @@ static yoke_status lower_node(lowering *self, yoke_node index) {
   const yk_mpi_node *node = &self->script->nodes.items[index];
   const yk_route_list *routes = &portion->routes.passing;
   size_t first_route = self->next_route;
+  YK_TRY(open_stays(self, index));
   for (size_t i; (i = self->next_route) < routes->count && routes->items[i].node == index;
        self->next_route++)
     YK_TRY(add_route(self, &routes->items[i], &portion->route_nodes[i]));
@@ -146,7 +159,7 @@ static yoke_status lower_node(lowering *self, yoke_node index) {
 }
 
 static yoke_status lower(const yk_script *script, yk_portion *portion) {
-  lowering self = {script, portion, 0};
+  lowering self = {.script = script, .portion = portion};
   yoke_arg turnstile = yoke_whole(portion->runtime->turnstile, YOKE_READ);
   YK_TRY(yoke_graph_host(portion->graph, NULL, NULL, &turnstile, 1, NULL));
   for (yoke_node index = 0; index < script->nodes.count; index++) {

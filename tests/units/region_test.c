@@ -103,6 +103,21 @@ Test(region_map, a_tile_is_one_piece_however_large_and_equal_tiles_join) {
   yk_region_map_destroy(&map);
 }
 
+Test(region_map, takes_another_pitch_once_it_has_been_overwritten) {
+  size_t rows = 1000, size = rows * 2000;
+  yk_region_map map;
+  cr_assert(yk_region_map_init(&map, size, NULL));
+  for (size_t pitch = 1999; pitch > 1000; pitch -= 300) {
+    size_t pieces = 0;
+    cr_assert(yk_region_map_assign(&map, yk_range(0, size), NULL));
+    cr_assert(yk_region_map_assign(&map, yk_range(0, rows * pitch), &(yk_mark){.serial = 1}));
+    cr_assert(yk_region_map_assign(&map, yk_region(5, 10, rows, pitch), &(yk_mark){.serial = 2}));
+    cr_assert(yk_region_map_visit(&map, yk_range(0, rows * pitch), count_piece, &pieces));
+    cr_assert_eq(pieces, 3, "at a pitch of %zu", pitch);
+  }
+  yk_region_map_destroy(&map);
+}
+
 static size_t depth_of(const yk_span *span) {
   size_t left = span ? depth_of(span->left) : 0, right = span ? depth_of(span->right) : 0;
   return span ? 1 + YK_MAX(left, right) : 0;
