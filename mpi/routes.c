@@ -8,6 +8,8 @@ enum {
 typedef struct whereabouts {
   yk_region_map holders; // Made at the first read from another rank.
   uint32_t stay;         // This rank's present one, plus 1.
+  yk_region_map written; // By the whole graph. Made at the first write.
+  yk_marks followers;    // The other ranks that read some of those bytes.
 } whereabouts;
 
 typedef struct search {
@@ -61,7 +63,7 @@ static bool join_stay(search *self, const yk_mpi_arg *arg, uint32_t *out_stay) {
 static bool follow_read(search *self, const yk_mpi_arg *arg) {
   const yoke_mpi_buffer *buffer = self->script->bindings.items[arg->binding].buffer;
   uint32_t *stay = &self->routes->stay_of_arg[arg - self->script->args.items];
-  bool is_kept = !self->routes->is_written[arg->binding];
+  bool is_kept = !yk_marks_hold(&self->buffers[arg->binding].followers, yk_holder(self->reader, 0));
   yk_region_map *holders = &self->buffers[arg->binding].holders;
   if (buffer->owner == self->reader)
     return true;
@@ -118,19 +120,53 @@ static bool follow_node(search *self) {
   return true;
 }
 
+static bool note_write(search *self, const yk_mpi_arg *arg) {
+  yk_region_map *written = &self->buffers[arg->binding].written;
+  size_t size = self->script->bindings.items[arg->binding].buffer->size;
+  return (written->bands || yk_region_map_init(written, size, NULL)) &&
+         yk_region_map_assign(written, arg->region, &(yk_mark){0});
+}
+
+static bool is_unmarked(void *unused, yoke_region piece, yk_marks *marks) {
+  (void)unused, (void)piece;
+  return !marks->count;
+}
+
+static bool note_read(search *self, const yk_mpi_arg *arg, int reader) {
+  whereabouts *buffer = &self->buffers[arg->binding];
+  yk_mark follower = yk_holder(reader, 0);
+  return self->script->bindings.items[arg->binding].buffer->owner == reader ||
+         !buffer->written.bands || yk_marks_hold(&buffer->followers, follower) ||
+         yk_region_map_visit(&buffer->written, arg->region, is_unmarked, NULL) ||
+         YK_PUSH(buffer->followers, follower);
+}
+
+static bool find_followers(search *self) {
+  YK_EACH (arg, self->script->args)
+    if (yk_mpi_arg_writes(arg) && !note_write(self, arg))
+      return false;
+  YK_EACH (node, self->script->nodes) {
+    const yk_mpi_arg *args = yk_script_args(self->script, node);
+    for (size_t i = 0; i < node->arg_count; i++)
+      if (args[i].kind == YOKE_ARG_BUFFER && !note_read(self, &args[i], node->rank))
+        return false;
+  }
+  return true;
+}
+
 bool yk_routes_find(const yk_script *script, yk_routes *routes) {
   size_t bindings = script->bindings.count;
   search self = {.script = script, .routes = routes, .rank = script->runtime->rank};
   bool is_sound = (self.buffers = calloc(bindings + 1, sizeof *self.buffers)) &&
-                  (routes->is_written = calloc(bindings + 1, sizeof(bool))) &&
-                  (routes->stay_of_arg = calloc(script->args.count + 1, sizeof(uint32_t)));
-  YK_EACH (arg, script->args)
-    if (is_sound && yk_mpi_arg_writes(arg))
-      routes->is_written[arg->binding] = true;
+                  (routes->stay_of_arg = calloc(script->args.count + 1, sizeof(uint32_t))) &&
+                  find_followers(&self);
   for (; is_sound && self.node < script->nodes.count; self.node++)
     is_sound = follow_node(&self);
-  for (size_t i = 0; self.buffers && i < bindings; i++)
+  for (size_t i = 0; self.buffers && i < bindings; i++) {
     yk_region_map_destroy(&self.buffers[i].holders);
+    yk_region_map_destroy(&self.buffers[i].written);
+    free(self.buffers[i].followers.items);
+  }
   free(self.buffers);
   free(self.missing.items);
   return is_sound;
@@ -141,5 +177,4 @@ void yk_routes_destroy(yk_routes *routes) {
   free(routes->passing.items);
   free(routes->stays.items);
   free(routes->stay_of_arg);
-  free(routes->is_written);
 }

@@ -1,9 +1,9 @@
 // Which bytes go to which rank, and where they stay there. Every rank works through the whole
 // graph, so that all number the messages alike, and keeps what concerns itself.
 //
-// A copy of a buffer that the graph only reads is *kept* in the buffer's mirror, and a run sends it
-// only if the mirror lacks it. Any other copy is needed again by no later run of the graph, and has
-// a *stay* in storage that is reused after its last reader.
+// If the graph writes none of the bytes that a rank reads in a buffer, their copy is *kept* in the
+// buffer's mirror, and a run sends it only if the mirror lacks it. Any other copy has a *stay* in
+// storage that is reused after its last reader.
 #ifndef YOKE_MPI_ROUTES_H
 #define YOKE_MPI_ROUTES_H
 
@@ -35,7 +35,6 @@ typedef struct yk_routes {
   uint64_t all_kept, all_passing;
   YK_ARRAY(yk_stay) stays;
   uint32_t *stay_of_arg; // For this rank's nodes. YK_NONE if it is this rank's, or kept.
-  bool *is_written;      // By binding.
 } yk_routes;
 
 // `routes` is zeroed. Destroy it also when this fails, which is for lack of memory.

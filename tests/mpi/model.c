@@ -96,13 +96,28 @@ static void compute(model *self, step own) {
         own.kind == STEP_COPY ? bytes[1][place(own.operands[1], i)] : (unsigned char)own.salt;
 }
 
+// For each buffer, whether the observer reads any byte that the steps write.
+static void find_passing(const model *self, const step *steps, size_t count, bool *is_passing) {
+  static bool is_written[MODEL_BUFFERS][MODEL_BYTES];
+  memset(is_written, 0, sizeof is_written);
+  for (const step *own = steps; own < steps + count; own++)
+    for (size_t i = 0; i < bytes_in(own->operands[0]); i++)
+      is_written[own->operands[0].buffer][place(own->operands[0], i)] = true;
+  for (const step *own = steps; own < steps + count; own++) {
+    if (self->buffers[own->operands[0].buffer].owner != self->observer)
+      continue;
+    for (const operand *in = own->operands + 1; in < own->operands + step_operand_count(own); in++)
+      for (size_t i = 0; i < bytes_in(*in); i++)
+        is_passing[in->buffer] |= is_written[in->buffer][place(*in, i)];
+  }
+}
+
 traffic model_run(model *self, const step *steps, size_t count) {
   static bool has_come[MODEL_BUFFERS][MODEL_BYTES];
-  bool is_written[MODEL_BUFFERS] = {false};
+  bool is_passing[MODEL_BUFFERS] = {false};
   traffic bytes = {0};
   memset(has_come, 0, sizeof has_come);
-  for (const step *own = steps; own < steps + count; own++)
-    is_written[own->operands[0].buffer] = true;
+  find_passing(self, steps, count, is_passing);
   for (const step *own = steps; own < steps + count; own++) {
     operand out = own->operands[0];
     for (const operand *in = own->operands + 1; in < own->operands + step_operand_count(own);
@@ -114,9 +129,9 @@ traffic model_run(model *self, const step *steps, size_t count) {
         size_t at = place(*in, i);
         bytes.most += !has_come[in->buffer][at];
         bytes.least +=
-            !has_come[in->buffer][at] && (is_written[in->buffer] || !source->is_mirrored[at]);
+            !has_come[in->buffer][at] && (is_passing[in->buffer] || !source->is_mirrored[at]);
         has_come[in->buffer][at] = true;
-        source->is_mirrored[at] |= !is_written[in->buffer];
+        source->is_mirrored[at] |= !is_passing[in->buffer];
       }
     }
     compute(self, *own);

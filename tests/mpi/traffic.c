@@ -34,6 +34,18 @@ static void sent_once_until_changed(void) {
   RELEASE(reader, source, sum);
 }
 
+static void constants_beside_variables(void) {
+  yoke_mpi_buffer *source = filled_buffer(plain_runtime(), 0, 1000, 1);
+  yoke_mpi_buffer *sum = filled_buffer(plain_runtime(), 1, 100, 0);
+  yoke_mpi_graph *graph = new_graph(plain_runtime());
+  OK(yoke_mpi_graph_fill(graph, source, yoke_bytes(100, 900), "\5", 1, NULL));
+  add_sum(graph, sum, source, 0, 100);
+  expect_run_to_bring(graph, 100);
+  expect_run_to_bring(graph, 0);
+  expect_bytes(sum, yoke_bytes(0, 100), 2);
+  RELEASE(graph, source, sum);
+}
+
 // Rank 0 makes each piece and rank 1 consumes it, in one graph.
 static void copies_are_reused(void) {
   enum {
@@ -241,6 +253,8 @@ static void huge_messages(void) {
 
 const rank_case traffic_cases[] = {
     {"traffic: a value is sent once until it changes", sent_once_until_changed},
+    {"traffic: a write elsewhere in its buffer does not change a value",
+     constants_beside_variables},
     {"traffic: the room of a copy is reused", copies_are_reused},
     {"traffic: a buffer that is swapped out is let go", swapped_out_buffers_go},
     {"traffic: a long message may have gaps", long_strided_message},
