@@ -1,8 +1,7 @@
 #include "runtime/builtin.h"
 
+#include "scheduler/replica.h"
 #include "scheduler/split/relatives.h"
-
-#include <unistd.h>
 
 extern const char yk_builtin_source[];
 
@@ -56,8 +55,8 @@ static yoke_status repeat_pattern(yk_draft_arg *pattern, size_t row_bytes,
 static bool overflows_a_device(const yk_scheduler *scheduler, const yk_draft *draft) {
   uint64_t total = 0, largest = 0;
   for (const yk_draft_arg *own = draft->args; own < draft->args + 2 && own->data; own++) {
-    uint64_t bytes =
-        yk_region_end(own->arg.region) - own->arg.region.offset + (uint64_t)2 * getpagesize();
+    yoke_region span = yk_range(own->arg.region.offset, yk_region_end(own->arg.region));
+    uint64_t bytes = yk_extent_bytes((yk_extent){span, .is_view = true});
     total += bytes;
     largest = YK_MAX(largest, bytes);
   }

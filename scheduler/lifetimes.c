@@ -107,13 +107,18 @@ static bool order_for_temporaries(const yk_plan_request *request, yk_schedule *s
   yk_schedule recorded = {.device = schedule->device, .order = calloc(count + 1, sizeof(uint32_t))};
   if (recorded.order)
     yk_schedule_in_program_order(&recorded, count);
-  bool done = recorded.order && share_temporaries(request, &recorded, lifetimes);
+  yk_lifetimes other = {0};
+  bool done = recorded.order && share_temporaries(request, &recorded, &other);
+  if (done && planned_bytes - temporary_bytes(request, &other) >=
+                  fmax(LEAST_SAVED_BYTES, LEAST_SAVED_SHARE * planned_bytes)) {
+    uint32_t *planned = lifetimes->stand_ins;
+    lifetimes->stand_ins = other.stand_ins;
+    other.stand_ins = planned;
+    yk_schedule_in_program_order(schedule, count);
+  }
+  yk_lifetimes_destroy(&other);
   free(recorded.order);
-  if (!done || planned_bytes - temporary_bytes(request, lifetimes) <
-                   fmax(LEAST_SAVED_BYTES, LEAST_SAVED_SHARE * planned_bytes))
-    return done && share_temporaries(request, schedule, lifetimes);
-  yk_schedule_in_program_order(schedule, count);
-  return true;
+  return done;
 }
 
 // A buffer may be on a device twice: whole, and as packed copies.

@@ -7,10 +7,8 @@
 #include <math.h>
 
 struct attempt {
-  yk_job *job;
+  yk_claim claim;
   const yk_node *node;
-  size_t device;
-  yk_replica **replicas;
   bool shares_memory;
   uint64_t missing_bytes; // Of the device's own memory.
 };
@@ -28,20 +26,21 @@ bool yk_place_never(yk_job *job, yoke_node node, uint64_t devices) {
 
 // Finds the replicas that exist, and returns whether all do.
 static bool find_replicas(struct attempt *attempt) {
-  const yk_recipe *recipe = attempt->job->recipe;
+  const yk_claim *claim = &attempt->claim;
+  const yk_recipe *recipe = claim->job->recipe;
   const yk_arg *args = yk_node_args(recipe, attempt->node);
   bool has_all = true;
   attempt->missing_bytes = 0;
   for (size_t i = 0; i < attempt->node->arg_count; i++) {
-    attempt->replicas[i] = NULL;
+    claim->replicas[i] = NULL;
     if (!yk_arg_touches(attempt->node, &args[i]))
       continue;
-    const yk_data *data = attempt->job->uses[args[i].slot].data;
+    const yk_data *data = claim->job->uses[args[i].slot].data;
     if (args[i].layout != YOKE_LAYOUT_PACKED &&
-        (attempt->replicas[i] = data->holdings[attempt->device].whole[attempt->shares_memory]))
+        (claim->replicas[i] = data->holdings[claim->device].whole[attempt->shares_memory]))
       continue;
     yk_extent extent = yk_fit_extent(recipe, attempt->node, &args[i], attempt->shares_memory);
-    if ((attempt->replicas[i] = yk_replica_find(data, attempt->device, extent)))
+    if ((claim->replicas[i] = yk_replica_find(data, claim->device, extent)))
       continue;
     has_all = false;
     if (!extent.is_view && !yk_fit_is_covered(recipe, attempt->node, &args[i]))
@@ -70,31 +69,29 @@ static yk_extent widen(const yk_data *data, const yk_context *context, yk_extent
 }
 
 // Every argument is looked up again afterwards, since a new replica may serve several.
-static yoke_status create_replicas(struct attempt *attempt, const yk_claim *claim) {
-  yk_station *station = &attempt->job->scheduler->stations[attempt->device];
+static yoke_status create_replicas(struct attempt *attempt) {
+  const yk_claim *claim = &attempt->claim;
+  yk_station *station = &claim->job->scheduler->stations[claim->device];
   uint64_t capacity = station->context->memory_bytes;
   while (attempt->missing_bytes > capacity - station->used_bytes) {
     YK_TRY(yk_evict(claim, attempt->missing_bytes));
     find_replicas(attempt);
   }
   uint64_t spare_bytes = capacity - station->used_bytes - attempt->missing_bytes;
-  const yk_recipe *recipe = attempt->job->recipe;
+  const yk_lifetimes *lifetimes = &claim->job->plan->lifetimes;
+  bool is_cramped = lifetimes->cramped >> claim->device & 1;
+  // Storage that is too large could keep a graph that just fits from ever settling.
+  uint64_t none = 0, *slack = lifetimes->tight >> claim->device & 1 ? &spare_bytes : &none;
+  const yk_recipe *recipe = claim->job->recipe;
   const yk_arg *args = yk_node_args(recipe, attempt->node);
   for (size_t i = 0; i < attempt->node->arg_count; i++) {
     if (!yk_arg_touches(attempt->node, &args[i]))
       continue;
-    yk_data *data = attempt->job->uses[args[i].slot].data;
+    yk_data *data = claim->job->uses[args[i].slot].data;
     yk_extent extent = yk_fit_extent(recipe, attempt->node, &args[i], attempt->shares_memory);
-    // Storage that is too large could keep a graph that just fits from ever settling.
-    uint64_t none = 0, *slack = attempt->job->plan->lifetimes.tight >> attempt->device & 1
-                                    ? &spare_bytes
-                                    : &none;
-    if (!yk_replica_find(data, attempt->device, extent) &&
-        !yk_replica_create(data, attempt->device,
-                           widen(data, station->context, extent,
-                                 attempt->job->plan->lifetimes.cramped >> attempt->device & 1,
-                                 &spare_bytes),
-                           slack))
+    if (!yk_replica_find(data, claim->device, extent) &&
+        !yk_replica_create(data, claim->device,
+                           widen(data, station->context, extent, is_cramped, &spare_bytes), slack))
       return YK_OUT_OF_MEMORY();
   }
   yk_replicas_drop_spares(station);
@@ -126,15 +123,16 @@ static yoke_status try_device(yk_job *job, yoke_node index, size_t device, yk_re
     return yk_error_raise(&node->kernel->bar);
   if (refusers(job, index) >> device & 1)
     return yk_error_raise(&job->last_refusal);
-  struct attempt attempt = {job, node, device, replicas, can_work_in_place(job, node, device), 0};
-  yk_claim claim = {job, index, device, replicas, node->arg_count};
+  struct attempt attempt = {{job, index, device, replicas, node->arg_count},
+                            node,
+                            .shares_memory = can_work_in_place(job, node, device)};
   bool has_all = find_replicas(&attempt);
   uint64_t new_bytes = attempt.missing_bytes;
   if (!has_all)
-    YK_TRY(create_replicas(&attempt, &claim));
-  yk_eviction_note(&claim);
+    YK_TRY(create_replicas(&attempt));
+  yk_eviction_note(&attempt.claim);
   if (new_bytes)
-    yk_evict_ahead(&claim, new_bytes);
+    yk_evict_ahead(&attempt.claim, new_bytes);
   for (size_t i = 0; i < node->arg_count; i++)
     if (replicas[i] && job->serial <= replicas[i]->barred_through)
       return yk_error_raise(&station->last_refusal);
