@@ -13,6 +13,7 @@ yoke_library(
     ],
     visibility = [
         "//devices:__pkg__",
+        "//kernels:__subpackages__",
         "//mpi:__pkg__",
         "//packaging:__pkg__",
         "//runtime:__pkg__",

@@ -19,17 +19,37 @@ static yoke_status size_of(const void *given, size_t first_size, size_t *out_siz
   return YOKE_OK;
 }
 
+static yoke_status read_bytes(void *whole, size_t whole_size, const char *given, size_t size) {
+  for (size_t i = whole_size; i < size; i++)
+    if (given[i])
+      return YK_FAIL(YOKE_ERROR_INVALID, "a field is set that yoke " YOKE_VERSION " does not have");
+  memcpy(whole, given, YK_MIN(size, whole_size));
+  memcpy(whole, &whole_size, sizeof whole_size);
+  return YOKE_OK;
+}
+
 yoke_status yk_read_sized(void *whole, size_t whole_size, const void *given, size_t first_size) {
   memset(whole, 0, whole_size);
   if (!given)
     return YOKE_OK;
   size_t size;
   YK_TRY(size_of(given, first_size, &size));
-  for (size_t i = whole_size; i < size; i++)
-    if (((const char *)given)[i])
-      return YK_FAIL(YOKE_ERROR_INVALID, "a field is set that yoke " YOKE_VERSION " does not have");
-  memcpy(whole, given, YK_MIN(size, whole_size));
-  return YOKE_OK;
+  return read_bytes(whole, whole_size, given, size);
+}
+
+yoke_status yk_read_sized_item(void *whole, size_t whole_size, const void *array, size_t index,
+                               size_t first_size) {
+  memset(whole, 0, whole_size);
+  // Taking 0 for the first release's size would break a program once a later header recompiled it.
+  if (index > 0 && *(const size_t *)array == 0)
+    return YK_FAIL(YOKE_ERROR_INVALID, "in an array, set the first struct_size to its sizeof");
+  size_t stride;
+  YK_TRY(size_of(array, first_size, &stride));
+  const void *given = (const char *)array + index * stride;
+  if (*(const size_t *)given != 0 && *(const size_t *)given != stride)
+    return YK_FAIL(YOKE_ERROR_INVALID, "struct_size is %zu, and %zu at the array's start",
+                   *(const size_t *)given, stride);
+  return read_bytes(whole, whole_size, given, stride);
 }
 
 yoke_status yk_write_sized(void *out, const void *whole, size_t whole_size, size_t first_size) {

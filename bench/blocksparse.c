@@ -37,17 +37,23 @@ typedef struct summary {
   size_t image; // Where the block times its part of x starts, in an array of such images.
 } summary;
 
+static yoke_sparse_pattern pattern_of(const yoke_sparse_matrix *matrix) {
+  yoke_sparse_pattern pattern = {.struct_size = sizeof pattern};
+  yoke_sparse_matrix_pattern(matrix, &pattern);
+  return pattern;
+}
+
 static void summarize(const square *problem, const void *values, summary *blocks,
                       bench_sum *images) {
-  const yoke_sparse_pattern *a = yoke_sparse_matrix_pattern(problem->a.matrix);
+  const yoke_sparse_pattern a = pattern_of(problem->a.matrix);
   const size_t *offsets = yoke_sparse_matrix_offsets(problem->a.matrix);
-  for (size_t row = 0, i = 0, image = 0; row < a->block_rows; row++) {
-    for (; i < a->row_starts[row + 1]; i++, image += a->row_sizes[row]) {
+  for (size_t row = 0, i = 0, image = 0; row < a.block_rows; row++) {
+    for (; i < a.row_starts[row + 1]; i++, image += a.row_sizes[row]) {
       const long double squares = sum_of_squares(problem, values, offsets[i], offsets[i + 1]);
       blocks[i] = (summary){(double)sqrtl(squares), image};
-      bench_apply_block(&problem->sparse, values, offsets[i], a->row_sizes[row],
-                        a->column_sizes[a->columns[i]],
-                        problem->x + problem->a.firsts[a->columns[i]], images + image);
+      bench_apply_block(&problem->sparse, values, offsets[i], a.row_sizes[row],
+                        a.column_sizes[a.columns[i]], problem->x + problem->a.firsts[a.columns[i]],
+                        images + image);
     }
   }
 }
@@ -55,10 +61,10 @@ static void summarize(const square *problem, const void *values, summary *blocks
 // Adds the products whose left block is `left`.
 static void add_products(square *problem, const void *values, const summary *blocks,
                          const bench_sum *images, size_t row, size_t left) {
-  const yoke_sparse_pattern *a = yoke_sparse_matrix_pattern(problem->a.matrix);
-  const size_t inner = a->columns[left], m = a->row_sizes[row], k = a->row_sizes[inner];
+  const yoke_sparse_pattern a = pattern_of(problem->a.matrix);
+  const size_t inner = a.columns[left], m = a.row_sizes[row], k = a.row_sizes[inner];
   bench_sum middle[YOKE_MAX_BLOCK_SIZE] = {0};
-  for (size_t right = a->row_starts[inner]; right < a->row_starts[inner + 1]; right++) {
+  for (size_t right = a.row_starts[inner]; right < a.row_starts[inner + 1]; right++) {
     if (blocks[left].norm * blocks[right].norm < problem->threshold)
       continue;
     for (size_t i = 0; i < k; i++) {
@@ -66,33 +72,33 @@ static void add_products(square *problem, const void *values, const summary *blo
       middle[i].magnitude += images[blocks[right].image + i].magnitude;
     }
     problem->products++;
-    problem->work += (double)(2 * m * k * a->column_sizes[a->columns[right]]);
+    problem->work += (double)(2 * m * k * a.column_sizes[a.columns[right]]);
   }
   bench_apply_block(&problem->sparse, values, yoke_sparse_matrix_offsets(problem->a.matrix)[left],
                     m, k, middle, problem->expected + problem->a.firsts[row]);
 }
 
 static yoke_status compute_reference(square *problem, const void *values) {
-  const yoke_sparse_pattern *a = yoke_sparse_matrix_pattern(problem->a.matrix);
+  const yoke_sparse_pattern a = pattern_of(problem->a.matrix);
   size_t image_rows = 0, pairs = 0;
-  for (size_t row = 0, i = 0; row < a->block_rows; row++) {
-    for (; i < a->row_starts[row + 1]; i++) {
-      image_rows += a->row_sizes[row];
-      pairs += a->row_starts[a->columns[i] + 1] - a->row_starts[a->columns[i]];
+  for (size_t row = 0, i = 0; row < a.block_rows; row++) {
+    for (; i < a.row_starts[row + 1]; i++) {
+      image_rows += a.row_sizes[row];
+      pairs += a.row_starts[a.columns[i] + 1] - a.row_starts[a.columns[i]];
     }
   }
   BENCH_TRY(bench_require_memory((double)(BYTES_PER_PRODUCT * pairs) +
                                  (double)(image_rows * sizeof(bench_sum))));
   problem->x = calloc(problem->a.n, sizeof *problem->x);
   problem->expected = calloc(problem->a.n, sizeof *problem->expected);
-  summary *blocks = calloc(a->row_starts[a->block_rows] + 1, sizeof *blocks);
+  summary *blocks = calloc(a.row_starts[a.block_rows] + 1, sizeof *blocks);
   bench_sum *images = calloc(image_rows + 1, sizeof *images);
   const bool has_room = problem->x && problem->expected && blocks && images;
   if (has_room) {
     bench_probe(problem->x, 0, problem->a.n);
     summarize(problem, values, blocks, images);
-    for (size_t row = 0, left = 0; row < a->block_rows; row++)
-      for (; left < a->row_starts[row + 1]; left++)
+    for (size_t row = 0, left = 0; row < a.block_rows; row++)
+      for (; left < a.row_starts[row + 1]; left++)
         add_products(problem, values, blocks, images, row, left);
   }
   free(blocks);
@@ -127,21 +133,21 @@ static yoke_status multiply(void *state) {
 }
 
 static size_t element_count(const yoke_sparse_matrix *matrix) {
-  const yoke_sparse_pattern *pattern = yoke_sparse_matrix_pattern(matrix);
-  return yoke_sparse_matrix_offsets(matrix)[pattern->row_starts[pattern->block_rows]];
+  const yoke_sparse_pattern pattern = pattern_of(matrix);
+  return yoke_sparse_matrix_offsets(matrix)[pattern.row_starts[pattern.block_rows]];
 }
 
 static yoke_status check_values(const side *self, const void *values) {
   const square *problem = self->problem;
-  const yoke_sparse_pattern *c = yoke_sparse_matrix_pattern(self->c);
+  const yoke_sparse_pattern c = pattern_of(self->c);
   const size_t *offsets = yoke_sparse_matrix_offsets(self->c), *firsts = problem->a.firsts;
   bench_sum *given = calloc(problem->a.n, sizeof *given);
   if (!given)
     return bench_out_of_memory();
-  for (size_t row = 0, i = 0; row < c->block_rows; row++)
-    for (; i < c->row_starts[row + 1]; i++)
-      bench_apply_block(&problem->sparse, values, offsets[i], c->row_sizes[row],
-                        c->column_sizes[c->columns[i]], problem->x + firsts[c->columns[i]],
+  for (size_t row = 0, i = 0; row < c.block_rows; row++)
+    for (; i < c.row_starts[row + 1]; i++)
+      bench_apply_block(&problem->sparse, values, offsets[i], c.row_sizes[row],
+                        c.column_sizes[c.columns[i]], problem->x + firsts[c.columns[i]],
                         given + firsts[row]);
   if (self->reported)
     bench_set_number(problem->sparse.session->report, "frobenius",
@@ -179,10 +185,10 @@ static yoke_status open_side(const void *given, bench_setup setup, bench_side *o
   self->reported = setup.reported;
   BENCH_TRY(bench_sparse_graph(sparse, setup, &self->graph));
   const double start = bench_now();
-  BENCH_TRY(yoke_sparse_matrix_create_product(sparse->handle, a, a, problem->threshold, &self->c));
+  const yoke_sparse_product product = {sizeof product, a, a, problem->threshold};
+  BENCH_TRY(yoke_sparse_matrix_create_product(sparse->handle, &product, &self->c));
   BENCH_TRY(bench_require_elements(sparse, (double)(element_count(a) + element_count(self->c))));
-  BENCH_TRY(
-      yoke_sparse_multiply(sparse->handle, self->graph, 1, a, a, 0, self->c, problem->threshold));
+  BENCH_TRY(yoke_sparse_multiply(sparse->handle, self->graph, 1, &product, 0, self->c));
   if (setup.reported)
     bench_set_number(sparse->session->report, "record_seconds", bench_now() - start);
   return bench_pin(self->graph, setup);

@@ -189,12 +189,14 @@ static yoke_status compute_expected(stencil *problem) {
 static yoke_status hold_contest(stencil *problem) {
   bench_session *session = problem->session;
   const yoke_variant variants[] = {
-      {.source = bench_stencil_source,
+      {.struct_size = sizeof(yoke_variant),
+       .source = bench_stencil_source,
        .build_options = "-DSPAN=1024",
        .capabilities = YOKE_DEVICE_CPU,
        .block = {1024, 1},
        .local = {1, 8}},
-      {.source = bench_stencil_source,
+      {.struct_size = sizeof(yoke_variant),
+       .source = bench_stencil_source,
        .build_options = "-DSPAN=1",
        .block = {1, 1},
        .local = {64, 4}},

@@ -19,10 +19,12 @@
 //   with work in flight. A failed call sets its `out_` handle to NULL, and a NULL handle is an
 //   error whose message repeats the earlier one, so a sequence of calls needs one check.
 // - What a call is given by pointer, and what that points to, is copied before it returns, unless
-// it says otherwise.
+//   it says otherwise.
 // - A struct that starts with `struct_size` can grow. Zeroed, it means the defaults. Set
 //   `struct_size` to its sizeof; 0 stands for the fields of the first release. Zero one that yoke
-//   is to fill, too.
+//   is to fill, too. In an array of several, the first must state the size, which holds for all.
+//   One that yoke passes to your function has the library's size. Other structs never change.
+// - Enumerations, statuses included, may gain values.
 // - yoke never aborts, exits, prints unasked or installs a signal handler.
 #ifndef YOKE_H
 #define YOKE_H

@@ -3,9 +3,10 @@
 //   yoke_sparse_create(runtime, NULL, &sparse);
 //   yoke_sparse_matrix_create(sparse, &pattern, &a);
 //   /* Write a's blocks between yoke_host_acquire and yoke_host_release. */
-//   yoke_sparse_matrix_create_product(sparse, a, a, 1e-9, &c);
+//   yoke_sparse_product square = {.a = a, .b = a, .threshold = 1e-9};
+//   yoke_sparse_matrix_create_product(sparse, &square, &c);
 //   yoke_graph_create(runtime, &graph);
-//   yoke_sparse_multiply(sparse, graph, 1, a, a, 0, c, 1e-9);
+//   yoke_sparse_multiply(sparse, graph, 1, &square, 0, c);
 //   if (yoke_graph_run(graph) != YOKE_OK)
 //     puts(yoke_last_error());
 //
@@ -91,22 +92,34 @@ typedef struct yoke_sparse_pattern {
   const uint32_t *columns;      // Each block's block column. They rise within a block row.
 } yoke_sparse_pattern;
 
+// The product A B.
+typedef struct yoke_sparse_product {
+  size_t struct_size;
+  const yoke_sparse_matrix *a;
+  const yoke_sparse_matrix *b; // It may be `a`.
+  // Two blocks are not multiplied if the product of their Frobenius norms is below this. When it is
+  // above 0, a call reads A and B as yoke_host_acquire does: the run that writes them must have
+  // been submitted, and replays drop the same products.
+  double threshold;
+} yoke_sparse_product;
+
 // A matrix whose blocks hold zeros.
 YOKE_API yoke_status yoke_sparse_matrix_create(yoke_sparse *sparse,
                                                const yoke_sparse_pattern *pattern,
                                                yoke_sparse_matrix **out_matrix);
 
-// The same, with the blocks that A B has under the threshold of yoke_sparse_multiply.
+// The same, with the blocks that the product has.
 YOKE_API yoke_status yoke_sparse_matrix_create_product(yoke_sparse *sparse,
-                                                       const yoke_sparse_matrix *a,
-                                                       const yoke_sparse_matrix *b,
-                                                       double threshold,
+                                                       const yoke_sparse_product *product,
                                                        yoke_sparse_matrix **out_matrix);
 YOKE_API void yoke_sparse_matrix_retain(yoke_sparse_matrix *matrix);
 YOKE_API void yoke_sparse_matrix_release(yoke_sparse_matrix *matrix);
 
-// What the next three give lasts as long as the matrix, and is NULL for a NULL matrix.
-YOKE_API const yoke_sparse_pattern *yoke_sparse_matrix_pattern(const yoke_sparse_matrix *matrix);
+// The pattern's arrays last as long as the matrix.
+YOKE_API yoke_status yoke_sparse_matrix_pattern(const yoke_sparse_matrix *matrix,
+                                                yoke_sparse_pattern *out_pattern);
+
+// What the next two give lasts as long as the matrix, and is NULL for a NULL matrix.
 YOKE_API yoke_buffer *yoke_sparse_matrix_buffer(const yoke_sparse_matrix *matrix);
 
 // For each block, the index of its first element in the buffer, and then the number of elements.
@@ -115,13 +128,9 @@ YOKE_API const size_t *yoke_sparse_matrix_offsets(const yoke_sparse_matrix *matr
 
 // C = alpha A B + beta C, in the blocks that C has. C is neither A nor B. With `beta` 0, C's values
 // do not matter; with `alpha` 0, A's and B's do not.
-//
-// Two blocks are not multiplied if the product of their Frobenius norms is below `threshold`. When
-// that is above 0, this call reads A and B as yoke_host_acquire does: the run that writes them must
-// have been submitted, and replays drop the same products.
 YOKE_API yoke_status yoke_sparse_multiply(yoke_sparse *sparse, yoke_graph *graph, double alpha,
-                                          const yoke_sparse_matrix *a, const yoke_sparse_matrix *b,
-                                          double beta, yoke_sparse_matrix *c, double threshold);
+                                          const yoke_sparse_product *product, double beta,
+                                          yoke_sparse_matrix *c);
 
 #ifdef __cplusplus
 }

@@ -27,5 +27,8 @@ yoke_library(
         "-luv",
     ],
     visibility = ["//visibility:public"],
-    deps = ["//:yoke"],
+    deps = [
+        "//:yoke",
+        "//base",
+    ],
 )

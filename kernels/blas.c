@@ -1,25 +1,13 @@
 #include "kernels/blas.h"
 
+#include "base/checks.h"
 #include "kernels/tuning.h"
 
 #include <stdlib.h>
 
-yoke_status yk_blas_check_growth(const char *call, const void *options, size_t given_size,
-                                 size_t known_size) {
-  if (given_size != 0 && given_size < known_size)
-    return yoke_fail(YOKE_ERROR_INVALID, "%s: struct_size %zu is too small", call, given_size);
-  for (size_t i = known_size; i < given_size; i++)
-    if (((const char *)options)[i] != 0)
-      return yoke_fail(YOKE_ERROR_INVALID, "%s: the options set a field that this version lacks",
-                       call);
-  return YOKE_OK;
-}
-
-static yoke_status check_options(const yoke_blas_options *options) {
-  const yoke_status status =
-      yk_blas_check_growth("yoke_blas_create", options, options->struct_size, sizeof *options);
-  if (status != YOKE_OK)
-    return status;
+static yoke_status read_options(const yoke_blas_options *given, yoke_blas_options *options) {
+  if (YK_READ_SIZED(options, given, reserved) != YOKE_OK)
+    return yoke_fail(YOKE_ERROR_INVALID, "yoke_blas_create: %s", yoke_last_error());
   if (options->reserved)
     return yoke_fail(YOKE_ERROR_INVALID, "yoke_blas_create: `reserved` is not 0");
   if ((unsigned)options->family > YOKE_BLAS_PTX)
@@ -56,16 +44,14 @@ static yoke_status open_suite(yoke_blas *blas, yoke_precision precision) {
 
 yoke_status yoke_blas_create(yoke_runtime *runtime, const yoke_blas_options *options,
                              yoke_blas **out_blas) {
-  static const yoke_blas_options defaults;
   if (!out_blas)
     return yoke_fail(YOKE_ERROR_INVALID, "yoke_blas_create: out_blas is NULL");
   *out_blas = NULL;
   if (!runtime)
     return yoke_fail(YOKE_ERROR_INVALID, "yoke_blas_create: the runtime is NULL (%s)",
                      yoke_last_error());
-  if (!options)
-    options = &defaults;
-  yoke_status status = check_options(options);
+  yoke_blas_options whole;
+  yoke_status status = read_options(options, &whole);
   if (status != YOKE_OK)
     return status;
 
@@ -75,14 +61,14 @@ yoke_status yoke_blas_create(yoke_runtime *runtime, const yoke_blas_options *opt
   atomic_init(&blas->references, 1);
   yoke_runtime_retain(runtime);
   blas->runtime = runtime;
-  blas->family = options->family;
+  blas->family = whole.family;
   for (yoke_precision precision = 1; precision <= YK_PRECISION_COUNT && status == YOKE_OK;
        precision++)
     status = open_suite(blas, precision);
   if (status == YOKE_OK && yk_blas_suite(blas, YOKE_F32)->leaders.count == 0)
     status = yoke_fail(YOKE_ERROR_NO_DEVICE, "yoke_blas_create: the family needs %s",
-                       options->family == YOKE_BLAS_PTX ? "an NVIDIA GPU"
-                                                        : "a CPU device with fused multiply-add");
+                       whole.family == YOKE_BLAS_PTX ? "an NVIDIA GPU"
+                                                     : "a CPU device with fused multiply-add");
   if (status == YOKE_OK)
     *out_blas = blas;
   else

@@ -60,10 +60,6 @@ yoke_status yk_suite_init(yk_suite *suite, yoke_runtime *runtime, const yk_blas_
                           size_t device_count);
 void yk_suite_destroy(yk_suite *suite);
 
-// Refuses a struct that is given as smaller than `known_size`, or that sets a field beyond it.
-yoke_status yk_blas_check_growth(const char *call, const void *options, size_t given_size,
-                                 size_t known_size);
-
 static inline yoke_status yk_blas_out_of_memory(void) {
   yoke_fail(YOKE_ERROR_MEMORY, "yoke_blas: the host is out of memory");
   return YOKE_ERROR_MEMORY;

@@ -1,4 +1,5 @@
 // The search for a device's fastest product.
+#include "base/checks.h"
 #include "kernels/trial.h"
 #include "kernels/tuning.h"
 
@@ -98,18 +99,18 @@ yoke_status yoke_blas_tune(yoke_blas *blas, const yoke_blas_tuning *tuning) {
   if (!blas || !tuning)
     return yoke_fail(YOKE_ERROR_INVALID, "yoke_blas_tune: the %s is NULL (%s)",
                      blas ? "tuning" : "yoke_blas", yoke_last_error());
-  yoke_status status = yk_blas_check_growth(__func__, tuning, tuning->struct_size, sizeof *tuning);
-  if (status != YOKE_OK)
-    return status;
+  yoke_blas_tuning whole;
   yk_blas_device device = {0};
-  status = describe_target(blas, tuning, &device);
+  yoke_status status = YK_READ_SIZED(&whole, tuning, user);
+  if (status == YOKE_OK)
+    status = describe_target(blas, &whole, &device);
   if (status != YOKE_OK)
     return yoke_fail(status, "yoke_blas_tune: %s", yoke_last_error());
   yk_trial_problem problem = {0};
-  status = tuning->size ? yk_trial_problem_create(blas, &device, tuning->size, &problem)
-                        : grow_problem(blas, &device, &problem);
+  status = whole.size ? yk_trial_problem_create(blas, &device, whole.size, &problem)
+                      : grow_problem(blas, &device, &problem);
   if (status == YOKE_OK)
-    status = search(&problem, tuning);
+    status = search(&problem, &whole);
   yk_trial_problem_destroy(&problem);
   return status;
 }

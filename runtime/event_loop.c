@@ -196,7 +196,6 @@ yoke_status yoke_loop_submit(yoke_loop *loop, yoke_graph *graph, const yoke_run_
   YK_TRY(YK_READ_SIZED(&whole, options, reserved));
   completion *own;
   YK_TRY(expect(loop, (completion){.callback = whole.callback, .user = whole.user}, &own));
-  whole.struct_size = sizeof whole;
   whole.callback = on_run_end;
   whole.user = own;
   yoke_status status = yoke_graph_submit(graph, &whole, out_run);

@@ -7,11 +7,9 @@ enum {
 };
 
 static yoke_status read_variants(const yoke_variant *given, size_t count, yoke_variant *variants) {
-  // The array's stride is the size of the struct as the application knows it.
-  size_t stride = given->struct_size ? given->struct_size : YK_FIRST_SIZE(given, local);
   for (size_t i = 0; i < count; i++) {
     yoke_variant *variant = &variants[i];
-    YK_TRY(YK_READ_SIZED(variant, (const char *)given + i * stride, local));
+    YK_TRY(YK_READ_SIZED_ITEM(variant, given, i, local));
     if (!variant->source)
       return YK_FAIL(YOKE_ERROR_INVALID, "the source is NULL");
     if (strnlen(variant->source, MAX_SOURCE_BYTES + 1) > MAX_SOURCE_BYTES)

@@ -132,8 +132,8 @@ static const char *take_text(reader *in) {
   return take(in, strnlen(in->part.bytes, in->part.size) + 1, 1);
 }
 
-static yoke_status open_part(const yoke_profile_part *given, reader *in) {
-  YK_TRY(YK_READ_SIZED(&in->part, given, clock_offset));
+static yoke_status open_part(const yoke_profile_part *parts, size_t index, reader *in) {
+  YK_TRY(YK_READ_SIZED_ITEM(&in->part, parts, index, clock_offset));
   if (in->part.label)
     YK_TRY(yk_check_name(in->part.label));
   yk_key stated;
@@ -250,10 +250,8 @@ static yoke_status in_part(size_t index, yoke_status status) {
 static yoke_status merge(const yoke_profile_part *parts, reader *readers, size_t count,
                          yk_tally *tally) {
   size_t device_count = 0;
-  const char *at = (const char *)parts;
   for (size_t i = 0; i < count; i++) {
-    YK_TRY(in_part(i, open_part((const yoke_profile_part *)at, &readers[i])));
-    at += parts->struct_size ? parts->struct_size : YK_FIRST_SIZE(parts, clock_offset);
+    YK_TRY(in_part(i, open_part(parts, i, &readers[i])));
     readers[i].first_serial = (uint64_t)i << SERIAL_BITS;
     device_count += readers[i].header.device_count;
   }

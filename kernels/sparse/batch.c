@@ -73,7 +73,7 @@ static yoke_status reserve_target(yk_batch *batch) {
   const size_t capacity = 2 * batch->target_capacity + 64;
   yk_target *targets = reallocarray(batch->targets, capacity, sizeof *targets);
   if (!targets)
-    return SPARSE_OUT_OF_MEMORY();
+    return YK_OUT_OF_MEMORY();
   batch->targets = targets;
   batch->target_capacity = capacity;
   return YOKE_OK;
@@ -94,9 +94,9 @@ static uint64_t key_of(const yk_batch *batch, const yk_product *product, uint32_
 yoke_status yk_batch_add(yk_batch *batch, yk_target target, const yk_product *products,
                          size_t count) {
   if (batch->target_count > 0 && !has_room(batch, target))
-    SPARSE_TRY(close_panel(batch));
-  SPARSE_TRY(reserve_target(batch));
-  SPARSE_TRY(yk_products_reserve(&batch->products, count));
+    YK_TRY(close_panel(batch));
+  YK_TRY(reserve_target(batch));
+  YK_TRY(yk_products_reserve(&batch->products, count));
   size_t depth = 0;
   for (size_t i = 0; i < count; i++) {
     yk_product *added = &batch->products.items[batch->products.count++];

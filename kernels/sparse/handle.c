@@ -3,18 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-yoke_status yk_sparse_check_struct(const void *given, size_t size, const char *what) {
-  if (!given)
-    return SPARSE_INVALID("%s is NULL", what);
-  const size_t struct_size = *(const size_t *)given;
-  if (struct_size != 0 && struct_size < size)
-    return SPARSE_INVALID("the struct_size of %s, %zu, is too small", what, struct_size);
-  for (const char *byte = (const char *)given + size; size < struct_size; size++)
-    if (*byte++)
-      return SPARSE_INVALID("%s sets a field that this version lacks", what);
-  return YOKE_OK;
-}
-
 yoke_status yk_sparse_check_precision(yoke_precision precision) {
   return precision == YOKE_F32 || precision == YOKE_F64
              ? YOKE_OK
@@ -44,7 +32,7 @@ static yoke_status find_devices(yoke_sparse *sparse) {
   sparse->device_count = yoke_runtime_device_count(sparse->runtime);
   for (size_t i = 0; i < sparse->device_count; i++) {
     sparse->devices[i].struct_size = sizeof sparse->devices[i];
-    SPARSE_TRY(yoke_runtime_device(sparse->runtime, i, &sparse->devices[i]));
+    YK_TRY(yoke_runtime_device(sparse->runtime, i, &sparse->devices[i]));
     has_able |= yk_sparse_method(sparse, i, YOKE_F32) != YK_METHOD_NONE;
   }
   return has_able ? YOKE_OK
@@ -52,23 +40,24 @@ static yoke_status find_devices(yoke_sparse *sparse) {
                               sparse->family == YOKE_BLAS_PTX ? "YOKE_BLAS_PTX" : "YOKE_BLAS_CPU");
 }
 
-static yoke_status create(yoke_runtime *runtime, const yoke_sparse_options *options,
+static yoke_status create(yoke_runtime *runtime, const yoke_sparse_options *given,
                           yoke_sparse **out_sparse) {
   if (!out_sparse)
     return SPARSE_INVALID("out_sparse is NULL");
   *out_sparse = NULL;
   if (!runtime)
     return SPARSE_NULL("the runtime");
-  SPARSE_TRY(yk_sparse_check_struct(options, sizeof *options, "the options struct"));
-  if (options->reserved)
+  yoke_sparse_options options;
+  YK_TRY(YK_READ_SIZED(&options, given, reserved));
+  if (options.reserved)
     return SPARSE_INVALID("the options' reserved field is not 0");
-  if ((unsigned)options->family > YOKE_BLAS_PTX)
-    return SPARSE_INVALID("%d is not a family", (int)options->family);
+  if ((unsigned)options.family > YOKE_BLAS_PTX)
+    return SPARSE_INVALID("%d is not a family", (int)options.family);
 
   yoke_sparse *sparse = malloc(sizeof *sparse);
   if (!sparse)
-    return SPARSE_OUT_OF_MEMORY();
-  *sparse = (yoke_sparse){.references = 1, .runtime = runtime, .family = options->family};
+    return YK_OUT_OF_MEMORY();
+  *sparse = (yoke_sparse){.references = 1, .runtime = runtime, .family = options.family};
   yoke_runtime_retain(runtime);
   uv_mutex_init(&sparse->mutex);
   const yoke_status status = find_devices(sparse);
@@ -81,8 +70,7 @@ static yoke_status create(yoke_runtime *runtime, const yoke_sparse_options *opti
 
 yoke_status yoke_sparse_create(yoke_runtime *runtime, const yoke_sparse_options *options,
                                yoke_sparse **out_sparse) {
-  static const yoke_sparse_options defaults;
-  return yk_sparse_conclude(__func__, create(runtime, options ? options : &defaults, out_sparse));
+  return yk_sparse_conclude(__func__, create(runtime, options, out_sparse));
 }
 
 void yoke_sparse_retain(yoke_sparse *sparse) {
@@ -113,7 +101,7 @@ static yoke_status find_or_add(yoke_sparse *sparse, yoke_precision precision, yk
   }
   yk_stack_kernel *added = malloc(sizeof *added);
   if (!added)
-    return SPARSE_OUT_OF_MEMORY();
+    return YK_OUT_OF_MEMORY();
   *added = (yk_stack_kernel){.next = sparse->kernels, .precision = precision, .shape = shape};
   const yoke_status status = yk_stack_kernel_create(sparse, added);
   if (status == YOKE_OK)

@@ -2,6 +2,8 @@
 #ifndef YK_KERNELS_SPARSE_HANDLE_H
 #define YK_KERNELS_SPARSE_HANDLE_H
 
+#include "base/checks.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <uv.h>
@@ -11,18 +13,7 @@
 #define SPARSE_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define SPARSE_PIECES(size, piece) (((size) + (piece)-1) / (piece))
 
-// Returns the status of `call` unless it is YOKE_OK. For functions that own nothing.
-#define SPARSE_TRY(call)                                                                           \
-  do {                                                                                             \
-    const yoke_status tried = (call);                                                              \
-    if (tried != YOKE_OK)                                                                          \
-      return tried;                                                                                \
-  } while (0)
-
-// yoke_fail, in forms that show the analyser which status comes back.
-#define SPARSE_INVALID(...) (yoke_fail(YOKE_ERROR_INVALID, __VA_ARGS__), YOKE_ERROR_INVALID)
-#define SPARSE_OUT_OF_MEMORY()                                                                     \
-  (yoke_fail(YOKE_ERROR_MEMORY, "out of host memory"), YOKE_ERROR_MEMORY)
+#define SPARSE_INVALID(...) YK_FAIL(YOKE_ERROR_INVALID, __VA_ARGS__)
 
 // A NULL handle usually follows from the failure before it.
 #define SPARSE_NULL(what) SPARSE_INVALID("%s is NULL (%s)", what, yoke_last_error())
@@ -70,8 +61,6 @@ static inline size_t yk_element_bytes(yoke_precision precision) {
   return precision == YOKE_F64 ? sizeof(double) : sizeof(float);
 }
 
-// Checks the pointer to a struct that can grow, and whose first release has `size` bytes.
-yoke_status yk_sparse_check_struct(const void *given, size_t size, const char *what);
 yoke_status yk_sparse_check_precision(yoke_precision precision);
 
 // Puts the call's name before the message of a failure.

@@ -111,7 +111,7 @@ static yoke_status add_node(const yk_batch *batch, const launch *own, yoke_arg t
 static yoke_status add_nodes(yk_batch *batch, yoke_buffer *tables) {
   const yk_product *const last = batch->products.items + batch->products.count;
   void *data;
-  SPARSE_TRY(yoke_host_acquire(tables, yoke_all(), YOKE_DISCARD, &data));
+  YK_TRY(yoke_host_acquire(tables, yoke_all(), YOKE_DISCARD, &data));
   yoke_status status = YOKE_OK;
   size_t used = 0;
   for (launch own = {.end = batch->products.items}; own.end < last && status == YOKE_OK;) {
@@ -132,8 +132,7 @@ yoke_status yk_batch_launch(yk_batch *batch) {
     own = launch_from(batch, own.end);
   const yoke_buffer_options options = {.struct_size = sizeof options, .name = "stack table"};
   yoke_buffer *tables;
-  SPARSE_TRY(
-      yoke_buffer_create(batch->sparse->runtime, words * sizeof(uint32_t), &options, &tables));
+  YK_TRY(yoke_buffer_create(batch->sparse->runtime, words * sizeof(uint32_t), &options, &tables));
   const yoke_status status = add_nodes(batch, tables);
   yoke_buffer_release(tables);
   return status;

@@ -32,10 +32,9 @@ static yoke_status check_row(const yoke_sparse_pattern *pattern, uint32_t row) {
 }
 
 static yoke_status check_pattern(const yoke_sparse_pattern *pattern) {
-  SPARSE_TRY(yk_sparse_check_struct(pattern, sizeof *pattern, "the pattern"));
-  SPARSE_TRY(yk_sparse_check_precision(pattern->precision));
-  SPARSE_TRY(check_sizes(pattern->row_sizes, pattern->block_rows, "row"));
-  SPARSE_TRY(check_sizes(pattern->column_sizes, pattern->block_columns, "column"));
+  YK_TRY(yk_sparse_check_precision(pattern->precision));
+  YK_TRY(check_sizes(pattern->row_sizes, pattern->block_rows, "row"));
+  YK_TRY(check_sizes(pattern->column_sizes, pattern->block_columns, "column"));
   const size_t *starts = pattern->row_starts;
   if (!starts || starts[0] != 0)
     return SPARSE_INVALID("row_starts must start with 0");
@@ -44,7 +43,7 @@ static yoke_status check_pattern(const yoke_sparse_pattern *pattern) {
       return SPARSE_INVALID("block row %u goes from block %zu up to %zu, and has room for %u", row,
                             starts[row], starts[row + 1], pattern->block_columns);
   for (uint32_t row = 0; row < pattern->block_rows; row++)
-    SPARSE_TRY(check_row(pattern, row));
+    YK_TRY(check_row(pattern, row));
   return YOKE_OK;
 }
 
@@ -69,7 +68,6 @@ static yoke_sparse_matrix *copy_pattern(const yoke_sparse_pattern *pattern) {
   char *next = (char *)(matrix->storage + blocks + 1);
   yoke_sparse_pattern *own = &matrix->pattern;
   *own = *pattern;
-  own->struct_size = sizeof *own;
   own->row_starts = keep(&next, pattern->row_starts, (rows + 1) * sizeof(size_t));
   own->row_sizes = keep(&next, pattern->row_sizes, rows * sizeof(uint32_t));
   own->column_sizes = keep(&next, pattern->column_sizes, columns * sizeof(uint32_t));
@@ -81,7 +79,7 @@ yoke_status yk_sparse_matrix_create(yoke_sparse *sparse, const yoke_sparse_patte
                                     yoke_sparse_matrix **out_matrix) {
   yoke_sparse_matrix *matrix = copy_pattern(pattern);
   if (!matrix)
-    return SPARSE_OUT_OF_MEMORY();
+    return YK_OUT_OF_MEMORY();
   matrix->runtime = sparse->runtime;
   for (size_t row = 0, block = 0; row < pattern->block_rows; row++) {
     for (; block < pattern->row_starts[row + 1]; block++) {
@@ -102,15 +100,19 @@ yoke_status yk_sparse_matrix_create(yoke_sparse *sparse, const yoke_sparse_patte
   return status;
 }
 
-static yoke_status create(yoke_sparse *sparse, const yoke_sparse_pattern *pattern,
+static yoke_status create(yoke_sparse *sparse, const yoke_sparse_pattern *given,
                           yoke_sparse_matrix **out_matrix) {
   if (!out_matrix)
     return SPARSE_INVALID("out_matrix is NULL");
   *out_matrix = NULL;
   if (!sparse)
     return SPARSE_NULL("the handle");
-  SPARSE_TRY(check_pattern(pattern));
-  return yk_sparse_matrix_create(sparse, pattern, out_matrix);
+  if (!given)
+    return SPARSE_INVALID("the pattern is NULL");
+  yoke_sparse_pattern pattern;
+  YK_TRY(YK_READ_SIZED(&pattern, given, columns));
+  YK_TRY(check_pattern(&pattern));
+  return yk_sparse_matrix_create(sparse, &pattern, out_matrix);
 }
 
 yoke_status yoke_sparse_matrix_create(yoke_sparse *sparse, const yoke_sparse_pattern *pattern,
@@ -130,8 +132,11 @@ void yoke_sparse_matrix_release(yoke_sparse_matrix *matrix) {
   free(matrix);
 }
 
-const yoke_sparse_pattern *yoke_sparse_matrix_pattern(const yoke_sparse_matrix *matrix) {
-  return matrix ? &matrix->pattern : NULL;
+yoke_status yoke_sparse_matrix_pattern(const yoke_sparse_matrix *matrix,
+                                       yoke_sparse_pattern *out_pattern) {
+  return yk_sparse_conclude(__func__, matrix
+                                          ? YK_WRITE_SIZED(out_pattern, &matrix->pattern, columns)
+                                          : SPARSE_NULL("the matrix"));
 }
 
 yoke_buffer *yoke_sparse_matrix_buffer(const yoke_sparse_matrix *matrix) {
@@ -167,9 +172,9 @@ static double norm_of(const void *values, yoke_precision precision, size_t start
 yoke_status yk_sparse_matrix_norms(const yoke_sparse_matrix *matrix, double **out_norms) {
   double *norms = *out_norms = calloc(matrix->block_count + 1, sizeof *norms);
   if (!norms)
-    return SPARSE_OUT_OF_MEMORY();
+    return YK_OUT_OF_MEMORY();
   void *values;
-  SPARSE_TRY(yoke_host_acquire(matrix->buffer, yoke_all(), YOKE_READ, &values));
+  YK_TRY(yoke_host_acquire(matrix->buffer, yoke_all(), YOKE_READ, &values));
   for (size_t i = 0; i < matrix->block_count; i++)
     norms[i] =
         norm_of(values, matrix->pattern.precision, matrix->offsets[i], matrix->offsets[i + 1]);

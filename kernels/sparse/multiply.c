@@ -90,15 +90,15 @@ static double rank_shapes(const multiplier *self, ranked_shape ranks[EXACT_KERNE
 static yoke_status choose_kernels(multiplier *self) {
   ranked_shape ranks[EXACT_KERNELS] = {0};
   yk_batch *batch = &self->batch;
-  SPARSE_TRY(yk_batch_start(batch, rank_shapes(self, ranks)));
+  YK_TRY(yk_batch_start(batch, rank_shapes(self, ranks)));
   for (size_t i = 0; i < GENERAL_KERNELS; i++) {
     const yk_shape shape = {GENERAL_SIZES[i], GENERAL_SIZES[i], YOKE_MAX_BLOCK_SIZE, false};
-    SPARSE_TRY(yk_sparse_kernel(batch->sparse, batch->precision, shape, &batch->kernels[i]));
+    YK_TRY(yk_sparse_kernel(batch->sparse, batch->precision, shape, &batch->kernels[i]));
   }
   for (size_t i = 0; i < EXACT_KERNELS && ranks[i].count; i++) {
     const yk_shape shape = ranks[i].shape;
     const uint8_t index = self->exact_kernels[shape.m][shape.n][shape.k] = GENERAL_KERNELS + i;
-    SPARSE_TRY(yk_sparse_kernel(batch->sparse, batch->precision, shape, &batch->kernels[index]));
+    YK_TRY(yk_sparse_kernel(batch->sparse, batch->precision, shape, &batch->kernels[index]));
   }
   return YOKE_OK;
 }
@@ -127,7 +127,7 @@ static yoke_status add_row(multiplier *self, size_t row) {
   const yoke_sparse_pattern *c = &self->c->pattern;
   yk_products *list = &self->products;
   list->count = 0;
-  SPARSE_TRY(yk_products_reserve(list, yk_pairs_in_row(&self->pairs, row)));
+  YK_TRY(yk_products_reserve(list, yk_pairs_in_row(&self->pairs, row)));
   visit_row(self, row, list_pair);
   yk_products_sort(list);
   for (size_t block = c->row_starts[row], end = 0; block < c->row_starts[row + 1]; block++) {
@@ -137,10 +137,10 @@ static yoke_status add_row(multiplier *self, size_t row) {
     while (end < list->count && list->items[end].key == block - c->row_starts[row])
       end++;
     if (end > first) {
-      SPARSE_TRY(yk_batch_add(&self->batch, target, list->items + first, end - first));
+      YK_TRY(yk_batch_add(&self->batch, target, list->items + first, end - first));
     } else if (self->batch.beta != 1) {
       const yk_product stand_in = {.kernel = kernel_for(self, (yk_shape){target.m, .n = target.n})};
-      SPARSE_TRY(yk_batch_add(&self->batch, target, &stand_in, 1));
+      YK_TRY(yk_batch_add(&self->batch, target, &stand_in, 1));
     }
   }
   return YOKE_OK;
@@ -150,14 +150,14 @@ static yoke_status add_rows(multiplier *self) {
   const yoke_sparse_pattern *c = &self->c->pattern;
   self->places = calloc((size_t)c->block_columns + 1, sizeof *self->places);
   if (!self->places)
-    return SPARSE_OUT_OF_MEMORY();
+    return YK_OUT_OF_MEMORY();
   if (self->batch.alpha != 0)
-    SPARSE_TRY(yk_pairs_weigh(&self->pairs));
+    YK_TRY(yk_pairs_weigh(&self->pairs));
   for (size_t row = 0; row < c->block_rows; row++)
     visit_row(self, row, count_pair);
-  SPARSE_TRY(choose_kernels(self));
+  YK_TRY(choose_kernels(self));
   for (size_t row = 0; row < c->block_rows; row++)
-    SPARSE_TRY(add_row(self, row));
+    YK_TRY(add_row(self, row));
   return YOKE_OK;
 }
 
@@ -170,7 +170,7 @@ static yoke_status check_result(const yk_pairs *pairs, const yoke_sparse_matrix 
     return SPARSE_INVALID("C belongs to another runtime");
   if (c->pattern.precision != pairs->a->pattern.precision)
     return SPARSE_INVALID("C differs from A and B in precision");
-  SPARSE_TRY(yk_blockings_agree(YK_ROWS_OF("A", pairs->a), YK_ROWS_OF("C", c)));
+  YK_TRY(yk_blockings_agree(YK_ROWS_OF("A", pairs->a), YK_ROWS_OF("C", c)));
   return yk_blockings_agree(YK_COLUMNS_OF("B", pairs->b), YK_COLUMNS_OF("C", c));
 }
 
@@ -180,16 +180,15 @@ static yk_operand operand_of(const yoke_sparse_matrix *matrix) {
 }
 
 static yoke_status record(yoke_sparse *sparse, yoke_graph *graph, double alpha,
-                          const yoke_sparse_matrix *a, const yoke_sparse_matrix *b, double beta,
-                          yoke_sparse_matrix *c, double threshold) {
+                          const yoke_sparse_product *product, double beta, yoke_sparse_matrix *c) {
   if (!graph)
     return SPARSE_NULL("the graph");
   yk_pairs pairs;
-  SPARSE_TRY(yk_pairs_check(sparse, a, b, threshold, &pairs));
-  SPARSE_TRY(check_result(&pairs, c));
+  YK_TRY(yk_pairs_check(sparse, product, &pairs));
+  YK_TRY(check_result(&pairs, c));
   multiplier *self = calloc(1, sizeof *self);
   if (!self)
-    return SPARSE_OUT_OF_MEMORY();
+    return YK_OUT_OF_MEMORY();
   self->pairs = pairs;
   self->c = c;
   self->batch = (yk_batch){.sparse = sparse,
@@ -197,8 +196,8 @@ static yoke_status record(yoke_sparse *sparse, yoke_graph *graph, double alpha,
                            .precision = c->pattern.precision,
                            .alpha = alpha,
                            .beta = beta,
-                           .a = operand_of(a),
-                           .b = operand_of(b),
+                           .a = operand_of(pairs.a),
+                           .b = operand_of(pairs.b),
                            .c = c->buffer};
   const yoke_status status = yk_batch_finish(&self->batch, add_rows(self));
   yk_pairs_free(&self->pairs);
@@ -209,8 +208,8 @@ static yoke_status record(yoke_sparse *sparse, yoke_graph *graph, double alpha,
 }
 
 yoke_status yoke_sparse_multiply(yoke_sparse *sparse, yoke_graph *graph, double alpha,
-                                 const yoke_sparse_matrix *a, const yoke_sparse_matrix *b,
-                                 double beta, yoke_sparse_matrix *c, double threshold) {
-  const yoke_status status = record(sparse, graph, alpha, a, b, beta, c, threshold);
+                                 const yoke_sparse_product *product, double beta,
+                                 yoke_sparse_matrix *c) {
+  const yoke_status status = record(sparse, graph, alpha, product, beta, c);
   return yoke_graph_keep_error(graph, yk_sparse_conclude(__func__, status));
 }

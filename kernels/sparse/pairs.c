@@ -21,18 +21,25 @@ size_t yk_pairs_in_row(const yk_pairs *pairs, size_t row) {
   return count;
 }
 
-yoke_status yk_pairs_check(const yoke_sparse *sparse, const yoke_sparse_matrix *a,
-                           const yoke_sparse_matrix *b, double threshold, yk_pairs *out_pairs) {
-  if (!sparse || !a || !b)
-    return SPARSE_NULL(!sparse ? "the handle" : !a ? "A" : "B");
+yoke_status yk_pairs_check(const yoke_sparse *sparse, const yoke_sparse_product *given,
+                           yk_pairs *out_pairs) {
+  if (!sparse)
+    return SPARSE_NULL("the handle");
+  if (!given)
+    return SPARSE_INVALID("the product is NULL");
+  yoke_sparse_product product;
+  YK_TRY(YK_READ_SIZED(&product, given, threshold));
+  const yoke_sparse_matrix *a = product.a, *b = product.b;
+  if (!a || !b)
+    return SPARSE_NULL(a ? "B" : "A");
   if (a->runtime != sparse->runtime || b->runtime != sparse->runtime)
     return SPARSE_INVALID("A or B belongs to another runtime");
   if (a->pattern.precision != b->pattern.precision)
     return SPARSE_INVALID("A and B differ in precision");
-  if (!(threshold >= 0))
-    return SPARSE_INVALID("the threshold is %g, and must be 0 or more", threshold);
-  SPARSE_TRY(yk_blockings_agree(YK_COLUMNS_OF("A", a), YK_ROWS_OF("B", b)));
-  *out_pairs = (yk_pairs){.a = a, .b = b, .threshold = threshold};
+  if (!(product.threshold >= 0))
+    return SPARSE_INVALID("the threshold is %g, and must be 0 or more", product.threshold);
+  YK_TRY(yk_blockings_agree(YK_COLUMNS_OF("A", a), YK_ROWS_OF("B", b)));
+  *out_pairs = (yk_pairs){.a = a, .b = b, .threshold = product.threshold};
   size_t count = 0;
   for (size_t row = 0; row < a->pattern.block_rows; row++)
     count += yk_pairs_in_row(out_pairs, row);
@@ -45,7 +52,7 @@ yoke_status yk_pairs_check(const yoke_sparse *sparse, const yoke_sparse_matrix *
 yoke_status yk_pairs_weigh(yk_pairs *pairs) {
   if (pairs->threshold == 0)
     return YOKE_OK;
-  SPARSE_TRY(yk_sparse_matrix_norms(pairs->a, &pairs->a_norms));
+  YK_TRY(yk_sparse_matrix_norms(pairs->a, &pairs->a_norms));
   if (pairs->b != pairs->a)
     return yk_sparse_matrix_norms(pairs->b, &pairs->b_norms);
   pairs->b_norms = pairs->a_norms;
@@ -87,7 +94,7 @@ static yoke_status outline_row(outline *self, const yk_pairs *pairs, size_t row)
   if (most >= self->capacity) {
     uint32_t *columns = reallocarray(self->columns, 2 * most + 1, sizeof *columns);
     if (!columns)
-      return SPARSE_OUT_OF_MEMORY();
+      return YK_OUT_OF_MEMORY();
     self->columns = columns;
     self->capacity = 2 * most + 1;
   }
@@ -99,22 +106,21 @@ static yoke_status outline_row(outline *self, const yk_pairs *pairs, size_t row)
   return YOKE_OK;
 }
 
-static yoke_status create_product(yoke_sparse *sparse, const yoke_sparse_matrix *a,
-                                  const yoke_sparse_matrix *b, double threshold,
+static yoke_status create_product(yoke_sparse *sparse, const yoke_sparse_product *product,
                                   yoke_sparse_matrix **out_matrix) {
   if (!out_matrix)
     return SPARSE_INVALID("out_matrix is NULL");
   *out_matrix = NULL;
   yk_pairs pairs;
-  SPARSE_TRY(yk_pairs_check(sparse, a, b, threshold, &pairs));
-  yoke_sparse_pattern pattern = a->pattern;
-  pattern.block_columns = b->pattern.block_columns;
-  pattern.column_sizes = b->pattern.column_sizes;
-  outline self = {.b_columns = b->pattern.columns,
+  YK_TRY(yk_pairs_check(sparse, product, &pairs));
+  yoke_sparse_pattern pattern = pairs.a->pattern;
+  pattern.block_columns = pairs.b->pattern.block_columns;
+  pattern.column_sizes = pairs.b->pattern.column_sizes;
+  outline self = {.b_columns = pairs.b->pattern.columns,
                   .is_reached = calloc((size_t)pattern.block_columns + 1, sizeof(bool)),
                   .row_starts = calloc((size_t)pattern.block_rows + 1, sizeof(size_t))};
   yoke_status status =
-      self.is_reached && self.row_starts ? yk_pairs_weigh(&pairs) : SPARSE_OUT_OF_MEMORY();
+      self.is_reached && self.row_starts ? yk_pairs_weigh(&pairs) : YK_OUT_OF_MEMORY();
   for (size_t row = 0; row < pattern.block_rows && status == YOKE_OK; row++)
     status = outline_row(&self, &pairs, row);
   pattern.row_starts = self.row_starts;
@@ -128,8 +134,8 @@ static yoke_status create_product(yoke_sparse *sparse, const yoke_sparse_matrix 
   return status;
 }
 
-yoke_status yoke_sparse_matrix_create_product(yoke_sparse *sparse, const yoke_sparse_matrix *a,
-                                              const yoke_sparse_matrix *b, double threshold,
+yoke_status yoke_sparse_matrix_create_product(yoke_sparse *sparse,
+                                              const yoke_sparse_product *product,
                                               yoke_sparse_matrix **out_matrix) {
-  return yk_sparse_conclude(__func__, create_product(sparse, a, b, threshold, out_matrix));
+  return yk_sparse_conclude(__func__, create_product(sparse, product, out_matrix));
 }

@@ -11,8 +11,8 @@ typedef struct yk_pairs {
 } yk_pairs;
 
 // Checks that A and B can be multiplied, and fills in `out_pairs`. It holds nothing to free yet.
-yoke_status yk_pairs_check(const yoke_sparse *sparse, const yoke_sparse_matrix *a,
-                           const yoke_sparse_matrix *b, double threshold, yk_pairs *out_pairs);
+yoke_status yk_pairs_check(const yoke_sparse *sparse, const yoke_sparse_product *given,
+                           yk_pairs *out_pairs);
 
 // Reads the norms if the threshold needs them. yk_pairs_free follows, even after a failure.
 yoke_status yk_pairs_weigh(yk_pairs *pairs);

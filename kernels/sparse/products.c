@@ -13,11 +13,11 @@ yoke_status yk_products_reserve(yk_products *list, size_t added) {
   const size_t capacity = SPARSE_MAX(list->count + added, 2 * list->capacity);
   yk_product *items = reallocarray(list->items, capacity, sizeof *items);
   if (!items)
-    return SPARSE_OUT_OF_MEMORY();
+    return YK_OUT_OF_MEMORY();
   list->items = items;
   yk_product *spare = reallocarray(list->spare, capacity, sizeof *spare);
   if (!spare)
-    return SPARSE_OUT_OF_MEMORY();
+    return YK_OUT_OF_MEMORY();
   list->spare = spare;
   list->capacity = capacity;
   return YOKE_OK;

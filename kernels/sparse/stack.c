@@ -1,13 +1,15 @@
 // Stacks that the application lists itself.
 #include "kernels/sparse/batch.h"
 
-static yoke_status check_fields(const yoke_stack *stack) {
-  SPARSE_TRY(yk_sparse_check_struct(stack, sizeof *stack, "the stack"));
+static yoke_status read_stack(const yoke_stack *given, yoke_stack *stack) {
+  if (!given)
+    return SPARSE_INVALID("the stack is NULL");
+  YK_TRY(YK_READ_SIZED(stack, given, count));
   if (!stack->a || !stack->b || !stack->c)
     return SPARSE_NULL(!stack->a ? "buffer A" : !stack->b ? "buffer B" : "buffer C");
   if (stack->c == stack->a || stack->c == stack->b)
     return SPARSE_INVALID("C's buffer is also an operand's");
-  SPARSE_TRY(yk_sparse_check_precision(stack->precision));
+  YK_TRY(yk_sparse_check_precision(stack->precision));
   if (SPARSE_MAX(stack->m - 1, SPARSE_MAX(stack->n - 1, stack->k - 1)) >= YOKE_MAX_BLOCK_SIZE)
     return SPARSE_INVALID("m, n and k are %u, %u and %u, and each must be from 1 to %d", stack->m,
                           stack->n, stack->k, YOKE_MAX_BLOCK_SIZE);
@@ -34,12 +36,12 @@ static yoke_status check_block(const yk_operand *operand, char name, size_t trip
 static yoke_status list_products(const yk_batch *batch, const yoke_stack *stack,
                                  yk_products *list) {
   const yk_operand c = operand_of(stack, stack->c, stack->m, stack->n);
-  SPARSE_TRY(yk_products_reserve(list, stack->count));
+  YK_TRY(yk_products_reserve(list, stack->count));
   for (size_t i = 0; i < stack->count; i++) {
     const yoke_triple triple = stack->triples[i];
-    SPARSE_TRY(check_block(&batch->a, 'A', i, triple.a));
-    SPARSE_TRY(check_block(&batch->b, 'B', i, triple.b));
-    SPARSE_TRY(check_block(&c, 'C', i, triple.c));
+    YK_TRY(check_block(&batch->a, 'A', i, triple.a));
+    YK_TRY(check_block(&batch->b, 'B', i, triple.b));
+    YK_TRY(check_block(&c, 'C', i, triple.c));
     list->items[list->count++] =
         (yk_product){triple.a, triple.a, triple.b, (uint32_t)i, .k = (uint8_t)stack->k};
   }
@@ -65,33 +67,34 @@ static yoke_status sort_products(const yoke_stack *stack, yk_products *list) {
 
 static yoke_status add_products(yk_batch *batch, const yoke_stack *stack, yk_products *list) {
   const yk_shape shape = {(uint8_t)stack->m, (uint8_t)stack->n, (uint8_t)stack->k, true};
-  SPARSE_TRY(list_products(batch, stack, list));
-  SPARSE_TRY(sort_products(stack, list));
-  SPARSE_TRY(yk_batch_start(batch, 2.0 * shape.m * shape.n * shape.k * (double)stack->count));
-  SPARSE_TRY(yk_sparse_kernel(batch->sparse, stack->precision, shape, &batch->kernels[0]));
+  YK_TRY(list_products(batch, stack, list));
+  YK_TRY(sort_products(stack, list));
+  YK_TRY(yk_batch_start(batch, 2.0 * shape.m * shape.n * shape.k * (double)stack->count));
+  YK_TRY(yk_sparse_kernel(batch->sparse, stack->precision, shape, &batch->kernels[0]));
   for (size_t first = 0, end = 0; first < list->count; first = end) {
     const yk_target target = {list->items[first].key, shape.m, .n = shape.n};
     while (end < list->count && list->items[end].key == target.offset)
       end++;
-    SPARSE_TRY(yk_batch_add(batch, target, list->items + first, end - first));
+    YK_TRY(yk_batch_add(batch, target, list->items + first, end - first));
   }
   return YOKE_OK;
 }
 
-static yoke_status record(yoke_sparse *sparse, yoke_graph *graph, const yoke_stack *stack) {
+static yoke_status record(yoke_sparse *sparse, yoke_graph *graph, const yoke_stack *given) {
   if (!sparse || !graph)
     return SPARSE_NULL(sparse ? "the graph" : "the handle");
-  SPARSE_TRY(check_fields(stack));
+  yoke_stack stack;
+  YK_TRY(read_stack(given, &stack));
   yk_batch batch = {.sparse = sparse,
                     .graph = graph,
-                    .precision = stack->precision,
+                    .precision = stack.precision,
                     .alpha = 1,
                     .beta = 1,
-                    .a = operand_of(stack, stack->a, stack->m, stack->k),
-                    .b = operand_of(stack, stack->b, stack->k, stack->n),
-                    .c = stack->c};
+                    .a = operand_of(&stack, stack.a, stack.m, stack.k),
+                    .b = operand_of(&stack, stack.b, stack.k, stack.n),
+                    .c = stack.c};
   yk_products list = {0};
-  const yoke_status status = yk_batch_finish(&batch, add_products(&batch, stack, &list));
+  const yoke_status status = yk_batch_finish(&batch, add_products(&batch, &stack, &list));
   yk_products_free(&list);
   return status;
 }

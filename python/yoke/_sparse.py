@@ -1,6 +1,7 @@
 """Stacks of small products, and block-sparse matrices."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -57,7 +58,8 @@ class SparseMatrix(Handle):
     def __init__(self, runtime: Runtime, dtype: DTypeLike, create: Callable[[Any], int]) -> None:
         super().__init__(runtime, create)
         matrix = self._pointer
-        pattern = lib.yoke_sparse_matrix_pattern(matrix)
+        pattern = sized("yoke_sparse_pattern")
+        check(lib.yoke_sparse_matrix_pattern(matrix, pattern))
         self.row_sizes = _copy(pattern.row_sizes, pattern.block_rows)
         self.column_sizes = _copy(pattern.column_sizes, pattern.block_columns)
         self.row_starts = _copy(pattern.row_starts, pattern.block_rows + 1)
@@ -88,6 +90,14 @@ def _block_offsets(blocks: View, numbers: NDArray[np.uintp], name: str) -> NDArr
     if numbers.size and numbers.max() >= blocks.shape[0]:
         raise IndexError(f"{name} has {blocks.shape[0]} blocks, and a triple names {numbers.max()}")
     return numbers * np.uintp(blocks.strides[0] // item) + np.uintp(blocks.offset // item)
+
+
+@contextmanager
+def _product(a: SparseMatrix, b: SparseMatrix, threshold: float) -> Iterator[Any]:
+    """A yoke_sparse_product. Its pointers are plain, so this keeps the counted ones meanwhile."""
+    factors = a._pointer, b._pointer
+    left, right = (ffi.cast("yoke_sparse_matrix *", each) for each in factors)
+    yield sized("yoke_sparse_product", a=left, b=right, threshold=threshold)
 
 
 class Sparse(Handle):
@@ -177,10 +187,8 @@ class Sparse(Handle):
         """A matrix with the blocks that a @ b has under the threshold of `multiply`."""
 
         def create(out: Any) -> int:
-            factors = a._pointer, b._pointer
-            return int(
-                lib.yoke_sparse_matrix_create_product(self._pointer, *factors, threshold, out)
-            )
+            with _product(a, b, threshold) as product:
+                return int(lib.yoke_sparse_matrix_create_product(self._pointer, product, out))
 
         return interruptible(lambda: SparseMatrix(self._runtime, a.values.dtype, create))
 
@@ -202,8 +210,8 @@ class Sparse(Handle):
         """
 
         def add() -> None:
-            with graph._change():
-                operands = alpha, a._pointer, b._pointer, beta, c._pointer, threshold
+            with graph._change(), _product(a, b, threshold) as product:
+                operands = alpha, product, beta, c._pointer
                 check(lib.yoke_sparse_multiply(self._pointer, graph._pointer, *operands))
                 graph._bindings.keep([read(a.values), read(b.values), read_write(c.values)])
 

@@ -19,7 +19,11 @@ yoke_embed(
     env = {"YOKE_TIMING": timing},
     linkopts = ["-ljansson"],
     tags = tags,
-    deps = ["//tests/support"],
+    deps = [
+        "//kernels",
+        "//kernels/sparse",
+        "//tests/support",
+    ],
 ) for name, timing, tags in [
     ("api_test", "sampled", ["asan"]),
     ("api_untimed_test", "off", ["long"]),

@@ -137,18 +137,3 @@ CASE(handles_of_two_runtimes_do_not_mix) {
   yoke_runtime_release(other);
   OK(yoke_buffer_release(foreign));
 }
-
-CASE(a_struct_may_be_of_another_release) {
-  struct {
-    yoke_buffer_options known;
-    size_t later;
-  } options = {.known.struct_size = sizeof options};
-  yoke_buffer *buffer;
-  OK(yoke_buffer_create(runtime, 4, &options.known, &buffer));
-  OK(yoke_buffer_release(buffer));
-  options.later = 1;
-  FAILS(yoke_buffer_create(runtime, 4, &options.known, &buffer), YOKE_ERROR_INVALID,
-        "does not have");
-  options.known.struct_size = 4;
-  FAILS(yoke_buffer_create(runtime, 4, &options.known, &buffer), YOKE_ERROR_INVALID, "struct_size");
-}

@@ -98,7 +98,7 @@ Test(launch, uses_the_first_variant_that_suits_each_device) {
       "  for (int i = STEP * get_global_id(0); i < STEP * (get_global_id(0) + 1); i++)"
       "    if (i < 61) x[i] = STEP; }";
   yoke_variant variants[] = {
-      {.source = source, .build_options = "-DSTEP=1", .local = {1 << 19}},
+      {sizeof(yoke_variant), source, .build_options = "-DSTEP=1", .local = {1 << 19}},
       {.source = "not a program", .devices = 2},
       {.source = source, .build_options = "-DSTEP=3", .devices = 1, .block = {3}, .local = {8}},
       {.source = source, .build_options = "-DSTEP=5", .block = {5}, .local = {8}}};

@@ -347,7 +347,7 @@ Test(profile, the_last_release_writes_it_after_the_work_in_flight) {
 // For the caller to free.
 static yoke_profile_part save_part(const char *label, int64_t clock_offset) {
   yoke_profile *profile;
-  yoke_profile_part part = {.label = label, .clock_offset = clock_offset};
+  yoke_profile_part part = {sizeof part, .label = label, .clock_offset = clock_offset};
   OK(yoke_runtime_profile(runtime, &profile));
   OK(yoke_profile_save(profile, NULL, 0, &part.size));
   void *bytes = malloc(part.size);

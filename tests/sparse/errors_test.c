@@ -48,19 +48,12 @@ Test(errors, a_stack_is_checked_to_its_last_triple) {
   REFUSE_STACK(bad.precision = 0, "precision");
   REFUSE_STACK(bad.c = bad.a, "also an operand");
   REFUSE_STACK(bad.b = NULL, "buffer B is NULL");
-  REFUSE_STACK(bad.struct_size = 8, "too small");
+  REFUSE_STACK(bad.struct_size = 8, "struct_size is 8");
   expect_refusal(yoke_sparse_stack(self.sparse, self.graph, NULL), "the stack is NULL");
   expect_refusal(yoke_sparse_stack(NULL, self.graph, &good), "yoke_sparse_stack: the handle");
   FAILS(yoke_sparse_stack(self.sparse, NULL, &good), YOKE_ERROR_INVALID, "the graph is NULL");
-
-  struct {
-    yoke_stack known;
-    size_t unknown;
-  } newer = {good, 1};
-  newer.known.struct_size = sizeof newer;
-  expect_refusal(yoke_sparse_stack(self.sparse, self.graph, &newer.known), "this version lacks");
-  newer.unknown = newer.known.count = 0;
-  OK(yoke_sparse_stack(self.sparse, self.graph, &newer.known));
+  OK(yoke_sparse_stack(self.sparse, self.graph,
+                       &(yoke_stack){0, YOKE_F64, 2, 3, 4, good.a, good.b, .c = good.c}));
   OK(yoke_sparse_stack(self.sparse, self.graph, &good));
   cr_expect_eq(yoke_graph_node_count(self.graph), 1);
   yoke_buffer_release(good.a);
@@ -102,11 +95,16 @@ Test(errors, a_pattern_is_checked) {
   REFUSE_PATTERN(bad.columns = LIST(uint32_t, 2, 2, 1), "must rise");
   REFUSE_PATTERN(bad.columns = NULL, "columns is NULL");
   REFUSE_PATTERN(bad.precision = 7, "precision");
+  FAILS(yoke_sparse_matrix_pattern(matrix, &(yoke_sparse_pattern){0}), YOKE_ERROR_INVALID,
+        "the matrix is NULL");
 }
+
+#define PRODUCT(a, b, threshold) (&(yoke_sparse_product){0, a, b, threshold})
 
 static void refuse_product(const yoke_sparse_matrix *a, const yoke_sparse_matrix *b,
                            yoke_sparse_matrix *c, double threshold, const char *text) {
-  expect_refusal(yoke_sparse_multiply(self.sparse, self.graph, 1, a, b, 0, c, threshold), text);
+  expect_refusal(yoke_sparse_multiply(self.sparse, self.graph, 1, PRODUCT(a, b, threshold), 0, c),
+                 text);
 }
 
 Test(errors, matrices_must_agree) {
@@ -129,8 +127,10 @@ Test(errors, matrices_must_agree) {
   refuse_product(a, a, all[5], 0, "another runtime");
   refuse_product(a, a, c, -1, "the threshold is -1");
   refuse_product(a, a, c, NAN, "the threshold");
-  FAILS(yoke_sparse_matrix_create_product(self.sparse, wide, a, 0, &product), YOKE_ERROR_INVALID,
-        "the shapes disagree");
+  refuse_product(a, NULL, c, 0, "B is NULL");
+  expect_refusal(yoke_sparse_multiply(self.sparse, self.graph, 1, NULL, 0, c), "product is NULL");
+  FAILS(yoke_sparse_matrix_create_product(self.sparse, PRODUCT(wide, a, 0), &product),
+        YOKE_ERROR_INVALID, "the shapes disagree");
   refuse_product(a, a, product, 0, "C is NULL (yoke_sparse_matrix_create_product: the shapes");
   for (size_t i = 0; i < sizeof all / sizeof *all; i++)
     yoke_sparse_matrix_release(all[i]);
@@ -154,7 +154,7 @@ Test(errors, too_many_products_are_refused_before_they_are_listed) {
   yoke_sparse_matrix *a, *b, *c;
   OK(yoke_sparse_matrix_create(self.sparse, &column, &a));
   OK(yoke_sparse_matrix_create(self.sparse, &row, &b));
-  FAILS(yoke_sparse_matrix_create_product(self.sparse, a, b, 0, &c), YOKE_ERROR_INVALID,
+  FAILS(yoke_sparse_matrix_create_product(self.sparse, PRODUCT(a, b, 0), &c), YOKE_ERROR_INVALID,
         "4294967296 products of blocks are over the limit");
   yoke_sparse_matrix_release(a);
   yoke_sparse_matrix_release(b);
@@ -175,8 +175,8 @@ Test(recording, cuts_a_product_to_fit_a_small_device) {
                        YOKE_BLAS_AUTO, YOKE_F32);
   const blocking side = blocking_random(40, LIST(uint32_t, 5, 13, 80, 0));
   yoke_sparse_matrix *a = matrix_random(&small, &side, &side, 80), *c;
-  OK(yoke_sparse_matrix_create_product(small.sparse, a, a, 20, &c));
-  OK(yoke_sparse_multiply(small.sparse, small.graph, 1, a, a, 0, c, 30));
+  OK(yoke_sparse_matrix_create_product(small.sparse, PRODUCT(a, a, 20), &c));
+  OK(yoke_sparse_multiply(small.sparse, small.graph, 1, PRODUCT(a, a, 30), 0, c));
   const size_t panels = yoke_buffer_size(yoke_sparse_matrix_buffer(c)) / (64 << 10);
   cr_expect_gt(yoke_graph_node_count(small.graph), panels);
   yoke_sparse_matrix_release(a);
@@ -189,8 +189,8 @@ Test(recording, f64_needs_a_device_that_has_it) {
   const blocking side = {1, {2}};
   yoke_sparse_matrix *a = matrix_random(&weak, &side, &side, 100);
   yoke_sparse_matrix *c = matrix_random(&weak, &side, &side, 100);
-  FAILS(yoke_sparse_multiply(weak.sparse, weak.graph, 1, a, a, 0, c, 0), YOKE_ERROR_NO_DEVICE,
-        "double precision");
+  FAILS(yoke_sparse_multiply(weak.sparse, weak.graph, 1, PRODUCT(a, a, 0), 0, c),
+        YOKE_ERROR_NO_DEVICE, "double precision");
   yoke_sparse_matrix_release(a);
   yoke_sparse_matrix_release(c);
   rig_close(&weak);

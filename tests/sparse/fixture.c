@@ -195,11 +195,17 @@ yoke_sparse_matrix *matrix_random(const rig *self, const blocking *rows, const b
   return matrix;
 }
 
+static yoke_sparse_pattern pattern_of(const yoke_sparse_matrix *matrix) {
+  yoke_sparse_pattern pattern = {.struct_size = sizeof pattern};
+  OK(yoke_sparse_matrix_pattern(matrix, &pattern));
+  return pattern;
+}
+
 // The index of the block's first element, or SIZE_MAX if the matrix lacks it.
 static size_t find_block(const yoke_sparse_matrix *matrix, uint32_t row, uint32_t column) {
-  const yoke_sparse_pattern *pattern = yoke_sparse_matrix_pattern(matrix);
-  for (size_t i = pattern->row_starts[row]; i < pattern->row_starts[row + 1]; i++)
-    if (pattern->columns[i] == column)
+  const yoke_sparse_pattern pattern = pattern_of(matrix);
+  for (size_t i = pattern.row_starts[row]; i < pattern.row_starts[row + 1]; i++)
+    if (pattern.columns[i] == column)
       return yoke_sparse_matrix_offsets(matrix)[i];
   return SIZE_MAX;
 }
@@ -214,13 +220,13 @@ static long double norm(const image *contents, size_t offset, size_t size) {
 // `call->a` and `call->b` hold `a` and `b`. Returns whether the threshold keeps any product.
 static bool add_block(const multiplication *call, const image *a, const image *b, image *c,
                       uint32_t row, uint32_t column) {
-  const yoke_sparse_pattern *right = yoke_sparse_matrix_pattern(call->b);
+  const yoke_sparse_pattern right = pattern_of(call->b);
   bool is_reached = false;
-  for (uint32_t inner = 0; inner < right->block_rows; inner++) {
+  for (uint32_t inner = 0; inner < right.block_rows; inner++) {
     const yoke_triple triple = {find_block(call->a, row, inner), find_block(call->b, inner, column),
                                 find_block(call->c, row, column)};
-    const uint32_t m = yoke_sparse_matrix_pattern(call->a)->row_sizes[row];
-    const uint32_t n = right->column_sizes[column], k = right->row_sizes[inner];
+    const uint32_t m = pattern_of(call->a).row_sizes[row];
+    const uint32_t n = right.column_sizes[column], k = right.row_sizes[inner];
     if (triple.a == SIZE_MAX || triple.b == SIZE_MAX ||
         norm(a, triple.a, (size_t)m * k) * norm(b, triple.b, (size_t)k * n) < call->threshold)
       continue;
@@ -233,13 +239,14 @@ static bool add_block(const multiplication *call, const image *a, const image *b
 
 size_t check_multiply(rig *self, multiplication call) {
   const bool creates = !call.c;
+  const yoke_sparse_product product = {sizeof product, call.a, call.b, call.threshold};
   if (creates)
-    OK(yoke_sparse_matrix_create_product(self->sparse, call.a, call.b, call.threshold, &call.c));
+    OK(yoke_sparse_matrix_create_product(self->sparse, &product, &call.c));
   yoke_buffer *result = yoke_sparse_matrix_buffer(call.c);
-  const yoke_sparse_pattern *pattern = yoke_sparse_matrix_pattern(call.c);
+  const yoke_sparse_pattern pattern = pattern_of(call.c);
   image a = image_read(self, yoke_sparse_matrix_buffer(call.a));
   image b = image_read(self, yoke_sparse_matrix_buffer(call.b)), c = image_read(self, result);
-  c.count = yoke_sparse_matrix_offsets(call.c)[pattern->row_starts[pattern->block_rows]];
+  c.count = yoke_sparse_matrix_offsets(call.c)[pattern.row_starts[pattern.block_rows]];
   for (size_t i = 0; i < c.count && call.beta == 0; i++)
     c.values[i] = NAN;
   image_write(self, &c, result);
@@ -247,15 +254,14 @@ size_t check_multiply(rig *self, multiplication call) {
     c.values[i] = call.beta == 0 ? 0 : call.beta * c.values[i];
     c.bounds[i] = fabsl(c.values[i]);
   }
-  for (uint32_t row = 0; row < pattern->block_rows; row++) {
-    for (uint32_t column = 0; column < pattern->block_columns; column++) {
+  for (uint32_t row = 0; row < pattern.block_rows; row++) {
+    for (uint32_t column = 0; column < pattern.block_columns; column++) {
       const bool is_reached = add_block(&call, &a, &b, &c, row, column);
       if (creates && is_reached != (find_block(call.c, row, column) != SIZE_MAX))
         cr_assert_fail("the product's pattern is wrong at block (%u, %u)", row, column);
     }
   }
-  OK(yoke_sparse_multiply(self->sparse, self->graph, call.alpha, call.a, call.b, call.beta, call.c,
-                          call.threshold));
+  OK(yoke_sparse_multiply(self->sparse, self->graph, call.alpha, &product, call.beta, call.c));
   const size_t nodes = rig_run(self);
   image_expect(self, &c, result, "a product of matrices");
   image_free(&a);

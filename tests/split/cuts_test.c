@@ -54,7 +54,7 @@ static const char identify_source[] =
 static void expect_ids_of_the_whole(size_t offset, size_t items, size_t local) {
   const size_t record = 9 * sizeof(uint64_t);
   const yoke_variant variants[] = {
-      {0, identify_source, .build_options = "-DDEVICE=0", .devices = 1},
+      {sizeof(yoke_variant), identify_source, .build_options = "-DDEVICE=0", .devices = 1},
       {0, identify_source, .build_options = "-DDEVICE=1"}};
   yoke_kernel *kernel;
   OK(yoke_kernel_create_variants(runtime, "identify", variants, 2, &kernel));
@@ -181,7 +181,8 @@ Test(cuts, variants_with_unlike_blocks_are_cut_where_the_groups_of_both_end) {
                                "    x[i] = x[i] * 3 + 1;\n"
                                "}\n";
   const yoke_variant variants[] = {
-      {0, source, .build_options = "-DBLOCK=3", .devices = 1, .block = {3}, .local = {4}},
+      {sizeof(yoke_variant), source, .build_options = "-DBLOCK=3", .devices = 1, .block = {3},
+       .local = {4}},
       {0, source, .build_options = "-DBLOCK=8", .block = {8}, .local = {2}}};
   yoke_kernel *kernel;
   OK(yoke_kernel_create_variants(runtime, "k", variants, 2, &kernel));
