@@ -6,6 +6,10 @@
 
 #include <unistd.h>
 
+enum {
+  FORMAT_VERSION = 1
+};
+
 void bench_print_about(const bench_options *options, const bench_workload *workload) {
   if (options->help)
     bench_print_help(options->demonstration ? NULL : workload);
@@ -31,6 +35,7 @@ int bench_conclude(bench_session *session, yoke_status status, FILE *output) {
     fprintf(stderr, "yoke-bench: %s\n", yoke_last_error());
   }
   if (session->options.json) {
+    bench_set_count(session->report, "version", FORMAT_VERSION);
     json_dumpf(session->report, output, JSON_INDENT(2));
     fputc('\n', output);
   } else if (status == YOKE_OK) {

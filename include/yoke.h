@@ -741,8 +741,8 @@ YOKE_API yoke_status yoke_profile_kernel(const yoke_profile *profile, size_t ind
 // nodes and transfers, `.svg` is a timeline, and `.txt` says where the time went.
 YOKE_API yoke_status yoke_profile_write(const yoke_profile *profile, const char *path);
 
-// The profile as bytes, for yoke_profile_merge in a process with the same release of yoke. It gives
-// their number, and copies them if they fit. `out_bytes` may be NULL.
+// The profile as bytes, for yoke_profile_merge in any process, with this release or a later one. It
+// gives their number, and copies them if they fit. `out_bytes` may be NULL.
 YOKE_API yoke_status yoke_profile_save(const yoke_profile *profile, void *out_bytes,
                                        size_t capacity, size_t *out_size);
 

@@ -30,7 +30,7 @@ yoke_binary(
         "link_flags.txt",
     ],
     linkopts = [
-        # The number changes only with a release that breaks programs built against an earlier one.
+        # The number never changes, since the API only grows.
         "-Wl,-soname,libyoke.so.0",
         "-Wl,--version-script=$(location exports.lds)",
         "@$(location link_flags.txt)",

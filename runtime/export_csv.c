@@ -5,6 +5,11 @@
 
 #include <inttypes.h>
 
+// It has a column, since a line of its own would trip other programs' readers.
+enum {
+  FORMAT_VERSION = 1
+};
+
 // Quotes do not stop a spreadsheet from evaluating a cell; an apostrophe before it does.
 static void write_text(FILE *file, const char *text) {
   const char *first = text + strspn(text, " ");
@@ -38,12 +43,13 @@ static void write_row(FILE *file, const yk_tally *tally, size_t device, const yk
           times->started, times->ended);
   write_sizes(file, record->geometry.global, record->geometry.dimensions);
   write_sizes(file, record->geometry.local, record->geometry.dimensions);
-  fprintf(file, "%" PRIu64 "\n", record->bytes);
+  fprintf(file, "%" PRIu64 ",%d\n", record->bytes, FORMAT_VERSION);
 }
 
 bool yk_export_csv(FILE *file, const void *profile) {
   const yk_tally *tally = &((const yoke_profile *)profile)->tally;
-  fputs("run,node,name,kernel,device,queued,submit,start,end,global,local,output_bytes\n", file);
+  fputs("run,node,name,kernel,device,queued,submit,start,end,global,local,output_bytes,version\n",
+        file);
   yk_slices slices = {0};
   bool has_room = yk_slices_create(tally, &slices);
   YK_EACH (slice, slices)

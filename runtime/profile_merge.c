@@ -1,113 +1,24 @@
-// Profiles as bytes, and one profile from those of several processes.
-//
-// The bytes are the tally's own structs, so they serve only between equal releases on alike hosts.
-// A checksum of the rest comes first, then the header, the labels, the arrows and each place.
+// One profile from the saved ones of several processes.
 #include "base/checks.h"
 #include "base/text.h"
 #include "runtime/profile.h"
-
-#define FORMAT "yoke " YOKE_VERSION " profile 1"
+#include "runtime/profile_format.h"
 
 enum {
   MAX_PARTS = 1 << 16,
   SERIAL_BITS = 47 // The part's number goes above these.
 };
 
-typedef struct header {
-  char format[32];
-  uint64_t place_bytes, record_bytes;
-  uint64_t timing, origin, observed, dropped_records;
-  uint64_t device_count, label_count, arrow_count;
-  yk_chain critical_path;
-} header;
-
-// A device or the host. Its name, its labels' totals, its records and their names follow.
-typedef struct place {
-  yoke_device_totals totals;
-  double lane_seconds[YK_LANE_COUNT];
-  uint64_t activity_times[YK_ACTIVITY_COUNT];
-  uint64_t label_count, record_count, name_bytes;
-} place;
-
-// With no bytes it only counts.
-typedef struct writer {
-  char *bytes;
-  size_t size;
-} writer;
-
-static void put(writer *out, const void *bytes, size_t size) {
-  if (out->bytes && size)
-    memcpy(out->bytes + out->size, bytes, size);
-  out->size += size;
-}
-
-#define PUT_ARRAY(out, array) put(out, (array).items, (array).count * sizeof *(array).items)
-
-static void put_place(writer *out, const yk_device_tally *own) {
-  place saved = {.totals = own->totals,
-                 .label_count = own->labels.count,
-                 .record_count = own->records.count,
-                 .name_bytes = own->names.count};
-  saved.totals.name = NULL;
-  memcpy(saved.lane_seconds, own->lane_seconds, sizeof saved.lane_seconds);
-  memcpy(saved.activity_times, own->activity_times, sizeof saved.activity_times);
-  put(out, &saved, sizeof saved);
-  put(out, own->totals.name, strlen(own->totals.name) + 1);
-  PUT_ARRAY(out, own->labels);
-  PUT_ARRAY(out, own->records);
-  PUT_ARRAY(out, own->names);
-}
-
-static void put_tally(writer *out, const yk_tally *tally) {
-  header saved = {.format = FORMAT,
-                  .place_bytes = sizeof(place),
-                  .record_bytes = sizeof(yk_record),
-                  .timing = tally->timing,
-                  .origin = tally->origin,
-                  .observed = tally->observed,
-                  .dropped_records = tally->dropped_records,
-                  .device_count = tally->device_count,
-                  .label_count = tally->labels.count,
-                  .arrow_count = tally->arrows.count,
-                  .critical_path = tally->critical_path};
-  out->size = sizeof(yk_key);
-  put(out, &saved, sizeof saved);
-  YK_EACH (label, tally->labels)
-    put(out, *label, strlen(*label) + 1);
-  PUT_ARRAY(out, tally->arrows);
-  for (size_t i = 0; i < yk_tally_places(tally); i++)
-    put_place(out, &tally->devices[i]);
-}
-
-yoke_status yoke_profile_save(const yoke_profile *profile, void *out_bytes, size_t capacity,
-                              size_t *out_size) {
-  if (!profile)
-    return YK_NULL_HANDLE("the profile");
-  if (!out_size || profile->tally.host_count > 1)
-    return YK_FAIL(YOKE_ERROR_INVALID,
-                   out_size ? "a profile of several parts cannot be saved" : "out_size is NULL");
-  writer out = {0};
-  put_tally(&out, &profile->tally);
-  *out_size = out.size;
-  if (!out_bytes || out.size > capacity)
-    return YOKE_OK;
-  out.bytes = out_bytes;
-  put_tally(&out, &profile->tally);
-  yk_key checksum = yk_key_of(out.bytes + sizeof checksum, out.size - sizeof checksum);
-  memcpy(out_bytes, &checksum, sizeof checksum);
-  return YOKE_OK;
-}
-
 // One part, as it is read.
 typedef struct reader {
   yoke_profile_part part; // Its bytes are those that are left.
-  header header;
+  yk_saved_header header;
   uint64_t origin, first_serial; // In the merged tally.
   YK_ARRAY(uint16_t) labels;     // Likewise.
 } reader;
 
 static yoke_status damaged(void) {
-  return YK_FAIL(YOKE_ERROR_INVALID, "it is damaged, or not a profile of yoke " YOKE_VERSION);
+  return YK_FAIL(YOKE_ERROR_INVALID, "it is damaged, or not a saved profile");
 }
 
 // NULL if there are not that many. They need not be aligned.
@@ -132,20 +43,31 @@ static const char *take_text(reader *in) {
   return take(in, strnlen(in->part.bytes, in->part.size) + 1, 1);
 }
 
+static yoke_status check_stamp(reader *in) {
+  yk_key stated;
+  YK_TRY(take_struct(in, &stated, sizeof stated));
+  yk_key checksum = yk_key_of(in->part.bytes, in->part.size);
+  yk_saved_stamp stamp;
+  YK_TRY(take_struct(in, &stamp, sizeof stamp));
+  if (stated.low != checksum.low || stated.high != checksum.high ||
+      memcmp(stamp.magic, YK_SAVED_MAGIC, sizeof stamp.magic) != 0)
+    return damaged();
+  if (stamp.version != YK_SAVED_VERSION)
+    return YK_FAIL(YOKE_ERROR_INVALID,
+                   "its format has version %u, which needs a later yoke than " YOKE_VERSION,
+                   stamp.version);
+  return YOKE_OK;
+}
+
 static yoke_status open_part(const yoke_profile_part *parts, size_t index, reader *in) {
   YK_TRY(YK_READ_SIZED_ITEM(&in->part, parts, index, clock_offset));
   if (in->part.label)
     YK_TRY(yk_check_name(in->part.label));
-  yk_key stated;
-  YK_TRY(take_struct(in, &stated, sizeof stated));
-  yk_key checksum = yk_key_of(in->part.bytes, in->part.size);
-  const header *own = &in->header;
+  YK_TRY(check_stamp(in));
+  const yk_saved_header *own = &in->header;
   YK_TRY(take_struct(in, &in->header, sizeof in->header));
   in->origin = own->origin + (uint64_t)in->part.clock_offset;
-  bool is_sound = stated.low == checksum.low && stated.high == checksum.high &&
-                  memcmp(own->format, FORMAT, sizeof FORMAT) == 0 &&
-                  own->place_bytes == sizeof(place) && own->record_bytes == sizeof(yk_record) &&
-                  own->timing >= YOKE_TIMING_OFF && own->timing <= YOKE_TIMING_FULL &&
+  bool is_sound = own->timing >= YOKE_TIMING_OFF && own->timing <= YOKE_TIMING_FULL &&
                   own->device_count <= YOKE_MAX_DEVICES;
   return is_sound ? YOKE_OK : damaged();
 }
@@ -154,7 +76,7 @@ static yoke_status read_label_totals(reader *in, uint64_t count, yk_device_tally
   if (count > in->labels.count)
     return damaged();
   for (size_t i = 0; i < count; i++) {
-    yk_label_totals saved;
+    yk_saved_totals saved;
     YK_TRY(take_struct(in, &saved, sizeof saved));
     while (own->labels.count <= in->labels.items[i])
       if (!YK_PUSH(own->labels, (yk_label_totals){0}))
@@ -166,21 +88,34 @@ static yoke_status read_label_totals(reader *in, uint64_t count, yk_device_tally
   return YOKE_OK;
 }
 
-static yoke_status read_records(reader *in, const place *saved, uint64_t shift,
+static yk_record restore_record(const reader *in, const yk_saved_record *saved, uint64_t shift) {
+  yk_record record = {.serial = saved->serial + in->first_serial,
+                      .run = saved->run,
+                      .node = saved->node,
+                      .label = in->labels.items[saved->label],
+                      .lane = saved->lane,
+                      .is_transfer = saved->is_transfer,
+                      .name = saved->name,
+                      .times = {saved->queued + shift, saved->submitted + shift,
+                                saved->started + shift, saved->ended + shift},
+                      .geometry.dimensions = (cl_uint)saved->dimensions,
+                      .bytes = saved->bytes};
+  for (size_t i = 0; i < saved->dimensions; i++) {
+    record.geometry.global[i] = saved->global[i];
+    record.geometry.local[i] = saved->local[i];
+  }
+  return record;
+}
+
+static yoke_status read_records(reader *in, const yk_saved_place *saved, uint64_t shift,
                                 yk_device_tally *own) {
   for (size_t i = 0; i < saved->record_count; i++) {
-    yk_record record;
+    yk_saved_record record;
     YK_TRY(take_struct(in, &record, sizeof record));
-    yk_times times = record.times;
-    if (record.label >= in->labels.count || record.lane >= YK_LANE_COUNT ||
-        record.name >= saved->name_bytes || record.geometry.dimensions > 3 ||
-        times.ended < times.started)
+    if (record.label >= in->labels.count || record.lane >= YK_SAVED_LANES ||
+        record.name >= saved->name_bytes || record.dimensions > 3 || record.ended < record.started)
       return damaged();
-    record.serial += in->first_serial;
-    record.label = in->labels.items[record.label];
-    record.times = (yk_times){times.queued + shift, times.submitted + shift, times.started + shift,
-                              times.ended + shift};
-    if (!YK_PUSH(own->records, record))
+    if (!YK_PUSH(own->records, restore_record(in, &record, shift)))
       return YK_OUT_OF_MEMORY();
   }
   const char *names = take(in, saved->name_bytes, 1);
@@ -190,15 +125,21 @@ static yoke_status read_records(reader *in, const place *saved, uint64_t shift,
 }
 
 static yoke_status read_place(reader *in, yk_tally *tally, yk_device_tally *own) {
-  place saved;
+  yk_saved_place saved;
   YK_TRY(take_struct(in, &saved, sizeof saved));
   const char *name = take_text(in), *label = in->part.label;
   if (!name)
     return damaged();
   yk_text title = {0};
   yk_text_add(&title, "%s%s%s", label ? label : "", label ? ": " : "", name);
-  own->totals = saved.totals;
-  own->totals.name = title.bytes.items;
+  own->totals = (yoke_device_totals){.name = title.bytes.items,
+                                     .nodes = saved.nodes,
+                                     .busy_seconds = saved.busy_seconds,
+                                     .transfer_seconds = saved.transfer_seconds,
+                                     .bytes_in = saved.bytes_in,
+                                     .bytes_out = saved.bytes_out,
+                                     .peak_bytes = saved.peak_bytes,
+                                     .largest_allocation = saved.largest_allocation};
   if (title.failed)
     return YK_OUT_OF_MEMORY();
   memcpy(own->lane_seconds, saved.lane_seconds, sizeof saved.lane_seconds);
@@ -218,9 +159,9 @@ static yoke_status read_part(reader *in, yk_tally *tally, size_t first_device, s
       return YK_OUT_OF_MEMORY();
   }
   for (size_t i = 0; i < in->header.arrow_count; i++) {
-    yk_arrow arrow;
-    YK_TRY(take_struct(in, &arrow, sizeof arrow));
-    arrow = (yk_arrow){arrow.from + in->first_serial, arrow.to + in->first_serial};
+    yk_saved_arrow saved;
+    YK_TRY(take_struct(in, &saved, sizeof saved));
+    yk_arrow arrow = {saved.from + in->first_serial, saved.to + in->first_serial};
     if (!YK_PUSH(tally->arrows, arrow))
       return YK_OUT_OF_MEMORY();
   }
@@ -231,14 +172,15 @@ static yoke_status read_part(reader *in, yk_tally *tally, size_t first_device, s
 
 // Times are compared by their differences, since an offset may take one below zero.
 static void add_header(yk_tally *tally, const reader *in, bool is_first) {
-  const header *own = &in->header;
+  const yk_saved_header *own = &in->header;
   uint64_t end = in->origin + (own->observed - own->origin);
   if (is_first || (int64_t)(in->origin - tally->origin) < 0)
     tally->origin = in->origin;
   if (is_first || (int64_t)(end - tally->observed) > 0)
     tally->observed = end;
-  if (own->critical_path.seconds > tally->critical_path.seconds)
-    tally->critical_path = own->critical_path;
+  if (own->path_seconds > tally->critical_path.seconds)
+    tally->critical_path = (yk_chain){own->path_seconds, own->path_transfer_seconds,
+                                      own->path_host_seconds, own->path_nodes};
   tally->timing = YK_MIN(tally->timing, (yoke_timing)own->timing);
   tally->dropped_records += own->dropped_records;
 }

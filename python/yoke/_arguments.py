@@ -59,7 +59,7 @@ class Access:
             raise TypeError(_not_a_view(self.view))
         self.view._mode(self.mode)
 
-    def as_given(self) -> View:
+    def _as_given(self) -> View:
         """The shape and strides at the address that the node gets."""
         view = self.view.buffer if self.layout == "buffer" else self.view
         if self.layout != "packed":

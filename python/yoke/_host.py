@@ -15,7 +15,7 @@ Memories = dict[object, list[object]]
 
 def array_form(access: Access) -> tuple[Shaped, bool]:
     """How a host function sees an argument, and whether it may write it."""
-    view = access.as_given()
+    view = access._as_given()
     return Shaped(view.dtype, view.shape, view.strides), access.mode != "read"
 
 

@@ -16,8 +16,13 @@ yoke_embed(
         ],
         exclude = [] if timing == "sampled" else ["profile_test.c"],
     ) + [":fixture_source"],
+    data = ["version_1.profile"],
     env = {"YOKE_TIMING": timing},
-    linkopts = ["-ljansson"],
+    linkopts = [
+        "-ljansson",
+        "-lOpenCL",
+        "-lxxhash",
+    ],
     tags = tags,
     deps = [
         "//kernels",

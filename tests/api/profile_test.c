@@ -134,10 +134,11 @@ Test(profile, counts_are_exact_at_every_level_and_outlive_the_runtime) {
 Test(profile, names_stay_text_in_csv) {
   run_awkward_names();
   char *text = export_to("profile.CSV");
-  CONTAINS(text, "run,node,name,kernel,device,queued,submit,start,end,global,local,output_bytes\n"
-                 "1,0,\"'=1+1\",add,0,");
-  CONTAINS(text, ",256\n1,1,\"a,\"\"b\"\"\nc\\ é\",add,1,");
-  CONTAINS(text, ",256\n1,2,\"' @x\",add,0,");
+  CONTAINS(text,
+           "run,node,name,kernel,device,queued,submit,start,end,global,local,output_bytes,version\n"
+           "1,0,\"'=1+1\",add,0,");
+  CONTAINS(text, ",256,1\n1,1,\"a,\"\"b\"\"\nc\\ é\",add,1,");
+  CONTAINS(text, ",256,1\n1,2,\"' @x\",add,0,");
   free(text);
 }
 

@@ -83,6 +83,7 @@ json_t *report_of(int status, const char *format, ...) {
                               "ok", &ok, "seconds", &seconds, "devices", &devices),
                0, "%s", error.text);
   cr_assert_eq(ok, status == 0);
+  cr_assert_eq(number_in(report, "version"), 1);
   size_t index;
   json_array_foreach (devices, index, device) {
     cr_assert_eq(json_unpack_ex(device, &error, JSON_VALIDATE_ONLY,

@@ -2,6 +2,7 @@
 #include "tests/bench/support.h"
 
 #include <criterion/criterion.h>
+#include <stdio.h>
 #include <string.h>
 
 static void expect_cause(const json_t *report, const char *cause) {
@@ -16,6 +17,39 @@ Test(usage, help_lists_the_workloads_and_their_own_flags) {
   outcome stencil = run_bench("stencil --help");
   cr_expect_eq(stencil.status, 0);
   cr_expect(strstr(stencil.output, "--steps") && !strstr(stencil.output, "--matrix"));
+}
+
+#define DEVICES "devices discrete policy memory max-alloc trace "
+#define TIMED "peers repeats ranks "
+
+// Scripts depend on these, so the table only grows.
+Test(usage, each_workload_keeps_its_released_flags) {
+  static const char *const released[][2] = {
+      {"cholesky", DEVICES TIMED "matrix size tile precision resident peer scaling"},
+      {"gemm", DEVICES TIMED "size tile precision peer scaling"},
+      {"blocksparse", DEVICES TIMED "matrix size block fill threshold precision scaling"},
+      {"stack", DEVICES TIMED "block products precision scaling"},
+      {"stencil", DEVICES TIMED "size steps unroll scaling"},
+      {"nbody", DEVICES TIMED "size steps scaling"},
+      {"stream", DEVICES "steps bytes"},
+      {"llama", DEVICES TIMED "shape steps"},
+      {"overhead", DEVICES TIMED "nodes width scaling"},
+      {"taskgraph", DEVICES TIMED "graph task-us scaling"},
+      {"plan", "graph shape gpus nodes devices discrete"},
+      {"transfer", DEVICES TIMED "bytes"},
+      {"idle", DEVICES "kernel-ms"},
+      {"tune", DEVICES "size precision trials"},
+      {"devices", DEVICES},
+  };
+  for (size_t i = 0; i < sizeof released / sizeof *released; i++) {
+    const char *help = run_bench("%s --help", released[i][0]).output;
+    char flags[256], wanted[64], *rest;
+    snprintf(flags, sizeof flags, "json help version %s", released[i][1]);
+    for (char *flag = strtok_r(flags, " ", &rest); flag; flag = strtok_r(NULL, " ", &rest)) {
+      snprintf(wanted, sizeof wanted, "\n  --%s ", flag);
+      cr_expect(strstr(help, wanted), "%s has lost --%s", released[i][0], flag);
+    }
+  }
 }
 
 Test(usage, a_refusal_goes_to_standard_error_alone) {

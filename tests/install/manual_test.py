@@ -6,7 +6,16 @@ import pytest
 
 from user import ROOT, blocks, promised_output, run
 
-PAGES = ["api", "comparison", "embedding", "porting", "profiling", "settings", "troubleshooting"]
+PAGES = [
+    "api",
+    "comparison",
+    "compatibility",
+    "embedding",
+    "porting",
+    "profiling",
+    "settings",
+    "troubleshooting",
+]
 NAME = r"\b(?:yoke|YOKE)_\w+"
 
 

@@ -70,6 +70,19 @@ Test(tuning, is_used_by_new_handles_in_its_own_precision_unless_it_is_unknown) {
   fixture_close(&self);
 }
 
+Test(tuning, finds_what_the_first_release_stored) {
+  fixture self = open_with_new_cache("portable", YOKE_F32);
+  const yk_blas_device device = first_device(&self);
+  const char *name = yk_shapes_for(&device).items[1]->name;
+  char key[128];
+  snprintf(key, sizeof key, "yoke_blas shape v1: f32, cpu family, %u units",
+           device.info.compute_units);
+  ASSERT_OK(yoke_cache_store(self.runtime, 0, key, name));
+  cr_assert_not_null(yk_tuning_load(self.runtime, &device));
+  cr_expect_str_eq(yk_tuning_load(self.runtime, &device)->name, name);
+  fixture_close(&self);
+}
+
 Test(tuning, refuses_what_it_cannot_do_before_any_trial) {
   fixture self = fixture_open((yoke_runtime_options){.devices = "portable"}, 0, YOKE_F32);
   trial_log log = {0};
