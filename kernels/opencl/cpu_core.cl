@@ -59,13 +59,33 @@ INLINE void pack_strip(real *packed, int height, view source, int rows, int colu
   }
 }
 
+// Packs whole strips from a matrix whose rows are contiguous, a cache line of each row at a time.
+INLINE void pack_by_rows(real *packed, int height, int pitch, view source, int rows, int columns) {
+  const int whole = columns - columns % LINE;
+  for (int row = 0; row < rows; row += height, packed += height * pitch) {
+    for (int column = 0; column < whole; column += LINE) {
+      global const element *from = entry(source, row, column);
+      for (int i = 0; i < height; i++, from += source.down) {
+        PREFETCH(from + height * source.down);
+#pragma unroll
+        for (int j = 0; j < LINE; j++)
+          packed[(column + j) * height + i] = load(from + j);
+      }
+    }
+    pack_strip(packed + whole * height, height, view_from(source, row, whole), height,
+               columns - whole);
+  }
+}
+
 // Packs strips of `height` rows, each with room for `pitch` columns.
 INLINE void pack(real *packed, int height, int pitch, view source, int rows, int columns) {
-  int row = 0;
-  if (source.down == 1) {
-    row = rows - rows % height;
+  int row = rows - rows % height;
+  if (source.down == 1)
     pack_by_columns(packed, height, pitch, source, row, columns);
-  }
+  else if (source.across == 1)
+    pack_by_rows(packed, height, pitch, source, row, columns);
+  else
+    row = 0;
   for (; row < rows; row += height)
     pack_strip(packed + row * pitch, height, view_from(source, row, 0), rows - row, columns);
 }

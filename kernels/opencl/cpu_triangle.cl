@@ -40,6 +40,22 @@ INLINE void unpack_column(view target, const real *packed, int pitch, int first,
   }
 }
 
+// Writes packed strips back to the matrix, along whichever way it is contiguous.
+INLINE void unpack(view target, const real *packed, int pitch, int rows, int columns) {
+  int column = 0;
+  for (; target.across == 1 && column + LINE <= columns; column += LINE) {
+    for (int row = 0; row < rows; row++) {
+      const real *from = packed + (row - row % STRIP) * pitch + column * STRIP + row % STRIP;
+      global real *to = entry(target, row, column);
+#pragma unroll
+      for (int j = 0; j < LINE; j++)
+        to[j] = from[j * STRIP];
+    }
+  }
+  for (; column < columns; column++)
+    unpack_column(target, packed, pitch, 0, rows, column);
+}
+
 // Zeroes the columns from `n` to the end of the last panel in packed strips.
 INLINE void pad_columns(real *packed, int pitch, int rows, int n) {
   for (int row = 0; row < rows; row += STRIP)
@@ -86,8 +102,7 @@ kernel void trsm(int m, int n, real alpha, global const real *a, int4 layout_a, 
     for (int column = 0; column < n; column += PANEL)
       for (int i = 0; i < rows; i += STRIP)
         solve_patch(strips + i * pitch, triangle + TRIANGLE_OFFSET(column), column, alpha);
-    for (int column = 0; column < n; column++)
-      unpack_column(view_from(sides, row, 0), strips, pitch, 0, rows, column);
+    unpack(view_from(sides, row, 0), strips, pitch, rows, n);
   }
 }
 
