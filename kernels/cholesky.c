@@ -101,6 +101,20 @@ static void factor_by_tiles(yk_recorder *recorder, yk_view a, size_t width, bool
   }
 }
 
+// For several devices that all work in the host's memory, where a tile can be any part of the
+// matrix. Large tiles make the fastest kernels, but the last few would leave devices idle.
+static void factor_by_shrinking_tiles(yk_recorder *recorder, yk_view a, size_t width,
+                                      yk_pivot_log log) {
+  const size_t n = yk_view_rows(a);
+  tile_group group = {a, width, width, 0, n, 0, n};
+  for (size_t step = 0; step < n && recorder->status == YOKE_OK; step += group.width) {
+    group.width = group.height =
+        yk_tiles_shrink(&recorder->suite->leaders, group.width, n, n - step);
+    finish_tiles(recorder, &group, step, log);
+    eliminate_tiles(recorder, &group, step);
+  }
+}
+
 // A size of the caller's own is taken as the wish to give slower devices a share.
 static bool is_for_one_device(const yk_recorder *recorder, yk_view a, size_t tile) {
   const yk_leaders *leaders = &recorder->suite->leaders;
@@ -131,8 +145,11 @@ void yk_record_cholesky(yk_recorder *recorder, yk_view a, size_t tile) {
   recorder->status =
       yoke_buffer_create(recorder->blas->runtime, slots * sizeof(int32_t), &options, &log.failures);
   const bool is_alone = is_for_one_device(recorder, a, tile);
-  if (is_alone && yk_tiles_fit_together(recorder->suite, a.stored))
+  const bool fits = yk_tiles_fit_together(recorder->suite, a.stored);
+  if (fits && is_alone)
     factor_by_panels(recorder, a, tile, log);
+  else if (fits && !recorder->suite->leaders.need_copies)
+    factor_by_shrinking_tiles(recorder, a, tile, log);
   else
     factor_by_tiles(recorder, a, tile, is_alone, log);
   const yoke_arg args[] = {yoke_whole(log.failures, YOKE_READ), yoke_value(&slots, sizeof slots)};

@@ -75,8 +75,15 @@ size_t yk_tiles_for_arrays(const yoke_blas *blas, yoke_precision precision, size
              : tile;
 }
 
+size_t yk_tiles_shrink(const yk_leaders *leaders, size_t tile, size_t all_rows, size_t rows) {
+  const double too_few = ceil(2 * sqrt((double)leaders->count)) * (double)tile;
+  const bool can_halve = tile % 2 == 0 && tile / 2 >= busy_tile(leaders, TILE_UNIT);
+  return can_halve && (double)rows <= too_few && (double)all_rows > too_few ? tile / 2 : tile;
+}
+
 // The chain along the diagonal is serial, so a factorization needs more tiles than a product. One
-// device needs them only to overlap its copies.
+// device needs them only to overlap its copies. Tiles that need no copies can start larger, since
+// they shrink.
 size_t yoke_blas_cholesky_tile(const yoke_blas *blas, yoke_precision precision, size_t n) {
   if (precision == YOKE_F16)
     precision = YOKE_F32; // In which it is factored.
@@ -84,8 +91,9 @@ size_t yoke_blas_cholesky_tile(const yoke_blas *blas, yoke_precision precision, 
   if (!leaders)
     return 0;
   size_t tile = yk_larger(n, 1);
+  const double across = (leaders->need_copies ? 5 : 4) * sqrt((double)leaders->count);
   if (leaders->count > 1)
-    tile = yk_smaller(tile, busy_tile(leaders, (double)n / 5 / sqrt((double)leaders->count)));
+    tile = yk_smaller(tile, busy_tile(leaders, (double)n / across));
   else if (leaders->need_copies)
     tile = yk_smaller(tile, busy_tile(leaders, (double)n / 8));
   return yk_smaller(tile, round_tile(sqrt(tile_limit(leaders, precision, (double)n * (double)n))));

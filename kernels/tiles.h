@@ -13,6 +13,10 @@ bool yk_tiles_fit_together(const yk_suite *suite, yoke_matrix matrix);
 // two matrices of `tile` × `depth`.
 size_t yk_tiles_group(const yk_suite *suite, yoke_precision precision, size_t tile, size_t depth);
 
+// The tile for the last `rows` of a triangle: half of `tile`, once too few of those are left to
+// keep the devices busy. A caller who asked for so few from the start gets them.
+size_t yk_tiles_shrink(const yk_leaders *leaders, size_t tile, size_t all_rows, size_t rows);
+
 // yoke_blas_gemm_tile for matrices that start and end on the host.
 size_t yk_tiles_for_arrays(const yoke_blas *blas, yoke_precision precision, size_t m, size_t n,
                            size_t k);

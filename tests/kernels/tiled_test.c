@@ -41,6 +41,26 @@ Test(tiled, is_right_in_shared_memory) {
   check_tilings(open_two_devices((yoke_runtime_options){0}, YOKE_F64));
 }
 
+static size_t count_cholesky_nodes(yoke_runtime_options options, size_t n, size_t tile) {
+  fixture self = open_two_devices(options, YOKE_F32);
+  yoke_matrix a = yoke_matrix_of(NULL, YOKE_F32, n, n);
+  ASSERT_OK(yoke_buffer_create(self.runtime, n * n * sizeof(float), NULL, &a.buffer));
+  ASSERT_OK(yoke_blas_tiled_cholesky(self.blas, self.graph, YOKE_LOWER, a, tile));
+  const size_t count = yoke_graph_node_count(self.graph);
+  yoke_buffer_release(a.buffer);
+  fixture_close(&self);
+  return count;
+}
+
+Test(tiled, shrinks_the_last_of_many_tiles_in_shared_memory) {
+  const yoke_runtime_options shared = {0}, discrete = {.discrete = 1};
+  cr_expect_gt(count_cholesky_nodes(shared, 1540, 512), count_cholesky_nodes(discrete, 1540, 512));
+  cr_expect_eq(count_cholesky_nodes(shared, 1536, 512), count_cholesky_nodes(discrete, 1536, 512));
+  fixture self = open_two_devices(shared, YOKE_F64);
+  check_potrf(&self, YOKE_LOWER, 1540, 512);
+  fixture_close(&self);
+}
+
 Test(tiled, is_right_in_discrete_memory) {
   check_tilings(open_two_devices((yoke_runtime_options){.discrete = 1}, YOKE_F64));
 }
