@@ -117,6 +117,13 @@ YOKE_API yoke_status yoke_blas_gemm(yoke_blas *blas, yoke_graph *graph, yoke_tra
                                     yoke_transpose transpose_b, double alpha, yoke_matrix a,
                                     yoke_matrix b, double beta, yoke_matrix c);
 
+// The same, on C's diagonal and on one side of it. The rest keeps its values. C need not be square:
+// the diagonal starts at its first entry.
+YOKE_API yoke_status yoke_blas_gemmt(yoke_blas *blas, yoke_graph *graph, yoke_triangle triangle,
+                                     yoke_transpose transpose_a, yoke_transpose transpose_b,
+                                     double alpha, yoke_matrix a, yoke_matrix b, double beta,
+                                     yoke_matrix c);
+
 // C = alpha op(A) op(A)' + beta C in one triangle of C. The other keeps its values.
 YOKE_API yoke_status yoke_blas_syrk(yoke_blas *blas, yoke_graph *graph, yoke_triangle triangle,
                                     yoke_transpose transpose, double alpha, yoke_matrix a,
@@ -139,8 +146,8 @@ YOKE_API yoke_status yoke_blas_potrf(yoke_blas *blas, yoke_graph *graph, yoke_tr
 // ---- Whole matrices ----------------------------------------------------------------------------
 
 // These cut the work into tiles of `tile` rows and columns, which the runtime spreads over its
-// devices. A factorization for one device has taller ones. A `tile` of 0 takes what the functions
-// below them give.
+// devices. A factorization for one device has taller ones, and one for devices that share the
+// host's memory ends with smaller ones. A `tile` of 0 takes what the functions below them give.
 
 // As yoke_blas_gemm.
 YOKE_API yoke_status yoke_blas_tiled_gemm(yoke_blas *blas, yoke_graph *graph,

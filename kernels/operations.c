@@ -78,30 +78,42 @@ static yoke_status finish(const call *self) {
   return yoke_graph_keep_error(self->recorder.graph, self->recorder.status);
 }
 
+// The product is `left` times the transpose of `right`.
+typedef struct factors {
+  yk_view left, right;
+} factors;
+
+static factors require_factors(call *self, yoke_transpose transpose_a, yoke_transpose transpose_b,
+                               yoke_matrix a, yoke_matrix b, yoke_matrix c) {
+  require_choice(self, transpose_a, "yoke_transpose");
+  require_choice(self, transpose_b, "yoke_transpose");
+  require_input(self, a, 'A', c);
+  require_input(self, b, 'B', c);
+  const yk_view left = yk_view_of(a, transpose_a), right = yk_view_of(b, !transpose_b);
+  const size_t m = yk_view_rows(left), n = yk_view_rows(right), k = yk_view_columns(left);
+  require(self, m == c.rows && n == c.columns && k == yk_view_columns(right),
+          "the shapes disagree: op(A) is %zu x %zu, op(B) is %zu x %zu and C is %zu x %zu", m, k,
+          yk_view_columns(right), n, c.rows, c.columns);
+  return (factors){left, right};
+}
+
 yoke_status yk_blas_multiply(const char *name, yoke_blas *blas, yoke_graph *graph,
                              yoke_transpose transpose_a, yoke_transpose transpose_b, double alpha,
                              yoke_matrix a, yoke_matrix b, double beta, yoke_matrix c,
                              size_t tile) {
   call self = begin(name, blas, graph, c, 'C');
-  require_choice(&self, transpose_a, "yoke_transpose");
-  require_choice(&self, transpose_b, "yoke_transpose");
-  require_input(&self, a, 'A', c);
-  require_input(&self, b, 'B', c);
-  const yk_view left = yk_view_of(a, transpose_a), right = yk_view_of(b, !transpose_b);
-  const size_t m = yk_view_rows(left), n = yk_view_rows(right), k = yk_view_columns(left);
-  require(&self, m == c.rows && n == c.columns && k == yk_view_columns(right),
-          "the shapes disagree: op(A) is %zu x %zu, op(B) is %zu x %zu and C is %zu x %zu", m, k,
-          yk_view_columns(right), n, c.rows, c.columns);
+  const factors own = require_factors(&self, transpose_a, transpose_b, a, b, c);
   if (!is_sound(&self))
     return finish(&self);
+  const size_t m = c.rows, n = c.columns, k = yk_view_columns(own.left);
   tile = tile ? yk_smaller(tile, YK_WHOLE) : yoke_blas_gemm_tile(blas, c.precision, m, n, k);
   require_room(&self,
                (double)(yk_pieces(m, tile) * yk_pieces(n, tile)) *
                    (double)yk_larger(yk_pieces(k, tile), 1),
                tile);
   if (is_sound(&self))
-    yk_multiply_views(&self.recorder, alpha, left, right, beta, yk_view_of(c, false), YK_PART_ALL,
-                      tile);
+    yk_multiply_views(&self.recorder, alpha, own.left, own.right, beta, yk_view_of(c, false),
+                      YK_PART_ALL, tile);
   return finish(&self);
 }
 
@@ -121,6 +133,18 @@ yoke_status yoke_blas_tiled_gemm(yoke_blas *blas, yoke_graph *graph, yoke_transp
 
 static yk_part part_of(yoke_triangle triangle) {
   return triangle == YOKE_LOWER ? YK_PART_LOWER : YK_PART_UPPER;
+}
+
+yoke_status yoke_blas_gemmt(yoke_blas *blas, yoke_graph *graph, yoke_triangle triangle,
+                            yoke_transpose transpose_a, yoke_transpose transpose_b, double alpha,
+                            yoke_matrix a, yoke_matrix b, double beta, yoke_matrix c) {
+  call self = begin(__func__, blas, graph, c, 'C');
+  require_choice(&self, triangle, "yoke_triangle");
+  const factors own = require_factors(&self, transpose_a, transpose_b, a, b, c);
+  if (is_sound(&self))
+    yk_multiply_views(&self.recorder, alpha, own.left, own.right, beta, yk_view_of(c, false),
+                      part_of(triangle), YK_WHOLE);
+  return finish(&self);
 }
 
 yoke_status yoke_blas_syrk(yoke_blas *blas, yoke_graph *graph, yoke_triangle triangle,

@@ -59,6 +59,14 @@ def test_gemm_on_transposed_parts(runtime, blas):
 
 @pytest.mark.parametrize("upper", [False, True])
 @pytest.mark.parametrize("orders", PAIRS)
+def test_gemmt(runtime, blas, orders, upper):
+    a, b, c = map(matrix, (5, 3, 5), (3, 4, 4), (orders[0], *orders))
+    expected = c + (np.triu if upper else np.tril)(2 * a @ b)
+    assert_allclose(run(runtime, blas.gemmt, a, b, c, alpha=2, beta=1, upper=upper), expected)
+
+
+@pytest.mark.parametrize("upper", [False, True])
+@pytest.mark.parametrize("orders", PAIRS)
 def test_syrk(runtime, blas, orders, upper):
     a, c = map(matrix, (5, 5), (3, 5), orders)
     expected = c + (np.triu if upper else np.tril)(2 * a @ a.T)

@@ -68,7 +68,14 @@ class Blas(Handle):
             graph._bindings.keep(accesses)
 
     def _gemm(
-        self, function: Any, graph: Graph, a: View, b: View, c: View, *scalars: float
+        self,
+        function: Any,
+        graph: Graph,
+        a: View,
+        b: View,
+        c: View,
+        *scalars: float,
+        side: tuple[int, ...] = (),
     ) -> None:
         accesses = read(a), read(b), read_write(c)
         _check_product(a, b, c)
@@ -76,7 +83,8 @@ class Blas(Handle):
         first, second = accesses[1::-1] if flipped else accesses[:2]
         transposes = [transpose(form_of(each.view).flipped != flipped) for each in (first, second)]
         alpha, beta, *tile = scalars
-        self._add(function, graph, *transposes, alpha, first, second, beta, accesses[2], *tile)
+        operands = alpha, first, second, beta, accesses[2]
+        self._add(function, graph, *side, *transposes, *operands, *tile)
 
     def gemm(
         self, graph: Graph, a: View, b: View, c: View, *, alpha: float = 1, beta: float = 0
@@ -97,6 +105,21 @@ class Blas(Handle):
     ) -> None:
         """As `gemm`, in tiles for all the devices. A `tile` of 0 lets yoke choose."""
         self._gemm(lib.yoke_blas_tiled_gemm, graph, a, b, c, alpha, beta, tile)
+
+    def gemmt(
+        self,
+        graph: Graph,
+        a: View,
+        b: View,
+        c: View,
+        *,
+        alpha: float = 1,
+        beta: float = 0,
+        upper: bool = False,
+    ) -> None:
+        """As `gemm`, on the diagonal of c and on one side of it."""
+        side = (triangle(upper, read_write(c).view),)
+        self._gemm(lib.yoke_blas_gemmt, graph, a, b, c, alpha, beta, side=side)
 
     def syrk(
         self,

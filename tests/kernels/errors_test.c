@@ -50,6 +50,8 @@ Test(errors, shapes_must_agree) {
   expect_refusal(multiply(low, b, c), "op(A) is 9 x 10");
   expect_refusal(multiply(thin, b, c), "op(A) is 10 x 9");
   expect_refusal(multiply(b, thin, c), "op(B) is 10 x 9");
+  expect_refusal(yoke_blas_gemmt(self.blas, self.graph, YOKE_UPPER, 0, 0, 1, b, thin, 1, c),
+                 "op(B) is 10 x 9");
   expect_refusal(yoke_blas_syrk(self.blas, self.graph, YOKE_LOWER, YOKE_TRANSPOSE, 1, thin, 1, c),
                  "op(A) is 9 x 10");
   expect_refusal(yoke_blas_syrk(self.blas, self.graph, YOKE_LOWER, YOKE_TRANSPOSE, 1, b, 1, thin),

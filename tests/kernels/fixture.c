@@ -261,26 +261,48 @@ void check_gemm(fixture *self, yoke_transpose transpose_a, yoke_transpose transp
   matrix_destroy(&c);
 }
 
-void check_syrk(fixture *self, yoke_triangle triangle, yoke_transpose transpose, size_t n, size_t k,
-                double alpha, double beta) {
-  test_matrix a = create_operand(self, transpose, n, k, alpha == 0);
-  test_matrix c = create_operand(self, false, n, n, beta == 0);
-  yoke_blas_syrk(self->blas, self->graph, triangle, transpose, alpha, a.view, beta, c.view);
+// Runs the graph, which updates one side of C with op(A) op(B).
+static void check_side(fixture *self, yoke_triangle triangle, double alpha, const test_matrix *a,
+                       yoke_transpose transpose_a, const test_matrix *b, yoke_transpose transpose_b,
+                       double beta, const test_matrix *c) {
   fixture_run(self);
-  test_matrix result = matrix_load(&c);
-  for (size_t j = 0; j < n; j++) {
-    for (size_t i = 0; i < n; i++) {
+  test_matrix result = matrix_load(c);
+  const size_t k = transpose_a ? a->view.rows : a->view.columns;
+  for (size_t j = 0; j < c->view.columns; j++) {
+    for (size_t i = 0; i < c->view.rows; i++) {
       if (!in_triangle(triangle, i, j)) {
-        expect_kept(&c, &result, i, j);
+        expect_kept(c, &result, i, j);
         continue;
       }
-      exact_sum sum = dot(alpha, &a, transpose, &a, !transpose, i, j, k);
-      add_term(&sum, beta == 0 ? 0 : (long double)beta * *at(&c, i, j));
+      exact_sum sum = dot(alpha, a, transpose_a, b, transpose_b, i, j, k);
+      add_term(&sum, beta == 0 ? 0 : (long double)beta * *at(c, i, j));
       sum.is_result = true;
       expect_sum(&result, sum, *at(&result, i, j), i, j);
     }
   }
   free(result.values);
+}
+
+void check_gemmt(fixture *self, yoke_triangle triangle, yoke_transpose transpose_a,
+                 yoke_transpose transpose_b, size_t m, size_t n, size_t k, double alpha,
+                 double beta) {
+  test_matrix a = create_operand(self, transpose_a, m, k, alpha == 0);
+  test_matrix b = create_operand(self, transpose_b, k, n, alpha == 0);
+  test_matrix c = create_operand(self, false, m, n, beta == 0);
+  yoke_blas_gemmt(self->blas, self->graph, triangle, transpose_a, transpose_b, alpha, a.view,
+                  b.view, beta, c.view);
+  check_side(self, triangle, alpha, &a, transpose_a, &b, transpose_b, beta, &c);
+  matrix_destroy(&a);
+  matrix_destroy(&b);
+  matrix_destroy(&c);
+}
+
+void check_syrk(fixture *self, yoke_triangle triangle, yoke_transpose transpose, size_t n, size_t k,
+                double alpha, double beta) {
+  test_matrix a = create_operand(self, transpose, n, k, alpha == 0);
+  test_matrix c = create_operand(self, false, n, n, beta == 0);
+  yoke_blas_syrk(self->blas, self->graph, triangle, transpose, alpha, a.view, beta, c.view);
+  check_side(self, triangle, alpha, &a, transpose, &a, !transpose, beta, &c);
   matrix_destroy(&a);
   matrix_destroy(&c);
 }

@@ -59,6 +59,9 @@ void matrix_store(test_matrix *matrix);
 
 void check_gemm(fixture *self, yoke_transpose transpose_a, yoke_transpose transpose_b, size_t m,
                 size_t n, size_t k, double alpha, double beta, size_t tile);
+void check_gemmt(fixture *self, yoke_triangle triangle, yoke_transpose transpose_a,
+                 yoke_transpose transpose_b, size_t m, size_t n, size_t k, double alpha,
+                 double beta);
 void check_syrk(fixture *self, yoke_triangle triangle, yoke_transpose transpose, size_t n, size_t k,
                 double alpha, double beta);
 void check_trsm(fixture *self, yoke_side side, yoke_triangle triangle, yoke_transpose transpose,

@@ -25,6 +25,8 @@ static void check_products(fixture *self, size_t limit) {
     const double beta = form & 4 ? 0 : random_scalar();
     check_gemm(self, form & 1, form >> 1 & 1, ragged_size(limit), ragged_size(limit),
                ragged_size(limit), random_scalar(), beta, UNTILED);
+    check_gemmt(self, form >> 2, form & 1, form >> 1 & 1, ragged_size(limit), ragged_size(limit),
+                ragged_size(limit), random_scalar(), form & 1 ? 0 : random_scalar());
     check_syrk(self, form & 1, form >> 1 & 1, ragged_size(limit), ragged_size(limit),
                random_scalar(), beta);
   }
@@ -43,6 +45,9 @@ static void check_long_shapes(fixture *self) {
   check_gemm(self, YOKE_NO_TRANSPOSE, YOKE_NO_TRANSPOSE, 1100, 7, 9, 1, 0, UNTILED);
   check_gemm(self, YOKE_NO_TRANSPOSE, YOKE_TRANSPOSE, 130, 1200, 3, 1, 1, UNTILED);
   check_gemm(self, YOKE_TRANSPOSE, YOKE_NO_TRANSPOSE, 3, 2, 70001, 1, 0, UNTILED);
+  for (unsigned form = 0; form < 4; form++)
+    check_gemmt(self, form & 1, YOKE_NO_TRANSPOSE, YOKE_TRANSPOSE, form & 2 ? 601 : 70,
+                form & 2 ? 70 : 601, 5, -1, 1);
   check_syrk(self, YOKE_LOWER, YOKE_NO_TRANSPOSE, 601, 5, -1, 1);
   check_syrk(self, YOKE_UPPER, YOKE_NO_TRANSPOSE, 601, 5, -1, 1);
   check_trsm(self, YOKE_RIGHT, YOKE_LOWER, YOKE_TRANSPOSE, YOKE_NON_UNIT, 601, 9, 1);
@@ -61,6 +66,7 @@ static void check_degenerate_cases(fixture *self) {
   }
   check_gemm(self, YOKE_NO_TRANSPOSE, YOKE_NO_TRANSPOSE, 70, 3, 5, 0, 0, UNTILED);
   check_gemm(self, YOKE_NO_TRANSPOSE, YOKE_NO_TRANSPOSE, 70, 3, 5, 0, 1, UNTILED);
+  check_gemmt(self, YOKE_UPPER, YOKE_NO_TRANSPOSE, YOKE_TRANSPOSE, 9, 4, 3, 0, -2.5);
   check_syrk(self, YOKE_LOWER, YOKE_NO_TRANSPOSE, 9, 4, 0, -2.5);
   check_syrk(self, YOKE_UPPER, YOKE_TRANSPOSE, 9, 0, 1, 0);
   check_trsm(self, YOKE_LEFT, YOKE_UPPER, YOKE_TRANSPOSE, YOKE_UNIT, 9, 4, 0);

@@ -130,6 +130,8 @@ FUNCTION(yoke_blas_retain, void, yoke_blas *);
 FUNCTION(yoke_blas_release, void, yoke_blas *);
 FUNCTION(yoke_blas_gemm, yoke_status, yoke_blas *, yoke_graph *, yoke_transpose, yoke_transpose,
          double, yoke_matrix, yoke_matrix, double, yoke_matrix);
+FUNCTION(yoke_blas_gemmt, yoke_status, yoke_blas *, yoke_graph *, yoke_triangle, yoke_transpose,
+         yoke_transpose, double, yoke_matrix, yoke_matrix, double, yoke_matrix);
 FUNCTION(yoke_blas_syrk, yoke_status, yoke_blas *, yoke_graph *, yoke_triangle, yoke_transpose,
          double, yoke_matrix, double, yoke_matrix);
 FUNCTION(yoke_blas_trsm, yoke_status, yoke_blas *, yoke_graph *, yoke_side, yoke_triangle,
