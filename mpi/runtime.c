@@ -122,7 +122,6 @@ static yoke_status open_runtime(yoke_mpi_runtime *runtime, MPI_Comm communicator
   yk_ballot ballot = {.own.call = YK_CALL_CREATE};
   yoke_runtime_options options;
   yoke_status status = YK_READ_SIZED(&options, given, share_user);
-  options.struct_size = sizeof options;
   if (status == YOKE_OK)
     status = take_profile_path(runtime, &options);
   YK_TRY(yk_call_agree(runtime, status, &ballot));

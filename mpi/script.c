@@ -91,8 +91,6 @@ static yoke_status read_rules(const yoke_arg *given, yk_mpi_arg *arg) {
   yoke_reduction *reduction = &rules->reduction;
   YK_TRY(YK_READ_SIZED(&rules->slices, given->slices, pitch));
   YK_TRY(YK_READ_SIZED(reduction, given->reduction, element_size));
-  rules->slices.struct_size = sizeof rules->slices;
-  reduction->struct_size = sizeof *reduction;
   if (reduction->identity)
     reduction->identity = memcpy(rules->identity, reduction->identity,
                                  YK_MIN(reduction->element_size, MOST_ELEMENT_BYTES));

@@ -20,7 +20,7 @@ typedef struct solo {
 
 static yoke_status visit_matrix(const solo *self, yoke_mode mode) {
   size_t n = self->problem->matrix.n;
-  factor_block all = {.rows = n, .columns = n, .tile = n, .period = 1};
+  factor_block all = {.rows = n, .columns = n, .tile = n, .period = 1, .down = 1, .across = n};
   yoke_status status = YOKE_OK;
   BENCH_TRY(yoke_host_acquire(self->buffer, yoke_all(), mode, &all.values));
   if (mode == YOKE_READ)
@@ -132,7 +132,7 @@ const bench_workload ranks_cholesky_workload = {
     .flags = {{"matrix", "a Matrix Market file, which every rank reads"},
               {"size", "the rows of a random matrix (2048)"},
               {"tile", "the rows of a tile (chosen for the ranks)"},
-              {"grid-rows", "the rows of the grid of ranks (the squarest grid)"},
+              {"grid-rows", "the rows of the grid of ranks (at most half its columns)"},
               {"precision", "(f64)"}},
     .run = run_cholesky,
 };

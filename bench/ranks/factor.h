@@ -18,7 +18,8 @@ typedef struct factor_problem {
 typedef struct factor_block {
   size_t first_row, rows, first_column, columns;
   size_t tile, period;
-  void *values; // Column-major, while the host holds them.
+  size_t down, across; // From an element to the one in the next row, and in the next column.
+  void *values;        // While the host holds them.
 } factor_block;
 
 // Writes the matrix's elements into the block.

@@ -9,14 +9,20 @@
 typedef void visitor(void *state, const factor_block *block, size_t index, size_t row,
                      size_t column);
 
+// In the order of memory.
 static inline void visit(const factor_block *block, visitor *function, void *state) {
-  for (size_t j = 0, column = block->first_column; j < block->columns; j++, column++)
-    for (size_t top = 0; top < block->rows; top += block->tile) {
-      size_t row = block->first_row + top * block->period;
-      for (size_t i = top; i < BENCH_MIN(top + block->tile, block->rows); i++, row++)
-        if (row >= column)
-          function(state, block, i + j * block->rows, row, column);
-    }
+  for (size_t top = 0; top < block->rows; top += block->tile) {
+    size_t rows = BENCH_MIN(block->tile, block->rows - top);
+    size_t first_row = block->first_row + top * block->period;
+    bool by_rows = block->across < block->down;
+    for (size_t outer = 0; outer < (by_rows ? rows : block->columns); outer++)
+      for (size_t inner = 0; inner < (by_rows ? block->columns : rows); inner++) {
+        size_t i = by_rows ? outer : inner, j = by_rows ? inner : outer;
+        if (first_row + i >= block->first_column + j)
+          function(state, block, (top + i) * block->down + j * block->across, first_row + i,
+                   block->first_column + j);
+      }
+  }
 }
 
 static void store(void *state, const factor_block *block, size_t index, size_t row, size_t column) {

@@ -47,6 +47,11 @@ Test(bench, a_rank_holds_less_of_a_factor_as_ranks_are_added) {
   }
 }
 
+Test(bench, a_factor_goes_in_bands_over_a_grid) {
+  const json_t *report = bench(0, 2, "cholesky --size 4300 --tile 700 --grid-rows 2");
+  cr_assert_lt(number(report, "residual"), 1e-13);
+}
+
 Test(bench, a_real_matrix_has_its_known_determinant) {
   char flags[4200];
   const char *data = getenv("YOKE_TEST_DATA");
