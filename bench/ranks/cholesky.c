@@ -87,12 +87,10 @@ static yoke_status open_problem(factor_problem *problem) {
   return yoke_blas_create(ranks->session.runtime, NULL, &problem->blas);
 }
 
-// About sixteen columns of tiles for each column of the grid, as far as the kernels stay fast.
+// About 10 √ranks columns of tiles, as far as the kernels stay fast.
 static size_t default_tile(const team *ranks, size_t n) {
-  size_t tile = team_has_gpu(ranks) ? 512 : 128;
-  while (2 * (double)tile <= (double)n / 16 / sqrt(ranks->size))
-    tile *= 2;
-  return tile;
+  size_t unit = team_has_gpu(ranks) ? 512 : 128;
+  return unit * (size_t)fmax(1, (double)n / 10 / sqrt(ranks->size) / (double)unit);
 }
 
 static yoke_status factor_on_ranks(const factor_problem *problem) {
