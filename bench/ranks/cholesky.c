@@ -87,10 +87,12 @@ static yoke_status open_problem(factor_problem *problem) {
   return yoke_blas_create(ranks->session.runtime, NULL, &problem->blas);
 }
 
-// About 10 √ranks columns of tiles, as far as the kernels stay fast.
+// At least 8 √ranks columns of tiles, as far as the kernels stay fast.
 static size_t default_tile(const team *ranks, size_t n) {
-  size_t unit = team_has_gpu(ranks) ? 512 : 128;
-  return unit * (size_t)fmax(1, (double)n / 10 / sqrt(ranks->size) / (double)unit);
+  size_t tile = team_has_gpu(ranks) ? 512 : 128;
+  while (2 * (double)tile <= (double)n / 8 / sqrt(ranks->size))
+    tile *= 2;
+  return tile;
 }
 
 static yoke_status factor_on_ranks(const factor_problem *problem) {
