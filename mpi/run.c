@@ -131,9 +131,9 @@ yoke_status yoke_mpi_run_poll(yoke_mpi_run *run) {
 yoke_status yoke_mpi_run_cancel(yoke_mpi_run *run) {
   if (!run)
     return YK_NULL_HANDLE("the run");
-  for (size_t i = 0; i < YK_STAGE_COUNT; i++)
-    if (run->stages[i].local)
-      yoke_run_cancel(run->stages[i].local);
+  // The mirrors are still filled, since later runs count on them.
+  if (run->stages[YK_STAGE_PORTION].local)
+    yoke_run_cancel(run->stages[YK_STAGE_PORTION].local);
   return YOKE_OK;
 }
 

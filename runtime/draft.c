@@ -11,6 +11,8 @@
 
 static yoke_status read_buffer(const yk_node *node, const yoke_runtime *runtime,
                                const yoke_arg *given, yk_draft_arg *out_arg) {
+  if (!given->buffer && given->value)
+    return YK_FAIL(YOKE_ERROR_INVALID, "only a yoke_mpi_graph takes a distributed buffer");
   if (!given->buffer)
     return YK_NULL_HANDLE("the buffer");
   if (given->buffer->runtime != runtime)

@@ -87,7 +87,7 @@ static void write_transfers(FILE *file, const yk_tally *tally) {
     fputc('\n', file);
   }
   if (!has_heading)
-    fputs("\nThere were no transfers.\n", file);
+    fputs("\nThere were no transfers to or from a device.\n", file);
 }
 
 static void write_kernels(FILE *file, const yoke_profile *profile) {

@@ -117,6 +117,10 @@ static void bad_input(void) {
         "buffers of ranks 0 and");
   FAILS(yoke_mpi_graph_host(self.graph, NULL, NULL, args + 2, 1, NULL), YOKE_ERROR_INVALID,
         "use yoke_mpi_part");
+  yoke_graph *plain;
+  OK(yoke_graph_create(yoke_mpi_runtime_local(plain_runtime()), &plain));
+  FAILS(yoke_graph_host(plain, NULL, NULL, args, 1, NULL), YOKE_ERROR_INVALID, "distributed");
+  yoke_graph_release(plain);
   FAILS(yoke_mpi_graph_swap(self.graph, self.first, self.last), YOKE_ERROR_INVALID, "neither");
   OK(yoke_mpi_graph_host(self.graph, NULL, NULL, args, 1, NULL));
   FAILS(yoke_mpi_graph_swap(self.graph, self.first, self.last), YOKE_ERROR_INVALID,
@@ -225,6 +229,33 @@ static void cancellation(void) {
     cancel_on(cancellers);
 }
 
+// The first run would have brought the constant for both, but its owner still holds it.
+static void cancellation_spares_other_runs(void) {
+  yoke_mpi_buffer *constant = filled_buffer(plain_runtime(), 0, BYTES, 7), *sums[2];
+  yoke_mpi_graph *graphs[2];
+  yoke_mpi_run *runs[2];
+  void *bytes;
+  if (rank == 0)
+    OK(yoke_mpi_host_acquire(constant, yoke_all(), YOKE_READ_WRITE, &bytes));
+  for (int i = 0; i < 2; i++) {
+    sums[i] = filled_buffer(plain_runtime(), 1, BYTES, 0);
+    add_sum(graphs[i] = new_graph(plain_runtime()), sums[i], constant, 0, BYTES);
+    OK(yoke_mpi_graph_submit(graphs[i], NULL, &runs[i]));
+  }
+  OK(yoke_mpi_run_cancel(runs[0]));
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (rank == 0)
+    OK(yoke_mpi_host_release(constant, yoke_all(), YOKE_READ_WRITE));
+  FAILS(yoke_mpi_run_wait(runs[0], YOKE_FOREVER), YOKE_ERROR_CANCELLED, "cancelled");
+  OK(yoke_mpi_run_wait(runs[1], YOKE_FOREVER));
+  expect_bytes(sums[1], yoke_bytes(0, BYTES), 7);
+  for (int i = 0; i < 2; i++) {
+    yoke_mpi_run_release(runs[i]);
+    RELEASE(graphs[i], sums[i]);
+  }
+  RELEASE(NULL, constant);
+}
+
 const rank_case failure_cases[] = {
     {"failure: graphs that differ are refused", different_graphs},
     {"failure: so are replays and calls that differ", different_replays},
@@ -232,4 +263,5 @@ const rank_case failure_cases[] = {
     {"failure: bad input", bad_input},
     {"failure: a node fails the run on every rank", failed_node},
     {"failure: any ranks may cancel", cancellation},
+    {"failure: a cancelled run still brings what later ones read", cancellation_spares_other_runs},
     {0}};
