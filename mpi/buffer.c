@@ -1,10 +1,10 @@
 #include "mpi/buffer.h"
 
 #include "base/checks.h"
+#include "mpi/lazy.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/mman.h>
 
 static bool is_owned(const yoke_mpi_buffer *buffer) {
   return buffer->owner == buffer->runtime->rank;
@@ -140,39 +140,12 @@ yoke_status yoke_mpi_host_release(yoke_mpi_buffer *buffer, yoke_region region, y
   return yoke_host_release(buffer->local, region, mode);
 }
 
-typedef struct mapping {
-  void *pages;
-  size_t size;
-} mapping;
-
-static void unmap(void *user, yoke_status status, const char *message) {
-  (void)status, (void)message;
-  mapping *own = user;
-  if (own->pages != MAP_FAILED)
-    munmap(own->pages, own->size);
-  free(own);
-}
-
-// yoke would pin a buffer of its own, and so touch every page.
 static yoke_status create_mirror(yoke_mpi_buffer *buffer) {
-  mapping *own = malloc(sizeof *own);
-  if (!own)
-    return YK_OUT_OF_MEMORY();
-  own->size = YK_MAX(buffer->size, 1);
-  own->pages = mmap(NULL, own->size, PROT_READ | PROT_WRITE,
-                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   char name[64];
   snprintf(name, sizeof name, "number %" PRIu64 " of rank %d", buffer->serial, buffer->owner);
-  yoke_buffer_options options = {sizeof options, .name = name, .released = unmap, .user = own};
-  yoke_status status = own->pages == MAP_FAILED
-                           ? YK_FAIL(YOKE_ERROR_MEMORY, "no room for a copy of buffer %s", name)
-                           : yoke_buffer_wrap(buffer->runtime->local, own->pages, buffer->size,
-                                              &options, &buffer->local);
-  if (status == YOKE_OK)
-    buffer->runtime->copy_bytes += buffer->size;
-  else
-    unmap(own, status, "");
-  return status;
+  YK_TRY(yk_lazy_buffer_create(buffer->runtime->local, buffer->size, name, &buffer->local));
+  buffer->runtime->copy_bytes += buffer->size;
+  return YOKE_OK;
 }
 
 yoke_status yk_mpi_buffer_check_present(const yoke_mpi_buffer *buffer) {

@@ -1,5 +1,6 @@
 #include "mpi/courier.h"
 
+#include "base/array.h"
 #include "base/region.h"
 
 // MPI counts in ints, and bytes that are thrown away need room. So a message goes in chunks, one
@@ -11,8 +12,11 @@
 #define LONG_MESSAGE_BYTES ((size_t)64 << 10)
 #define EAGER_TIME (500 * YK_MICROSECOND)
 #define BYTES_A_NANOSECOND 1
-// A poll that takes this long has moved a part. A longer gap between two was another thread's time.
-#define BUSY_POLL (20 * YK_MICROSECOND)
+
+enum {
+  FEW_SENDS = 1024,
+  SENDS_A_NAP = 64
+};
 
 static bool is_opening(const yk_message *message) {
   return !message->moved && yk_region_bytes(message->shape) >= LONG_MESSAGE_BYTES;
@@ -66,22 +70,24 @@ static int start_chunk(yk_message *message, MPI_Request *out_request) {
   return code;
 }
 
-// Out of memory, the rest waits for a later turn.
-static void start_waiting(yk_courier *courier) {
-  YK_LIST_EACH (message, courier->waiting, yk_message, item) {
-    size_t count = courier->moving.count;
-    if (!YK_RESERVE(courier->requests, count + 1) || !YK_RESERVE(courier->moving, count + 1) ||
-        !YK_RESERVE(courier->indices, count + 1) || !YK_RESERVE(courier->statuses, count + 1))
-      return;
-    yk_list_remove(&courier->waiting, &message->item);
-    if (message->moved)
-      courier->eagerness = YK_MAX(courier->eagerness, EAGER_TIME) +
-                           yk_region_bytes(next_chunk(message)) / BYTES_A_NANOSECOND;
-    yoke_status status = YK_MPI(start_chunk(message, &courier->requests.items[count]));
-    if (status == YOKE_OK)
-      courier->moving.items[courier->moving.count++] = message;
-    else
+// Open MPI goes through its whole backlog of sends at each poll, so few are kept open. But those
+// may be waiting for a later one, so after a nap some more start regardless.
+static void start_waiting(yk_courier *courier, bool has_napped) {
+  size_t limit = YK_MAX(FEW_SENDS, courier->moving.count + (has_napped ? SENDS_A_NAP : 0));
+  while (courier->waiting.first && courier->moving.count < limit) {
+    yk_message *message = YK_CONTAINER(yk_list_take(&courier->waiting), yk_message, item);
+    yoke_status status = YK_MPI(start_chunk(message, &message->chunk.request));
+    if (status != YOKE_OK) {
       settle(message, status, false);
+      continue;
+    }
+    yk_watch *watch = message->is_send || message->moved ? &courier->moving : &courier->expected;
+    yk_watch_add(watch, &message->chunk);
+    if (!message->moved)
+      continue;
+    courier->under_way++;
+    courier->eagerness = YK_MAX(courier->eagerness, EAGER_TIME) +
+                         yk_region_bytes(next_chunk(message)) / BYTES_A_NANOSECOND;
   }
 }
 
@@ -93,7 +99,10 @@ static bool count_chunk(yk_message *message, bool is_empty) {
   return message->moved < yk_region_bytes(message->shape);
 }
 
-static void end_chunk(yk_message *message, int code, const MPI_Status *result) {
+static void end_chunk(yk_watched *chunk, int code, const MPI_Status *result) {
+  yk_message *message = YK_CONTAINER(chunk, yk_message, chunk);
+  if (message->moved && --message->courier->under_way == 0)
+    message->courier->eagerness = 0;
   int count = message->task != NULL;
   yk_mpi_enter();
   if (code == MPI_SUCCESS && !message->is_send)
@@ -106,37 +115,6 @@ static void end_chunk(yk_message *message, int code, const MPI_Status *result) {
            !message->is_send);
   else
     settle(message, status, false);
-}
-
-// Returns whether anything moved.
-static bool poll_moving(yk_courier *courier) {
-  if (!courier->moving.count)
-    return false;
-  int ended = 0;
-  yk_mpi_enter();
-  uint64_t start = uv_hrtime();
-  int code = MPI_Testsome((int)courier->moving.count, courier->requests.items, &ended,
-                          courier->indices.items, courier->statuses.items);
-  bool was_busy = uv_hrtime() - start > BUSY_POLL + 10 * courier->moving.count;
-  yk_mpi_leave();
-  for (int i = 0; i < ended; i++) {
-    const MPI_Status *result = &courier->statuses.items[i];
-    yk_message **message = &courier->moving.items[courier->indices.items[i]];
-    end_chunk(*message, code == MPI_ERR_IN_STATUS ? result->MPI_ERROR : code, result);
-    *message = NULL;
-  }
-  size_t kept = 0;
-  bool is_under_way = false;
-  for (size_t i = 0; i < courier->moving.count; i++)
-    if (courier->moving.items[i]) {
-      is_under_way |= courier->moving.items[i]->moved > 0;
-      courier->requests.items[kept] = courier->requests.items[i];
-      courier->moving.items[kept++] = courier->moving.items[i];
-    }
-  courier->moving.count = kept;
-  if (!is_under_way)
-    courier->eagerness = 0;
-  return ended > 0 || was_busy;
 }
 
 // `*out_count` stays negative if no chunk has come, or there is no room for it yet.
@@ -190,19 +168,27 @@ static bool read_inbox(yk_courier *courier, uint64_t deadline, bool *out_has_new
 
 static void work(void *argument) {
   yk_courier *courier = argument;
-  uint64_t last_news = 0, last_poll = 0, deadline = YK_NEVER;
-  for (bool has_news; read_inbox(courier, deadline, &has_news);) {
-    start_waiting(courier);
-    has_news |= poll_moving(courier);
+  uint64_t last_news = 0, last_poll = 0, quiet_polls = 0, deadline = YK_NEVER;
+  for (bool has_news, may_nap = false; read_inbox(courier, deadline, &has_news);) {
+    start_waiting(courier, may_nap);
+    has_news |= yk_watch_poll(&courier->moving, end_chunk);
+    has_news |= yk_watch_poll(&courier->expected, end_chunk);
     has_news |= poll_unwanted(courier);
-    uint64_t now = uv_hrtime(), spent = YK_MIN(now - last_poll, BUSY_POLL);
+    // A longer gap between two polls was another thread's time.
+    uint64_t now = uv_hrtime(), spent = YK_MIN(now - last_poll, YK_BUSY_POLL);
     last_poll = now;
     courier->eagerness -= YK_MIN(spent, courier->eagerness);
     has_news |= courier->eagerness > 0;
     if (has_news)
       last_news = now;
-    bool is_idle = !courier->moving.count && !courier->waiting.first && !courier->unwanted.first;
-    deadline = is_idle ? YK_NEVER : has_news ? 0 : now + yk_mpi_nap(last_news);
+    bool is_idle = !courier->moving.count && !courier->expected.count && !courier->waiting.first &&
+                   !courier->unwanted.first;
+    quiet_polls = has_news ? 0 : quiet_polls + 1;
+    // It naps only after it has looked at every request.
+    may_nap = quiet_polls >= yk_watch_round(&courier->moving) &&
+              quiet_polls >= yk_watch_round(&courier->expected);
+    quiet_polls = may_nap ? 0 : quiet_polls;
+    deadline = is_idle ? YK_NEVER : !may_nap ? 0 : now + yk_mpi_nap(last_news);
   }
 }
 
@@ -224,10 +210,6 @@ void yk_courier_stop(yk_courier *courier) {
   yk_unlock(&courier->monitor);
   uv_thread_join(&courier->thread);
   yk_monitor_destroy(&courier->monitor);
-  free(courier->requests.items);
-  free(courier->moving.items);
-  free(courier->indices.items);
-  free(courier->statuses.items);
 }
 
 static void post(yk_message *message, yoke_task *task, char *bytes) {

@@ -5,8 +5,7 @@
 #ifndef YOKE_MPI_COURIER_H
 #define YOKE_MPI_COURIER_H
 
-#include "base/array.h"
-#include "mpi/group.h"
+#include "mpi/watch.h"
 
 #include <stdatomic.h>
 
@@ -25,6 +24,7 @@ struct yk_message {
 
   // The courier's own, and zero at first.
   yk_item item;
+  yk_watched chunk;
   atomic_bool is_posted;
   yoke_task *task; // NULL if it was abandoned.
   char *bytes;
@@ -45,10 +45,9 @@ struct yk_courier {
   // The thread's own.
   yk_list waiting, unwanted;
   uint64_t eagerness; // How much longer it polls without sleeping.
-  YK_ARRAY(MPI_Request) requests;
-  YK_ARRAY(yk_message *) moving;
-  YK_ARRAY(int) indices;
-  YK_ARRAY(MPI_Status) statuses;
+  // Receives are posted long before their time, so they would hide the others.
+  yk_watch expected, moving;
+  size_t under_way; // Messages of which a part has moved.
 };
 
 // `courier` is zeroed but for its group. Stop it, also when this fails, once all has been settled.

@@ -1,13 +1,15 @@
 #include "mpi/lodging.h"
 
 #include "base/heap.h"
+#include "mpi/lazy.h"
 
 enum {
-  OCTAVES = 64
+  OCTAVES = 64,
+  SPARSE_RATIO = 4 // Of a room's size to the most that one of its stays receives.
 };
 
 typedef struct room {
-  size_t size, octave;
+  size_t size, octave, most_received;
   yoke_buffer *storage;
 } room;
 
@@ -51,6 +53,7 @@ static bool check_in(desk *self, const yk_stay *stay, room **out_room) {
   if (!own)
     *(own = &self->rooms[self->room_count++]) = (room){.octave = octave};
   own->size = YK_MAX(own->size, size);
+  own->most_received = YK_MAX(own->most_received, stay->received);
   *out_room = own;
   return yk_heap_push(&self->occupied, stay->last_reader, own);
 }
@@ -67,7 +70,9 @@ static yoke_status assign(desk *self, yoke_mpi_runtime *runtime, const yk_routes
   if (!is_sound || !YK_RESERVE(lodging->rooms, self->room_count + 1))
     return YK_OUT_OF_MEMORY();
   for (room *own = self->rooms; own < self->rooms + self->room_count; own++) {
-    YK_TRY(yoke_buffer_create(runtime->local, own->size, &options, &own->storage));
+    YK_TRY(own->most_received < own->size / SPARSE_RATIO
+               ? yk_lazy_buffer_create(runtime->local, own->size, options.name, &own->storage)
+               : yoke_buffer_create(runtime->local, own->size, &options, &own->storage));
     lodging->rooms.items[lodging->rooms.count++] = own->storage;
     runtime->copy_bytes += own->size;
   }

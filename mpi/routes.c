@@ -49,7 +49,7 @@ static bool join_stay(search *self, const yk_mpi_arg *arg, uint32_t *out_stay) {
       arg->layout == YOKE_LAYOUT_BUFFER ? 0 : arg->region.offset / STAY_ALIGNMENT * STAY_ALIGNMENT;
   if (!buffer->stay) {
     if (routes->stays.count == YK_NONE - 1 ||
-        !YK_PUSH(routes->stays, (yk_stay){start, start, self->node, self->node}))
+        !YK_PUSH(routes->stays, (yk_stay){start, start, 0, self->node, self->node}))
       return false;
     buffer->stay = (uint32_t)routes->stays.count;
   }
@@ -75,6 +75,8 @@ static bool follow_read(search *self, const yk_mpi_arg *arg) {
   YK_EACH (piece, self->missing) {
     yk_route route = {
         .before = YOKE_NO_NODE, .binding = arg->binding, .stay = *stay, .region = *piece};
+    if (*stay != YK_NONE)
+      self->routes->stays.items[*stay].received += yk_region_bytes(*piece);
     if (!add_route(self, route, buffer->owner, is_kept))
       return false;
   }

@@ -24,6 +24,7 @@ typedef struct yk_route {
 
 typedef struct yk_stay {
   size_t start, end; // The buffer's bytes that it spans.
+  size_t received;   // In all its messages.
   yoke_node first_reader, last_reader;
 } yk_stay;
 

@@ -49,7 +49,7 @@ yoke_binary(
         "//tools:ranks",
     ] + programs,
     linkopts = ["-ljansson"],
-    tags = ["manual"],
+    tags = ["manual"] + (["asan"] if name == "ranks_test" else []),
     deps = ["//tests/support"],
 ) for name, programs in [
     ("bench_test", ["//bench:yoke-bench", "//bench:yoke-bench-ranks"]),

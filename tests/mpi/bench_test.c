@@ -40,7 +40,7 @@ Test(bench, a_rank_holds_less_of_a_factor_as_ranks_are_added) {
   for (int ranks = 1; ranks <= 4; ranks *= is_long_run() ? 2 : 4) {
     const json_t *report = bench(0, ranks, "cholesky --size 501 --tile 16");
     double own = most_memory(report, (size_t)ranks);
-    cr_assert_lt(own, 0.85 * memory);
+    cr_assert_lt(own, (is_long_run() ? 0.8 : 0.6) * memory);
     cr_assert(ranks == 1 || fabs(number(report, "logdet") - log_determinant) < 1e-8);
     memory = own;
     log_determinant = number(report, "logdet");

@@ -16,6 +16,8 @@ job launch(const char *format, ...) {
   va_start(arguments, format);
   cr_assert_geq(vasprintf(&words, format, arguments), 0);
   va_end(arguments);
+  // Open MPI leaks, often by way of the C library, where no suppression can tell it from yoke.
+  setenv("LSAN_OPTIONS", "detect_leaks=0", 1);
   // read_text takes no empty file.
   cr_assert_geq(
       asprintf(&command,

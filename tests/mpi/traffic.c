@@ -159,6 +159,69 @@ static void overlap(void) {
   RELEASE(graph, buffers[0], buffers[1]);
 }
 
+// The owner sends nothing else until the last message has come and been answered.
+static void last_of_many_messages_first(void) {
+  const size_t count = 1000;
+  yoke_mpi_buffer *source = filled_buffer(plain_runtime(), 0, count + 1, 1);
+  yoke_mpi_buffer *sum = filled_buffer(plain_runtime(), 1, 1, 0),
+                  *answer = filled_buffer(plain_runtime(), 1, 1, 0);
+  yoke_mpi_graph *graph = new_graph(plain_runtime());
+  has_arrived = false;
+  yoke_arg held = yoke_mpi_part(source, yoke_bytes(0, count), YOKE_READ_WRITE);
+  yoke_arg last[] = {yoke_mpi_part(source, yoke_bytes(count, 1), YOKE_READ_WRITE),
+                     yoke_mpi_whole(answer, YOKE_READ)};
+  OK(yoke_mpi_graph_host(graph, await_arrival, NULL, &held, 1, NULL));
+  for (size_t i = 0; i <= count; i++)
+    add_sum(graph, i < count ? sum : answer, source, i, 1);
+  OK(yoke_mpi_graph_host(graph, note_arrival, NULL, last, 2, NULL));
+  OK(yoke_mpi_graph_run(graph));
+  expect_bytes(sum, yoke_bytes(0, 1), count % 256);
+  RELEASE(graph, source, sum, answer);
+}
+
+// Rank 1 has no room for the long messages until the last, which is larger, has come.
+static void last_of_many_sends_first(void) {
+  const size_t count = 1100, bytes = 64 << 10;
+  yoke_mpi_buffer *source = filled_buffer(plain_runtime(), 0, 4 * bytes, 1), *piece;
+  yoke_mpi_buffer *sum = filled_buffer(plain_runtime(), 1, 1, 0),
+                  *answer = filled_buffer(plain_runtime(), 1, 1, 0);
+  yoke_mpi_graph *graph = new_graph(plain_runtime());
+  yoke_arg args[] = {yoke_mpi_whole(sum, YOKE_READ_WRITE), yoke_mpi_whole(source, YOKE_READ_WRITE)};
+  OK(yoke_mpi_graph_host(graph, await_arrival, NULL, args, 1, NULL));
+  for (size_t i = 0; i < count; i++) {
+    OK(yoke_mpi_buffer_create(plain_runtime(), 0, bytes, NULL, &piece));
+    yoke_arg made[] = {yoke_mpi_whole(piece, YOKE_DISCARD), yoke_mpi_whole(source, YOKE_READ)};
+    OK(yoke_mpi_graph_host(graph, NULL, NULL, made, 2, NULL));
+    OK(yoke_mpi_graph_host(graph, NULL, NULL,
+                           (yoke_arg[]){args[0], yoke_mpi_whole(piece, YOKE_READ)}, 2, NULL));
+    OK(yoke_mpi_buffer_release(piece));
+  }
+  OK(yoke_mpi_graph_host(graph, NULL, NULL, args + 1, 1, NULL));
+  yoke_arg last[] = {yoke_mpi_whole(answer, YOKE_READ_WRITE), yoke_mpi_whole(source, YOKE_READ)};
+  OK(yoke_mpi_graph_host(graph, note_arrival, NULL, last, 2, NULL));
+  has_arrived = false;
+  expect_run_to_bring(graph, (count + 4) * bytes);
+  RELEASE(graph, source, sum, answer);
+}
+
+static void sparse_room(void) {
+  const size_t rows = 128, pitch = 1 << 20;
+  yoke_mpi_buffer *source, *edge = filled_buffer(plain_runtime(), 1, 1, 0);
+  OK(yoke_mpi_buffer_create(plain_runtime(), 0, rows * pitch, NULL, &source));
+  yoke_mpi_graph *graph = new_graph(plain_runtime());
+  yoke_arg args[] = {yoke_mpi_part(source, yoke_rows(0, 1, rows, pitch), YOKE_READ_WRITE),
+                     yoke_mpi_whole(edge, YOKE_READ_WRITE)};
+  OK(yoke_mpi_graph_host(graph, NULL, NULL, args, 1, NULL));
+  args[0].mode = YOKE_READ;
+  OK(yoke_mpi_graph_host(graph, NULL, NULL, args, 2, NULL));
+  size_t before = 0, after = 0;
+  uv_resident_set_memory(&before);
+  expect_run_to_bring(graph, rows);
+  uv_resident_set_memory(&after);
+  CHECK(rank != 1 || after < before + rows * pitch / 2);
+  RELEASE(graph, source, edge);
+}
+
 // The application's receive would match any of yoke's messages.
 static void own_communicator(void) {
   int word = 0;
@@ -260,6 +323,9 @@ const rank_case traffic_cases[] = {
     {"traffic: a long message may have gaps", long_strided_message},
     {"traffic: tags wrap around", tags_wrap_around},
     {"traffic: messages move while nodes run", overlap},
+    {"traffic: the last of many messages may come first", last_of_many_messages_first},
+    {"traffic: sends that must wait hold up no later one", last_of_many_sends_first},
+    {"traffic: the gaps of a copy take no memory", sparse_room},
     {"traffic: the application's messages are apart", own_communicator},
     {"traffic: a launch may be split on its rank", split_launch},
     {"huge messages", huge_messages},
