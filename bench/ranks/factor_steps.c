@@ -3,8 +3,7 @@
 #include <stdio.h>
 
 enum {
-  LEAST_BAND_ROWS = 2048,
-  COLUMNS_PER_LAG = 5
+  LEAST_BAND_ROWS = 2048
 };
 
 // Half-open, in rows of tiles.
@@ -148,13 +147,15 @@ static void add_far_update(factorization *self, size_t step, size_t column) {
 }
 
 // The panels run ahead of the updates of far columns, which are then work in reserve for a rank
-// that would wait. That costs the memory of the panels between, so the lag grows as they shorten.
+// that would wait. That costs the memory of the panels between, so the lag grows as they shorten,
+// and more slowly where a rank's share is smaller.
 void factor_record(factorization *self) {
+  size_t columns_per_lag = BENCH_MAX(self->grid_rows * self->grid_columns, 4) + 1;
   for (size_t column = 0, settled = 0; column < self->columns; column++) {
     for (size_t step = settled; step + 1 < column; step++)
       add_far_update(self, step, column);
     add_panel(self, column);
-    for (; settled + 1 + column / COLUMNS_PER_LAG < column; settled++)
+    for (; settled + 1 + column / columns_per_lag < column; settled++)
       for (size_t later = column + 1; later < self->columns; later++)
         add_far_update(self, settled, later);
   }
