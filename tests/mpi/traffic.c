@@ -175,7 +175,7 @@ static void last_of_many_messages_first(void) {
     add_sum(graph, i < count ? sum : answer, source, i, 1);
   OK(yoke_mpi_graph_host(graph, note_arrival, NULL, last, 2, NULL));
   OK(yoke_mpi_graph_run(graph));
-  expect_bytes(sum, yoke_bytes(0, 1), count % 256);
+  expect_bytes(sum, yoke_bytes(0, 1), (int)(count % 256));
   RELEASE(graph, source, sum, answer);
 }
 
