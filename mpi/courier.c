@@ -13,9 +13,12 @@
 #define EAGER_TIME (500 * YK_MICROSECOND)
 #define BYTES_A_NANOSECOND 1
 
+// A poll that takes this long has moved a part. A longer gap between two was another thread's time.
+#define BUSY_POLL (20 * YK_MICROSECOND)
+
 enum {
-  FEW_SENDS = 1024,
-  SENDS_A_NAP = 64
+  MOST_LEAD = 1024,
+  SENDS_A_MILLISECOND = 64
 };
 
 static bool is_opening(const yk_message *message) {
@@ -70,11 +73,17 @@ static int start_chunk(yk_message *message, MPI_Request *out_request) {
   return code;
 }
 
-// Open MPI goes through its whole backlog of sends at each poll, so few are kept open. But those
-// may be waiting for a later one, so after a nap some more start regardless.
-static void start_waiting(yk_courier *courier, bool has_napped) {
-  size_t limit = YK_MAX(FEW_SENDS, courier->moving.count + (has_napped ? SENDS_A_NAP : 0));
-  while (courier->waiting.first && courier->moving.count < limit) {
+// Open MPI goes through its whole backlog of sends at each poll, and hangs if tens of thousands
+// overtake one. So few start after the oldest that is open. But that one may be waiting for a later
+// one, so a trickle starts regardless.
+static void start_waiting(yk_courier *courier, uint64_t now) {
+  uint64_t regardless = courier->moving.added;
+  if (now - courier->last_trickle >= YK_MILLISECOND) {
+    regardless += SENDS_A_MILLISECOND;
+    courier->last_trickle = now;
+  }
+  while (courier->waiting.first &&
+         (yk_watch_lead(&courier->moving) < MOST_LEAD || courier->moving.added < regardless)) {
     yk_message *message = YK_CONTAINER(yk_list_take(&courier->waiting), yk_message, item);
     yoke_status status = YK_MPI(start_chunk(message, &message->chunk.request));
     if (status != YOKE_OK) {
@@ -166,29 +175,44 @@ static bool read_inbox(yk_courier *courier, uint64_t deadline, bool *out_has_new
   return goes_on;
 }
 
+// Returns whether anything moved.
+static bool poll_all(yk_courier *courier) {
+  uint64_t start = uv_hrtime();
+  bool has_news = yk_watch_poll(&courier->moving, end_chunk);
+  has_news |= yk_watch_poll(&courier->expected, end_chunk);
+  has_news |= courier->under_way && uv_hrtime() - start > BUSY_POLL;
+  return poll_unwanted(courier) || has_news;
+}
+
+// The polls that it takes to look at every request.
+static size_t count_round(const yk_courier *courier) {
+  size_t moving = yk_watch_round(&courier->moving), expected = yk_watch_round(&courier->expected);
+  return YK_MAX(moving, expected);
+}
+
+static uint64_t end_of_nap(const yk_courier *courier, uint64_t last_news) {
+  if (courier->waiting.first)
+    return uv_hrtime() + yk_mpi_nap(last_news, 1);
+  bool is_idle = !courier->moving.count && !courier->expected.count && !courier->unwanted.first;
+  return is_idle ? YK_NEVER : uv_hrtime() + yk_mpi_nap(last_news, count_round(courier));
+}
+
 static void work(void *argument) {
   yk_courier *courier = argument;
   uint64_t last_news = 0, last_poll = 0, quiet_polls = 0, deadline = YK_NEVER;
-  for (bool has_news, may_nap = false; read_inbox(courier, deadline, &has_news);) {
-    start_waiting(courier, may_nap);
-    has_news |= yk_watch_poll(&courier->moving, end_chunk);
-    has_news |= yk_watch_poll(&courier->expected, end_chunk);
-    has_news |= poll_unwanted(courier);
-    // A longer gap between two polls was another thread's time.
-    uint64_t now = uv_hrtime(), spent = YK_MIN(now - last_poll, YK_BUSY_POLL);
+  for (bool has_news; read_inbox(courier, deadline, &has_news);) {
+    start_waiting(courier, uv_hrtime());
+    has_news |= poll_all(courier);
+    uint64_t now = uv_hrtime(), spent = YK_MIN(now - last_poll, BUSY_POLL);
     last_poll = now;
     courier->eagerness -= YK_MIN(spent, courier->eagerness);
     has_news |= courier->eagerness > 0;
     if (has_news)
       last_news = now;
-    bool is_idle = !courier->moving.count && !courier->expected.count && !courier->waiting.first &&
-                   !courier->unwanted.first;
     quiet_polls = has_news ? 0 : quiet_polls + 1;
-    // It naps only after it has looked at every request.
-    may_nap = quiet_polls >= yk_watch_round(&courier->moving) &&
-              quiet_polls >= yk_watch_round(&courier->expected);
+    bool may_nap = quiet_polls >= count_round(courier);
     quiet_polls = may_nap ? 0 : quiet_polls;
-    deadline = is_idle ? YK_NEVER : !may_nap ? 0 : now + yk_mpi_nap(last_news);
+    deadline = may_nap ? end_of_nap(courier, last_news) : 0;
   }
 }
 

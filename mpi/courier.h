@@ -44,6 +44,7 @@ struct yk_courier {
 
   // The thread's own.
   yk_list waiting, unwanted;
+  uint64_t last_trickle;
   uint64_t eagerness; // How much longer it polls without sleeping.
   // Receives are posted long before their time, so they would hide the others.
   yk_watch expected, moving;

@@ -12,6 +12,7 @@
 
 enum {
   QUICK_POLLS = 16, // A collective advances one step a poll, even if all the ranks are there.
+  POLLS_A_NAP = 8,  // More than these earn a longer one.
   MESSAGE_BYTES = 8192
 };
 
@@ -46,9 +47,9 @@ yoke_status yk_mpi_leave_with(int code) {
   return status;
 }
 
-uint64_t yk_mpi_nap(uint64_t last_news) {
+uint64_t yk_mpi_nap(uint64_t last_news, size_t polls) {
   uint64_t nap = (uv_hrtime() - last_news) / NAP_DIVISOR;
-  return YK_MIN(YK_MAX(nap, SHORTEST_NAP), LONGEST_NAP);
+  return YK_MIN(YK_MAX(nap, SHORTEST_NAP), LONGEST_NAP * (1 + polls / POLLS_A_NAP));
 }
 
 yoke_status yk_mpi_await(yoke_status started, MPI_Request *request) {
@@ -56,7 +57,7 @@ yoke_status yk_mpi_await(yoke_status started, MPI_Request *request) {
   uint64_t start = uv_hrtime();
   for (int polls = 0, is_done = 0; !is_done; polls += polls < QUICK_POLLS) {
     if (polls == QUICK_POLLS)
-      nanosleep(&(struct timespec){.tv_nsec = (long)yk_mpi_nap(start)}, NULL);
+      nanosleep(&(struct timespec){.tv_nsec = (long)yk_mpi_nap(start, 1)}, NULL);
     YK_TRY(YK_MPI(MPI_Test(request, &is_done, MPI_STATUS_IGNORE)));
   }
   return YOKE_OK;

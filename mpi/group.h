@@ -25,7 +25,7 @@ yoke_status yk_mpi_check(int code);
 yoke_status yk_mpi_leave_with(int code);
 
 // How long to sleep before the next poll, when nothing has happened since `last_news`.
-uint64_t yk_mpi_nap(uint64_t last_news);
+uint64_t yk_mpi_nap(uint64_t last_news, size_t polls);
 
 // Waits for a request, if `started`, the status of the call that made it, is YOKE_OK.
 yoke_status yk_mpi_await(yoke_status started, MPI_Request *request);

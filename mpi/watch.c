@@ -14,6 +14,12 @@ void yk_watch_add(yk_watch *watch, yk_watched *watched) {
   watched->last_poll = watch->polls;
   yk_list_append(&watch->requests, &watched->item);
   watch->count++;
+  watched->number = watch->added++;
+}
+
+size_t yk_watch_lead(const yk_watch *watch) {
+  yk_item *oldest = watch->requests.first;
+  return oldest ? watch->added - YK_CONTAINER(oldest, yk_watched, item)->number : 0;
 }
 
 size_t yk_watch_round(const yk_watch *watch) {
@@ -44,9 +50,7 @@ bool yk_watch_poll(yk_watch *watch, yk_request_end *end) {
   int ended = 0, indices[2 * WINDOW];
   MPI_Status results[2 * WINDOW];
   yk_mpi_enter();
-  uint64_t start = uv_hrtime();
   int code = MPI_Testsome(own.count, own.requests, &ended, indices, results);
-  bool was_busy = uv_hrtime() - start > YK_BUSY_POLL;
   yk_mpi_leave();
   for (int i = 0; i < ended; i++) {
     yk_watched *watched = own.watched[indices[i]];
@@ -54,5 +58,5 @@ bool yk_watch_poll(yk_watch *watch, yk_request_end *end) {
     watch->count--;
     end(watched, code == MPI_ERR_IN_STATUS ? results[i].MPI_ERROR : code, &results[i]);
   }
-  return ended > 0 || was_busy;
+  return ended > 0;
 }

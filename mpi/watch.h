@@ -6,13 +6,10 @@
 #include "base/list.h"
 #include "mpi/group.h"
 
-// A poll that takes this long has moved a part of a message.
-#define YK_BUSY_POLL (20 * YK_MICROSECOND)
-
 typedef struct yk_watched {
   yk_item item;
   MPI_Request request;
-  uint64_t last_poll;
+  uint64_t last_poll, number;
 } yk_watched;
 
 // Zeroed, it is empty.
@@ -20,10 +17,13 @@ typedef struct yk_watch {
   yk_list requests;
   size_t count;
   yk_item *next; // Whose turn it is, or NULL between rounds.
-  uint64_t polls;
+  uint64_t polls, added;
 } yk_watch;
 
 void yk_watch_add(yk_watch *watch, yk_watched *watched);
+
+// How many requests were added since the oldest that is still open.
+size_t yk_watch_lead(const yk_watch *watch);
 
 // The polls, at least one, that it takes to look at every request.
 size_t yk_watch_round(const yk_watch *watch);
@@ -31,7 +31,7 @@ size_t yk_watch_round(const yk_watch *watch);
 // Gets a request that has left the watch, and MPI's error code for it.
 typedef void yk_request_end(yk_watched *watched, int code, const MPI_Status *result);
 
-// Returns whether anything moved.
+// Returns whether any ended.
 bool yk_watch_poll(yk_watch *watch, yk_request_end *end);
 
 #endif
