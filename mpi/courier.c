@@ -18,7 +18,7 @@
 
 enum {
   MOST_LEAD = 1024,
-  SENDS_A_MILLISECOND = 64
+  SENDS_A_MILLISECOND = 8 // Fewer than a napping receiver takes in.
 };
 
 static bool is_opening(const yk_message *message) {
@@ -45,6 +45,7 @@ static void settle(yk_message *message, yoke_status status, bool is_missing) {
     message->courier->bytes[message->is_send] +=
         message->bytes == &message->signal ? 0 : message->moved;
   }
+  message->courier->unsettled--;
   message->settled(message, is_missing);
   if (task)
     yoke_task_finish(task, status);
@@ -63,9 +64,12 @@ static int start_chunk(yk_message *message, MPI_Request *out_request) {
     count = 1;
   }
   char *first = message->bytes + chunk.offset;
+  // A short send ends at once however far behind its receiver is, so now and then one waits for it.
+  bool is_synchronous =
+      is_opening(message) || (message->courier->moving.added + 1) % MOST_LEAD == 0;
   if (code == MPI_SUCCESS && message->is_send)
-    code = (is_opening(message) ? MPI_Issend : MPI_Isend)(first, count, type, message->peer,
-                                                          message->tag, communicator, out_request);
+    code = (is_synchronous ? MPI_Issend : MPI_Isend)(first, count, type, message->peer,
+                                                     message->tag, communicator, out_request);
   else if (code == MPI_SUCCESS)
     code = MPI_Irecv(first, count, type, message->peer, message->tag, communicator, out_request);
   if (chunk.rows > 1)
@@ -162,7 +166,8 @@ static bool poll_unwanted(yk_courier *courier) {
 // Sleeps until the deadline or the next message. False when it is time to stop.
 static bool read_inbox(yk_courier *courier, uint64_t deadline, bool *out_has_news) {
   yk_lock(&courier->monitor);
-  while (!courier->inbox.first && !courier->is_stopping && yk_wait(&courier->monitor, deadline)) {
+  while (!courier->inbox.first && !courier->is_stopping &&
+         (deadline != YK_NEVER || !courier->unsettled) && yk_wait(&courier->monitor, deadline)) {
   }
   *out_has_news = courier->inbox.first != NULL;
   for (yk_item *item; (item = yk_list_take(&courier->inbox));) {
@@ -180,6 +185,10 @@ static bool poll_all(yk_courier *courier) {
   uint64_t start = uv_hrtime();
   bool has_news = yk_watch_poll(&courier->moving, end_chunk);
   has_news |= yk_watch_poll(&courier->expected, end_chunk);
+  // MPI takes in messages only when it is called, also those whose nodes have not started.
+  if (!courier->moving.count && !courier->expected.count && courier->unsettled)
+    YK_MPI(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, courier->group.communicator, &(int){0},
+                      MPI_STATUS_IGNORE));
   has_news |= courier->under_way && uv_hrtime() - start > BUSY_POLL;
   return poll_unwanted(courier) || has_news;
 }
@@ -193,8 +202,7 @@ static size_t count_round(const yk_courier *courier) {
 static uint64_t end_of_nap(const yk_courier *courier, uint64_t last_news) {
   if (courier->waiting.first)
     return uv_hrtime() + yk_mpi_nap(last_news, 1);
-  bool is_idle = !courier->moving.count && !courier->expected.count && !courier->unwanted.first;
-  return is_idle ? YK_NEVER : uv_hrtime() + yk_mpi_nap(last_news, count_round(courier));
+  return courier->unsettled ? uv_hrtime() + yk_mpi_nap(last_news, count_round(courier)) : YK_NEVER;
 }
 
 static void work(void *argument) {
@@ -234,6 +242,13 @@ void yk_courier_stop(yk_courier *courier) {
   yk_unlock(&courier->monitor);
   uv_thread_join(&courier->thread);
   yk_monitor_destroy(&courier->monitor);
+}
+
+void yk_courier_expect(yk_courier *courier, size_t count) {
+  yk_lock(&courier->monitor);
+  if (count && atomic_fetch_add(&courier->unsettled, count) == 0)
+    yk_wake_all(&courier->monitor);
+  yk_unlock(&courier->monitor);
 }
 
 static void post(yk_message *message, yoke_task *task, char *bytes) {

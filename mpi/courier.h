@@ -37,6 +37,7 @@ struct yk_courier {
   uv_thread_t thread;
   bool has_thread;
   _Atomic uint64_t messages[2], bytes[2]; // Received, and sent.
+  _Atomic size_t unsettled;
 
   yk_monitor monitor; // Guards these two.
   yk_list inbox;
@@ -54,6 +55,9 @@ struct yk_courier {
 // `courier` is zeroed but for its group. Stop it, also when this fails, once all has been settled.
 yoke_status yk_courier_start(yk_courier *courier);
 void yk_courier_stop(yk_courier *courier);
+
+// Announces messages, before any of their nodes can start.
+void yk_courier_expect(yk_courier *courier, size_t count);
 
 // Adds the node that sends or receives a region, or only a signal if `buffer` is NULL. Its argument
 // 0 is a pointer to the next run's message.

@@ -24,7 +24,7 @@ yoke_status yk_mpi_check(int code);
 #define YK_MPI(call) (yk_mpi_enter(), yk_mpi_leave_with(call))
 yoke_status yk_mpi_leave_with(int code);
 
-// How long to sleep before the next poll, when nothing has happened since `last_news`.
+// How long to sleep before the next round of `polls`, when nothing has happened since `last_news`.
 uint64_t yk_mpi_nap(uint64_t last_news, size_t polls);
 
 // Waits for a request, if `started`, the status of the call that made it, is YOKE_OK.

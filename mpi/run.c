@@ -56,6 +56,7 @@ yoke_status yk_mpi_run_begin_stage(yoke_mpi_run *run, yk_stage_name stage, yoke_
   yk_lock(&run->monitor);
   run->open += 1 + own->message_count;
   yk_unlock(&run->monitor);
+  yk_courier_expect(&run->runtime->courier, own->message_count);
   yoke_run_options options = {sizeof options, .callback = end_stage, .user = own};
   if (status == YOKE_OK)
     status = yoke_graph_submit(graph, &options, &own->local);

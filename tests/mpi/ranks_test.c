@@ -32,6 +32,12 @@ Test(ranks, traffic_failures_and_lifetimes) {
   PASS("3" CASES "traffic failure lifetime");
 }
 
+Test(ranks, a_sender_may_be_far_ahead_of_its_receiver) {
+  if (!is_long_run())
+    cr_skip_test("it takes half a minute; set YOKE_TEST_LONG=1");
+  PASS("2" CASES "flood");
+}
+
 Test(ranks, a_message_may_have_more_than_two_gibibytes) {
   if (!is_long_run())
     cr_skip_test("it takes 4.4 GiB; set YOKE_TEST_LONG=1");

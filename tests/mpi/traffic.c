@@ -179,9 +179,8 @@ static void last_of_many_messages_first(void) {
   RELEASE(graph, source, sum, answer);
 }
 
-// Rank 1 has no room for the long messages until the last, which is larger, has come.
-static void last_of_many_sends_first(void) {
-  const size_t count = 1100, bytes = 64 << 10;
+// Rank 1 has no room for the messages until the last, which is larger, has come.
+static void send_ahead(size_t count, size_t bytes) {
   yoke_mpi_buffer *source = filled_buffer(plain_runtime(), 0, 4 * bytes, 1), *piece;
   yoke_mpi_buffer *sum = filled_buffer(plain_runtime(), 1, 1, 0),
                   *answer = filled_buffer(plain_runtime(), 1, 1, 0);
@@ -202,6 +201,15 @@ static void last_of_many_sends_first(void) {
   has_arrived = false;
   expect_run_to_bring(graph, (count + 4) * bytes);
   RELEASE(graph, source, sum, answer);
+}
+
+static void last_of_many_sends_first(void) {
+  send_ahead(1100, 64 << 10);
+}
+
+// More than Open MPI can keep in order, if they pile up at the sender.
+static void flood(void) {
+  send_ahead(200000, 8);
 }
 
 static void sparse_room(void) {
@@ -328,5 +336,6 @@ const rank_case traffic_cases[] = {
     {"traffic: the gaps of a copy take no memory", sparse_room},
     {"traffic: the application's messages are apart", own_communicator},
     {"traffic: a launch may be split on its rank", split_launch},
+    {"flood", flood},
     {"huge messages", huge_messages},
     {0}};
