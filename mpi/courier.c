@@ -200,9 +200,8 @@ static size_t count_round(const yk_courier *courier) {
 }
 
 static uint64_t end_of_nap(const yk_courier *courier, uint64_t last_news) {
-  if (courier->waiting.first)
-    return uv_hrtime() + yk_mpi_nap(last_news, 1);
-  return courier->unsettled ? uv_hrtime() + yk_mpi_nap(last_news, count_round(courier)) : YK_NEVER;
+  size_t polls = courier->waiting.first ? 1 : count_round(courier); // A trickle is due soon.
+  return courier->unsettled ? uv_hrtime() + yk_mpi_nap(last_news, polls) : YK_NEVER;
 }
 
 static void work(void *argument) {

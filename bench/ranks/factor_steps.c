@@ -91,13 +91,13 @@ static yoke_node add_call(factorization *self, call own) {
 
 // Subtracts the finished column `step` from a later one.
 static void add_update(factorization *self, size_t step, size_t column, band rows) {
-  for (size_t row = 0; row < self->grid_rows; row++)
+  for (size_t row = 0; row < self->grid_rows; row++) {
+    bool has_diagonal = rows.top == column && row == column % self->grid_rows;
+    operand target = part_of(self, row, column, rows), beside = tile_at(self, column, step);
+    operand source = part_of(self, row, step, rows);
     add_call(self,
-             (call){rows.top == column && row == column % self->grid_rows ? UPDATE_FROM_DIAGONAL
-                                                                          : UPDATE,
-                    3,
-                    {part_of(self, row, column, rows), tile_at(self, column, step),
-                     part_of(self, row, step, rows)}});
+             (call){has_diagonal ? UPDATE_FROM_DIAGONAL : UPDATE, 3, {target, beside, source}});
+  }
 }
 
 // Finishes a band of a column, which has had all its updates.

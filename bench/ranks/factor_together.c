@@ -38,7 +38,6 @@ static yoke_status restore_matrix(void *state) {
     if (!is_own(self, i))
       continue;
     BENCH_TRY(yoke_mpi_host_acquire(self->buffers[i], yoke_all(), YOKE_READ_WRITE, &block.values));
-
     factor_fill(self->problem, &block);
     BENCH_TRY(yoke_mpi_host_release(self->buffers[i], yoke_all(), YOKE_READ_WRITE));
   }

@@ -40,12 +40,16 @@ INLINE void unpack_column(view target, const real *packed, int pitch, int first,
   }
 }
 
+INLINE real *packed_entry(real *strips, int pitch, int row, int column) {
+  return strips + (row - row % STRIP) * pitch + column * STRIP + row % STRIP;
+}
+
 // Writes packed strips back to the matrix, along whichever way it is contiguous.
-INLINE void unpack(view target, const real *packed, int pitch, int rows, int columns) {
+INLINE void unpack(view target, real *packed, int pitch, int rows, int columns) {
   int column = 0;
   for (; target.across == 1 && column + LINE <= columns; column += LINE) {
     for (int row = 0; row < rows; row++) {
-      const real *from = packed + (row - row % STRIP) * pitch + column * STRIP + row % STRIP;
+      const real *from = packed_entry(packed, pitch, row, column);
       global real *to = entry(target, row, column);
 #pragma unroll
       for (int j = 0; j < LINE; j++)
@@ -104,10 +108,6 @@ kernel void trsm(int m, int n, real alpha, global const real *a, int4 layout_a, 
         solve_patch(strips + i * pitch, triangle + TRIANGLE_OFFSET(column), column, alpha);
     unpack(view_from(sides, row, 0), strips, pitch, rows, n);
   }
-}
-
-INLINE real *packed_entry(real *strips, int pitch, int row, int column) {
-  return strips + (row - row % STRIP) * pitch + column * STRIP + row % STRIP;
 }
 
 // Subtracts the finished columns' contribution from the panel at `column`.
