@@ -631,6 +631,10 @@ typedef struct yoke_run_options {
   // keeps its buffers to itself until it ends, and leaves its results on the host.
   int recoverable;
   int reserved; // 0.
+  // For a library whose callback only passes the result on: the application then counts as told of
+  // a failure when yoke_run_wait or yoke_run_poll returns it, and not by the callback.
+  int relayed;
+  int padding; // 0.
 } yoke_run_options;
 
 // Starts a run and returns without waiting for builds or devices. `options` and `out_run` may be

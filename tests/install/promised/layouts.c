@@ -152,7 +152,9 @@ FIELD(yoke_run_options, wait_event_count, 32, size_t);
 FIELD(yoke_run_options, signal_event, 40, struct _cl_event *);
 FIELD(yoke_run_options, recoverable, 48, int);
 FIELD(yoke_run_options, reserved, 52, int);
-ENDS_WITH(yoke_run_options, reserved);
+FIELD(yoke_run_options, relayed, 56, int);
+FIELD(yoke_run_options, padding, 60, int);
+ENDS_WITH(yoke_run_options, padding);
 
 FIELD(yoke_plan_step, struct_size, 0, size_t);
 FIELD(yoke_plan_step, device, 8, size_t);
