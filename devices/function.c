@@ -10,6 +10,7 @@ static yoke_status read_formals(yk_function *function, cl_program program, cl_de
     *formal = (yk_formal){.kind = YOKE_ARG_BUFFER,
                           .name = parameter.name,
                           .type = parameter.type,
+                          .scalar = yk_type_scalar(parameter.type),
                           .is_constant = strcmp(parameter.space, "constant") == 0,
                           .alignment = yk_pointee_alignment(parameter.type)};
     if (strcmp(parameter.space, "unsupported") == 0)

@@ -20,6 +20,9 @@ static inline size_t yk_padded(size_t size) {
 typedef struct yk_formal {
   yoke_arg_kind kind;
   const char *name, *type;
+  // The OpenCL C scalar type, such as "float", that a value or a pointee is made of. It is a
+  // literal, or NULL for structs, void and what is not known.
+  const char *scalar;
   size_t size; // Of a value, or 0 if the driver would not say.
   bool is_constant;
   size_t alignment; // That a buffer needs; a power of two.

@@ -132,13 +132,14 @@ yk_parameter yk_signature_parameter(const yk_signature *signature, size_t index)
                         json_is_true(json_object_get(found, "restrict"))};
 }
 
+static const struct {
+  const char *name;
+  size_t size;
+} scalars[] = {{"char", 1}, {"uchar", 1}, {"short", 2}, {"ushort", 2}, {"half", 2},  {"int", 4},
+               {"uint", 4}, {"float", 4}, {"long", 8},  {"ulong", 8},  {"double", 8}};
+
 // The size of one of OpenCL C's scalar or vector types, which `suffix` follows, or 0.
 static size_t built_in_size(const char *type, const char *suffix) {
-  static const struct {
-    const char *name;
-    size_t size;
-  } scalars[] = {{"char", 1}, {"uchar", 1}, {"short", 2}, {"ushort", 2}, {"half", 2},  {"int", 4},
-                 {"uint", 4}, {"float", 4}, {"long", 8},  {"ulong", 8},  {"double", 8}};
   size_t letters = strcspn(type, "0123456789*");
   char *end;
   size_t lanes = strtoul(type + letters, &end, 10);
@@ -226,6 +227,14 @@ void yk_signatures_write_entries(json_t *signatures, yk_text *source) {
     if (supported)
       write_entry(kernel, &signature, source);
   }
+}
+
+const char *yk_type_scalar(const char *type) {
+  size_t letters = strcspn(type, "0123456789*");
+  for (size_t i = 0; i < YK_COUNT(scalars); i++)
+    if (strlen(scalars[i].name) == letters && strncmp(scalars[i].name, type, letters) == 0)
+      return built_in_size(type, "") || built_in_size(type, "*") ? scalars[i].name : NULL;
+  return NULL;
 }
 
 size_t yk_pointee_alignment(const char *type) {

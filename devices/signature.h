@@ -48,6 +48,9 @@ void yk_signatures_write_labels(json_t *signatures, yk_text *source);
 // Appends the entry kernels, and kernels that reveal the sizes of the program's own types.
 void yk_signatures_write_entries(json_t *signatures, yk_text *source);
 
+// The scalar type of one of OpenCL C's own types or of a pointer to one, or NULL.
+const char *yk_type_scalar(const char *type);
+
 // The alignment of what a pointer type points to, or 1 unless that is one of OpenCL C's own types.
 size_t yk_pointee_alignment(const char *type);
 
