@@ -14,8 +14,8 @@ static yoke_status size_of(const void *given, size_t first_size, size_t *out_siz
   if (*out_size == 0)
     *out_size = first_size;
   if (*out_size < first_size || *out_size > MAX_STRUCT_BYTES)
-    return YK_FAIL(YOKE_ERROR_INVALID,
-                   "struct_size is %zu; zero the struct, or set it to its sizeof", *out_size);
+    return YK_FAIL(YOKE_ERROR_INVALID, "struct_size is %zu: zero the struct before its use",
+                   *out_size);
   return YOKE_OK;
 }
 
@@ -40,9 +40,10 @@ yoke_status yk_read_sized(void *whole, size_t whole_size, const void *given, siz
 yoke_status yk_read_sized_item(void *whole, size_t whole_size, const void *array, size_t index,
                                size_t first_size) {
   memset(whole, 0, whole_size);
-  // Taking 0 for the first release's size would break a program once a later header recompiled it.
+  // The header's wrappers state it. For code that bypasses them, a guess could misread every item.
   if (index > 0 && *(const size_t *)array == 0)
-    return YK_FAIL(YOKE_ERROR_INVALID, "in an array, set the first struct_size to its sizeof");
+    return YK_FAIL(YOKE_ERROR_INVALID,
+                   "the array came with no struct_size, so its stride is unknown");
   size_t stride;
   YK_TRY(size_of(array, first_size, &stride));
   const void *given = (const char *)array + index * stride;

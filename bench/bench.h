@@ -85,7 +85,7 @@ static inline size_t bench_divide_up(size_t total, size_t part) {
 }
 
 static inline yoke_device_info bench_device(const bench_session *session, size_t device) {
-  yoke_device_info info = {.struct_size = sizeof info};
+  yoke_device_info info = {0};
   yoke_runtime_device(session->runtime, device, &info);
   return info;
 }

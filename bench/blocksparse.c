@@ -38,7 +38,7 @@ typedef struct summary {
 } summary;
 
 static yoke_sparse_pattern pattern_of(const yoke_sparse_matrix *matrix) {
-  yoke_sparse_pattern pattern = {.struct_size = sizeof pattern};
+  yoke_sparse_pattern pattern = {0};
   yoke_sparse_matrix_pattern(matrix, &pattern);
   return pattern;
 }
@@ -185,7 +185,7 @@ static yoke_status open_side(const void *given, bench_setup setup, bench_side *o
   self->reported = setup.reported;
   BENCH_TRY(bench_sparse_graph(sparse, setup, &self->graph));
   const double start = bench_now();
-  const yoke_sparse_product product = {sizeof product, a, a, problem->threshold};
+  const yoke_sparse_product product = {.a = a, .b = a, .threshold = problem->threshold};
   BENCH_TRY(yoke_sparse_matrix_create_product(sparse->handle, &product, &self->c));
   BENCH_TRY(bench_require_elements(sparse, (double)(element_count(a) + element_count(self->c))));
   BENCH_TRY(yoke_sparse_multiply(sparse->handle, self->graph, 1, &product, 0, self->c));

@@ -170,8 +170,7 @@ static yoke_status add_step(nbody_side *self) {
   };
   for (size_t array = VELOCITIES; array < ARRAYS; array++)
     args[array].region = yoke_bytes(0, n * sizeof(vector)); // The padding stays zero.
-  yoke_launch launch = {.struct_size = sizeof launch,
-                        .kernel = self->problem->kernel,
+  yoke_launch launch = {.kernel = self->problem->kernel,
                         .range = {.global = {bench_divide_up(n, GROUP) * GROUP},
                                   .local = {GROUP},
                                   .work = OPERATIONS_PER_PAIR * (double)n * (double)n},

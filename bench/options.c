@@ -208,7 +208,7 @@ static yoke_status parse_flags(char **arguments, const bench_workload *workload,
 
 yoke_status bench_parse_options(char **arguments, bench_options *out_options,
                                 const bench_workload **out_workload) {
-  *out_options = (bench_options){.runtime.struct_size = sizeof out_options->runtime};
+  *out_options = (bench_options){0};
   for (char **argument = arguments; *argument; argument++)
     out_options->json |= !strcmp(*argument, "--json");
 

@@ -159,7 +159,7 @@ static cl_int write_entry(const noted_launch *launch, const yoke_variant *varian
 static yoke_status build_entry(const noted_launch *launch, size_t device,
                                const bench_queue *queue) {
   noted_kernel *kernel = launch->kernel;
-  yoke_kernel_info info = {.struct_size = sizeof info};
+  yoke_kernel_info info = {0};
   BENCH_TRY(yoke_kernel_query(kernel->handle, device, &info));
   const yoke_variant *variant = kernel->built[device].variant = &kernel->variants[info.variant];
 

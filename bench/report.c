@@ -40,7 +40,7 @@ json_t *bench_section(bench_session *session, const char *key) {
 }
 
 static yoke_device_totals totals_of(const yoke_profile *profile, size_t device) {
-  yoke_device_totals totals = {.struct_size = sizeof totals};
+  yoke_device_totals totals = {0};
   if (profile)
     yoke_profile_device(profile, device, &totals);
   return totals;

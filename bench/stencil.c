@@ -139,8 +139,7 @@ static yoke_status record(const stencil_side *self, size_t steps, bench_setup se
         yoke_sliced(i % 2 ? self->current : self->next, YOKE_DISCARD, &row),
         yoke_value(&n, sizeof n),
     };
-    yoke_launch launch = {.struct_size = sizeof launch,
-                          .kernel = problem->kernel,
+    yoke_launch launch = {.kernel = problem->kernel,
                           .range.global = {problem->n, problem->n},
                           .args = args,
                           .arg_count = BENCH_COUNT(args),
@@ -189,14 +188,12 @@ static yoke_status compute_expected(stencil *problem) {
 static yoke_status hold_contest(stencil *problem) {
   bench_session *session = problem->session;
   const yoke_variant variants[] = {
-      {.struct_size = sizeof(yoke_variant),
-       .source = bench_stencil_source,
+      {.source = bench_stencil_source,
        .build_options = "-DSPAN=1024",
        .capabilities = YOKE_DEVICE_CPU,
        .block = {1024, 1},
        .local = {1, 8}},
-      {.struct_size = sizeof(yoke_variant),
-       .source = bench_stencil_source,
+      {.source = bench_stencil_source,
        .build_options = "-DSPAN=1",
        .block = {1, 1},
        .local = {64, 4}},

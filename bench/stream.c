@@ -60,8 +60,7 @@ static yoke_status record(yoke_runtime *runtime, stream *self) {
   yoke_slices word = {.bytes = sizeof(uint32_t)};
   yoke_arg args[] = {yoke_sliced(self->buffer, YOKE_READ_WRITE, &word),
                      yoke_value(&self->count, sizeof self->count)};
-  yoke_launch launch = {.struct_size = sizeof launch,
-                        .kernel = self->kernel,
+  yoke_launch launch = {.kernel = self->kernel,
                         .range = {.global = {self->items}, .local = {GROUP}},
                         .args = args,
                         .arg_count = BENCH_COUNT(args),

@@ -29,8 +29,7 @@ static yoke_status tune(bench_session *session, yoke_blas *blas, size_t device,
   json_t *row = json_pack("{s:I, s:s}", "device", (json_int_t)device, "precision", precision);
   if (json_array_append_new(json_object_get(session->report, "tuned"), row) != 0)
     return bench_out_of_memory();
-  const yoke_blas_tuning tuning = {.struct_size = sizeof tuning,
-                                   .device = device,
+  const yoke_blas_tuning tuning = {.device = device,
                                    .precision = bench_precision(element_size),
                                    .size = session->options.size,
                                    .trials = session->options.trials,

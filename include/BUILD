@@ -6,3 +6,5 @@ yoke_library(
     includes = ["."],
     visibility = ["//:__subpackages__"],
 )
+
+exports_files(glob(["*.h"]))

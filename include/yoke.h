@@ -20,10 +20,9 @@
 //   error whose message repeats the earlier one, so a sequence of calls needs one check.
 // - What a call is given by pointer, and what that points to, is copied before it returns, unless
 //   it says otherwise.
-// - A struct that starts with `struct_size` can grow. Zeroed, it means the defaults. Set
-//   `struct_size` to its sizeof; 0 stands for the fields of the first release. Zero one that yoke
-//   is to fill, too. In an array of several, the first must state the size, which holds for all.
-//   One that yoke passes to your function has the library's size. Other structs never change.
+// - A struct that starts with `struct_size` can grow, and this header passes its size for you. Zero
+//   it, which means the defaults, and set fields by name. Zero one that yoke is to fill, too. One
+//   that yoke passes to your function has the library's size. Other structs never change.
 // - Enumerations, statuses included, may gain values.
 // - yoke never aborts, exits, prints unasked or installs a signal handler.
 #ifndef YOKE_H
@@ -255,6 +254,8 @@ typedef struct yoke_variant {
   size_t block[3];
   size_t local[3]; // The work-group size, in place of the launch's.
 } yoke_variant;
+
+#define YOKE_MAX_VARIANTS 256
 
 // Each device uses the first variant that suits it, builds on it and fits its limits. `name`
 // labels the kernel in messages and profiles.
@@ -758,12 +759,156 @@ typedef struct yoke_profile_part {
   int64_t clock_offset; // Nanoseconds to add to its CLOCK_MONOTONIC to get the common clock.
 } yoke_profile_part;
 
+#define YOKE_MAX_PROFILE_PARTS (1u << 16)
+
 // One profile with every part's devices in order, on a timeline that starts when the first runtime
 // did. Each part's host keeps its own lanes and its own entries for kernels.
 YOKE_API yoke_status yoke_profile_merge(const yoke_profile_part *parts, size_t count,
                                         yoke_profile **out_profile);
 YOKE_API void yoke_profile_retain(yoke_profile *profile);
 YOKE_API void yoke_profile_release(yoke_profile *profile);
+
+// ---- Passing sizes -----------------------------------------------------------------------------
+
+// There is nothing to call below. Each function that takes a struct that can grow is renamed to a
+// wrapper, which puts this header's size in every `struct_size` that is 0, in a copy if the struct
+// is an input. The library itself takes 0 for the fields of the first release.
+//
+// Code that defines YOKE_UNSIZED, as the library and bindings do, gets the exported functions. It
+// states the sizes itself: for an array, in the first item.
+#ifndef YOKE_UNSIZED
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
+
+#define YOKE_SIZED(function, parameters, arguments, preparation)                                   \
+  static inline yoke_status function##_sized parameters {                                          \
+    preparation;                                                                                   \
+    return function arguments;                                                                     \
+  }
+
+#define YOKE_SIZED_OUTPUT(out)                                                                     \
+  if ((out) && !(out)->struct_size)                                                                \
+  (out)->struct_size = sizeof *(out)
+
+#define YOKE_SIZED_COPY(given, copy)                                                               \
+  if ((given) && !(given)->struct_size)                                                            \
+  (copy) = *(given), (copy).struct_size = sizeof(copy), (given) = &(copy)
+
+#define YOKE_SIZED_INPUT(type, given)                                                              \
+  type copy;                                                                                       \
+  YOKE_SIZED_COPY(given, copy)
+
+// The library refuses a count that is out of range before it reads the array.
+#define YOKE_SIZED_ARRAY(type, given, count, most, out, call)                                      \
+  if ((given) && (count) > 0 && (count) <= (most) && (out) && !(given)->struct_size) {             \
+    type *copy = (type *)__builtin_malloc((count) * sizeof(type));                                 \
+    yoke_status status;                                                                            \
+    *(out) = NULL;                                                                                 \
+    if (!copy)                                                                                     \
+      return yoke_fail(YOKE_ERROR_MEMORY, "out of memory");                                        \
+    __builtin_memcpy(copy, given, (count) * sizeof(type));                                         \
+    copy->struct_size = sizeof(type);                                                              \
+    (given) = copy;                                                                                \
+    status = call;                                                                                 \
+    __builtin_free(copy);                                                                          \
+    return status;                                                                                 \
+  }
+
+typedef struct yoke_rules_sized {
+  yoke_slices slices;
+  yoke_reduction reduction;
+} yoke_rules_sized;
+
+static inline void yoke_arg_sized(yoke_arg *arg, yoke_rules_sized *copies) {
+  if (arg->kind != YOKE_ARG_BUFFER)
+    return;
+  YOKE_SIZED_COPY(arg->slices, copies->slices);
+  YOKE_SIZED_COPY(arg->reduction, copies->reduction);
+}
+
+#define YOKE_SIZED_ARG(arg)                                                                        \
+  yoke_rules_sized copies;                                                                         \
+  yoke_arg_sized(&(arg), &copies)
+
+// Only a split launch reads its arguments' slices and reductions.
+#define YOKE_SIZED_LAUNCH(launch)                                                                  \
+  YOKE_SIZED_INPUT(yoke_launch, launch);                                                           \
+  if ((launch) && (launch)->struct_size == sizeof copy && (launch)->split && (launch)->args &&     \
+      (launch)->arg_count > 0 && (launch)->arg_count <= YOKE_MAX_ARGS) {                           \
+    const size_t count = (launch)->arg_count;                                                      \
+    yoke_arg *args = (yoke_arg *)__builtin_alloca(count * sizeof *args);                           \
+    yoke_rules_sized *copies = (yoke_rules_sized *)__builtin_alloca(count * sizeof *copies);       \
+    for (size_t i = 0; i < count; i++)                                                             \
+      args[i] = (launch)->args[i], yoke_arg_sized(&args[i], &copies[i]);                           \
+    copy = *(launch), copy.args = args, (launch) = &copy;                                          \
+  }
+
+YOKE_SIZED(yoke_runtime_create, (const yoke_runtime_options *options, yoke_runtime **out_runtime),
+           (options, out_runtime), YOKE_SIZED_INPUT(yoke_runtime_options, options))
+YOKE_SIZED(yoke_runtime_device,
+           (const yoke_runtime *runtime, size_t device, yoke_device_info *out_info),
+           (runtime, device, out_info), YOKE_SIZED_OUTPUT(out_info))
+YOKE_SIZED(yoke_kernel_create_variants,
+           (yoke_runtime * runtime, const char *name, const yoke_variant *variants,
+            size_t variant_count, yoke_kernel **out_kernel),
+           (runtime, name, variants, variant_count, out_kernel),
+           YOKE_SIZED_ARRAY(yoke_variant, variants, variant_count, YOKE_MAX_VARIANTS, out_kernel,
+                            yoke_kernel_create_variants(runtime, name, variants, variant_count,
+                                                        out_kernel)))
+YOKE_SIZED(yoke_kernel_query, (yoke_kernel * kernel, size_t device, yoke_kernel_info *out_info),
+           (kernel, device, out_info), YOKE_SIZED_OUTPUT(out_info))
+YOKE_SIZED(yoke_buffer_create,
+           (yoke_runtime * runtime, size_t size, const yoke_buffer_options *options,
+            yoke_buffer **out_buffer),
+           (runtime, size, options, out_buffer), YOKE_SIZED_INPUT(yoke_buffer_options, options))
+YOKE_SIZED(yoke_buffer_wrap,
+           (yoke_runtime * runtime, void *memory, size_t size, const yoke_buffer_options *options,
+            yoke_buffer **out_buffer),
+           (runtime, memory, size, options, out_buffer),
+           YOKE_SIZED_INPUT(yoke_buffer_options, options))
+YOKE_SIZED(yoke_graph_launch, (yoke_graph * graph, const yoke_launch *launch, yoke_node *out_node),
+           (graph, launch, out_node), YOKE_SIZED_LAUNCH(launch))
+YOKE_SIZED(yoke_graph_async, (yoke_graph * graph, const yoke_async *async, yoke_node *out_node),
+           (graph, async, out_node), YOKE_SIZED_INPUT(yoke_async, async))
+YOKE_SIZED(yoke_node_set_arg, (yoke_graph * graph, yoke_node node, size_t index, yoke_arg arg),
+           (graph, node, index, arg), YOKE_SIZED_ARG(arg))
+YOKE_SIZED(yoke_graph_submit,
+           (yoke_graph * graph, const yoke_run_options *options, yoke_run **out_run),
+           (graph, options, out_run), YOKE_SIZED_INPUT(yoke_run_options, options))
+YOKE_SIZED(yoke_plan_node, (const yoke_plan *plan, yoke_node node, yoke_plan_step *out_step),
+           (plan, node, out_step), YOKE_SIZED_OUTPUT(out_step))
+YOKE_SIZED(yoke_plan_piece,
+           (const yoke_plan *plan, yoke_node node, size_t piece, yoke_plan_step *out_step),
+           (plan, node, piece, out_step), YOKE_SIZED_OUTPUT(out_step))
+YOKE_SIZED(yoke_profile_device,
+           (const yoke_profile *profile, size_t device, yoke_device_totals *out_totals),
+           (profile, device, out_totals), YOKE_SIZED_OUTPUT(out_totals))
+YOKE_SIZED(yoke_profile_kernel,
+           (const yoke_profile *profile, size_t index, yoke_kernel_totals *out_totals),
+           (profile, index, out_totals), YOKE_SIZED_OUTPUT(out_totals))
+YOKE_SIZED(yoke_profile_merge,
+           (const yoke_profile_part *parts, size_t count, yoke_profile **out_profile),
+           (parts, count, out_profile),
+           YOKE_SIZED_ARRAY(yoke_profile_part, parts, count, YOKE_MAX_PROFILE_PARTS, out_profile,
+                            yoke_profile_merge(parts, count, out_profile)))
+
+#define yoke_runtime_create yoke_runtime_create_sized
+#define yoke_runtime_device yoke_runtime_device_sized
+#define yoke_kernel_create_variants yoke_kernel_create_variants_sized
+#define yoke_kernel_query yoke_kernel_query_sized
+#define yoke_buffer_create yoke_buffer_create_sized
+#define yoke_buffer_wrap yoke_buffer_wrap_sized
+#define yoke_graph_launch yoke_graph_launch_sized
+#define yoke_graph_async yoke_graph_async_sized
+#define yoke_node_set_arg yoke_node_set_arg_sized
+#define yoke_graph_submit yoke_graph_submit_sized
+#define yoke_plan_node yoke_plan_node_sized
+#define yoke_plan_piece yoke_plan_piece_sized
+#define yoke_profile_device yoke_profile_device_sized
+#define yoke_profile_kernel yoke_profile_kernel_sized
+#define yoke_profile_merge yoke_profile_merge_sized
+#pragma GCC diagnostic pop
+#endif
 
 #ifdef __cplusplus
 }

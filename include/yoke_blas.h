@@ -220,6 +220,23 @@ YOKE_API yoke_status yoke_blas_tune(yoke_blas *blas, const yoke_blas_tuning *tun
 // if the device cannot run it. The text lasts for ever.
 YOKE_API const char *yoke_blas_parameters(yoke_blas *blas, size_t device, yoke_precision precision);
 
+// ---- Passing sizes -----------------------------------------------------------------------------
+
+// See the end of yoke.h.
+#ifndef YOKE_UNSIZED
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
+YOKE_SIZED(yoke_blas_create,
+           (yoke_runtime * runtime, const yoke_blas_options *options, yoke_blas **out_blas),
+           (runtime, options, out_blas), YOKE_SIZED_INPUT(yoke_blas_options, options))
+YOKE_SIZED(yoke_blas_tune, (yoke_blas * blas, const yoke_blas_tuning *tuning), (blas, tuning),
+           YOKE_SIZED_INPUT(yoke_blas_tuning, tuning))
+
+#define yoke_blas_create yoke_blas_create_sized
+#define yoke_blas_tune yoke_blas_tune_sized
+#pragma GCC diagnostic pop
+#endif
+
 #ifdef __cplusplus
 }
 #endif

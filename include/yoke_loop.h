@@ -63,6 +63,21 @@ YOKE_API void yoke_loop_retain(yoke_loop *loop);
 // uv_walk, or that handle's memory is never freed.
 YOKE_API void yoke_loop_release(yoke_loop *loop);
 
+// ---- Passing sizes -----------------------------------------------------------------------------
+
+// See the end of yoke.h.
+#ifndef YOKE_UNSIZED
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
+YOKE_SIZED(yoke_loop_submit,
+           (yoke_loop * loop, yoke_graph *graph, const yoke_run_options *options,
+            yoke_run **out_run),
+           (loop, graph, options, out_run), YOKE_SIZED_INPUT(yoke_run_options, options))
+
+#define yoke_loop_submit yoke_loop_submit_sized
+#pragma GCC diagnostic pop
+#endif
+
 #ifdef __cplusplus
 }
 #endif

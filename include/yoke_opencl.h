@@ -54,6 +54,22 @@ YOKE_API yoke_status yoke_kernel_create_opencl(yoke_runtime *runtime, const char
                                                const yoke_opencl_kernel *description,
                                                yoke_kernel **out_kernel);
 
+// ---- Passing sizes -----------------------------------------------------------------------------
+
+// See the end of yoke.h.
+#ifndef YOKE_UNSIZED
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
+YOKE_SIZED(yoke_kernel_create_opencl,
+           (yoke_runtime * runtime, const char *name, const yoke_opencl_kernel *description,
+            yoke_kernel **out_kernel),
+           (runtime, name, description, out_kernel),
+           YOKE_SIZED_INPUT(yoke_opencl_kernel, description))
+
+#define yoke_kernel_create_opencl yoke_kernel_create_opencl_sized
+#pragma GCC diagnostic pop
+#endif
+
 #ifdef __cplusplus
 }
 #endif

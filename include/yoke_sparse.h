@@ -132,6 +132,42 @@ YOKE_API yoke_status yoke_sparse_multiply(yoke_sparse *sparse, yoke_graph *graph
                                           const yoke_sparse_product *product, double beta,
                                           yoke_sparse_matrix *c);
 
+// ---- Passing sizes -----------------------------------------------------------------------------
+
+// See the end of yoke.h.
+#ifndef YOKE_UNSIZED
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
+YOKE_SIZED(yoke_sparse_create,
+           (yoke_runtime * runtime, const yoke_sparse_options *options, yoke_sparse **out_sparse),
+           (runtime, options, out_sparse), YOKE_SIZED_INPUT(yoke_sparse_options, options))
+YOKE_SIZED(yoke_sparse_stack, (yoke_sparse * sparse, yoke_graph *graph, const yoke_stack *stack),
+           (sparse, graph, stack), YOKE_SIZED_INPUT(yoke_stack, stack))
+YOKE_SIZED(yoke_sparse_matrix_create,
+           (yoke_sparse * sparse, const yoke_sparse_pattern *pattern,
+            yoke_sparse_matrix **out_matrix),
+           (sparse, pattern, out_matrix), YOKE_SIZED_INPUT(yoke_sparse_pattern, pattern))
+YOKE_SIZED(yoke_sparse_matrix_create_product,
+           (yoke_sparse * sparse, const yoke_sparse_product *product,
+            yoke_sparse_matrix **out_matrix),
+           (sparse, product, out_matrix), YOKE_SIZED_INPUT(yoke_sparse_product, product))
+YOKE_SIZED(yoke_sparse_matrix_pattern,
+           (const yoke_sparse_matrix *matrix, yoke_sparse_pattern *out_pattern),
+           (matrix, out_pattern), YOKE_SIZED_OUTPUT(out_pattern))
+YOKE_SIZED(yoke_sparse_multiply,
+           (yoke_sparse * sparse, yoke_graph *graph, double alpha,
+            const yoke_sparse_product *product, double beta, yoke_sparse_matrix *c),
+           (sparse, graph, alpha, product, beta, c), YOKE_SIZED_INPUT(yoke_sparse_product, product))
+
+#define yoke_sparse_create yoke_sparse_create_sized
+#define yoke_sparse_stack yoke_sparse_stack_sized
+#define yoke_sparse_matrix_create yoke_sparse_matrix_create_sized
+#define yoke_sparse_matrix_create_product yoke_sparse_matrix_create_product_sized
+#define yoke_sparse_matrix_pattern yoke_sparse_matrix_pattern_sized
+#define yoke_sparse_multiply yoke_sparse_multiply_sized
+#pragma GCC diagnostic pop
+#endif
+
 #ifdef __cplusplus
 }
 #endif

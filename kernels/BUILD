@@ -26,6 +26,7 @@ yoke_library(
         "-lm",
         "-luv",
     ],
+    local_defines = ["YOKE_UNSIZED"],
     visibility = ["//visibility:public"],
     deps = [
         "//:yoke",

@@ -7,6 +7,7 @@ yoke_library(
     hdrs = glob(["*.h"]) + ["include/yoke_mpi.h"],
     includes = ["include"],
     linkopts = ["-lhwloc"],
+    local_defines = ["YOKE_UNSIZED"],
     tags = ["manual"],
     visibility = ["//visibility:public"],
     deps = [

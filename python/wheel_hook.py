@@ -33,7 +33,8 @@ def declarations(include: Path) -> str:
             r"^#define (YOKE_\w+) (?:\(|\d+\b|\w+_MAX)", header.read_text(), re.M
         ):
             source += f'enum {{ "{name}" = {name} }};\n'
-    expanded = output_of("gcc", "-E", "-I", include, "-D__attribute__(x)=", "-", given=source)
+    flags = "-D__attribute__(x)=", "-DYOKE_UNSIZED"
+    expanded = output_of("gcc", "-E", "-I", include, *flags, "-", given=source)
 
     own, in_system_header = [], False
     for line in expanded.splitlines():

@@ -11,6 +11,7 @@ yoke_library(
         "*.c",
         "*.h",
     ]) + [":yk_builtin_source"],
+    local_defines = ["YOKE_UNSIZED"],
     visibility = ["//visibility:public"],
     deps = [
         "//base",

@@ -2,7 +2,6 @@
 #include "runtime/handles.h"
 
 enum {
-  MAX_VARIANTS = 256,
   MAX_SOURCE_BYTES = 64 << 20
 };
 
@@ -47,8 +46,9 @@ yoke_status yoke_kernel_create_variants(yoke_runtime *runtime, const char *name,
                                         const yoke_variant *variants, size_t variant_count,
                                         yoke_kernel **out_kernel) {
   YK_TRY(begin(runtime, name, out_kernel));
-  if (!variants || variant_count == 0 || variant_count > MAX_VARIANTS)
-    return YK_FAIL(YOKE_ERROR_INVALID, "kernel '%s' needs 1 to %d variants", name, MAX_VARIANTS);
+  if (!variants || variant_count == 0 || variant_count > YOKE_MAX_VARIANTS)
+    return YK_FAIL(YOKE_ERROR_INVALID, "kernel '%s' needs 1 to %d variants", name,
+                   YOKE_MAX_VARIANTS);
   yoke_variant *whole = calloc(variant_count, sizeof *whole);
   yk_kernel *own = NULL;
   yoke_status status = whole ? read_variants(variants, variant_count, whole) : YK_OUT_OF_MEMORY();

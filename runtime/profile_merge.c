@@ -5,7 +5,6 @@
 #include "runtime/profile_format.h"
 
 enum {
-  MAX_PARTS = 1 << 16,
   SERIAL_BITS = 47 // The part's number goes above these.
 };
 
@@ -210,8 +209,9 @@ static yoke_status merge(const yoke_profile_part *parts, reader *readers, size_t
 yoke_status yoke_profile_merge(const yoke_profile_part *parts, size_t count,
                                yoke_profile **out_profile) {
   YK_CLEAR_OUT(out_profile);
-  if (!parts || count == 0 || count > MAX_PARTS)
-    return YK_FAIL(YOKE_ERROR_INVALID, "a profile is merged from 1 to %d parts", MAX_PARTS);
+  if (!parts || count == 0 || count > YOKE_MAX_PROFILE_PARTS)
+    return YK_FAIL(YOKE_ERROR_INVALID, "a profile is merged from 1 to %u parts",
+                   YOKE_MAX_PROFILE_PARTS);
   yoke_profile *profile = calloc(1, sizeof *profile);
   reader *readers = calloc(count, sizeof *readers);
   yoke_status status =

@@ -91,8 +91,7 @@ static size_t find_kernel(llama_pass *pass, const char *name, const llama_layer 
   kernel->name = name;
   for (size_t i = 0; i < LLAMA_VARIANTS; i++) {
     write_options(pass->model, layer, i, kernel);
-    kernel->variants[i] = (yoke_variant){.struct_size = sizeof(yoke_variant),
-                                         .source = targets[i].source,
+    kernel->variants[i] = (yoke_variant){.source = targets[i].source,
                                          .build_options = kernel->options[i],
                                          .capabilities = targets[i].capabilities,
                                          .block = {1, 1, 1},

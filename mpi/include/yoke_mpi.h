@@ -182,6 +182,48 @@ YOKE_API yoke_status yoke_mpi_run_cancel(yoke_mpi_run *run);
 YOKE_API void yoke_mpi_run_retain(yoke_mpi_run *run);
 YOKE_API void yoke_mpi_run_release(yoke_mpi_run *run);
 
+// ---- Passing sizes -----------------------------------------------------------------------------
+
+// See the end of yoke.h.
+#ifndef YOKE_UNSIZED
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
+YOKE_SIZED(yoke_mpi_runtime_create,
+           (MPI_Comm communicator, const yoke_runtime_options *options,
+            yoke_mpi_runtime **out_runtime),
+           (communicator, options, out_runtime), YOKE_SIZED_INPUT(yoke_runtime_options, options))
+YOKE_SIZED(yoke_mpi_runtime_totals, (yoke_mpi_runtime * runtime, yoke_mpi_totals *out_totals),
+           (runtime, out_totals), YOKE_SIZED_OUTPUT(out_totals))
+YOKE_SIZED(yoke_mpi_buffer_create,
+           (yoke_mpi_runtime * runtime, int owner, size_t size, const yoke_buffer_options *options,
+            yoke_mpi_buffer **out_buffer),
+           (runtime, owner, size, options, out_buffer),
+           YOKE_SIZED_INPUT(yoke_buffer_options, options))
+YOKE_SIZED(yoke_mpi_buffer_wrap,
+           (yoke_mpi_runtime * runtime, int owner, void *memory, size_t size,
+            const yoke_buffer_options *options, yoke_mpi_buffer **out_buffer),
+           (runtime, owner, memory, size, options, out_buffer),
+           YOKE_SIZED_INPUT(yoke_buffer_options, options))
+YOKE_SIZED(yoke_mpi_graph_launch,
+           (yoke_mpi_graph * graph, const yoke_launch *launch, yoke_node *out_node),
+           (graph, launch, out_node), YOKE_SIZED_LAUNCH(launch))
+YOKE_SIZED(yoke_mpi_node_set_arg,
+           (yoke_mpi_graph * graph, yoke_node node, size_t index, yoke_arg arg),
+           (graph, node, index, arg), YOKE_SIZED_ARG(arg))
+YOKE_SIZED(yoke_mpi_graph_submit,
+           (yoke_mpi_graph * graph, const yoke_run_options *options, yoke_mpi_run **out_run),
+           (graph, options, out_run), YOKE_SIZED_INPUT(yoke_run_options, options))
+
+#define yoke_mpi_runtime_create yoke_mpi_runtime_create_sized
+#define yoke_mpi_runtime_totals yoke_mpi_runtime_totals_sized
+#define yoke_mpi_buffer_create yoke_mpi_buffer_create_sized
+#define yoke_mpi_buffer_wrap yoke_mpi_buffer_wrap_sized
+#define yoke_mpi_graph_launch yoke_mpi_graph_launch_sized
+#define yoke_mpi_node_set_arg yoke_mpi_node_set_arg_sized
+#define yoke_mpi_graph_submit yoke_mpi_graph_submit_sized
+#pragma GCC diagnostic pop
+#endif
+
 #ifdef __cplusplus
 }
 #endif

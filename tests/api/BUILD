@@ -34,3 +34,27 @@ yoke_embed(
     ("api_untimed_test", "off", ["long"]),
     ("api_timed_test", "full", ["long"]),
 ]]
+
+HEADERS = ["yoke.h", "yoke_blas.h", "yoke_loop.h", "yoke_opencl.h", "yoke_sparse.h"]
+
+# The headers of a later release: each struct that can grow ends with one more field.
+[genrule(
+    name = "later_" + header,
+    srcs = ["//include:" + header],
+    outs = ["later/" + header],
+    cmd = "sed '/^  size_t struct_size;/,/^}/s/^}/  size_t later;\\n}/' $< >$@",
+) for header in HEADERS]
+
+yoke_test(
+    name = "later_headers_test",
+    srcs = ["fixture.c", "fixture.h", "growth_test.c", ":fixture_source"] +
+           ["later/" + header for header in HEADERS],
+    copts = ["-I$(GENDIR)/tests/api/later"],
+    local_defines = ["LATER_HEADERS"],
+    tags = ["asan"],
+    deps = [
+        "//kernels",
+        "//kernels/sparse",
+        "//tests/support",
+    ],
+)

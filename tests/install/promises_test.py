@@ -2,9 +2,13 @@
 
 import re
 
+import pytest
+
 from user import ROOT, run
 
 RECORD = sorted((ROOT / "tests/install/promised").glob("*.c"))
+HEADERS = [*ROOT.glob("include/*.h"), *ROOT.glob("mpi/include/*.h")]
+INCLUDES = ["-DCL_TARGET_OPENCL_VERSION=300", "-DOMPI_SKIP_MPICXX", "-Iinclude", "-Impi/include"]
 SETTINGS = [
     "CACHE",
     "CHAINING",
@@ -27,17 +31,34 @@ def names_in(paths):
     return set(re.findall(r"\b(?:yoke|YOKE)_\w+", code))
 
 
-def test_the_headers_keep_their_layouts_values_and_types():
-    flags = ["-std=c11", "-fsyntax-only", "-Werror", "-DCL_TARGET_OPENCL_VERSION=300"]
+@pytest.mark.parametrize("flags", [[], ["-DYOKE_UNSIZED"]])
+def test_the_headers_keep_their_layouts_values_and_types(flags):
     assert RECORD
-    run("mpicc", *flags, "-Iinclude", "-Impi/include", *RECORD, cwd=ROOT)
+    run("mpicc", "-std=c11", "-fsyntax-only", "-Werror", *flags, *INCLUDES, *RECORD, cwd=ROOT)
 
 
 def test_the_record_has_every_public_name():
-    headers = [*ROOT.glob("include/*.h"), *ROOT.glob("mpi/include/*.h")]
-    guards = {f"{header.stem.upper()}_H" for header in headers}
-    plumbing = {"YOKE_API", "YOKE_STATUS_ENUMERATOR", "YOKE_STATUS_TABLE"}
-    assert names_in(headers) - names_in(RECORD) == guards | plumbing
+    guards = {f"{header.stem.upper()}_H" for header in HEADERS}
+    plumbing = {"YOKE_API", "YOKE_STATUS_ENUMERATOR", "YOKE_STATUS_TABLE", "YOKE_UNSIZED"}
+    names = {name for name in names_in(HEADERS) if "_sized" not in name.lower()}
+    assert names - names_in(RECORD) == guards | plumbing
+
+
+def test_every_function_that_takes_a_growing_struct_is_given_its_size():
+    text = "".join(header.read_text() for header in HEADERS)
+    growing = "|".join(re.findall(r"struct (\w+) {\n  size_t struct_size", text))
+    functions = re.findall(r"^YOKE_API[^(;]*?(\w+)\(([^;]*);", text, re.M)
+    # An argument by value may be that of a split launch, and have slices.
+    takers = {name for name, given in functions if re.search(rf"({growing}) \*|yoke_arg \w", given)}
+    assert "yoke_mpi_node_set_arg" in takers
+    assert takers == set(re.findall(r"^#define (\w+) \1_sized$", text, re.M))
+
+
+@pytest.mark.parametrize("standard", ["c99", "c11", "c++11"])
+def test_source_of_the_first_release_compiles_without_warnings(standard, tmp_path):
+    flags = [f"-x{standard[:-2]}", f"-std={standard}", "-O2", "-Wall", "-Wextra", "-pedantic"]
+    source = "tests/install/first_release.c"
+    run("mpicc", *flags, "-Werror", *INCLUDES, "-c", "-o", tmp_path / "out.o", source, cwd=ROOT)
 
 
 def test_the_settings_are_still_read():

@@ -82,7 +82,7 @@ yoke_node add_sum(yoke_mpi_graph *graph, yoke_mpi_buffer *target, yoke_mpi_buffe
 }
 
 yoke_mpi_totals totals_of(yoke_mpi_runtime *runtime) {
-  yoke_mpi_totals totals = {.struct_size = sizeof totals};
+  yoke_mpi_totals totals = {0};
   OK(yoke_mpi_runtime_totals(runtime, &totals));
   return totals;
 }
