@@ -34,10 +34,10 @@ bool yk_piece_is_evaded(const char *source) {
 }
 
 void yk_piece_write_source(const yk_piece_shape *shape, const char *source, yk_text *text) {
-  yk_text_add(text, "#define YOKE_SPLIT %u\n#define YOKE_DIMENSIONS %u\n", shape->dimension,
+  yk_text_add(text, "#define __yoke_split %u\n#define __yoke_dimensions %u\n", shape->dimension,
               shape->dimensions);
   for (int i = 0; i < 3; i++)
-    yk_text_add(text, "#define YOKE_OFFSET_%d ((size_t)%zuul)\n", i, shape->offset[i]);
+    yk_text_add(text, "#define __yoke_offset_%d ((__yoke_size_t)%zuul)\n", i, shape->offset[i]);
   yk_text_add(text, "%s#line 1\n%s", yk_piece_source, source);
 }
 

@@ -1,7 +1,6 @@
 #include "runtime/builtin.h"
 
 #include "scheduler/replica.h"
-#include "scheduler/split/relatives.h"
 
 extern const char yk_builtin_source[];
 
@@ -96,7 +95,7 @@ static yoke_status split_if_large(const yoke_runtime *runtime, yk_draft *draft) 
       add_rule(own, target);
   }
   draft->node.split = target.rows > 1 ? YOKE_SPLIT_Y : YOKE_SPLIT_X;
-  return yk_relatives_for_pieces(&draft->node);
+  return YOKE_OK;
 }
 
 yoke_status yk_builtin_complete(const yoke_runtime *runtime, yk_draft *draft,

@@ -1,7 +1,6 @@
 #include "runtime/draft.h"
 
 #include "runtime/rules.h"
-#include "scheduler/split/relatives.h"
 
 #include <math.h>
 
@@ -101,7 +100,7 @@ yoke_status yk_draft_set_range(yk_draft *draft, const yoke_range *given) {
   if (draft->node.split > range.dimensions)
     return YK_FAIL(YOKE_ERROR_INVALID, "it is split in dimension %u, and has only %u",
                    yk_split_dimension(&draft->node), range.dimensions);
-  return draft->node.split ? yk_relatives_for_pieces(&draft->node) : YOKE_OK;
+  return YOKE_OK;
 }
 
 yoke_status yk_draft_check(const yk_draft *draft) {

@@ -32,6 +32,7 @@ static double guess(const yk_kernel *kernel, size_t device, double work) {
 }
 
 double yk_cost_of_kernel(const yk_kernel *kernel, size_t device, double work) {
+  kernel = yk_kernel_whole(kernel);
   const yk_curve *curve = &kernel->instances[device].curve;
   if (curve->sample_count > 1)
     return yk_curve_seconds(curve, work);
@@ -41,7 +42,7 @@ double yk_cost_of_kernel(const yk_kernel *kernel, size_t device, double work) {
 }
 
 const yk_estimate *yk_cost_estimate(yk_kernel *kernel, size_t device, double work) {
-  yk_instance *instance = &kernel->instances[device];
+  yk_instance *instance = &yk_kernel_whole(kernel)->instances[device];
   if (instance->estimate.work != work)
     instance->estimate = (yk_estimate){work, yk_cost_of_kernel(kernel, device, work),
                                        yk_curve_is_settled(&instance->curve, work)};
@@ -68,7 +69,7 @@ yk_link yk_cost_of_link(const yk_station *station, yk_lane lane) {
 }
 
 void yk_cost_learn_kernel(yk_kernel *kernel, size_t device, double work, double seconds) {
-  yk_instance *instance = &kernel->instances[device];
+  yk_instance *instance = &yk_kernel_whole(kernel)->instances[device];
   uv_mutex_lock(&kernel->scheduler->costs_mutex);
   yk_curve_add(&instance->curve, work, seconds);
   uv_mutex_unlock(&kernel->scheduler->costs_mutex);

@@ -136,7 +136,7 @@ yk_geometry yk_geometry_of(const yk_node *node, size_t device) {
 
 yk_geometry yk_geometry_to_enqueue(const yk_node *node, size_t device) {
   yk_geometry geometry = yk_geometry_of(node, device);
-  if (node->kernel->is_for_pieces) {
+  if (yk_kernel_is_for_pieces(node->kernel)) {
     size_t group = yk_geometry_group_indices(node, device);
     yk_piece_locate(&geometry, yk_split_dimension(node), node->first_index / group,
                     divide_up(node->all_indices, group));

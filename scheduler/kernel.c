@@ -98,7 +98,7 @@ yoke_status yk_kernel_create(yk_scheduler *scheduler, const char *name,
   yk_kernel *kernel = calloc(1, sizeof *kernel + scheduler->station_count * sizeof(yk_instance));
   if (!kernel)
     return YK_OUT_OF_MEMORY();
-  kernel->head = kernel;
+  kernel->head = kernel->whole = kernel;
   kernel->scheduler = scheduler;
   kernel->unbuilt = scheduler->station_count;
   for (size_t i = 0; i < scheduler->station_count; i++)
@@ -173,7 +173,7 @@ static yoke_status adopt(yk_instance *instance, size_t index, const yk_variant *
   size_t shape[] = {device->compute_units, variant->block[0], variant->block[1], variant->block[2]};
   instance->cost_key =
       yk_key_add(yk_key_add_text(program->key, function->name), shape, sizeof shape);
-  instance->has_cost_key = program->has_key;
+  instance->has_cost_key = program->has_key && !yk_kernel_is_for_pieces(instance->kernel);
   if (instance->has_cost_key)
     yk_curve_load(&instance->curve, scheduler->options.cache_path, instance->cost_key);
   return YOKE_OK;

@@ -53,7 +53,8 @@ typedef struct yk_kernel {
   struct yk_kernel *next_relative; // Under the scheduler's `relatives_mutex`.
   yk_key relation;
   const char *why_uncut; // NULL if it has a form for pieces.
-  bool is_for_pieces;    // Its sources have the preamble of piece.h.
+  // Itself, unless its sources have the preamble of piece.h: then the kernel without it.
+  struct yk_kernel *whole;
   yk_scheduler *scheduler;
   yk_task disposal;
   char *name;
@@ -89,6 +90,15 @@ typedef yoke_status yk_kernel_maker(const yk_kernel *head, const void *context,
                                     yk_kernel **out_kernel);
 yoke_status yk_kernel_relative(yk_kernel *kernel, yk_key relation, yk_kernel_maker *make,
                                const void *context, yk_kernel **out_kernel);
+
+// A kernel's pieces and its whole launches have one cost model, which this kernel holds.
+static inline yk_kernel *yk_kernel_whole(const yk_kernel *kernel) {
+  return kernel->whole;
+}
+
+static inline bool yk_kernel_is_for_pieces(const yk_kernel *kernel) {
+  return kernel->whole != kernel;
+}
 
 static inline bool yk_kernel_is_callback(const yk_kernel *kernel) {
   return kernel->variants->callback;

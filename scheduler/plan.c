@@ -100,7 +100,8 @@ static void note_doubts(yk_plan *plan, const yk_plan_request *request) {
   for (size_t node = 0; node < count && !plan->is_guess; node += 1 + count / DRIFT_CLASSES) {
     const yk_kernel *kernel = plan->classes.items[plan->node_class[node]].kernel;
     plan->is_guess =
-        kernel && kernel->instances[plan->schedule.device[node]].curve.sample_count < 2;
+        kernel &&
+        yk_kernel_whole(kernel)->instances[plan->schedule.device[node]].curve.sample_count < 2;
   }
   uv_mutex_unlock(&scheduler->costs_mutex);
   uint64_t everywhere = 0;

@@ -163,6 +163,7 @@ static yoke_status run_expansion(const checker *self, const yk_expansion *expans
   YK_EACH (arg, expansion->recipe->args)
     if (arg->mode == YOKE_DISCARD)
       arg->mode = YOKE_READ_WRITE;
+  yk_expansion_await(expansion);
   yk_job *job;
   YK_TRY(yk_job_create(self->job->scheduler, YK_JOB_RUN, expansion->recipe, data->items,
                        data->count, &job));

@@ -1,5 +1,7 @@
 #include "scheduler/split/expansion.h"
 
+#include "scheduler/split/relatives.h"
+
 // The node's arguments have been added.
 static bool add_node(yk_recipe *recipe, yk_node node, size_t first_arg) {
   node.first_arg = first_arg;
@@ -122,6 +124,11 @@ static bool add_piece(const launch *self, yk_piece *piece) {
     if (!add_piece_arg(self, piece, i))
       return false;
   yk_node node = *self->node;
+  if (piece->end - piece->first < grain->all.end) {
+    if (yk_relatives_for_pieces(&node) != YOKE_OK)
+      return false;
+    yk_kernel_request(node.kernel);
+  }
   node.is_piece = true;
   node.wanted = piece->wanted;
   node.first_index = piece->first;
@@ -237,6 +244,15 @@ static bool add_edges(yk_expansion *expansion, const yk_recipe *source, yoke_nod
   return done;
 }
 
+void yk_expansion_await(const yk_expansion *expansion) {
+  YK_EACH (node, expansion->recipe->nodes)
+    if (node->is_piece && node->kernel->unbuilt) {
+      yk_workers_begin_wait();
+      yk_kernel_await(node->kernel);
+      yk_workers_end_wait();
+    }
+}
+
 bool yk_expand(const yk_recipe *source, size_t slot_count, yk_cuts *cuts, yoke_task_function *check,
                yk_expansion *out_expansion) {
   size_t count = source->nodes.count;
@@ -259,6 +275,8 @@ bool yk_expand(const yk_recipe *source, size_t slot_count, yk_cuts *cuts, yoke_t
     out_expansion->first_parts[node + 1] = (yoke_node)out_expansion->recipe->nodes.count;
   }
   free(is_followed);
+  if (done)
+    yk_expansion_await(out_expansion);
   return done;
 }
 

@@ -15,7 +15,8 @@ typedef struct yk_expansion {
   yoke_node *first_parts; // By the source's node, and one more.
 } yk_expansion;
 
-// With `check`, each launch that can be cut follows an asynchronous node that calls it.
+// With `check`, each launch that can be cut follows an asynchronous node that calls it. It
+// blocks like yk_expansion_await.
 bool yk_expand(const yk_recipe *source, size_t slot_count, yk_cuts *cuts, yoke_task_function *check,
                yk_expansion *out_expansion);
 void yk_expansion_destroy(yk_expansion *expansion);
@@ -24,6 +25,9 @@ void yk_expansion_destroy(yk_expansion *expansion);
 // each argument.
 bool yk_expansion_add(yk_expansion *expansion, const yk_recipe *source, const yk_cut *cut,
                       yk_piece *pieces, size_t count);
+
+// Blocks until the pieces' kernels are built. Only a launch that is really cut needs such a form.
+void yk_expansion_await(const yk_expansion *expansion);
 
 // Adds a node that brings a launch's buffers to the host, before or after it has run.
 bool yk_expansion_add_reader(yk_expansion *expansion, const yk_recipe *source, yoke_node node,

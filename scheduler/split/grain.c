@@ -80,7 +80,7 @@ static void check_sharing(const yk_recipe *recipe, const yk_node *node, const yk
 
 static void find_obstacle(const yk_recipe *recipe, const yk_node *node, yk_grain *grain,
                           yk_text *why) {
-  if (!node->kernel->is_for_pieces) {
+  if (node->kernel->why_uncut) {
     yk_text_add(why, "%s", node->kernel->why_uncut);
     return;
   }

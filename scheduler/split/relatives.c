@@ -6,21 +6,32 @@
 
 extern const char yk_reduction_source[];
 
+static uint64_t devices_with(const yk_kernel *kernel, const yk_variant *variant) {
+  uint64_t devices = 0;
+  for (size_t i = 0; i < kernel->scheduler->station_count; i++)
+    devices |= (uint64_t)(kernel->instances[i].variant == variant) << i;
+  return devices;
+}
+
+// Each device keeps its variant, since the cuts were made for that one's work-groups.
 static yoke_status make_for_pieces(const yk_kernel *head, const void *shape,
                                    yk_kernel **out_kernel) {
-  size_t count = head->variant_count;
-  yoke_variant *variants = calloc(count, sizeof *variants);
-  yk_text *sources = calloc(count, sizeof *sources);
+  size_t count = 0;
+  yoke_variant *variants = calloc(head->variant_count, sizeof *variants);
+  yk_text *sources = calloc(head->variant_count, sizeof *sources);
   bool has_memory = variants && sources;
-  for (size_t i = 0; has_memory && i < count; i++) {
-    const yk_variant *own = &head->variants[i];
+  for (const yk_variant *own = head->variants;
+       has_memory && own < head->variants + head->variant_count; own++) {
+    uint64_t devices = devices_with(head, own);
+    if (!devices)
+      continue;
+    size_t i = count++;
     yk_piece_write_source(shape, yk_source_text(own->source), &sources[i]);
     has_memory = !sources[i].failed;
     variants[i] = (yoke_variant){.source = yk_text_string(&sources[i]),
                                  .function = own->function,
                                  .build_options = yk_source_options(own->source),
-                                 .capabilities = own->capabilities,
-                                 .devices = own->devices};
+                                 .devices = devices};
     memcpy(variants[i].block, own->block, sizeof own->block);
     memcpy(variants[i].local, own->local, sizeof own->local);
   }
@@ -28,7 +39,7 @@ static yoke_status make_for_pieces(const yk_kernel *head, const void *shape,
       has_memory ? yk_kernel_create(head->scheduler, head->name, variants, count, out_kernel)
                  : YK_OUT_OF_MEMORY();
   if (status == YOKE_OK)
-    (*out_kernel)->is_for_pieces = true;
+    (*out_kernel)->whole = head->head;
   for (size_t i = 0; sources && i < count; i++)
     free(sources[i].bytes.items);
   free(sources);
@@ -37,8 +48,6 @@ static yoke_status make_for_pieces(const yk_kernel *head, const void *shape,
 }
 
 yoke_status yk_relatives_for_pieces(yk_node *node) {
-  if (node->kernel->head->why_uncut)
-    return YOKE_OK;
   yk_piece_shape shape = yk_piece_shape_of(&node->range, yk_split_dimension(node));
   return yk_kernel_relative(node->kernel, yk_key_of(&shape, sizeof shape), make_for_pieces, &shape,
                             &node->kernel);

@@ -4,7 +4,7 @@
 
 #include "scheduler/recipe.h"
 
-// Gives a split node the form of its kernel that suits its range, if there can be one.
+// Gives a piece, whose kernel is built, the form of that kernel that suits its launch's range.
 yoke_status yk_relatives_for_pieces(yk_node *node);
 
 // Makes a zeroed rule that of a reduction, which has been checked. `combine` is the application's,
