@@ -57,7 +57,7 @@ yoke_status yk_mpi_run_begin_stage(yoke_mpi_run *run, yk_stage_name stage, yoke_
   run->open += 1 + own->message_count;
   yk_unlock(&run->monitor);
   yk_courier_expect(&run->runtime->courier, own->message_count);
-  yoke_run_options options = {sizeof options, .callback = end_stage, .user = own};
+  yoke_run_options options = {sizeof options, .callback = end_stage, .user = own, .relayed = 1};
   if (status == YOKE_OK)
     status = yoke_graph_submit(graph, &options, &own->local);
   if (status != YOKE_OK)
@@ -73,8 +73,17 @@ static void announce(yoke_mpi_run *run) {
   yoke_mpi_run_release(run);
 }
 
+// The application is about to learn the verdict, so later runs need not fail to report a refusal.
+static void note_told(const yoke_mpi_run *run) {
+  for (size_t i = 0; i < YK_STAGE_COUNT && run->error.status; i++)
+    if (run->stages[i].local)
+      yoke_run_wait(run->stages[i].local, YOKE_FOREVER);
+}
+
 static void call_back(yk_task *task) {
   yoke_mpi_run *run = YK_CONTAINER(task, yoke_mpi_run, task);
+  if (!run->options.relayed)
+    note_told(run);
   run_in_callback = run;
   run->options.callback(run->options.user, run->error.status, yk_error_message(&run->error));
   run_in_callback = NULL;
@@ -121,8 +130,10 @@ yoke_status yoke_mpi_run_wait(yoke_mpi_run *run, double seconds) {
   }
   yk_unlock(&run->monitor);
   yk_workers_end_wait();
-  return has_ended ? yk_error_raise(&run->error)
-                   : YK_FAIL(YOKE_PENDING, "%s", yoke_status_text(YOKE_PENDING));
+  if (!has_ended)
+    return YK_FAIL(YOKE_PENDING, "%s", yoke_status_text(YOKE_PENDING));
+  note_told(run);
+  return yk_error_raise(&run->error);
 }
 
 yoke_status yoke_mpi_run_poll(yoke_mpi_run *run) {

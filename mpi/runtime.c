@@ -92,23 +92,13 @@ static yoke_status count_tags(yoke_mpi_runtime *runtime) {
   return YOKE_OK;
 }
 
-static int on_finalize(MPI_Comm communicator, int key, void *runtime, void *unused);
-
-// MPI_Finalize deletes the attributes of MPI_COMM_SELF first, while MPI still works.
-static yoke_status watch_finalize(yoke_mpi_runtime *runtime) {
-  YK_TRY(YK_MPI(
-      MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_finalize, &runtime->finalize_key, NULL)));
-  return YK_MPI(MPI_Comm_set_attr(MPI_COMM_SELF, runtime->finalize_key, runtime));
-}
-
 static yoke_status start(yoke_mpi_runtime *runtime) {
   YK_TRY(try_profile_path(runtime));
   YK_TRY(count_tags(runtime));
   YK_TRY(yoke_buffer_create(runtime->local, 1, NULL, &runtime->turnstile));
   YK_TRY(yk_courier_start(&runtime->courier));
   YK_TRY(yk_workers_start(&runtime->judge, "yoke-judge", 1));
-  YK_TRY(yk_workers_start(&runtime->callbacks, "yoke-callback", MOST_CALLBACKS));
-  return watch_finalize(runtime);
+  return yk_workers_start(&runtime->callbacks, "yoke-callback", MOST_CALLBACKS);
 }
 
 // A rank goes through every collective step, whatever has failed on it.
@@ -138,13 +128,6 @@ static void stop(yoke_mpi_runtime *runtime) {
   yk_group_close(&runtime->calls);
 }
 
-static void unwatch_finalize(yoke_mpi_runtime *runtime) {
-  if (runtime->finalize_key == MPI_KEYVAL_INVALID)
-    return;
-  YK_MPI(MPI_Comm_delete_attr(MPI_COMM_SELF, runtime->finalize_key));
-  YK_MPI(MPI_Comm_free_keyval(&runtime->finalize_key));
-}
-
 void yk_mpi_runtime_release(yoke_mpi_runtime *runtime) {
   if (!yk_release(&runtime->refcount))
     return;
@@ -154,29 +137,6 @@ void yk_mpi_runtime_release(yoke_mpi_runtime *runtime) {
   yk_monitor_destroy(&runtime->monitor);
   free(runtime->profile_path);
   free(runtime);
-}
-
-yoke_status yoke_mpi_runtime_create(MPI_Comm communicator, const yoke_runtime_options *options,
-                                    yoke_mpi_runtime **out_runtime) {
-  YK_CLEAR_OUT(out_runtime);
-  YK_TRY(check_mpi(communicator));
-  yoke_mpi_runtime *runtime = calloc(1, sizeof *runtime);
-  if (!runtime)
-    return YK_OUT_OF_MEMORY();
-  runtime->finalize_key = MPI_KEYVAL_INVALID;
-  uv_mutex_init(&runtime->call_mutex);
-  yk_monitor_init(&runtime->monitor);
-  yk_error error = {0};
-  yk_error_keep(&error, open_runtime(runtime, communicator, options));
-  if (error.status) {
-    unwatch_finalize(runtime);
-    stop(runtime);
-    yk_mpi_runtime_release(runtime);
-  } else {
-    runtime->is_open = true;
-    *out_runtime = runtime;
-  }
-  return yk_error_take(&error);
 }
 
 // Until every rank closes, the others' calls are answered, with an error.
@@ -198,7 +158,8 @@ static yoke_status part_with_ranks(yoke_mpi_runtime *runtime) {
 }
 
 // A run's callback may submit another, so calls are shut out only once all is quiet.
-static yoke_status shut(yoke_mpi_runtime *runtime) {
+static yoke_status shut(yk_closable *closable) {
+  yoke_mpi_runtime *runtime = YK_CONTAINER(closable, yoke_mpi_runtime, closable);
   for (bool is_quiet = false; !is_quiet;) {
     yk_lock(&runtime->monitor);
     uint64_t returned = runtime->tags_returned;
@@ -216,11 +177,38 @@ static yoke_status shut(yoke_mpi_runtime *runtime) {
   return yk_error_take(&error);
 }
 
-static int on_finalize(MPI_Comm communicator, int key, void *runtime, void *unused) {
-  (void)communicator, (void)key, (void)unused;
-  if (((yoke_mpi_runtime *)runtime)->is_open)
-    shut(runtime);
-  return MPI_SUCCESS;
+static yoke_status open_listed(yoke_mpi_runtime *runtime, MPI_Comm communicator,
+                               const yoke_runtime_options *options) {
+  runtime->closable.close = shut;
+  YK_TRY(yk_closable_begin_open(&runtime->closable));
+  yk_error error = {0};
+  yk_error_keep(&error, open_runtime(runtime, communicator, options));
+  if (error.status) {
+    stop(runtime);
+    yk_closable_closed(&runtime->closable);
+  } else {
+    runtime->is_open = true;
+    yk_closable_opened(&runtime->closable);
+  }
+  return yk_error_take(&error);
+}
+
+yoke_status yoke_mpi_runtime_create(MPI_Comm communicator, const yoke_runtime_options *options,
+                                    yoke_mpi_runtime **out_runtime) {
+  YK_CLEAR_OUT(out_runtime);
+  YK_TRY(check_mpi(communicator));
+  yoke_mpi_runtime *runtime = calloc(1, sizeof *runtime);
+  if (!runtime)
+    return YK_OUT_OF_MEMORY();
+  uv_mutex_init(&runtime->call_mutex);
+  yk_monitor_init(&runtime->monitor);
+  yk_error error = {0};
+  yk_error_keep(&error, open_listed(runtime, communicator, options));
+  if (error.status)
+    yk_mpi_runtime_release(runtime);
+  else
+    *out_runtime = runtime;
+  return yk_error_take(&error);
 }
 
 yoke_status yoke_mpi_runtime_close(yoke_mpi_runtime *runtime) {
@@ -230,10 +218,7 @@ yoke_status yoke_mpi_runtime_close(yoke_mpi_runtime *runtime) {
     return YK_FAIL(YOKE_ERROR_INVALID,
                    "a run's callback cannot close the runtime, which waits for it");
   yk_error error = {0};
-  if (runtime->is_open) {
-    yk_error_keep(&error, shut(runtime));
-    unwatch_finalize(runtime);
-  }
+  yk_error_keep(&error, yk_closable_close(&runtime->closable));
   yk_mpi_runtime_release(runtime);
   return yk_error_take(&error);
 }

@@ -5,6 +5,7 @@
 #include "base/refcount.h"
 #include "base/workers.h"
 #include "mpi/courier.h"
+#include "mpi/finalize.h"
 
 #include <yoke_mpi.h>
 
@@ -21,7 +22,8 @@ struct yoke_mpi_runtime {
   // Every run reads it, so that a later one cannot fill a device while an earlier one needs room.
   yoke_buffer *turnstile;
   char *profile_path;
-  int rank, size, finalize_key;
+  yk_closable closable;
+  int rank, size;
   uint64_t tag_count;
   _Atomic uint64_t owned_bytes, copy_bytes;
   _Atomic uint64_t epoch; // What other ranks were sent in an earlier one does not count.

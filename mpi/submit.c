@@ -41,8 +41,8 @@ static yoke_status survey_buffers(submission *self) {
 static yoke_status read_options(const yoke_run_options *given, yoke_run_options *out_options) {
   YK_TRY(YK_READ_SIZED(out_options, given, reserved));
   if (out_options->wait_event_count || out_options->signal_event || out_options->recoverable ||
-      out_options->reserved)
-    return YK_FAIL(YOKE_ERROR_INVALID, "a distributed run takes no option but the callback");
+      out_options->reserved || out_options->padding)
+    return YK_FAIL(YOKE_ERROR_INVALID, "a distributed run takes no option but the callback's");
   return YOKE_OK;
 }
 

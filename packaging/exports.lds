@@ -1,5 +1,5 @@
 /* The compiler has hidden yoke's own internals. This hides what the linker adds. */
 {
-  global: yoke_*;
+  global: yoke_*; *MPI_Finalize;
   local: *;
 };

@@ -45,9 +45,9 @@ YOKE_API yoke_status yoke_mpi_runtime_create(MPI_Comm communicator,
                                              yoke_mpi_runtime **out_runtime);
 
 // Collective, and the end of the handle. It waits for the runs, and rank 0 writes the profile of
-// all ranks to its `profile_path`. MPI_Finalize does the same for a runtime that is still open, and
-// this then only frees the handle. Buffers, graphs and runs may be released afterwards, and buffers
-// acquired. It accepts NULL, and is refused inside a run's callback.
+// all ranks to its `profile_path`. MPI_Finalize first does the same for a runtime that is still
+// open, and this then only frees the handle. Buffers, graphs and runs may be released afterwards,
+// and buffers acquired. It accepts NULL, and is refused inside a run's callback.
 YOKE_API yoke_status yoke_mpi_runtime_close(yoke_mpi_runtime *runtime);
 
 // This rank's runtime, for kernels and ordinary graphs. Retain it to use it after the close.
@@ -164,7 +164,7 @@ YOKE_API yoke_status yoke_mpi_graph_swap(yoke_mpi_graph *graph, yoke_mpi_buffer 
 
 // Collective. The first submit of a graph, and one after a change, waits for its kernels' builds.
 // If the ranks' graphs differ, or one rank cannot run its part, it fails and changes no buffer. Of
-// the options it takes only the callback.
+// the options it takes only the callback and `relayed`.
 //
 // A run ends once it has ended on every rank and the earlier runs have, with one status for all.
 YOKE_API yoke_status yoke_mpi_graph_submit(yoke_mpi_graph *graph, const yoke_run_options *options,

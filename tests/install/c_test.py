@@ -26,7 +26,8 @@ def test_the_list_has_exactly_the_exported_symbols(prefix):
 def test_a_library_exports_what_its_headers_declare(prefix, library, flag, home):
     headers = "".join(header.read_text() for header in (ROOT / home).glob("*.h"))
     declared = set(re.findall(r"^YOKE_API[^(;]*?(\w+)\(", headers, re.M))
-    assert exported(prefix / "lib" / library, flag) == declared
+    interposed = {"MPI_Finalize", "PMPI_Finalize"} if "mpi" in library else set()
+    assert exported(prefix / "lib" / library, flag) == declared | interposed
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,7 @@ yoke_binary(
         "cases.c",
         "cases.h",
         "failure.c",
+        "finalize.c",
         "lifetime.c",
         "model.c",
         "model.h",

@@ -94,7 +94,8 @@ void release_list(yoke_mpi_graph *graph, yoke_mpi_buffer *const *buffers) {
 }
 
 static void run_matches(const char *start) {
-  const rank_case *const lists[] = {property_cases, traffic_cases, failure_cases, lifetime_cases};
+  const rank_case *const lists[] = {property_cases, traffic_cases, failure_cases, lifetime_cases,
+                                    finalize_cases};
   size_t matches = 0;
   for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
     for (const rank_case *own = lists[i]; own->name; own++) {

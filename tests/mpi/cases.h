@@ -18,7 +18,8 @@ typedef struct rank_case {
 } rank_case;
 
 // Each ends with a zeroed case.
-extern const rank_case property_cases[], traffic_cases[], failure_cases[], lifetime_cases[];
+extern const rank_case property_cases[], traffic_cases[], failure_cases[], lifetime_cases[],
+    finalize_cases[];
 
 extern int rank, ranks;
 

@@ -98,6 +98,12 @@ Test(ranks, finalize_ends_the_runs_and_writes_one_profile) {
   expect_one_timeline("");
 }
 
+Test(ranks, no_thread_calls_mpi_once_it_is_being_finalized) {
+  PASS("2" CASES "'ending: with two'");
+  PASS("2" CASES "'ending: during'");
+  PASS("2" CASES "'ending: unnoticed'");
+}
+
 Test(ranks, a_clock_that_is_an_hour_ahead_is_aligned) {
   if (system("unshare --time --monotonic 3600 true 2>/dev/null") != 0)
     cr_skip_test("this user may not give a process a clock of its own");
