@@ -274,11 +274,34 @@ typedef struct yoke_kernel_info {
   size_t required_size[3];    // The work-group that its source or its variant fixes, or zeros.
   size_t work_group_multiple; // Work-groups are best a multiple of this.
   uint64_t local_memory_bytes;
+  size_t parameter_count; // 0 for a kernel that is the application's own OpenCL calls.
 } yoke_kernel_info;
 
 // Builds if need be and waits. It fails with the reason when this device cannot run the kernel.
 YOKE_API yoke_status yoke_kernel_query(yoke_kernel *kernel, size_t device,
                                        yoke_kernel_info *out_info);
+
+typedef enum yoke_arg_kind {
+  YOKE_ARG_BUFFER, // A global or constant pointer.
+  YOKE_ARG_VALUE,  // A scalar, vector or struct.
+  YOKE_ARG_LOCAL   // A local pointer.
+} yoke_arg_kind;
+
+// The strings last as long as the kernel.
+typedef struct yoke_parameter {
+  size_t struct_size;
+  const char *name;
+  const char *type; // With no qualifiers, such as "float4*" or a typedef's name.
+  // The scalar type, such as "float", of which the value or what it points to is made. NULL for a
+  // struct or void.
+  const char *scalar;
+  yoke_arg_kind kind;
+  int reserved;
+} yoke_parameter;
+
+// A parameter, as the device's compiler saw it. It builds and fails like yoke_kernel_query.
+YOKE_API yoke_status yoke_kernel_parameter(yoke_kernel *kernel, size_t device, size_t index,
+                                           yoke_parameter *out_parameter);
 YOKE_API void yoke_kernel_retain(yoke_kernel *kernel);
 YOKE_API void yoke_kernel_release(yoke_kernel *kernel);
 
@@ -365,12 +388,6 @@ YOKE_API yoke_status yoke_host_acquire(yoke_buffer *buffer, yoke_region region, 
 YOKE_API yoke_status yoke_host_release(yoke_buffer *buffer, yoke_region region, yoke_mode mode);
 
 // ---- Arguments ---------------------------------------------------------------------------------
-
-typedef enum yoke_arg_kind {
-  YOKE_ARG_BUFFER, // A global or constant pointer.
-  YOKE_ARG_VALUE,  // A scalar, vector or struct.
-  YOKE_ARG_LOCAL   // A local pointer.
-} yoke_arg_kind;
 
 typedef enum yoke_layout {
   YOKE_LAYOUT_REGION, // The pointer addresses the region's first byte; rows keep their pitch.
@@ -857,6 +874,9 @@ YOKE_SIZED(yoke_kernel_create_variants,
                                                         out_kernel)))
 YOKE_SIZED(yoke_kernel_query, (yoke_kernel * kernel, size_t device, yoke_kernel_info *out_info),
            (kernel, device, out_info), YOKE_SIZED_OUTPUT(out_info))
+YOKE_SIZED(yoke_kernel_parameter,
+           (yoke_kernel * kernel, size_t device, size_t index, yoke_parameter *out_parameter),
+           (kernel, device, index, out_parameter), YOKE_SIZED_OUTPUT(out_parameter))
 YOKE_SIZED(yoke_buffer_create,
            (yoke_runtime * runtime, size_t size, const yoke_buffer_options *options,
             yoke_buffer **out_buffer),
@@ -896,6 +916,7 @@ YOKE_SIZED(yoke_profile_merge,
 #define yoke_runtime_device yoke_runtime_device_sized
 #define yoke_kernel_create_variants yoke_kernel_create_variants_sized
 #define yoke_kernel_query yoke_kernel_query_sized
+#define yoke_kernel_parameter yoke_kernel_parameter_sized
 #define yoke_buffer_create yoke_buffer_create_sized
 #define yoke_buffer_wrap yoke_buffer_wrap_sized
 #define yoke_graph_launch yoke_graph_launch_sized

@@ -12,7 +12,7 @@
 // - yoke_runtime_create, and the release of the last handle that keeps a runtime alive;
 // - yoke_buffer_create, yoke_host_acquire, and the last release of a wrapped buffer that has no
 //   `released` callback;
-// - yoke_kernel_build, yoke_kernel_query and yoke_graph_plan;
+// - yoke_kernel_build, yoke_kernel_query, yoke_kernel_parameter and yoke_graph_plan;
 // - yoke_graph_run, yoke_run_wait, and those that read or write a file or the cache.
 // To get results without waiting, end the graph with a host node that reads them.
 #ifndef YOKE_LOOP_H

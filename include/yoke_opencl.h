@@ -11,6 +11,10 @@
 extern "C" {
 #endif
 
+// A device's context, in which to create user events. It lasts as long as the runtime. NULL if
+// there is no such device.
+YOKE_API cl_context yoke_runtime_opencl_context(const yoke_runtime *runtime, size_t device);
+
 typedef struct yoke_opencl_arg {
   cl_mem memory; // Of a buffer argument, or NULL if its region is empty.
   // Where in `memory` a kernel's pointer would point. It is negative only with YOKE_LAYOUT_BUFFER.

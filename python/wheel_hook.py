@@ -14,6 +14,12 @@ from cffi import FFI
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 TARGET = "//packaging:libyoke.so"
+# The package finds these through the library, which links the OpenCL loader.
+OPENCL_FUNCTIONS = """
+struct _cl_event *clCreateUserEvent(void *context, int32_t *error);
+int32_t clSetUserEventStatus(struct _cl_event *event, int32_t status);
+int32_t clReleaseEvent(struct _cl_event *event);
+"""
 SHORT_LIVED_JAVA = ["--host_jvm_args=-XX:TieredStopAtLevel=1", "--host_jvm_args=-XX:+UseSerialGC"]
 
 
@@ -78,7 +84,7 @@ class Hook(BuildHookInterface):  # type: ignore[type-arg]
 
         module = Path(self.folder.name, "_declarations.py")
         ffi = FFI()
-        ffi.cdef(declarations(root / "include"))
+        ffi.cdef(declarations(root / "include") + OPENCL_FUNCTIONS)
         ffi.set_source("yoke._declarations", None)
         ffi.emit_python_code(str(module))
 

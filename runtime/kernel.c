@@ -86,7 +86,7 @@ yoke_status yoke_kernel_build(yoke_kernel *kernel) {
   return yk_kernel_check(kernel->kernel);
 }
 
-yoke_status yoke_kernel_query(yoke_kernel *kernel, size_t device, yoke_kernel_info *out_info) {
+static yoke_status await_instance(yoke_kernel *kernel, size_t device) {
   if (!kernel)
     return YK_NULL_HANDLE("the kernel");
   YK_TRY(yk_runtime_check_device(kernel->runtime, device));
@@ -97,14 +97,35 @@ yoke_status yoke_kernel_query(yoke_kernel *kernel, size_t device, yoke_kernel_in
     return yoke_fail(instance->error.status, "%s cannot run kernel '%s': %s",
                      yk_station_name(own->scheduler, (int)device).text, own->name,
                      yk_error_message(&instance->error));
+  return YOKE_OK;
+}
+
+yoke_status yoke_kernel_query(yoke_kernel *kernel, size_t device, yoke_kernel_info *out_info) {
+  YK_TRY(await_instance(kernel, device));
+  const yk_kernel *own = kernel->kernel;
+  const yk_instance *instance = &own->instances[device];
   yoke_kernel_info info = {.variant = (size_t)(instance->variant - own->variants),
                            .work_group_size = instance->function->work_group_size,
                            .work_group_multiple = instance->function->work_group_multiple,
-                           .local_memory_bytes = instance->function->local_memory_bytes};
+                           .local_memory_bytes = instance->function->local_memory_bytes,
+                           .parameter_count = instance->function->formal_count};
   memcpy(info.required_size,
          instance->variant->local[0] ? instance->variant->local : instance->function->required,
          sizeof info.required_size);
   return YK_WRITE_SIZED(out_info, &info, local_memory_bytes);
+}
+
+yoke_status yoke_kernel_parameter(yoke_kernel *kernel, size_t device, size_t index,
+                                  yoke_parameter *out_parameter) {
+  YK_TRY(await_instance(kernel, device));
+  const yk_function *function = kernel->kernel->instances[device].function;
+  if (index >= function->formal_count)
+    return YK_FAIL(YOKE_ERROR_INVALID, "there is no parameter %zu: kernel '%s' has %zu", index,
+                   kernel->kernel->name, function->formal_count);
+  const yk_formal *formal = &function->formals[index];
+  yoke_parameter parameter = {
+      .name = formal->name, .type = formal->type, .scalar = formal->scalar, .kind = formal->kind};
+  return YK_WRITE_SIZED(out_parameter, &parameter, reserved);
 }
 
 void yoke_kernel_retain(yoke_kernel *kernel) {

@@ -56,7 +56,7 @@ def test_local_memory(runtime, kernels):
 
 
 def test_replay(runtime, kernels):
-    first, second = (runtime.wrap(np.ones(8, np.float32)) for _ in range(2))
+    first, second = (runtime.array(np.ones(8, np.float32)) for _ in range(2))
     graph = runtime.graph()
     node = graph.launch(kernels["saxpy"], 0, np.float32(0), yoke.read(first), second)
     graph.set_range(node, 4)

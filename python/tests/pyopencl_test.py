@@ -37,3 +37,19 @@ def test_a_kernel_may_be_pyopencl_calls(runtime):
     graph.run()
     assert_array_equal(xs.get(), [[1] * 3, [2] * 3])
     assert devices == {0, 1}
+
+
+def test_the_signal_comes_after_a_wrapped_array_is_written(runtime):
+    platform = next(each for each in cl.get_platforms() if "Portable" in each.name)
+    end, x, graph = (
+        cl.UserEvent(cl.Context(platform.get_devices())),
+        np.zeros(1 << 22),
+        runtime.graph(),
+    )
+    graph.fill(runtime.wrap(x), 1)
+    run = graph.submit(signal=end)
+    end.wait()
+    assert x[-1] == 1
+    run.wait()
+    with pytest.raises(yoke.InvalidError, match="signal"):
+        graph.submit(signal=end).wait()

@@ -1,6 +1,6 @@
 """Runs a graph of OpenCL kernels on all of a machine's devices. Start with `Runtime`."""
 
-from ._arguments import Access, Local, Slices, discard, read, read_write, reduce
+from ._arguments import Access, Local, Slices, discard, read, read_write, reduce, reinterpret
 from ._blas import Blas
 from ._buffer import Buffer
 from ._errors import (
@@ -11,6 +11,7 @@ from ._errors import (
     Error,
     HostError,
     InvalidError,
+    MismatchError,
     NoDeviceError,
     OutOfMemoryError,
     SystemCallError,
@@ -21,6 +22,7 @@ from ._library import version as __version__
 from ._reports import DeviceTotals, KernelTotals, Plan, Profile, Step
 from ._run import Run
 from ._runtime import Device, Runtime
+from ._signature import Parameter
 from ._sparse import Sparse, SparseMatrix
 from ._view import View
 
@@ -43,10 +45,12 @@ __all__ = [
     "KernelInfo",
     "KernelTotals",
     "Local",
+    "MismatchError",
     "NoDeviceError",
     "OpenCLCall",
     "OpenCLMemory",
     "OutOfMemoryError",
+    "Parameter",
     "Plan",
     "Profile",
     "Run",
@@ -63,4 +67,5 @@ __all__ = [
     "read",
     "read_write",
     "reduce",
+    "reinterpret",
 ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from ._kernel import Kernel
 from ._library import enumerator, ffi, lib, sized
 from ._view import Mode, Part, View, dense_strides
 
-Layout = Literal["region", "buffer", "packed"]
+Layout = Literal["region", "buffer", "packed"] | None
 Combine = Literal["sum", "minimum", "maximum"]
 Value = np.generic | NDArray[Any] | bytes
 
@@ -47,11 +47,14 @@ class Reduction:
 
 @dataclass(frozen=True)
 class Access:
-    """A buffer argument with its mode. `read`, `read_write`, `discard` and `reduce` make one."""
+    """A buffer argument with its mode. `read`, `read_write`, `discard` and `reduce` make one.
+
+    With no layout, a kernel takes it only if its elements follow each other in order.
+    """
 
     view: View
     mode: Mode
-    layout: Layout = "region"
+    layout: Layout = None
     rule: Slices | Reduction | None = None
 
     def __post_init__(self) -> None:
@@ -73,37 +76,57 @@ class Access:
 Argument = View | Access | Local | Value
 
 
-def read(view: View, slices: Slices | None = None, *, layout: Layout = "region") -> Access:
+def read(view: View, slices: Slices | None = None, *, layout: Layout = None) -> Access:
     """The node only reads it."""
     return Access(view, "read", layout, slices)
 
 
-def read_write(view: View, slices: Slices | None = None, *, layout: Layout = "region") -> Access:
+def read_write(view: View, slices: Slices | None = None, *, layout: Layout = None) -> Access:
     """The node may read or write any of it. A bare buffer means this."""
     return Access(view, "read-write", layout, slices)
 
 
-def discard(view: View, slices: Slices | None = None, *, layout: Layout = "region") -> Access:
+def discard(view: View, slices: Slices | None = None, *, layout: Layout = None) -> Access:
     """The node writes every byte of it before reading that byte."""
     return Access(view, "discard", layout, slices)
 
 
 def reduce(view: View, combine: Combine | Kernel = "sum", identity: object = 0) -> Access:
     """A split launch only accumulates into it. `identity` is for a kernel that combines."""
-    return Access(view, "read-write", "region", Reduction(combine, identity))
+    return Access(view, "read-write", None, Reduction(combine, identity))
+
+
+@overload
+def reinterpret(argument: View) -> View: ...
+@overload
+def reinterpret(argument: Value) -> bytes: ...
+def reinterpret(argument: View | Value) -> View | bytes:
+    """A buffer or a value whose bytes a kernel or a copy may take for any type."""
+    if isinstance(argument, View):
+        part = argument._part(argument.shape, argument.strides, argument.offset)
+        part._is_typed = False
+        return part
+    if isinstance(value := normalized(argument), bytes):
+        return value
+    raise TypeError("reinterpret a buffer before it is given a mode: read(reinterpret(buffer))")
+
+
+def to_access(argument: View | Access) -> Access:
+    return Access(argument, argument._mode(None)) if isinstance(argument, View) else argument
 
 
 def _not_a_view(given: object) -> str:
-    return f"expected a buffer, not a {type(given).__name__}: runtime.wrap(array) makes one"
+    kind = type(given).__name__
+    return f"expected a buffer, not a {kind}: runtime.array and runtime.wrap make one"
 
 
 def normalized(argument: Argument) -> Access | Local | bytes:
     if isinstance(argument, View):
-        return Access(argument, argument._mode(None))
+        return to_access(argument)
     if isinstance(argument, np.ndarray) and argument.ndim:
         raise TypeError(_not_a_view(argument))
     if isinstance(argument, np.generic | np.ndarray) and not argument.dtype.hasobject:
-        return argument.tobytes()
+        return np.asarray(argument, argument.dtype.newbyteorder("=")).tobytes()
     if isinstance(argument, Access | Local | bytes):
         return argument
     raise TypeError(
@@ -163,7 +186,7 @@ def to_fields(argument: Access | Local | bytes, kept: list[Any]) -> dict[str, An
         return {"kind": lib.YOKE_ARG_VALUE, "value": kept[-1], "size": len(argument)}
     fields = {
         "mode": enumerator("yoke_mode", "YOKE_", argument.mode),
-        "layout": enumerator("yoke_layout", "YOKE_LAYOUT_", argument.layout),
+        "layout": enumerator("yoke_layout", "YOKE_LAYOUT_", argument.layout or "region"),
         "region": argument.view._region(),
     }
     if isinstance(argument.rule, Slices):

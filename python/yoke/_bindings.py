@@ -1,10 +1,21 @@
 """Which buffers a graph names. It keeps them alive, and no longer than it names them."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ._arguments import Access
-from ._buffer import Buffer
+from ._buffer import Buffer, Wrapped
+from ._checks import check_replacement
+from ._coherence import Footprint, Use
+from ._view import Mode, Region
+
+
+class Touch(NamedTuple):
+    region: Region
+    mode: Mode
+    is_on_device: bool
 
 
 @dataclass(eq=False)
@@ -12,43 +23,73 @@ class Slot:
     """A swap or a rebinding changes a slot's buffer, and none of the arguments that use it."""
 
     buffer: Buffer
-    uses: int = 0
+    touches: Counter[Touch] = field(default_factory=Counter)
     writes: int = 0
     merged_into: "Slot | None" = None
+    _footprint: Footprint | None = None
+
+    def count(self, touch: Touch, change: int) -> None:
+        self._footprint = None
+        self.writes += change * (touch.mode != "read")
+        self.touches[touch] += change
+        if not self.touches[touch]:
+            del self.touches[touch]
+
+    def footprint(self) -> Footprint:
+        if self._footprint is None:
+            touches = [each for each in self.touches if each.region[1]]
+            writes = [each for each in touches if each.mode != "read"]
+            self._footprint = Footprint(
+                read=frozenset(each.region for each in touches if each.mode != "discard"),
+                written=frozenset(each.region for each in writes),
+                written_on_devices=frozenset(each.region for each in writes if each.is_on_device),
+                reaches_devices=any(each.is_on_device for each in touches),
+            )
+        return self._footprint
 
 
 class Bindings:
     def __init__(self) -> None:
         self.slots: dict[Buffer, Slot] = {}
-        self._arguments: dict[Hashable, tuple[Slot, bool]] = {}
+        self._arguments: dict[Hashable, tuple[Slot, Touch]] = {}
 
-    def bind(self, place: Hashable, access: Access) -> None:
-        buffer, writes = access.view.buffer, access.mode != "read"
+    def bind(self, place: Hashable, access: Access, is_on_device: bool = True) -> None:
+        """An argument that is bound again stays on its device or on the host."""
+        buffer, earlier = access.view.buffer, self._arguments.get(place)
+        is_on_device = earlier[1].is_on_device if earlier else is_on_device
+        touch = Touch(access.view._region(), access.mode, is_on_device)
         slot = self.slots.setdefault(buffer, Slot(buffer))
-        slot.uses += 1
-        slot.writes += writes
-        if earlier := self._arguments.get(place):
+        slot.count(touch, 1)
+        if earlier:
             self._unbind(*earlier)
-        self._arguments[place] = (slot, writes)
+        self._arguments[place] = (slot, touch)
+
+    def use(self) -> tuple[Use, dict[Wrapped, Footprint]]:
+        """What a run would touch, and how it would use the wrapped arrays."""
+        slots = self.slots.items()
+        use = Use(set(map(id, self.slots)), {id(buffer) for buffer, slot in slots if slot.writes})
+        return use, {own: slot.footprint() for own, slot in slots if isinstance(own, Wrapped)}
 
     def keep(self, accesses: Iterable[Access]) -> None:
         """For the nodes that a library adds, whose arguments do not change."""
         for access in accesses:
             self.bind(object(), access)
 
-    def _unbind(self, slot: Slot, writes: bool) -> None:
+    def _unbind(self, slot: Slot, touch: Touch) -> None:
         while slot.merged_into:
             slot = slot.merged_into
-        slot.uses -= 1
-        slot.writes -= writes
-        if not slot.uses:
+        slot.count(touch, -1)
+        if not slot.touches:
             del self.slots[slot.buffer]
 
     def check_move(self, source: Buffer, target: Buffer) -> None:
-        if not isinstance(source, Buffer):
-            raise TypeError(f"expected a whole buffer, not a {type(source).__name__}")
-        if source in self.slots and self.slots[source].writes:
-            target.buffer._check_writable()
+        for each in source, target:
+            if not isinstance(each, Buffer):
+                raise TypeError(f"expected a whole buffer, not a {type(each).__name__}")
+        if slot := self.slots.get(source):
+            check_replacement(source, target)
+            if slot.writes:
+                target._check_writable()
 
     def move(self, *moves: tuple[Buffer, Buffer]) -> None:
         """Turns the uses of each pair's first buffer into uses of its second, all at once."""
@@ -57,7 +98,7 @@ class Bindings:
                 continue
             slot.buffer = target
             if (other := self.slots.setdefault(target, slot)) is not slot:
-                other.uses += slot.uses
-                other.writes += slot.writes
+                for touch, count in slot.touches.items():
+                    other.count(touch, count)
                 slot.merged_into = other
                 del slot.buffer

@@ -6,7 +6,14 @@ from typing import Any
 from ._errors import error_of
 from ._library import ffi, lib, to_address, to_text
 
+Outcome = Future[tuple[int, str]]  # A status and its message.
 _pending: dict[int, "Completion"] = {}
+
+
+def new_outcome() -> Outcome:
+    outcome: Outcome = Future()
+    outcome.set_running_or_notify_cancel()  # So that asyncio cannot cancel it.
+    return outcome
 
 
 class Completion:
@@ -15,8 +22,7 @@ class Completion:
     def __init__(self, kept: object) -> None:
         self._kept = kept
         self.user = ffi.cast("void *", id(self))
-        self.outcome: Future[tuple[int, str]] = Future()
-        self.outcome.set_running_or_notify_cancel()  # So that asyncio cannot cancel it.
+        self.outcome = new_outcome()
         _pending[id(self)] = self
 
     def started(self, status: int) -> int:

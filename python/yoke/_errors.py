@@ -11,6 +11,10 @@ class InvalidError(Error, ValueError):
     """An argument is wrong."""
 
 
+class MismatchError(InvalidError, TypeError):
+    """An argument has another type than its parameter."""
+
+
 class OutOfMemoryError(Error, MemoryError):
     """The host or every able device lacks the memory."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import threading
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -12,8 +13,11 @@ import numpy as np
 
 from ._arguments import Access, Argument, borrow, discard, normalized, read, to_fields
 from ._bindings import Bindings
-from ._buffer import Buffer, Shape, to_shape
+from ._buffer import Buffer, Shape, Wrapped, to_shape
+from ._checks import Checks, Launch, check_copy, check_orders
+from ._coherence import Errand, Footprint, write_back
 from ._errors import Error, check
+from ._events import Event
 from ._function import Function, host_callback
 from ._handle import Handle
 from ._host import Memories, array_form, host_function
@@ -21,8 +25,8 @@ from ._interrupt import interruptible
 from ._kernel import Kernel
 from ._library import ffi, from_text, lib, sized
 from ._reports import Plan
-from ._run import Event, Run
-from ._view import View
+from ._run import Run
+from ._view import View, axis_order
 
 if TYPE_CHECKING:
     from ._runtime import Runtime
@@ -41,11 +45,6 @@ def _range(size: Shape, local: Shape | None, offset: Shape | None, work: float) 
     return {**fields, "dimensions": dimensions, "work": work}
 
 
-def _axis_order(view: View) -> list[int]:
-    axes = (axis for axis, length in enumerate(view.shape) if length > 1 and view.size)
-    return sorted(axes, key=lambda axis: view.strides[axis])
-
-
 class Graph(Handle):
     """Nodes in program order. A call that adds one returns its number."""
 
@@ -57,6 +56,8 @@ class Graph(Handle):
         self._kept: list[Any] = []
         self._lock = threading.RLock()
         self._bindings = Bindings()
+        self._checks = Checks()
+        self._latest_write_back: tuple[object, Errand] | None = None
         self._functions: set[Function] = set()
         self._host_forms: dict[tuple[int, int], object] = {}
         self._memories: Memories = {}
@@ -70,6 +71,7 @@ class Graph(Handle):
             super().close()
             self._kept.clear()  # Ctrl-C may have cut a change short.
             self._bindings, self._functions = Bindings(), set()
+            self._checks, self._latest_write_back = Checks(), None
 
     @contextmanager
     def _change(self) -> Iterator[list[Any]]:
@@ -93,7 +95,8 @@ class Graph(Handle):
         check(function(self._pointer, *fields, node))
         for index, argument in enumerate(arguments):
             if isinstance(argument, Access):
-                self._bindings.bind((node[0], index), argument)
+                is_on_device = function is not lib.yoke_graph_host
+                self._bindings.bind((node[0], index), argument, is_on_device)
         return int(node[0])
 
     def launch(
@@ -109,7 +112,9 @@ class Graph(Handle):
         """Launches `kernel` over the global `size`. yoke may cut it along the dimension `split`."""
         if split not in (None, 0, 1, 2):
             raise ValueError(f"split is {split!r}, not a dimension from 0 to 2")
-        arguments = [normalized(each) for each in args]
+        arguments, form = [normalized(each) for each in args], Launch(kernel._signature, len(args))
+        unchecked = [Checks.check_argument(form, *each) for each in enumerate(args)]
+        check_orders([each for each in arguments if isinstance(each, Access)])
         with self._change() as kept:
             kept += kernel._pointer, ffi.new("yoke_arg[]", [to_fields(a, kept) for a in arguments])
             launch = sized(
@@ -122,29 +127,33 @@ class Graph(Handle):
             )
             if kernel._function:
                 self._functions.add(kernel._function)
-            return self._add(lib.yoke_graph_launch, [launch], arguments)
+            node = self._add(lib.yoke_graph_launch, [launch], arguments)
+            self._checks.launches[node] = form
+            for index, claims in enumerate(unchecked):
+                self._checks.defer((node, index), claims)
+            return node
 
     def copy(self, target: View, source: View) -> int:
         """Copies bytes, in the order that they have in memory. It cannot transpose or convert."""
         accesses = discard(target), read(source)
-        if target.shape == source.shape and (
-            target.dtype != source.dtype or _axis_order(target) != _axis_order(source)
-        ):
-            raise ValueError(
-                f"a copy cannot convert or transpose {source.dtype} with the strides "
-                f"{source.strides} to {target.dtype} with the strides {target.strides}"
-            )
+        check_copy(target, source)
         with self._change() as kept:
             fields = borrow(target, kept), target._region(), borrow(source, kept), source._region()
-            return self._add(lib.yoke_graph_copy, fields, accesses)
+            node = self._add(lib.yoke_graph_copy, fields, accesses)
+            self._checks.transfers[node] = target.dtype, axis_order(target)
+            return node
 
     def fill(self, target: View, value: object) -> int:
         """Sets every element to `value`."""
         access = discard(target)
-        pattern = np.array(value, target.dtype).tobytes()
+        if (element := np.array(value, target.dtype)).size != 1 and target._is_transposed():
+            raise ValueError("several values would fill a transposed buffer in the order of memory")
+        pattern = element.tobytes()
         with self._change() as kept:
             fields = borrow(target, kept), target._region(), ffi.from_buffer(pattern), len(pattern)
-            return self._add(lib.yoke_graph_fill, fields, [access])
+            node = self._add(lib.yoke_graph_fill, fields, [access])
+            self._checks.transfers[node] = target.dtype, []
+            return node
 
     def host(self, function: Callable[..., object] | None, *args: View | Access) -> int:
         """Calls `function` on one of yoke's threads, with an array for each argument.
@@ -189,9 +198,11 @@ class Graph(Handle):
             form = self._host_forms.get(place)
             if form and isinstance(argument, Access) and array_form(argument) != form:
                 raise ValueError(f"a host function's argument must keep its form, {form}")
+            unchecked = self._checks.check_change(node, index, arg)
             # cffi would not zero the other fields of a struct that it made from the dictionary.
             given = ffi.new("yoke_arg *", to_fields(argument, kept))
             check(lib.yoke_node_set_arg(self._pointer, node, index, given[0]))
+            self._checks.defer(place, unchecked)
             if isinstance(argument, Access):
                 self._bindings.bind(place, argument)
 
@@ -209,11 +220,11 @@ class Graph(Handle):
             check(lib.yoke_node_set_range(self._pointer, node, given))
 
     def rebind(self, old: Buffer, new: Buffer) -> None:
-        """Every use of `old` becomes a use of `new`, which has the same size."""
+        """Every use of `old` becomes a use of `new`, which has the same size and dtype."""
         self._move(lib.yoke_graph_rebind, (old, new))
 
     def swap(self, first: Buffer, second: Buffer) -> None:
-        """Exchanges the uses of two buffers of one size."""
+        """Exchanges the uses of two buffers of one size and dtype."""
         self._move(lib.yoke_graph_swap, (first, second), (second, first))
 
     def _move(self, function: Any, *moves: tuple[Buffer, Buffer]) -> None:
@@ -222,6 +233,16 @@ class Graph(Handle):
                 self._bindings.check_move(*move)
             check(function(self._pointer, *(borrow(buffer, kept) for buffer in moves[0])))
             self._bindings.move(*moves)
+
+    def _write_back(self, arrays: dict[Wrapped, Footprint]) -> Errand | None:
+        """The graph that brings home what devices write to wrapped arrays, if they write any."""
+        written = {own: regions for own in arrays if (regions := arrays[own].written_on_devices)}
+        if not written:
+            return None
+        key = [(weakref.ref(buffer), regions) for buffer, regions in written.items()]
+        if not self._latest_write_back or self._latest_write_back[0] != key:
+            self._latest_write_back = key, write_back(self._runtime, written)
+        return self._latest_write_back[1]
 
     def submit(
         self,
@@ -241,20 +262,20 @@ class Graph(Handle):
             except Exception:
                 del memories[key]
                 raise
-            run._end.outcome.add_done_callback(lambda _: memories.pop(key))
+            run._nodes.outcome.add_done_callback(lambda _: memories.pop(key))
             return run
 
     def run(self, *, recoverable: bool = False) -> None:
         """Submits and waits. Ctrl-C cancels the run."""
-        run = self.submit(recoverable=recoverable)
-        try:
-            run.wait()
-        finally:
-            run.cancel()
-            run.close()
+        self._checks.await_signatures()
+        with self.submit(recoverable=recoverable) as run:
+            run._wait_or_cancel()
 
     def plan(self) -> Plan:
         """Builds and plans, and runs nothing."""
+        self._checks.await_signatures()
+        with self._lock:
+            self._checks.check_known()
         return interruptible(
             lambda: Plan(self._runtime, lambda out: lib.yoke_graph_plan(self._pointer, out))
         )

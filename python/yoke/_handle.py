@@ -35,6 +35,12 @@ class Living(Generic[Member]):
 _pointers: Living[Any] = Living()
 
 
+def counted(pointer: Any, release: Any) -> Any:
+    """The pointer, which is released when nothing refers to the result."""
+    _pointers.add(result := ffi.gc(pointer, release))
+    return result
+
+
 def abandon_all() -> None:
     """Releases nothing more that exists now, for when yoke's threads are gone or out of reach."""
     for pointer in _pointers.members():
@@ -55,8 +61,7 @@ class Handle:
         out = ffi.new(f"yoke_{self._kind} **")
         check(create(out))
         # A call on another thread refers to this too, so closing never frees a handle under it.
-        self._counted = ffi.gc(out[0], getattr(lib, f"yoke_{self._kind}_release"))
-        _pointers.add(self._counted)
+        self._counted = counted(out[0], getattr(lib, f"yoke_{self._kind}_release"))
         self._owner = owner
         self._owned: Living[Handle] = Living()
         if owner is not None:

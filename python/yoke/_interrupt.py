@@ -9,6 +9,23 @@ Result = TypeVar("Result")
 _THREAD_NAME = "yoke-wait"
 
 
+def _start(call: Callable[[], Result], future: Future[Result]) -> None:
+    def work() -> None:
+        try:
+            future.set_result(call())
+        except Exception as error:
+            future.set_exception(error)
+
+    # Python would join any other kind of thread before the exit could cancel its runs.
+    threading.Thread(target=work, name=_THREAD_NAME, daemon=True).start()
+
+
+def in_background(call: Callable[[], Result]) -> Future[Result]:
+    future: Future[Result] = Future()
+    _start(call, future)
+    return future
+
+
 def interruptible(
     call: Callable[[], Result], undo: Callable[[Result], object] = lambda _: None
 ) -> Result:
@@ -16,16 +33,8 @@ def interruptible(
     if threading.current_thread() is not threading.main_thread():
         return call()  # Python handles signals on the main thread alone.
     future: Future[Result] = Future()
-
-    def work() -> None:
-        try:
-            future.set_result(call())
-        except Exception as error:
-            future.set_exception(error)
-
     try:
-        # Python would join any other kind of thread before the exit could cancel its runs.
-        threading.Thread(target=work, name=_THREAD_NAME, daemon=True).start()
+        _start(call, future)
         return future.result()
     except BaseException:
         future.add_done_callback(lambda done: done.exception() or undo(done.result()))

@@ -12,6 +12,7 @@ from ._function import Function, opencl_callback
 from ._handle import Handle
 from ._interrupt import interruptible
 from ._library import ffi, from_text, lib, sized, to_address
+from ._signature import Parameter, Signature, read_parameters
 
 if TYPE_CHECKING:
     from ._runtime import Runtime
@@ -78,10 +79,21 @@ class Kernel(Handle):
 
     _kind = "kernel"
     _function: Function | None = None
+    _signature: Signature | None = None
+
+    def close(self) -> None:
+        self._signature = None
+        super().close()
 
     def build(self) -> None:
         """Builds now, and not when a run first needs it."""
         interruptible(lambda: check(lib.yoke_kernel_build(self._pointer)))
+        if signature := self._signature:
+            signature.request().result()
+
+    def parameters(self, device: int = 0) -> tuple[Parameter, ...]:
+        """As a device has them. It builds the kernel if need be."""
+        return interruptible(lambda: read_parameters(self._pointer, device))
 
     def info(self, device: int) -> KernelInfo:
         return interruptible(
@@ -113,12 +125,15 @@ def from_variants(runtime: Runtime, name: str, variants: Sequence[Variant]) -> K
         }
         for each in variants
     ]
-    return Kernel(
+    kernel = Kernel(
         runtime,
         lambda out: lib.yoke_kernel_create_variants(
             runtime._pointer, from_text(name), ffi.new("yoke_variant[]", fields), len(fields), out
         ),
     )
+    device_count = lib.yoke_runtime_device_count(runtime._pointer)
+    kernel._signature = Signature(name, kernel._pointer, device_count)
+    return kernel
 
 
 def _to_call(call: Any) -> OpenCLCall:

@@ -1,6 +1,7 @@
 """The C library, and conversions to and from its types."""
 
 import dataclasses
+import functools
 import typing
 from collections.abc import Callable
 from pathlib import Path
@@ -17,6 +18,7 @@ except OSError as error:
     ) from error
 
 Record = TypeVar("Record")
+_type_hints = functools.cache(typing.get_type_hints)
 
 
 def to_text(string: Any) -> str:
@@ -39,6 +41,7 @@ def sized(struct: str, **fields: object) -> Any:
     return ffi.new(f"{struct} *", {"struct_size": ffi.sizeof(struct), **fields})
 
 
+@functools.cache
 def enumerator(enum: str, prefix: str, word: str | None) -> int:
     """The value of `word`, such as "round-robin", in a C enum. None is 0."""
     values = {
@@ -52,7 +55,7 @@ def enumerator(enum: str, prefix: str, word: str | None) -> int:
 
 def to_record(record: type[Record], struct: Any) -> Record:
     """Fills a dataclass from the struct's fields of the same names."""
-    values, types = {}, typing.get_type_hints(record)
+    values, types = {}, _type_hints(record)  # type: ignore[arg-type]
     for field in dataclasses.fields(record):  # type: ignore[arg-type]
         kind: Callable[[Any], object] = field.metadata.get("convert", types[field.name])
         values[field.name] = (to_text if kind is str else kind)(getattr(struct, field.name))

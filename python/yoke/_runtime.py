@@ -11,11 +11,12 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ._buffer import Allocated, Buffer, Shape, Wrapped
+from ._coherence import ArrayState, Coherence
 from ._completion import Completion
-from ._errors import Error
+from ._errors import Error, error_of
 from ._graph import Graph
 from ._handle import Handle, Living, abandon_all
 from ._interrupt import join_interrupted
@@ -103,6 +104,8 @@ class Runtime(Handle):
             **{n: enumerator(f"yoke_{n}", f"YOKE_{n.upper()}_", word) for n, word in words.items()},
         )
         self._unfinished: set[Completion] = set()  # Runs, and wrapped buffers.
+        self._coherence = Coherence()
+        self._failed_releases: list[tuple[ArrayState, tuple[int, str]]] = []
         super().__init__(None, lambda out: lib.yoke_runtime_create(options, out))
         _runtimes.add(self)
 
@@ -143,9 +146,24 @@ class Runtime(Handle):
     def wrap(self, array: NDArray[Any], *, name: str | None = None) -> Buffer:
         """A buffer over a contiguous array, which is kept alive and not copied.
 
-        Until the buffer is closed, touch the array only inside `acquire`.
+        Each run takes what it reads from the array, and has written its results to the array when
+        it ends. To keep data on a device between runs, use `array` or `zeros`.
         """
         return Wrapped(self, array, name)
+
+    def array(
+        self,
+        values: ArrayLike,
+        dtype: DTypeLike | None = None,
+        order: Order = "C",
+        *,
+        name: str | None = None,
+    ) -> Buffer:
+        """A buffer that yoke allocates, with a copy of `values`. It stays where runs need it."""
+        source = np.asarray(values, dtype)
+        buffer = self.zeros(source.shape, source.dtype.newbyteorder("="), order, name=name)
+        buffer.set(source)
+        return buffer
 
     def zeros(
         self,
@@ -182,7 +200,7 @@ class Runtime(Handle):
             # Runs may wait for a hold, and their host functions may need any handle.
             for buffer in (each for each in handles if isinstance(each, Buffer)):
                 buffer._end_holds()
-            concurrent.futures.wait([run._end.outcome for run in handles if isinstance(run, Run)])
+            concurrent.futures.wait([run._outcome for run in handles if isinstance(run, Run)])
         except BaseException:
             self._cancel()
             raise
@@ -191,7 +209,12 @@ class Runtime(Handle):
         concurrent.futures.wait([each.outcome for each in self._unfinished.copy()])
         super().close()
         for buffer in wrapped:
-            buffer._released.wait()
+            buffer._await_release()
+        # The buffers that the script dropped have nobody else to report to.
+        failures, self._failed_releases = self._failed_releases, []
+        for state, failure in failures:
+            if state.has_untold_failure:
+                raise error_of(*failure)
 
     def __exit__(self, kind: type[BaseException] | None, *rest: object) -> None:
         if kind is not None and not issubclass(kind, Exception | SystemExit | GeneratorExit):

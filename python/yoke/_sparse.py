@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._arguments import borrow, read, read_write
+from ._arguments import Access, borrow, read, read_write
 from ._blas import Family
 from ._buffer import Buffer
 from ._errors import check
@@ -46,7 +46,7 @@ class Values(Buffer):
             lib.yoke_buffer_retain(out[0])
             return int(lib.YOKE_OK)
 
-        self._describe((count,), dtype, "C")
+        self._describe(runtime, (count,), dtype, "C")
         super().__init__(runtime, share)
 
 
@@ -79,7 +79,8 @@ class SparseMatrix(Handle):
             raise KeyError((row, column))
         shape, dtype = (int(self.row_sizes[row]), int(self.column_sizes[column])), self.values.dtype
         strides = dense_strides(shape, dtype.itemsize, "F")
-        return Part(self.values, dtype, shape, strides, int(self.offsets[number]) * dtype.itemsize)
+        offset = int(self.offsets[number]) * dtype.itemsize
+        return Part(self.values, dtype, shape, strides, offset, _is_column_major=True)
 
 
 def _block_offsets(blocks: View, numbers: NDArray[np.uintp], name: str) -> NDArray[np.uintp]:
@@ -145,7 +146,8 @@ class Sparse(Handle):
                 count=len(offsets),
             )
             check(lib.yoke_sparse_stack(self._pointer, graph._pointer, stack))
-            graph._bindings.keep(accesses)
+            # Its nodes take the gaps between blocks too.
+            graph._bindings.keep(Access(each.view.buffer, each.mode) for each in accesses)
 
     def zeros(
         self,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 from contextlib import AbstractContextManager
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, SupportsIndex
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 if TYPE_CHECKING:
     from ._buffer import Buffer
@@ -24,6 +25,34 @@ def dense_strides(shape: tuple[int, ...], itemsize: int, order: str) -> tuple[in
         itemsize * math.prod(shape[:axis] if order == "F" else shape[axis + 1 :])
         for axis in range(len(shape))
     )
+
+
+@functools.lru_cache(256)
+def _rows_of(shape: tuple[int, ...], strides: tuple[int, ...], item: int) -> tuple[int, int, int]:
+    # Axes that follow each other in memory merge. The first run is the bytes of a row.
+    runs = [[1, item]]
+    for stride, length in sorted(zip(strides, shape, strict=True)):
+        if stride == runs[-1][0] * runs[-1][1]:
+            runs[-1][1] *= length
+        elif length > 1:
+            runs.append([stride, length])
+    if len(runs) > 2:
+        raise ValueError(
+            f"a part must be evenly spaced rows of adjacent elements, and the shape "
+            f"{shape} with the strides {strides} is not"
+        )
+    pitch, rows = runs[1] if len(runs) == 2 else (0, 1)
+    return runs[0][1], rows, pitch
+
+
+def axis_order(view: View) -> list[int]:
+    """The axes that have several elements, from the innermost in memory to the outermost."""
+    axes = [axis for axis, length in enumerate(view.shape) if length > 1]
+    return [] if 0 in view.shape else sorted(axes, key=view.strides.__getitem__)
+
+
+def is_dense(view: View) -> bool:
+    return view._region()[2] == 1
 
 
 class Shaped(NamedTuple):
@@ -57,6 +86,8 @@ class View:
     shape: tuple[int, ...]
     strides: tuple[int, ...]
     offset: int  # In bytes from the buffer's start.
+    _is_typed = True  # False if kernels may take its bytes for any type.
+    _is_column_major = False  # Whether the script knows its first axis to be the innermost.
 
     @property
     def buffer(self) -> Buffer:
@@ -72,7 +103,17 @@ class View:
 
     @property
     def T(self) -> View:
-        return Part(self.buffer, self.dtype, self.shape[::-1], self.strides[::-1], self.offset)
+        part = self._part(self.shape[::-1], self.strides[::-1], self.offset)
+        part._is_column_major = False
+        return part
+
+    def _part(self, shape: tuple[int, ...], strides: tuple[int, ...], offset: int) -> Part:
+        flags = self._is_typed, self._is_column_major
+        return Part(self.buffer, self.dtype, shape, strides, offset, *flags)
+
+    def _is_transposed(self) -> bool:
+        order = axis_order(self) if len(self.shape) > 1 else []
+        return order != sorted(order, reverse=not self._is_column_major)
 
     def __getitem__(self, index: Index) -> View:
         """Takes integers and slices, as NumPy does."""
@@ -94,7 +135,7 @@ class View:
             else:
                 raise IndexError(f"the index {each} is outside an axis of length {length}")
         offset = 0 if 0 in shape else offset
-        return Part(self.buffer, self.dtype, tuple(shape), tuple(strides), offset)
+        return self._part(tuple(shape), tuple(strides), offset)
 
     def acquire(self, mode: Mode | None = None) -> AbstractContextManager[NDArray[Any]]:
         """Waits for the earlier runs and gives the data as an array, with no copy on the host.
@@ -106,8 +147,14 @@ class View:
 
     def get(self) -> NDArray[Any]:
         """A copy of the data, after the earlier runs."""
-        with self.acquire("read") as array:
+        with self.buffer._hold(self, "read", is_brief=True) as array:
             return array.copy(order="K")
+
+    def set(self, values: ArrayLike) -> None:
+        """Assigns to all of it as NumPy would, after the earlier runs."""
+        source = np.broadcast_to(np.asarray(values, self.dtype), self.shape)
+        with self.acquire("discard") as array:
+            array[...] = source
 
     def _mode(self, mode: Mode | None) -> Mode:
         if mode not in (None, "read"):
@@ -115,22 +162,9 @@ class View:
         return mode or ("read-write" if self.buffer.writable else "read")
 
     def _region(self) -> Region:
-        if not self.size:
+        if 0 in self.shape:
             return (0, 0, 1, 0)
-        # Axes that follow each other in memory merge. The first run is the bytes of a row.
-        runs = [[1, self.dtype.itemsize]]
-        for stride, length in sorted(zip(self.strides, self.shape, strict=True)):
-            if stride == runs[-1][0] * runs[-1][1]:
-                runs[-1][1] *= length
-            elif length > 1:
-                runs.append([stride, length])
-        if len(runs) > 2:
-            raise ValueError(
-                f"a part must be evenly spaced rows of adjacent elements, and the shape "
-                f"{self.shape} with the strides {self.strides} is not"
-            )
-        pitch, rows = runs[1] if len(runs) == 2 else (0, 1)
-        return (self.offset, runs[0][1], rows, pitch)
+        return (self.offset, *_rows_of(self.shape, self.strides, self.dtype.itemsize))
 
     def __array__(self, *_: object, **__: object) -> NoReturn:
         raise TypeError("a buffer's data may be on a device: use get() or acquire()")
@@ -146,6 +180,8 @@ class Part(View):
     shape: tuple[int, ...]
     strides: tuple[int, ...]
     offset: int
+    _is_typed: bool = True
+    _is_column_major: bool = False
 
     @property
     def buffer(self) -> Buffer:

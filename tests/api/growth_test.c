@@ -162,6 +162,10 @@ static yoke_status fill_kernel_info(void *given) {
   return yoke_kernel_query(kernel, 0, given);
 }
 
+static yoke_status fill_parameter(void *given) {
+  return yoke_kernel_parameter(kernel, 0, 0, given);
+}
+
 static yoke_status fill_plan_step(void *given) {
   return yoke_plan_node(plan, 0, given);
 }
@@ -312,6 +316,7 @@ Test(growth, an_input_may_be_of_the_first_release_or_of_a_later_one) {
 Test(growth, an_output_may_be_of_the_first_release_or_of_a_later_one) {
   check(OUTPUT(fill_device_info, 152, yoke_device_info));
   check(OUTPUT(fill_kernel_info, 64, yoke_kernel_info));
+  check(OUTPUT(fill_parameter, 40, yoke_parameter));
   check(OUTPUT(fill_plan_step, 64, yoke_plan_step));
   check(OUTPUT(fill_plan_piece, 64, yoke_plan_step));
   check(OUTPUT(fill_device_totals, 72, yoke_device_totals));

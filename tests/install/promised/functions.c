@@ -30,6 +30,7 @@ FUNCTION(yoke_kernel_create_variants, yoke_status, yoke_runtime *, const char *,
          const yoke_variant *, size_t, yoke_kernel **);
 FUNCTION(yoke_kernel_build, yoke_status, yoke_kernel *);
 FUNCTION(yoke_kernel_query, yoke_status, yoke_kernel *, size_t, yoke_kernel_info *);
+FUNCTION(yoke_kernel_parameter, yoke_status, yoke_kernel *, size_t, size_t, yoke_parameter *);
 FUNCTION(yoke_kernel_retain, void, yoke_kernel *);
 FUNCTION(yoke_kernel_release, void, yoke_kernel *);
 FUNCTION(yoke_run_callback, void, void *, yoke_status, const char *);
@@ -115,6 +116,7 @@ FUNCTION(yoke_loop_call, yoke_status, yoke_loop *, yoke_loop_function *, yoke_ru
 FUNCTION(yoke_loop_retain, void, yoke_loop *);
 FUNCTION(yoke_loop_release, void, yoke_loop *);
 
+FUNCTION(yoke_runtime_opencl_context, cl_context, const yoke_runtime *, size_t);
 FUNCTION(yoke_opencl_function, yoke_status, void *, const yoke_opencl_call *);
 FUNCTION(yoke_kernel_create_opencl, yoke_status, yoke_runtime *, const char *,
          const yoke_opencl_kernel *, yoke_kernel **);

@@ -75,7 +75,16 @@ FIELD(yoke_kernel_info, work_group_size, 16, size_t);
 FIELD(yoke_kernel_info, required_size, 24, size_t[3]);
 FIELD(yoke_kernel_info, work_group_multiple, 48, size_t);
 FIELD(yoke_kernel_info, local_memory_bytes, 56, uint64_t);
-ENDS_WITH(yoke_kernel_info, local_memory_bytes);
+FIELD(yoke_kernel_info, parameter_count, 64, size_t);
+ENDS_WITH(yoke_kernel_info, parameter_count);
+
+FIELD(yoke_parameter, struct_size, 0, size_t);
+FIELD(yoke_parameter, name, 8, const char *);
+FIELD(yoke_parameter, type, 16, const char *);
+FIELD(yoke_parameter, scalar, 24, const char *);
+FIELD(yoke_parameter, kind, 32, yoke_arg_kind);
+FIELD(yoke_parameter, reserved, 36, int);
+ENDS_WITH(yoke_parameter, reserved);
 
 FIELD(yoke_buffer_options, struct_size, 0, size_t);
 FIELD(yoke_buffer_options, name, 8, const char *);

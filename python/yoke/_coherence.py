@@ -1,0 +1,157 @@
+"""Keeps wrapped arrays right on devices that have their own memory.
+
+The script may touch an array between runs. So a run comes between two small ones, of host nodes
+that have no function: a refresh, which as a writer makes the devices' copies stale, and a
+write-back, which as a reader brings the results home.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from ._errors import check
+from ._handle import Handle
+from ._library import ffi, lib, sized
+from ._regions import select
+from ._view import Region
+
+if TYPE_CHECKING:
+    from ._buffer import Wrapped
+    from ._runtime import Runtime
+
+
+class Footprint(NamedTuple):
+    """How a graph or a hold uses one buffer."""
+
+    read: frozenset[Region]
+    written: frozenset[Region] = frozenset()
+    written_on_devices: frozenset[Region] = frozenset()
+    reaches_devices: bool = False
+
+
+@dataclass(eq=False)
+class ArrayState:
+    """What is known of a wrapped array. It may outlive the buffer."""
+
+    can_change: bool
+    has_copies: bool = False
+    doubtful: set[Region] = field(default_factory=set)  # Failed runs may have lost these.
+    has_untold_failure: bool = False
+
+
+@dataclass(eq=False)
+class Use:
+    """A run or a hold. The sets have the ids of all its buffers."""
+
+    touched: set[int]
+    written: set[int]
+    arrays: dict[ArrayState, Footprint] = field(default_factory=dict)
+    is_hold: bool = False
+
+
+class Errand(Handle):
+    """A graph of host nodes that have no function."""
+
+    _kind = "graph"
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        super().__init__(runtime, lambda out: lib.yoke_graph_create(runtime._pointer, out))
+
+    def add(self, buffer: Wrapped, regions: Iterable[Region], mode: int, name: bytes) -> None:
+        """A node for each region, so that lost bytes fail no others."""
+        graph, counted, node = self._pointer, buffer._pointer, ffi.new("yoke_node *")
+        for region in regions:
+            arg = ffi.new("yoke_arg *", {"mode": mode, "buffer": counted, "region": region})
+            check(lib.yoke_graph_host(graph, ffi.NULL, ffi.NULL, arg, 1, node))
+            check(lib.yoke_node_set_name(graph, node[0], name))
+
+
+class Refresh(Handle):
+    """Nobody need wait for it: it fails only for bytes that were lost or not written before."""
+
+    _kind = "run"
+
+    def __init__(self, runtime: Runtime, buffer: Wrapped, regions: Iterable[Region]) -> None:
+        with Errand(runtime) as graph:
+            graph.add(buffer, regions, lib.YOKE_READ_WRITE, b"take a wrapped array")
+            options = sized("yoke_run_options")
+            super().__init__(
+                runtime, lambda out: lib.yoke_graph_submit(graph._pointer, options, out)
+            )
+
+
+def write_back(runtime: Runtime, written: dict[Wrapped, frozenset[Region]]) -> Errand:
+    graph = Errand(runtime)
+    for buffer, regions in written.items():
+        graph.add(buffer, regions, lib.YOKE_READ, b"write a wrapped array back")
+    return graph
+
+
+class Coherence:
+    """The uses of a runtime's buffers that, for all that the script can know, have not ended.
+
+    The script cannot have changed their bytes, so a refresh leaves those out. As a writer it would
+    otherwise wait for a reader, which may be waiting for the script.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()  # Only for `begin`: yoke's threads must not wait for it.
+        self.uses: dict[Use, None] = {}  # From the earliest to the latest.
+
+    def begin(self, runtime: Runtime, use: Use, arrays: dict[Wrapped, Footprint]) -> list[Handle]:
+        """Submits the refreshes, and returns them. Call `end` later, even if this raises."""
+        with self._lock:
+            refreshes: list[Handle] = [
+                Refresh(runtime, buffer, regions)
+                for buffer, footprint in arrays.items()
+                for regions in self._stale(buffer, footprint)
+                if regions
+            ]
+            for buffer, footprint in arrays.items():
+                buffer._state.has_copies |= footprint.reaches_devices
+                use.arrays[buffer._state] = footprint
+            if self.uses or arrays:
+                self.uses[use] = None
+            return refreshes
+
+    def _stale(self, buffer: Wrapped, footprint: Footprint) -> list[list[Region]]:
+        """Doubtful bytes are kept apart, so that a loss or a refusal among them does not spread."""
+        state, wanted = buffer._state, footprint.read
+        if not (wanted and state.has_copies and state.can_change):
+            return []
+        busy: set[Region] = set()
+        for use in reversed(self.uses.copy()):
+            if other := use.arrays.get(state):
+                if other is footprint:
+                    return []
+                busy.update(other.read, other.written)
+        doubtful = state.doubtful.copy()
+        if not busy and not doubtful:
+            return [list(wanted) if len(wanted) == 1 else [buffer._region()]]
+        return list(select(wanted, busy, doubtful))
+
+    def observe(self, use: Use) -> None:
+        """Once `use` has had its turn, the script knows that what it waited for has ended."""
+        touched, written = set(use.touched), set(use.written)
+        earlier = list(self.uses)
+        for other in reversed(earlier[: earlier.index(use)] if use in earlier else earlier):
+            if not other.is_hold and (other.written & touched or other.touched & written):
+                touched |= other.touched
+                written |= other.written
+                self.uses.pop(other, None)
+
+    def end(self, use: Use, has_failed: bool = False) -> None:
+        for state, footprint in use.arrays.items():
+            if has_failed and footprint.written:
+                state.doubtful |= footprint.written
+                state.has_untold_failure = True
+            elif not has_failed and (doubtful := state.doubtful.copy()):
+                sound = footprint.read | footprint.written
+                state.doubtful -= sound if select(doubtful, sound)[0] else doubtful
+        if not use.is_hold:
+            self.observe(use)
+        self.uses.pop(use, None)
