@@ -50,26 +50,73 @@ static int write_stream(const char *path, const char *mode, yk_file_writer *writ
   return error;
 }
 
-static int replace(const char *path, yk_file_writer *writer, const void *context) {
-  char temporary[PATH_MAX];
-  if (snprintf(temporary, sizeof temporary, "%s.%d-%" PRIx64 ".tmp", path, gettid(), uv_hrtime()) >=
-      PATH_MAX)
+// Its name is short, since that of the file may be as long as any can be.
+static int write_beside(const char *path, yk_file_writer *writer, const void *context,
+                        char out_temporary[PATH_MAX]) {
+  const char *slash = strrchr(path, '/');
+  if (snprintf(out_temporary, PATH_MAX, "%.*syoke-%d-%" PRIx64 ".tmp",
+               slash ? (int)(slash + 1 - path) : 0, path, gettid(), uv_hrtime()) >= PATH_MAX)
     return ENAMETOOLONG;
-  int error = write_stream(temporary, "wbxe", writer, context);
-  if (!error && rename(temporary, path) != 0)
-    error = errno;
+  int error = write_stream(out_temporary, "wbxe", writer, context);
   if (error)
-    unlink(temporary);
+    unlink(out_temporary);
   return error;
 }
 
-yoke_status yk_file_write(const char *path, yk_file_writer *writer, const void *context) {
-  struct stat about;
-  bool in_place = lstat(path, &about) == 0 && !S_ISREG(about.st_mode);
-  int error =
-      in_place ? write_stream(path, "wbe", writer, context) : replace(path, writer, context);
+static int replace(const char *path, yk_file_writer *writer, const void *context) {
+  char temporary[PATH_MAX];
+  int error = write_beside(path, writer, context, temporary);
+  if (!error && rename(temporary, path) != 0) {
+    error = errno;
+    unlink(temporary);
+  }
+  return error;
+}
+
+static yoke_status status_of(int error, const char *path) {
   if (!error)
     return YOKE_OK;
   return yoke_fail(error == ENOMEM ? YOKE_ERROR_MEMORY : YOKE_ERROR_SYSTEM, "cannot write %s: %s",
                    path, uv_strerror(uv_translate_sys_error(error)));
+}
+
+static bool is_written_in_place(const char *path) {
+  struct stat about;
+  return lstat(path, &about) == 0 && !S_ISREG(about.st_mode);
+}
+
+yoke_status yk_file_write(const char *path, yk_file_writer *writer, const void *context) {
+  return status_of(is_written_in_place(path) ? write_stream(path, "wbe", writer, context)
+                                             : replace(path, writer, context),
+                   path);
+}
+
+static bool write_a_byte(FILE *file, const void *unused) {
+  (void)unused;
+  fputc('\n', file);
+  return true;
+}
+
+static int try_replacing(const char *path) {
+  struct stat about;
+  if (lstat(path, &about) != 0 && errno != ENOENT)
+    return errno;
+  char temporary[PATH_MAX];
+  int error = write_beside(path, write_a_byte, NULL, temporary);
+  if (!error)
+    unlink(temporary);
+  return error;
+}
+
+// Opening a pipe would disturb its reader. A link to nothing gets its file now.
+static int try_in_place(const char *path) {
+  struct stat about;
+  if (stat(path, &about) == 0 && S_ISFIFO(about.st_mode))
+    return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0 ? 0 : errno;
+  FILE *file = fopen(path, "abe");
+  return file && fclose(file) == 0 ? 0 : errno;
+}
+
+yoke_status yk_file_check(const char *path) {
+  return status_of(is_written_in_place(path) ? try_in_place(path) : try_replacing(path), path);
 }

@@ -17,4 +17,7 @@ typedef bool yk_file_writer(FILE *file, const void *context);
 // or a link to one, is written in place.
 yoke_status yk_file_write(const char *path, yk_file_writer *writer, const void *context);
 
+// Fails now as yk_file_write would later, and leaves what is at `path` as it is.
+yoke_status yk_file_check(const char *path);
+
 #endif

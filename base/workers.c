@@ -1,5 +1,6 @@
 #include "base/workers.h"
 
+#include "base/process.h"
 #include "base/status.h"
 
 static _Thread_local yk_workers *current;
@@ -29,6 +30,7 @@ static void find_thread(yk_workers *workers) {
 static void work(void *argument) {
   yk_workers *workers = argument;
   current = workers;
+  yk_process_watch_thread();
   yk_lock(&workers->monitor);
   while (!workers->stopping) {
     yk_task *task = YK_CONTAINER(yk_list_take(&workers->tasks), yk_task, item);
@@ -64,12 +66,14 @@ void yk_workers_submit(yk_workers *workers, yk_task *task, void (*run)(yk_task *
   yk_unlock(&workers->monitor);
 }
 
-void yk_workers_drain(yk_workers *workers, uint64_t deadline) {
+bool yk_workers_drain(yk_workers *workers, uint64_t deadline) {
   yk_lock(&workers->monitor);
   while ((workers->tasks.first || workers->busy) &&
          yk_wait_until(&workers->drained, &workers->monitor.mutex, deadline)) {
   }
+  bool is_drained = !workers->tasks.first && !workers->busy;
   yk_unlock(&workers->monitor);
+  return is_drained;
 }
 
 void yk_workers_stop(yk_workers *workers) {

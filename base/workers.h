@@ -20,8 +20,8 @@ typedef struct yk_workers {
 yoke_status yk_workers_start(yk_workers *workers, const char *name, size_t limit);
 void yk_workers_submit(yk_workers *workers, yk_task *task, void (*run)(yk_task *));
 
-// Waits until no task is queued or running, or until the deadline.
-void yk_workers_drain(yk_workers *workers, uint64_t deadline);
+// Waits until no task is queued or running. False if the deadline came first.
+bool yk_workers_drain(yk_workers *workers, uint64_t deadline);
 
 // Drains and joins. Also accepts a pool that never started.
 void yk_workers_stop(yk_workers *workers);

@@ -23,27 +23,39 @@ static yoke_status create_queues(yk_context *context) {
 }
 
 // CL_MEM_USE_HOST_PTR only allows a driver to work in place. This sees whether it does, both ways.
-static yoke_status probe_sharing(yk_context *context) {
-  size_t page = (size_t)sysconf(_SC_PAGESIZE);
-  if (context->allocation_bytes < page)
-    return YOKE_OK;
-  unsigned char *bytes =
-      mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (bytes == MAP_FAILED)
-    return YK_OUT_OF_MEMORY();
+static cl_int try_sharing(yk_context *context, unsigned char *bytes, size_t size) {
   cl_int error;
-  cl_mem memory = clCreateBuffer(context->handle, CL_MEM_USE_HOST_PTR, page, bytes, &error);
+  cl_mem memory = clCreateBuffer(context->handle, CL_MEM_USE_HOST_PTR, size, bytes, &error);
   context->shares_memory = true;
   for (unsigned char round = 1; round <= 2 && error == CL_SUCCESS; round++) {
     bytes[0] = round;
-    error = clEnqueueCopyBuffer(context->service, memory, memory, 0, page / 2, 1, 0, NULL, NULL);
+    bytes[size / 2] = 0;
+    error = clEnqueueCopyBuffer(context->service, memory, memory, 0, size / 2, 1, 0, NULL, NULL);
     if (error == CL_SUCCESS && (error = clFinish(context->service)) != CL_SUCCESS)
       clFinish(context->service); // The copy must not outlive the page.
-    context->shares_memory &= bytes[page / 2] == round;
+    context->shares_memory &= bytes[size / 2] == round;
   }
   if (memory)
     clReleaseMemObject(memory);
-  munmap(bytes, page);
+  return error;
+}
+
+// Finds the least alignment with which it does. Each try is at an odd multiple, and of an odd
+// number.
+static yoke_status probe_sharing(yk_context *context) {
+  size_t page = (size_t)sysconf(_SC_PAGESIZE), alignments[] = {1, 128, page};
+  if (context->allocation_bytes < 3 * page)
+    return YOKE_OK;
+  unsigned char *bytes =
+      mmap(NULL, 4 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (bytes == MAP_FAILED)
+    return YK_OUT_OF_MEMORY();
+  cl_int error = CL_SUCCESS;
+  for (size_t i = 0; i < YK_COUNT(alignments) && (error || !context->shares_memory); i++) {
+    context->view_alignment = alignments[i];
+    error = try_sharing(context, bytes + alignments[i], 3 * alignments[i]);
+  }
+  munmap(bytes, 4 * page);
   return yk_opencl_check("a test of shared memory", error);
 }
 

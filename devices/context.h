@@ -26,6 +26,7 @@ typedef struct yk_context {
   bool has_timestamps;
   bool chains_queues;
   bool shares_memory;
+  size_t view_alignment; // If it does: what the address and size of that memory are multiples of.
   uint64_t
       pinned_bytes; // The most at once. It is the host's memory, so a limit on a GPU's has no say.
   uint64_t memory_bytes, allocation_bytes; // After the runtime's limits.

@@ -51,6 +51,7 @@ yoke_status yk_events_poll(yk_events *events) {
   for (; events->awaited.count; events->awaited.count--) {
     cl_event event = events->awaited.items[events->awaited.count - 1];
     cl_int state;
+    events->pending = events->awaited.count - 1;
     YK_TRY(YK_CL(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state,
                  NULL));
     if (state > CL_COMPLETE)

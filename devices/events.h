@@ -9,6 +9,7 @@
 typedef struct yk_events {
   YK_ARRAY(cl_event) awaited;
   cl_event signal;
+  _Atomic size_t pending; // The index of one that has not completed. Any thread may read it.
 } yk_events;
 
 // Also flushes the queues of the awaited. Clear `events` whatever the result.

@@ -13,7 +13,7 @@ yk_storage *yk_storage_create(yk_context *context, size_t size, void *host) {
   yk_storage *storage = malloc(sizeof *storage);
   if (storage)
     *storage = (yk_storage){
-        {.run = free_storage}, yk_context_retain(context), ++serials, size, host, NULL};
+        {.run = free_storage}, yk_context_retain(context), ++serials, size, host, NULL, false};
   return storage;
 }
 
@@ -25,6 +25,7 @@ yoke_status yk_storage_realize(yk_storage *storage) {
   cl_mem_flags flags = CL_MEM_READ_WRITE | (storage->host ? CL_MEM_USE_HOST_PTR : 0);
   storage->handle =
       clCreateBuffer(storage->context->handle, flags, storage->size, storage->host, &error);
+  storage->is_refused = error != CL_SUCCESS;
   return yk_opencl_check("clCreateBuffer", error);
 }
 

@@ -13,8 +13,9 @@ typedef struct yk_storage {
   yk_context *context;
   uint64_t serial; // Never reused, unlike an address or a handle.
   size_t size;
-  void *host;    // The host memory that it is a view of, or NULL.
-  cl_mem handle; // NULL until the dispatcher first needs it.
+  void *host;      // The host memory that it is a view of, or NULL.
+  cl_mem handle;   // NULL until the dispatcher first needs it.
+  bool is_refused; // The driver would not create it. The loop reads this after the fault.
 } yk_storage;
 
 // Calls no driver. NULL when out of memory.

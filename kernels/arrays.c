@@ -1,7 +1,10 @@
 // The calls on the application's own arrays, which wrap them, run a graph and unwrap them.
+#include "base/list.h"
+#include "base/process.h"
 #include "kernels/operations.h"
 #include "kernels/tiles.h"
 
+#include <pthread.h>
 #include <stdio.h>
 
 enum {
@@ -23,14 +26,14 @@ static uintptr_t end_of(const array *self) {
          yk_matrix_span(self->matrix) * yoke_precision_bytes(self->matrix.precision);
 }
 
-static yoke_status check_array(const array *self, const char *call) {
-  const yoke_status status = yk_matrix_check_shape(self->matrix, call, self->name);
+static yoke_status check_array(const array *self, const char *function) {
+  const yoke_status status = yk_matrix_check_shape(self->matrix, function, self->name);
   if (status != YOKE_OK || yk_matrix_is_empty(self->matrix))
     return status;
   if (!self->data)
-    return yoke_fail(YOKE_ERROR_INVALID, "%s: %c is NULL", call, self->name);
+    return yoke_fail(YOKE_ERROR_INVALID, "%s: %c is NULL", function, self->name);
   if (start_of(self) % yoke_precision_bytes(self->matrix.precision) != 0)
-    return yoke_fail(YOKE_ERROR_INVALID, "%s: %c is not aligned for its elements", call,
+    return yoke_fail(YOKE_ERROR_INVALID, "%s: %c is not aligned for its elements", function,
                      self->name);
   return YOKE_OK;
 }
@@ -69,17 +72,68 @@ static yoke_status wrap_lowest(yoke_runtime *runtime, array *arrays, size_t coun
   return status;
 }
 
-static yoke_status begin(const char *call, const yoke_blas *blas, array *arrays, size_t count,
-                         yoke_graph **out_graph) {
-  *out_graph = NULL;
+typedef struct call {
+  yk_item item;
+  array arrays[MOST_ARRAYS];
+  size_t count;
+  uintptr_t written_start, written_end; // Of the buffer that has the result, the last array.
+  bool has_turn;
+  yoke_graph *graph;
+} call;
+
+// Calls on different threads may work on interleaved parts of one matrix. Their buffers would
+// overlap, so they take turns.
+static pthread_mutex_t calls_mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t call_ended = PTHREAD_COND_INITIALIZER;
+static yk_list calls;
+
+static bool meets_result(const array *self, const call *other) {
+  return !yk_matrix_is_empty(self->matrix) && start_of(self) < other->written_end &&
+         end_of(self) > other->written_start;
+}
+
+static bool must_wait(const call *self) {
+  YK_LIST_EACH (other, calls, call, item)
+    for (size_t i = 0; i < MOST_ARRAYS; i++)
+      if (meets_result(&self->arrays[i], other) || meets_result(&other->arrays[i], self))
+        return true;
+  return false;
+}
+
+static void await_turn(call *self) {
+  self->written_start = start_of(&self->arrays[self->count - 1]);
+  self->written_end = end_of(&self->arrays[self->count - 1]);
+  for (size_t pass = 1; pass < self->count; pass++)
+    for (const array *each = self->arrays; each < self->arrays + self->count; each++)
+      if (meets_result(each, self)) {
+        self->written_start = yk_smaller(self->written_start, start_of(each));
+        self->written_end = yk_larger(self->written_end, end_of(each));
+      }
+  pthread_mutex_lock(&calls_mutex);
+  while (must_wait(self))
+    pthread_cond_wait(&call_ended, &calls_mutex);
+  self->has_turn = true;
+  yk_list_append(&calls, &self->item);
+  pthread_mutex_unlock(&calls_mutex);
+}
+
+static void end_turn(call *self) {
+  pthread_mutex_lock(&calls_mutex);
+  yk_list_remove(&calls, &self->item);
+  pthread_cond_broadcast(&call_ended);
+  pthread_mutex_unlock(&calls_mutex);
+}
+
+static yoke_status begin(const char *name, const yoke_blas *blas, call *self) {
   if (!blas)
-    return yoke_fail(YOKE_ERROR_INVALID, "%s: the yoke_blas is NULL (%s)", call, yoke_last_error());
-  yoke_status status = YOKE_OK;
-  for (size_t i = 0; i < count && status == YOKE_OK; i++)
-    status = check_array(&arrays[i], call);
-  for (size_t i = 0; i < count && status == YOKE_OK; i++)
-    status = wrap_lowest(blas->runtime, arrays, count);
-  return status == YOKE_OK ? yoke_graph_create(blas->runtime, out_graph) : status;
+    return yoke_fail(YOKE_ERROR_INVALID, "%s: the yoke_blas is NULL (%s)", name, yoke_last_error());
+  YK_TRY(yk_process_check());
+  for (size_t i = 0; i < self->count; i++)
+    YK_TRY(check_array(&self->arrays[i], name));
+  await_turn(self);
+  for (size_t i = 0; i < self->count; i++)
+    YK_TRY(wrap_lowest(blas->runtime, self->arrays, self->count));
+  return yoke_graph_create(blas->runtime, &self->graph);
 }
 
 // Lets a part of the result come home as soon as it is final.
@@ -89,17 +143,19 @@ static yoke_status bring_home(yoke_graph *graph, yoke_matrix part) {
 }
 
 // Runs the graph unless there is a failure already, and returns the first.
-static yoke_status finish(yoke_status status, yoke_graph *graph, array *arrays, size_t count) {
+static yoke_status finish(yoke_status status, call *self) {
   if (status == YOKE_OK)
-    status = yoke_graph_run(graph);
-  yoke_graph_release(graph);
-  for (size_t i = 0; i < count; i++) {
+    status = yoke_graph_run(self->graph);
+  yoke_graph_release(self->graph);
+  for (size_t i = 0; i < self->count; i++) {
     char message[1024];
     snprintf(message, sizeof message, "%s", yoke_last_error());
-    const yoke_status written = yoke_buffer_release(arrays[i].matrix.buffer);
+    const yoke_status written = yoke_buffer_release(self->arrays[i].matrix.buffer);
     if (written != YOKE_OK)
       status = status == YOKE_OK ? written : yoke_fail(status, "%s", message);
   }
+  if (self->has_turn)
+    end_turn(self);
   return status;
 }
 
@@ -116,30 +172,30 @@ yoke_status yoke_blas_array_gemm(yoke_blas *blas, yoke_precision precision,
                                  size_t n, size_t k, double alpha, const void *a, size_t leading_a,
                                  const void *b, size_t leading_b, double beta, void *c,
                                  size_t leading_c) {
-  array arrays[MOST_ARRAYS] = {array_of('A', a, precision, transpose_a, m, k, leading_a),
-                               array_of('B', b, precision, transpose_b, k, n, leading_b),
-                               array_of('C', c, precision, false, m, n, leading_c)};
-  yoke_graph *graph;
-  yoke_status status = begin(__func__, blas, arrays, MOST_ARRAYS, &graph);
+  call self = {.arrays = {array_of('A', a, precision, transpose_a, m, k, leading_a),
+                          array_of('B', b, precision, transpose_b, k, n, leading_b),
+                          array_of('C', c, precision, false, m, n, leading_c)},
+               .count = MOST_ARRAYS};
+  const array *arrays = self.arrays;
+  yoke_status status = begin(__func__, blas, &self);
   const size_t tile = status == YOKE_OK ? yk_tiles_for_arrays(blas, precision, m, n, k) : 0;
   if (status == YOKE_OK)
-    status = yk_blas_multiply(__func__, blas, graph, transpose_a, transpose_b, alpha,
+    status = yk_blas_multiply(__func__, blas, self.graph, transpose_a, transpose_b, alpha,
                               arrays[0].matrix, arrays[1].matrix, beta, arrays[2].matrix, tile);
   for (size_t start = 0; start < n && status == YOKE_OK; start += tile)
-    status = bring_home(graph, yoke_matrix_part(arrays[2].matrix, 0, start, m, tile));
-  return finish(status, graph, arrays, MOST_ARRAYS);
+    status = bring_home(self.graph, yoke_matrix_part(arrays[2].matrix, 0, start, m, tile));
+  return finish(status, &self);
 }
 
 yoke_status yoke_blas_array_cholesky(yoke_blas *blas, yoke_precision precision,
                                      yoke_triangle triangle, size_t n, void *a, size_t leading) {
-  array whole = array_of('A', a, precision, false, n, n, leading);
-  yoke_graph *graph;
-  yoke_status status = begin(__func__, blas, &whole, 1, &graph);
+  call self = {.arrays = {array_of('A', a, precision, false, n, n, leading)}, .count = 1};
+  yoke_status status = begin(__func__, blas, &self);
   const size_t tile = yoke_blas_cholesky_tile(blas, precision, n);
   if (status == YOKE_OK)
-    status = yk_blas_factor(__func__, blas, graph, triangle, whole.matrix, tile);
-  const yk_view lower = yk_view_of(whole.matrix, triangle == YOKE_UPPER);
+    status = yk_blas_factor(__func__, blas, self.graph, triangle, self.arrays->matrix, tile);
+  const yk_view lower = yk_view_of(self.arrays->matrix, triangle == YOKE_UPPER);
   for (size_t start = 0; start < n && status == YOKE_OK; start += tile)
-    status = bring_home(graph, yk_view_part(lower, start, start, YK_REST, tile).stored);
-  return finish(status, graph, &whole, 1);
+    status = bring_home(self.graph, yk_view_part(lower, start, start, YK_REST, tile).stored);
+  return finish(status, &self);
 }

@@ -1,11 +1,13 @@
 #include "base/checks.h"
+#include "base/process.h"
 #include "runtime/handles.h"
+#include "runtime/wraps.h"
+#include "scheduler/host.h"
 #include "scheduler/lifecycle.h"
 
 typedef struct hold {
   yk_item item;
-  yoke_region region;
-  yoke_mode mode;
+  struct hold *twin; // An earlier one with the same region and mode.
   yk_job *job;
 } hold;
 
@@ -20,9 +22,24 @@ static yoke_status create_access(yk_data *data, yk_job_kind kind, yoke_region re
   return status;
 }
 
+static void unlist(yk_job *withdrawal) {
+  yk_wraps_remove(withdrawal->uses[0].own);
+}
+
+// As a writer, the withdrawal also waits for those that only read.
+static yoke_status prepare_wrapped(yoke_buffer *buffer, const yoke_buffer_options *options) {
+  YK_TRY(create_access(buffer->data, YK_JOB_WITHDRAWAL, yk_range(0, buffer->data->size),
+                       YOKE_READ_WRITE, &buffer->withdrawal));
+  buffer->withdrawal->options =
+      (yoke_run_options){.callback = options->released, .user = options->user};
+  buffer->withdrawal->on_end = unlist;
+  return yk_wraps_add(buffer->data);
+}
+
 static yoke_status create(yoke_runtime *runtime, bool is_wrapped, void *memory, size_t size,
                           const yoke_buffer_options *given, yoke_buffer **out_buffer) {
   yoke_buffer_options options;
+  YK_TRY(yk_process_check());
   YK_TRY(YK_READ_SIZED(&options, given, reserved));
   if (options.reserved)
     return YK_FAIL(YOKE_ERROR_INVALID, "`reserved` is not 0");
@@ -38,18 +55,14 @@ static yoke_status create(yoke_runtime *runtime, bool is_wrapped, void *memory, 
   if (!buffer)
     return YK_OUT_OF_MEMORY();
   yoke_status status = yk_data_create(runtime->scheduler, memory, size, &options, &buffer->data);
-  // As a writer, it also waits for those that only read.
   if (status == YOKE_OK && is_wrapped)
-    status = create_access(buffer->data, YK_JOB_WITHDRAWAL, yk_range(0, size), YOKE_READ_WRITE,
-                           &buffer->withdrawal);
+    status = prepare_wrapped(buffer, &options);
   if (status != YOKE_OK) {
+    yk_job_release(buffer->withdrawal);
     yk_data_release(buffer->data);
     free(buffer);
     return status;
   }
-  if (is_wrapped)
-    buffer->withdrawal->options =
-        (yoke_run_options){.callback = options.released, .user = options.user};
   uv_mutex_init(&buffer->mutex);
   yoke_runtime_retain(buffer->runtime = runtime);
   *out_buffer = buffer;
@@ -88,19 +101,31 @@ static void end_hold(hold *own) {
   free(own);
 }
 
+static yoke_status await_write_back(const yoke_buffer *buffer) {
+  uint64_t caller = yk_host_caller(buffer->runtime->scheduler);
+  yoke_status status = caller ? yk_job_wait_in_function(buffer->withdrawal, caller)
+                              : yk_job_wait(buffer->withdrawal, YK_NEVER);
+  if (status != YOKE_PENDING)
+    return status;
+  return YK_FAIL(YOKE_PENDING,
+                 "the memory of %s must not be freed yet: its write-back waits for %s. To release "
+                 "it from a host function, wrap it with a `released` callback",
+                 buffer->data->name, yoke_last_error());
+}
+
 yoke_status yoke_buffer_release(yoke_buffer *buffer) {
   if (!buffer || !yk_release(&buffer->refcount))
     return YOKE_OK;
+  YK_TRY(yk_process_check());
   yoke_runtime *runtime = buffer->runtime;
   YK_LIST_EACH (own, buffer->holds, hold, item)
     end_hold(own);
+  yk_table_clear(&buffer->latest_holds);
   yk_error error = {0};
   if (buffer->withdrawal) {
     yk_job_submit(buffer->withdrawal);
-    // A host function's own node may be among those that the write-back waits for.
-    if (!buffer->withdrawal->options.callback &&
-        yk_workers_current() != &runtime->scheduler->functions)
-      yk_error_keep(&error, yk_job_wait(buffer->withdrawal, YK_NEVER));
+    if (!buffer->withdrawal->options.callback)
+      yk_error_keep(&error, await_write_back(buffer));
     yk_job_release(buffer->withdrawal);
   }
   yk_data_release(buffer->data);
@@ -113,6 +138,7 @@ yoke_status yoke_buffer_release(yoke_buffer *buffer) {
 static yoke_status resolve(const yoke_buffer *buffer, yoke_region *region, yoke_mode mode) {
   if (!buffer)
     return YK_NULL_HANDLE("the buffer");
+  YK_TRY(yk_process_check());
   if (buffer->data->is_temporary)
     return YK_FAIL(YOKE_ERROR_INVALID, "%s is a temporary, which the host cannot acquire",
                    buffer->data->name);
@@ -123,28 +149,57 @@ static yoke_status resolve(const yoke_buffer *buffer, yoke_region *region, yoke_
   return YOKE_OK;
 }
 
+static yk_key key_of(yoke_region region, yoke_mode mode) {
+  size_t identity[] = {region.offset, region.row_bytes, region.rows, region.pitch, mode};
+  return yk_key_of(identity, sizeof identity);
+}
+
+static yoke_status list_hold(yoke_buffer *buffer, yk_key key, hold *own) {
+  uv_mutex_lock(&buffer->mutex);
+  const yk_table_value *twin = yk_table_find(&buffer->latest_holds, key);
+  own->twin = twin ? twin->pointer : NULL;
+  bool is_listed = yk_table_set(&buffer->latest_holds, key, (yk_table_value){own});
+  if (is_listed)
+    yk_list_append(&buffer->holds, &own->item);
+  uv_mutex_unlock(&buffer->mutex);
+  return is_listed ? YOKE_OK : YK_OUT_OF_MEMORY();
+}
+
+// NULL if there is none.
+static hold *take_hold(yoke_buffer *buffer, yk_key key) {
+  uv_mutex_lock(&buffer->mutex);
+  yk_table_value *latest = yk_table_find(&buffer->latest_holds, key);
+  hold *own = latest ? latest->pointer : NULL;
+  if (own && !(latest->pointer = own->twin))
+    yk_table_remove(&buffer->latest_holds, key);
+  if (own)
+    yk_list_remove(&buffer->holds, &own->item);
+  uv_mutex_unlock(&buffer->mutex);
+  return own;
+}
+
 yoke_status yoke_host_acquire(yoke_buffer *buffer, yoke_region region, yoke_mode mode,
                               void **out_data) {
   if (out_data)
     *out_data = NULL;
   YK_TRY(resolve(buffer, &region, mode));
-  hold *own = malloc(sizeof *own);
+  if (mode != YOKE_READ && region.rows)
+    YK_TRY(yk_wraps_check_write(buffer->data));
+  hold *own = calloc(1, sizeof *own);
   if (!own)
     return YK_OUT_OF_MEMORY();
-  *own = (hold){.region = region, .mode = mode};
   yoke_status status = create_access(buffer->data, YK_JOB_HOLD, region, mode, &own->job);
   if (status == YOKE_OK) {
     yk_job_submit(own->job);
     status = yk_job_wait(own->job, YK_NEVER);
   }
+  if (status == YOKE_OK && (status = list_hold(buffer, key_of(region, mode), own)) != YOKE_OK)
+    yk_job_interrupt(own->job);
   if (status != YOKE_OK) {
     yk_job_release(own->job);
     free(own);
     return status;
   }
-  uv_mutex_lock(&buffer->mutex);
-  yk_list_append(&buffer->holds, &own->item);
-  uv_mutex_unlock(&buffer->mutex);
   if (out_data)
     *out_data = buffer->data->bytes + region.offset;
   return YOKE_OK;
@@ -152,14 +207,7 @@ yoke_status yoke_host_acquire(yoke_buffer *buffer, yoke_region region, yoke_mode
 
 yoke_status yoke_host_release(yoke_buffer *buffer, yoke_region region, yoke_mode mode) {
   YK_TRY(resolve(buffer, &region, mode));
-  hold *found = NULL;
-  uv_mutex_lock(&buffer->mutex);
-  YK_LIST_EACH (own, buffer->holds, hold, item)
-    if (own->mode == mode && yk_region_equal(own->region, region)) {
-      yk_list_remove(&buffer->holds, &(found = own)->item);
-      break;
-    }
-  uv_mutex_unlock(&buffer->mutex);
+  hold *found = take_hold(buffer, key_of(region, mode));
   if (!found)
     return YK_FAIL(YOKE_ERROR_INVALID, "the host has not acquired that region of %s in that mode",
                    buffer->data->name);

@@ -7,7 +7,6 @@ extern const char yk_builtin_source[];
 enum {
   CHUNK = 64, // As in builtin.cl.
   GROUP = 64, // One size for all, since PoCL compiles a kernel anew for each.
-  PATTERN_SIZE = 3
 };
 
 yoke_status yk_builtins_create(yoke_runtime *runtime) {
@@ -45,7 +44,7 @@ static yoke_status repeat_pattern(yk_draft_arg *pattern, size_t row_bytes,
                    row_bytes, size);
   for (size_t i = 0; i < sizeof storage->pattern; i++)
     storage->pattern[i] = ((const unsigned char *)pattern->value)[i % size];
-  storage->shape[PATTERN_SIZE] = size;
+  storage->shape.pattern_size = size;
   pattern->value = storage->pattern;
   pattern->arg.size = sizeof storage->pattern;
   return YOKE_OK;
@@ -54,8 +53,11 @@ static yoke_status repeat_pattern(yk_draft_arg *pattern, size_t row_bytes,
 static bool overflows_a_device(const yk_scheduler *scheduler, const yk_draft *draft) {
   uint64_t total = 0, largest = 0;
   for (const yk_draft_arg *own = draft->args; own < draft->args + 2 && own->data; own++) {
-    yoke_region span = yk_range(own->arg.region.offset, yk_region_end(own->arg.region));
-    uint64_t bytes = yk_extent_bytes((yk_extent){span, .is_view = true});
+    yoke_region region = own->arg.region;
+    bool is_packed = own->arg.layout == YOKE_LAYOUT_PACKED;
+    uint64_t bytes = yk_extent_bytes(
+        (yk_extent){.region = is_packed ? region : yk_range(region.offset, yk_region_end(region)),
+                    .is_view = !is_packed});
     total += bytes;
     largest = YK_MAX(largest, bytes);
   }
@@ -64,6 +66,25 @@ static bool overflows_a_device(const yk_scheduler *scheduler, const yk_draft *dr
         total > scheduler->stations[i].context->memory_bytes)
       return true;
   return false;
+}
+
+static void set_layouts(yk_draft *draft, yoke_layout layout) {
+  for (yk_draft_arg *own = draft->args; own < draft->args + 2; own++)
+    own->arg.layout = own->data && own->arg.region.rows > 1 ? layout : YOKE_LAYOUT_REGION;
+}
+
+// Rows that are too far apart for a device are packed, if they then fit.
+static void choose_layouts(const yk_scheduler *scheduler, yk_draft *draft) {
+  set_layouts(draft, YOKE_LAYOUT_REGION);
+  if (!overflows_a_device(scheduler, draft))
+    return;
+  set_layouts(draft, YOKE_LAYOUT_PACKED);
+  if (overflows_a_device(scheduler, draft))
+    set_layouts(draft, YOKE_LAYOUT_REGION);
+}
+
+static size_t pitch_of(const yk_arg *arg) {
+  return arg->layout == YOKE_LAYOUT_PACKED ? arg->region.row_bytes : arg->region.pitch;
 }
 
 // The target is cut between its rows, or between the bytes of its one row. A source whose rows have
@@ -103,19 +124,21 @@ yoke_status yk_builtin_complete(const yoke_runtime *runtime, yk_draft *draft,
   yk_draft_arg *target = &draft->args[0], *other = &draft->args[1];
   yoke_region region = target->arg.region;
   bool is_copy = draft->node.kind == YK_NODE_COPY;
-  *storage = (yk_builtin_values){.shape = {region.row_bytes, region.rows, region.pitch}};
+  choose_layouts(runtime->scheduler, draft);
+  *storage = (yk_builtin_values){.shape = {.row_bytes = region.row_bytes,
+                                           .rows = region.rows,
+                                           .pitch = pitch_of(&target->arg)}};
   if (is_copy) {
     YK_TRY(check_copy(target, other));
-    storage->shape[3] = other->arg.region.row_bytes;
-    storage->shape[4] = other->arg.region.pitch;
+    storage->shape.source_row_bytes = other->arg.region.row_bytes;
+    storage->shape.source_pitch = pitch_of(&other->arg);
   } else {
     YK_TRY(repeat_pattern(other, region.row_bytes, storage));
   }
   target->arg.mode = YOKE_DISCARD;
   other->arg.mode = YOKE_READ;
-  target->arg.layout = other->arg.layout = YOKE_LAYOUT_REGION;
   draft->args[2] = (yk_draft_arg){.arg = {.kind = YOKE_ARG_VALUE, .size = sizeof storage->shape},
-                                  .value = storage->shape,
+                                  .value = &storage->shape,
                                   .is_new = true};
   draft->node.arg_count = 3;
   draft->node.kernel = runtime->builtins[is_copy ? YK_BUILTIN_COPY : YK_BUILTIN_FILL];
@@ -126,9 +149,9 @@ yoke_status yk_builtin_complete(const yoke_runtime *runtime, yk_draft *draft,
 }
 
 void yk_builtin_reopen(yk_draft *draft) {
-  uint64_t shape[5];
-  memcpy(shape, draft->args[2].value, sizeof shape);
+  yk_builtin_shape shape;
+  memcpy(&shape, draft->args[2].value, sizeof shape);
   if (draft->node.kind == YK_NODE_FILL)
-    draft->args[1].arg.size = shape[PATTERN_SIZE];
+    draft->args[1].arg.size = shape.pattern_size;
   draft->node.arg_count = 2;
 }

@@ -10,7 +10,7 @@ yoke_status yk_builtins_create(yoke_runtime *runtime);
 // Checks a copy's or a fill's first two arguments, and derives the third and the range from them.
 // The draft's values then point into `storage`.
 typedef struct yk_builtin_values {
-  uint64_t shape[5];
+  yk_builtin_shape shape;
   unsigned char pattern[128];
 } yk_builtin_values;
 

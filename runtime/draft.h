@@ -14,6 +14,7 @@ typedef struct yk_draft_arg {
 
 typedef struct yk_draft {
   yk_node node;
+  bool may_wait; // Its graph is not locked, so a message may wait for a parameter's name.
   yk_draft_arg args[YOKE_MAX_ARGS]; // Only the node's count of them is set.
 } yk_draft;
 

@@ -1,7 +1,10 @@
 // Carries completions from yoke's threads to the application's loop, through a list and an eventfd.
 #include "base/checks.h"
+#include "base/process.h"
 #include "base/refcount.h"
 #include "base/thread.h"
+#include "runtime/run.h"
+#include "scheduler/refusal.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -30,6 +33,8 @@ typedef struct completion {
   yoke_loop_function *function;
   yoke_run_callback *callback;
   void *user;
+  yk_job *job; // Of a run.
+  bool tells;  // The callback is the application's own.
   yk_error result;
 } completion;
 
@@ -42,6 +47,7 @@ static void let_go(yoke_loop *loop) {
 
 static void destroy_completion(completion *own) {
   yk_error_clear(&own->result);
+  yk_job_release(own->job);
   let_go(own->loop);
   free(own);
 }
@@ -82,6 +88,7 @@ static yoke_status watch(yoke_loop *loop) {
 }
 
 static yoke_status expect(yoke_loop *loop, completion given, completion **out_completion) {
+  YK_TRY(yk_process_check());
   completion *own = malloc(sizeof *own);
   yoke_status status = own ? watch(loop) : YK_OUT_OF_MEMORY();
   if (status != YOKE_OK) {
@@ -129,10 +136,13 @@ static completion *take_due(yoke_loop *loop) {
 
 yoke_status yoke_loop_create(yoke_loop **out_loop) {
   YK_CLEAR_OUT(out_loop);
-  int descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+  YK_TRY(yk_process_check());
+  yk_process_reserve_descriptors();
+  int descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), error = errno;
+  yk_process_release_descriptors();
   if (descriptor < 0)
     return YK_FAIL(YOKE_ERROR_SYSTEM, "cannot create a descriptor for the loop: %s",
-                   uv_strerror(uv_translate_sys_error(errno)));
+                   uv_strerror(uv_translate_sys_error(error)));
   yoke_loop *loop = calloc(1, sizeof *loop);
   if (!loop) {
     close(descriptor);
@@ -158,12 +168,12 @@ int yoke_loop_descriptor(const yoke_loop *loop) {
 }
 
 size_t yoke_loop_pending(const yoke_loop *loop) {
-  return loop ? loop->pending : 0;
+  return loop && !yk_process_is_forked() ? loop->pending : 0;
 }
 
 // What falls due meanwhile waits for the next call, so that the loop's other work gets its turn.
 size_t yoke_loop_dispatch(yoke_loop *loop) {
-  if (!loop)
+  if (!loop || yk_process_is_forked())
     return 0;
   uv_mutex_lock(&loop->mutex);
   eventfd_read(loop->descriptor, &(eventfd_t){0});
@@ -172,6 +182,8 @@ size_t yoke_loop_dispatch(yoke_loop *loop) {
   yk_retain(&loop->users);
   for (completion *own; count < limit && (own = take_due(loop)); count++) {
     loop->pending--;
+    if (own->tells)
+      yk_refusals_tell(own->job);
     if (own->callback)
       own->callback(own->user, own->result.status, yk_error_message(&own->result));
     destroy_completion(own);
@@ -196,9 +208,11 @@ yoke_status yoke_loop_submit(yoke_loop *loop, yoke_graph *graph, const yoke_run_
   YK_TRY(YK_READ_SIZED(&whole, options, reserved));
   completion *own;
   YK_TRY(expect(loop, (completion){.callback = whole.callback, .user = whole.user}, &own));
+  own->tells = whole.callback && !whole.relayed;
+  whole.relayed = true;
   whole.callback = on_run_end;
   whole.user = own;
-  yoke_status status = yoke_graph_submit(graph, &whole, out_run);
+  yoke_status status = yk_graph_submit(graph, &whole, out_run, &own->job);
   if (status != YOKE_OK)
     take_back(own);
   return status;
@@ -236,7 +250,7 @@ void yoke_loop_retain(yoke_loop *loop) {
 }
 
 void yoke_loop_release(yoke_loop *loop) {
-  if (!loop || !yk_release(&loop->handles))
+  if (!loop || yk_process_is_forked() || !yk_release(&loop->handles))
     return;
   stop_watching(loop);
   uv_mutex_lock(&loop->mutex);

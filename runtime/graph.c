@@ -1,6 +1,7 @@
 #include "runtime/graph.h"
 
 #include "base/checks.h"
+#include "base/process.h"
 #include "runtime/slots.h"
 
 #include <stdalign.h>
@@ -9,6 +10,7 @@ yoke_status yoke_graph_create(yoke_runtime *runtime, yoke_graph **out_graph) {
   YK_CLEAR_OUT(out_graph);
   if (!runtime)
     return YK_NULL_HANDLE("the runtime");
+  YK_TRY(yk_process_check());
   yoke_graph *graph = calloc(1, sizeof *graph);
   if (!graph || !(graph->recipe = yk_recipe_create())) {
     free(graph);
@@ -26,13 +28,15 @@ void yoke_graph_retain(yoke_graph *graph) {
 }
 
 void yoke_graph_release(yoke_graph *graph) {
-  if (!graph || !yk_release(&graph->refcount))
+  if (!graph || yk_process_is_forked() || !yk_release(&graph->refcount))
     return;
   yoke_runtime *runtime = graph->runtime;
   yk_slots_destroy(graph);
   yk_table_clear(&graph->known_kernels);
   yk_history_release(graph->history);
   yk_recipe_release(graph->recipe);
+  yk_values_release(graph->values);
+  free(graph->is_written.items);
   yk_error_clear(&graph->error);
   uv_mutex_destroy(&graph->mutex);
   free(graph);
@@ -42,6 +46,7 @@ void yoke_graph_release(yoke_graph *graph) {
 yoke_status yk_graph_lock(yoke_graph *graph) {
   if (!graph)
     return YK_NULL_HANDLE("the graph");
+  YK_TRY(yk_process_check());
   uv_mutex_lock(&graph->mutex);
   return YOKE_OK;
 }
@@ -53,7 +58,7 @@ yoke_status yk_graph_unlock(yoke_graph *graph, yoke_status status) {
 }
 
 size_t yoke_graph_node_count(yoke_graph *graph) {
-  if (!graph)
+  if (!graph || yk_process_is_forked())
     return 0;
   uv_mutex_lock(&graph->mutex);
   size_t count = graph->recipe->nodes.count;
@@ -62,7 +67,7 @@ size_t yoke_graph_node_count(yoke_graph *graph) {
 }
 
 void yoke_graph_clear_error(yoke_graph *graph) {
-  if (!graph)
+  if (!graph || yk_process_is_forked())
     return;
   uv_mutex_lock(&graph->mutex);
   yk_error_clear(&graph->error);
@@ -74,13 +79,16 @@ yoke_status yoke_graph_keep_error(yoke_graph *graph, yoke_status status) {
 }
 
 yoke_status yk_graph_own_recipe(yoke_graph *graph) {
-  if (!yk_is_shared(&graph->recipe->refcount))
-    return YOKE_OK;
-  yk_recipe *clone = yk_recipe_clone(graph->recipe);
-  if (!clone)
-    return YK_OUT_OF_MEMORY();
-  yk_recipe_release(graph->recipe);
-  graph->recipe = clone;
+  if (yk_is_shared(&graph->recipe->refcount)) {
+    yk_recipe *clone = yk_recipe_clone(graph->recipe);
+    if (!clone)
+      return YK_OUT_OF_MEMORY();
+    yk_recipe_release(graph->recipe);
+    graph->recipe = clone;
+  }
+  yk_values_apply(graph->values, graph->recipe);
+  yk_values_release(graph->values);
+  graph->values = NULL;
   return YOKE_OK;
 }
 
@@ -159,15 +167,10 @@ static bool make_room_for_rules(yk_recipe *recipe, yk_draft *draft) {
   return true;
 }
 
-// Returns whether they are as they were.
-static bool store_rules(yk_recipe *recipe, const yk_draft *draft, bool had_rules) {
+static void store_rules(yk_recipe *recipe, const yk_draft *draft) {
   recipe->has_splits |= draft->node.split != YOKE_SPLIT_NONE;
-  for (size_t i = 0; draft->node.split && i < draft->node.arg_count; i++) {
-    yk_rule *rule = &recipe->rules.items[draft->node.first_rule + i];
-    had_rules = had_rules && yk_rules_equal(rule, &draft->args[i].rule);
-    *rule = draft->args[i].rule;
-  }
-  return had_rules || !draft->node.split;
+  for (size_t i = 0; draft->node.split && i < draft->node.arg_count; i++)
+    recipe->rules.items[draft->node.first_rule + i] = draft->args[i].rule;
 }
 
 yoke_status yk_graph_append(yoke_graph *graph, yk_draft *draft) {
@@ -183,7 +186,7 @@ yoke_status yk_graph_append(yoke_graph *graph, yk_draft *draft) {
   yk_graph_forget_plan(graph);
   recipe->hears_skips |= draft->node.kind == YK_NODE_ASYNC && draft->node.skipped;
   draft->node.origin = (yoke_node)recipe->nodes.count;
-  store_rules(recipe, draft, false);
+  store_rules(recipe, draft);
   draft->node.first_arg = recipe->args.count;
   for (size_t i = 0; i < draft->node.arg_count; i++)
     recipe->args.items[recipe->args.count++] = draft->args[i].arg;
@@ -191,11 +194,12 @@ yoke_status yk_graph_append(yoke_graph *graph, yk_draft *draft) {
   return YOKE_OK;
 }
 
-static bool plans_alike(const yk_arg *a, const yk_arg *b) {
-  if (a->kind != YOKE_ARG_BUFFER)
-    return a->size == b->size;
-  return a->slot == b->slot && a->mode == b->mode && a->layout == b->layout &&
-         yk_region_equal(a->region, b->region);
+static bool plans_alike(const yoke_graph *graph, const yk_arg *old, const yk_draft_arg *own) {
+  if (old->kind != YOKE_ARG_BUFFER)
+    return old->size == own->arg.size;
+  return old->mode == own->arg.mode && old->layout == own->arg.layout &&
+         yk_region_equal(old->region, own->arg.region) &&
+         yk_slots_can_bind(graph, old->slot, own->data);
 }
 
 static bool ranges_equal(const yoke_range *a, const yoke_range *b) {
@@ -205,7 +209,45 @@ static bool ranges_equal(const yoke_range *a, const yoke_range *b) {
          memcmp(a->offset, b->offset, sizeof a->offset) == 0;
 }
 
+// Whether the draft differs from the node only in values, and in what its own slots are bound to.
+static bool keeps_plan(const yoke_graph *graph, const yk_node *old, const yk_draft *draft) {
+  const yk_recipe *recipe = graph->recipe;
+  bool is_alike = old->split == draft->node.split &&
+                  (!old->kernel || ranges_equal(&old->range, &draft->node.range));
+  for (size_t i = 0; is_alike && i < old->arg_count; i++)
+    is_alike =
+        plans_alike(graph, &yk_node_args(recipe, old)[i], &draft->args[i]) &&
+        (!old->split || yk_rules_equal(&yk_node_rules(recipe, old)[i], &draft->args[i].rule));
+  return is_alike;
+}
+
+static bool has_new_value(const yk_draft_arg *own) {
+  return own->arg.kind == YOKE_ARG_VALUE && own->is_new;
+}
+
+static yoke_status change_values(yoke_graph *graph, yoke_node node, const yk_draft *draft) {
+  bool is_in_place =
+      !yk_is_shared(&graph->recipe->refcount) || yk_values_outweigh(graph->values, graph->recipe);
+  if (is_in_place)
+    YK_TRY(yk_graph_own_recipe(graph));
+  const yk_recipe *recipe = graph->recipe;
+  const yk_arg *old = yk_node_args(recipe, &recipe->nodes.items[node]);
+  for (size_t i = 0; !is_in_place && i < draft->node.arg_count; i++)
+    if (has_new_value(&draft->args[i]) && !yk_values_add(&graph->values, recipe, &old[i]))
+      return YK_OUT_OF_MEMORY();
+  for (size_t i = 0; i < draft->node.arg_count; i++) {
+    if (has_new_value(&draft->args[i]))
+      memcpy(yk_values_find(graph->values, recipe, &old[i]), draft->args[i].value, old[i].size);
+    else if (old[i].kind == YOKE_ARG_BUFFER)
+      yk_slots_bind(graph, old[i].slot, draft->args[i].data);
+  }
+  return YOKE_OK;
+}
+
 yoke_status yk_graph_replace(yoke_graph *graph, yoke_node node, yk_draft *draft) {
+  if (keeps_plan(graph, &graph->recipe->nodes.items[node], draft))
+    return change_values(graph, node, draft);
+  YK_TRY(yk_graph_own_recipe(graph));
   yk_recipe *recipe = graph->recipe;
   yk_node *old_node = &recipe->nodes.items[node];
   yk_arg *old = old_node->arg_count ? recipe->args.items + old_node->first_arg : NULL;
@@ -213,32 +255,31 @@ yoke_status yk_graph_replace(yoke_graph *graph, yoke_node node, yk_draft *draft)
       ((draft->node.split || old_node->split) && !know_kernels(graph, draft)) ||
       !claim_all(graph, draft, old))
     return YK_OUT_OF_MEMORY();
-  bool is_alike = !old_node->kernel || ranges_equal(&old_node->range, &draft->node.range);
   for (size_t i = 0; old && i < old_node->arg_count; i++) {
     const yk_draft_arg *own = &draft->args[i];
-    is_alike &= plans_alike(&old[i], &own->arg);
     if (own->arg.kind == YOKE_ARG_BUFFER)
       yk_slots_leave(graph, old[i].slot);
-    else if (own->arg.kind == YOKE_ARG_VALUE && own->is_new)
+    else if (has_new_value(own))
       memcpy(recipe->bytes.items + own->arg.start, own->value, own->arg.size);
     old[i] = own->arg;
   }
-  is_alike &= store_rules(recipe, draft, old_node->split);
+  store_rules(recipe, draft);
   *old_node = draft->node;
-  if (!is_alike)
-    yk_graph_forget_plan(graph);
+  yk_graph_forget_plan(graph);
   return YOKE_OK;
 }
 
 void yk_graph_reopen(const yoke_graph *graph, yoke_node node, yk_draft *out_draft) {
   const yk_recipe *recipe = graph->recipe;
   out_draft->node = recipe->nodes.items[node];
+  out_draft->may_wait = false;
   const yk_arg *args = yk_node_args(recipe, &out_draft->node);
   for (size_t i = 0; i < out_draft->node.arg_count; i++)
     out_draft->args[i] = (yk_draft_arg){
         .arg = args[i],
         .data = args[i].kind == YOKE_ARG_BUFFER ? graph->slots.items[args[i].slot] : NULL,
-        .value = args[i].kind == YOKE_ARG_VALUE ? recipe->bytes.items + args[i].start : NULL};
+        .value = args[i].kind == YOKE_ARG_VALUE ? yk_values_find(graph->values, recipe, &args[i])
+                                                : NULL};
   for (size_t i = 0; out_draft->node.split && i < out_draft->node.arg_count; i++)
     out_draft->args[i].rule = yk_node_rules(recipe, &out_draft->node)[i];
 }

@@ -11,10 +11,12 @@ struct yoke_graph {
   uv_mutex_t mutex; // Guards the rest.
   yk_error error;
   yk_recipe *recipe;
+  yk_values *values;
   yk_history *history;       // NULL when the graph has changed in more than values and bindings.
   YK_ARRAY(yk_data *) slots; // Each data is in one slot. A free slot is NULL.
   YK_ARRAY(size_t) slot_uses;
   YK_ARRAY(uint32_t) free_slots;
+  YK_ARRAY(bool) is_written; // By slot, while there is a history.
   yk_table slot_by_data, known_kernels;
 };
 
@@ -31,7 +33,7 @@ void yk_graph_forget_plan(yoke_graph *graph);
 yoke_status yk_graph_append(yoke_graph *graph, yk_draft *draft);
 yoke_status yk_graph_replace(yoke_graph *graph, yoke_node node, yk_draft *draft);
 
-// The draft's values point into the recipe.
+// The draft's values point into the graph, until that changes.
 void yk_graph_reopen(const yoke_graph *graph, yoke_node node, yk_draft *out_draft);
 
 // Appends bytes to the recipe, which is owned, at an offset fit for any type.

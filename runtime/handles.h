@@ -18,7 +18,8 @@ struct yoke_buffer {
   yk_data *data;
   yk_job *withdrawal; // Of wrapped memory; made in advance, so that a release cannot fail to wait.
   uv_mutex_t mutex;
-  yk_list holds; // Under the mutex.
+  yk_list holds;         // This and the next are under the mutex.
+  yk_table latest_holds; // By region and mode.
 };
 
 #endif

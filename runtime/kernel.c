@@ -1,4 +1,5 @@
 #include "base/checks.h"
+#include "base/process.h"
 #include "runtime/handles.h"
 
 enum {
@@ -39,6 +40,7 @@ static yoke_status hand_out(yoke_runtime *runtime, const char *name, yoke_status
 
 static yoke_status begin(const yoke_runtime *runtime, const char *name, yoke_kernel **out_kernel) {
   YK_CLEAR_OUT(out_kernel);
+  YK_TRY(yk_process_check());
   return runtime ? yk_check_name(name) : YK_NULL_HANDLE("the runtime");
 }
 
@@ -82,6 +84,7 @@ yoke_status yoke_kernel_create(yoke_runtime *runtime, const char *source, const 
 yoke_status yoke_kernel_build(yoke_kernel *kernel) {
   if (!kernel)
     return YK_NULL_HANDLE("the kernel");
+  YK_TRY(yk_process_check());
   yk_kernel_await(kernel->kernel);
   return yk_kernel_check(kernel->kernel);
 }
@@ -89,6 +92,7 @@ yoke_status yoke_kernel_build(yoke_kernel *kernel) {
 static yoke_status await_instance(yoke_kernel *kernel, size_t device) {
   if (!kernel)
     return YK_NULL_HANDLE("the kernel");
+  YK_TRY(yk_process_check());
   YK_TRY(yk_runtime_check_device(kernel->runtime, device));
   yk_kernel *own = kernel->kernel;
   yk_kernel_await(own);
@@ -134,7 +138,7 @@ void yoke_kernel_retain(yoke_kernel *kernel) {
 }
 
 void yoke_kernel_release(yoke_kernel *kernel) {
-  if (!kernel || !yk_release(&kernel->refcount))
+  if (!kernel || yk_process_is_forked() || !yk_release(&kernel->refcount))
     return;
   yoke_runtime *runtime = kernel->runtime;
   yk_kernel_release(kernel->kernel);

@@ -1,5 +1,6 @@
 // Adds nodes to a graph, and changes them.
 #include "base/checks.h"
+#include "base/process.h"
 #include "runtime/builtin.h"
 #include "runtime/graph.h"
 
@@ -31,7 +32,8 @@ static yoke_status begin(const yoke_graph *graph, yk_draft *draft, yk_node_kind 
   if (out_node)
     *out_node = YOKE_NO_NODE;
   draft->node = (yk_node){.kind = (uint8_t)kind, .pin = YK_ON_HOST};
-  return graph ? YOKE_OK : YK_NULL_HANDLE("the graph");
+  draft->may_wait = true;
+  return graph ? yk_process_check() : YK_NULL_HANDLE("the graph");
 }
 
 static yoke_status draft_launch(yk_draft *draft, const yoke_runtime *runtime,
@@ -105,14 +107,20 @@ yoke_status yoke_graph_async(yoke_graph *graph, const yoke_async *async, yoke_no
   return add(graph, &draft, draft_async(&draft, graph->runtime, async), "host", out_node);
 }
 
-// On success the graph is locked, and its recipe may be changed.
-static yoke_status open_node(yoke_graph *graph, yoke_node node) {
+// On success the graph is locked.
+static yoke_status lock_node(yoke_graph *graph, yoke_node node) {
   YK_TRY(yk_graph_lock(graph));
   size_t count = graph->recipe->nodes.count;
-  yoke_status status =
-      node < count
-          ? yk_graph_own_recipe(graph)
-          : YK_FAIL(YOKE_ERROR_INVALID, "there is no node %u: the graph has %zu", node, count);
+  return node < count ? YOKE_OK
+                      : yk_graph_unlock(graph, YK_FAIL(YOKE_ERROR_INVALID,
+                                                       "there is no node %u: the graph has %zu",
+                                                       node, count));
+}
+
+// The same, and its recipe may be changed.
+static yoke_status open_node(yoke_graph *graph, yoke_node node) {
+  YK_TRY(lock_node(graph, node));
+  yoke_status status = yk_graph_own_recipe(graph);
   return status == YOKE_OK ? YOKE_OK : yk_graph_unlock(graph, status);
 }
 
@@ -189,7 +197,7 @@ static yoke_status set_arg(yoke_graph *graph, yoke_node node, size_t index, cons
 }
 
 yoke_status yoke_node_set_arg(yoke_graph *graph, yoke_node node, size_t index, yoke_arg arg) {
-  YK_TRY(open_node(graph, node));
+  YK_TRY(lock_node(graph, node));
   return close_node(graph, node, set_arg(graph, node, index, &arg));
 }
 
@@ -204,6 +212,6 @@ static yoke_status set_range(yoke_graph *graph, yoke_node node, const yoke_range
 }
 
 yoke_status yoke_node_set_range(yoke_graph *graph, yoke_node node, const yoke_range *range) {
-  YK_TRY(open_node(graph, node));
+  YK_TRY(lock_node(graph, node));
   return close_node(graph, node, set_range(graph, node, range));
 }

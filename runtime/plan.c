@@ -1,6 +1,7 @@
 // The plan handle, and its drawing for Graphviz.
 #include "base/checks.h"
 #include "base/file.h"
+#include "base/process.h"
 #include "runtime/run.h"
 #include "scheduler/lifecycle.h"
 
@@ -15,6 +16,7 @@ yoke_status yoke_graph_plan(yoke_graph *graph, yoke_plan **out_plan) {
   YK_CLEAR_OUT(out_plan);
   if (!graph)
     return YK_NULL_HANDLE("the graph");
+  YK_TRY(yk_process_check());
   yoke_plan *plan = calloc(1, sizeof *plan);
   if (!plan)
     return YK_OUT_OF_MEMORY();
@@ -33,7 +35,7 @@ yoke_status yoke_graph_plan(yoke_graph *graph, yoke_plan **out_plan) {
   } else {
     yoke_plan_release(plan);
   }
-  yk_job_release(job);
+  yk_job_release(job); // NOLINT(clang-analyzer-unix.Malloc): it cannot count references.
   return status;
 }
 
@@ -43,7 +45,7 @@ void yoke_plan_retain(yoke_plan *plan) {
 }
 
 void yoke_plan_release(yoke_plan *plan) {
-  if (!plan || !yk_release(&plan->refcount))
+  if (!plan || yk_process_is_forked() || !yk_release(&plan->refcount))
     return;
   yoke_runtime *runtime = plan->runtime;
   yk_plan_release(plan->plan);

@@ -1,6 +1,7 @@
 #include "runtime/profile.h"
 
 #include "base/checks.h"
+#include "base/process.h"
 #include "runtime/export.h"
 #include "runtime/runtime.h"
 
@@ -53,6 +54,7 @@ yoke_status yk_profile_create(yk_scheduler *scheduler, yoke_profile **out_profil
 
 yoke_status yoke_runtime_profile(yoke_runtime *runtime, yoke_profile **out_profile) {
   YK_CLEAR_OUT(out_profile);
+  YK_TRY(yk_process_check());
   return runtime ? yk_profile_create(runtime->scheduler, out_profile)
                  : YK_NULL_HANDLE("the runtime");
 }

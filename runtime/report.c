@@ -1,7 +1,10 @@
 #include "runtime/report.h"
 
+#include "base/file.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "runtime/profile.h"
+#include "scheduler/pause.h"
 #include "scheduler/scheduler.h"
 
 #include <dlfcn.h>
@@ -16,7 +19,6 @@
 
 static uv_once_t once = UV_ONCE_INIT;
 static yk_monitor monitor;
-static _Atomic pid_t process; // That last opened a report.
 static yk_list reports;
 static yk_table claims; // How many runtimes have asked for each path.
 
@@ -35,21 +37,39 @@ static void write_once(yk_report *report) {
 
 static bool is_any_closing(void) {
   YK_LIST_EACH (report, reports, yk_report, item)
-    if (report->is_closing && report->process == getpid())
+    if (report->is_closing)
       return true;
   return false;
 }
 
+// A driver that is compiling or launching when its own destructors run crashes.
+static void before_exit(void) {
+  yk_lock(&monitor);
+  bool has_work = false;
+  YK_LIST_EACH (report, reports, yk_report, item)
+    has_work |= report->scheduler && yk_pause_is_needed(report->scheduler);
+  if (has_work && yk_process_is_in_exit()) {
+    uint64_t start = uv_hrtime();
+    YK_LIST_EACH (report, reports, yk_report, item)
+      if (report->scheduler)
+        yk_pause_begin(report->scheduler, start);
+    YK_LIST_EACH (report, reports, yk_report, item)
+      if (report->scheduler)
+        yk_pause_end_later(report->scheduler);
+  }
+  yk_unlock(&monitor);
+}
+
 // It calls no OpenCL, and leaves the runtimes working for whatever exit handlers come after it.
 static void at_exit(void) {
-  if (process != getpid())
+  if (yk_process_is_forked())
     return; // A forked child has none of the threads, and the reports are its parent's.
   uint64_t deadline = yk_deadline_after(EXIT_PATIENCE_SECONDS);
   yk_lock(&monitor);
   while (is_any_closing() && yk_wait(&monitor, deadline)) {
   }
   YK_LIST_EACH (report, reports, yk_report, item)
-    if (report->scheduler && report->process == getpid()) {
+    if (report->scheduler) {
       yk_scheduler_settle(report->scheduler, deadline);
       write_once(report);
     }
@@ -64,13 +84,14 @@ static void prepare_process(void) {
     dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
   dlerror(); // The main program cannot be opened so, and need not be.
   atexit(at_exit);
+  yk_process_set_exit_hook(before_exit);
 }
 
 // Absolute, in case the application changes its directory, and checked now rather than at the end.
 static yoke_status claim_path(const char *path, char **out_path) {
   char copy[PATH_MAX], folder[PATH_MAX];
   snprintf(copy, sizeof copy, "%s", path);
-  if (!realpath(dirname(copy), folder) || (access(folder, W_OK) != 0 && access(path, W_OK) != 0))
+  if (!realpath(dirname(copy), folder))
     return YK_FAIL(YOKE_ERROR_SYSTEM, "cannot write the profile to %s: %s", path,
                    uv_strerror(uv_translate_sys_error(errno)));
   const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
@@ -87,13 +108,16 @@ static yoke_status claim_path(const char *path, char **out_path) {
     yk_table_value *claim = text.failed ? NULL : yk_table_find(&claims, key);
     if (claim) {
       turn = turn ? turn : &claim->index;
-    } else if (text.failed || !yk_table_set(&claims, key, (yk_table_value){.index = 1})) {
-      free(text.bytes.items);
-      return YK_OUT_OF_MEMORY();
-    } else {
-      *out_path = text.bytes.items;
-      return YOKE_OK;
+      continue;
     }
+    yoke_status status = text.failed ? YK_OUT_OF_MEMORY() : yk_file_check(text.bytes.items);
+    if (status == YOKE_OK && !yk_table_set(&claims, key, (yk_table_value){.index = 1}))
+      status = YK_OUT_OF_MEMORY();
+    if (status == YOKE_OK)
+      *out_path = text.bytes.items;
+    else
+      free(text.bytes.items);
+    return status;
   }
 }
 
@@ -103,8 +127,6 @@ yoke_status yk_report_open(yk_report *report, yk_scheduler *scheduler, const cha
   yoke_status status = path ? claim_path(path, &report->path) : YOKE_OK;
   if (status == YOKE_OK) {
     report->scheduler = scheduler;
-    report->process = getpid();
-    process = report->process;
     report->is_open = true;
     yk_list_append(&reports, &report->item);
   }

@@ -10,7 +10,6 @@ typedef struct yk_report {
   yk_scheduler *scheduler; // NULL once teardown has gone past the report.
   char *path;              // NULL if there is nothing, or nothing more, to write.
   bool is_open, is_closing;
-  pid_t process;
 } yk_report;
 
 // `path` may be NULL. The second runtime of a process to give "name.ext" writes "name.2.ext".

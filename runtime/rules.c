@@ -83,7 +83,7 @@ static yoke_status read_rule(const yk_node *node, const yoke_runtime *runtime,
 
 static yk_name name_of(const yk_draft *draft, size_t index) {
   yk_kernel *kernel = draft->node.kind == YK_NODE_LAUNCH ? draft->node.kernel : NULL;
-  if (kernel)
+  if (kernel && draft->may_wait)
     yk_kernel_await(kernel);
   return yk_parameter_describe(kernel, index);
 }

@@ -1,5 +1,5 @@
 // Reads and checks how the arguments of a split launch follow its pieces. To name an argument that
-// they refuse, these wait for the kernel's build.
+// they refuse, these wait for the kernel's build if the draft allows it.
 #ifndef YOKE_RUNTIME_RULES_H
 #define YOKE_RUNTIME_RULES_H
 

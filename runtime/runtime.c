@@ -1,6 +1,7 @@
 #include "runtime/runtime.h"
 
 #include "base/checks.h"
+#include "base/process.h"
 #include "devices/selector.h"
 #include "devices/share.h"
 #include "devices/signals.h"
@@ -87,6 +88,8 @@ static void tear_down(void *argument) {
 
 yoke_status yoke_runtime_create(const yoke_runtime_options *options, yoke_runtime **out_runtime) {
   YK_CLEAR_OUT(out_runtime);
+  YK_TRY(yk_process_check());
+  yk_process_watch_thread();
   yoke_runtime *runtime = calloc(1, sizeof *runtime);
   if (!runtime)
     return YK_OUT_OF_MEMORY();
@@ -106,7 +109,7 @@ void yoke_runtime_retain(yoke_runtime *runtime) {
 }
 
 void yoke_runtime_release(yoke_runtime *runtime) {
-  if (!runtime || !yk_release(&runtime->refcount))
+  if (!runtime || yk_process_is_forked() || !yk_release(&runtime->refcount))
     return;
   yk_report_expect_close(&runtime->report);
   uv_thread_t thread;

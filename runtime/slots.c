@@ -78,8 +78,16 @@ static yoke_status fail_unused(const yk_data *data) {
   return YK_FAIL(YOKE_ERROR_INVALID, "the graph does not use %s", data->name);
 }
 
+bool yk_slots_can_bind(const yoke_graph *graph, uint32_t slot, const yk_data *data) {
+  const yk_data *old = graph->slots.items[slot];
+  return old == data || (graph->slot_uses.items[slot] == 1 && old->size == data->size &&
+                         old->is_temporary == data->is_temporary && !find(graph, data, &slot));
+}
+
 // Neither this nor the next can run out of memory, since each entry is set after one was removed.
-static void replace_data(yoke_graph *graph, uint32_t slot, yk_data *data) {
+void yk_slots_bind(yoke_graph *graph, uint32_t slot, yk_data *data) {
+  if (graph->slots.items[slot] == data)
+    return;
   unbind_slot(graph, slot);
   bind_slot(graph, slot, data);
 }
@@ -95,7 +103,7 @@ static yoke_status swap(yoke_graph *graph, yk_data *first, yk_data *second) {
     graph->slots.items[slots[0]] = second;
     graph->slots.items[slots[1]] = first;
   } else {
-    replace_data(graph, slots[has_second], has_first ? second : first);
+    yk_slots_bind(graph, slots[has_second], has_first ? second : first);
   }
   return YOKE_OK;
 }
@@ -127,7 +135,7 @@ static yoke_status rebind(yoke_graph *graph, yk_data *from, yk_data *to) {
   if (!find(graph, from, &old_slot))
     return fail_unused(from);
   if (!find(graph, to, &new_slot)) {
-    replace_data(graph, old_slot, to);
+    yk_slots_bind(graph, old_slot, to);
   } else if (new_slot != old_slot) {
     YK_TRY(check_merge(graph, from, to));
     YK_TRY(yk_graph_own_recipe(graph));

@@ -1,9 +1,11 @@
 #include "scheduler/data.h"
 
+#include "base/process.h"
 #include "base/text.h"
 #include "scheduler/replica.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
   LARGE_BYTES = 256 << 10 // From here pinning pays, and memory comes in fresh pages.
@@ -21,16 +23,30 @@ static void free_home(yk_data *data) {
     munmap(data->bytes, data->size);
 }
 
+void yk_refusal_release(yk_refusal *refusal) {
+  if (!refusal || !yk_release(&refusal->refcount))
+    return;
+  yk_error_clear(&refusal->cause);
+  free(refusal);
+}
+
+void yk_data_forget_refusals(yk_data *data) {
+  YK_EACH (refusal, data->refusals)
+    yk_refusal_release(*refusal);
+  data->refusals.count = 0;
+  yk_region_map_destroy(&data->unwritten);
+}
+
 static void destroy(yk_task *task) {
   yk_data *data = YK_CONTAINER(task, yk_data, disposal);
   data->is_abandoned = true;
   if (data->transfers)
     return;
+  yk_views_drop(data);
   for (size_t i = 0; i < data->scheduler->station_count; i++) {
     yk_station *station = &data->scheduler->stations[i];
     YK_EACH (replica, data->holdings[i].replicas) {
-      if ((*replica)->place == *replica)
-        yk_replica_uncount(*replica);
+      yk_replica_uncount(*replica);
       yk_dispatcher_dispose(station->dispatcher, &(*replica)->storage->disposal);
       free(*replica);
     }
@@ -39,6 +55,8 @@ static void destroy(yk_task *task) {
   free_home(data);
   yk_region_map_destroy(&data->ledger);
   yk_region_map_destroy(&data->scoreboard);
+  yk_data_forget_refusals(data);
+  free(data->refusals.items);
   yk_error_clear(&data->loss);
   free(data->name);
   free(data);
@@ -76,7 +94,7 @@ static int device_to_pin_for(const yk_scheduler *scheduler, size_t size) {
 
 static yoke_status allocate_home(yk_data *data) {
   size_t size = data->size;
-  if (size >= LARGE_BYTES && size > uv_get_total_memory())
+  if (size >= LARGE_BYTES && size / (size_t)getpagesize() > (size_t)sysconf(_SC_PHYS_PAGES))
     return YK_FAIL(YOKE_ERROR_MEMORY, "%s is larger than the host's memory", data->name);
   // A temporary may never come home, and pages that are not touched cost nothing.
   int device = size >= LARGE_BYTES && !data->is_temporary ? device_to_pin_for(data->scheduler, size)
@@ -121,6 +139,8 @@ yoke_status yk_data_create(yk_scheduler *scheduler, void *memory, size_t size,
   data->bytes = memory;
   data->size = size;
   data->is_wrapped = memory != NULL;
+  // A kernel that is still in flight when `main` returns would write over the frames of exit.
+  data->needs_copies = yk_process_is_on_main_stack(memory);
   data->is_temporary = options->temporary;
   data->pinned_device = YK_ON_HOST;
   data->home =

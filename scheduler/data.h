@@ -16,10 +16,11 @@ typedef struct yk_replica {
   struct yk_replica *place;
   struct yk_data *data;
   int device;
-  yoke_region region; // One row, unless it is a packed copy.
-  size_t lead;        // Bytes of storage before the region.
+  yoke_region region;    // One row, unless it is a packed copy.
+  yoke_region addresses; // That a view takes.
+  size_t lead;           // Bytes of storage before the region.
   yk_storage *storage;
-  size_t users; // Operations, if it is a copy.
+  size_t users; // Operations.
   yk_item item; // Among the device's copies, its leaving ones, or the removed.
   struct {
     const void *history; // Of the graph that used it last, if that overflows the device,
@@ -35,8 +36,23 @@ typedef struct yk_holdings {
   YK_ARRAY(yk_replica *) replicas; // By offset.
   yk_replica *whole[2];            // The copy, and the view, that cover the buffer.
   size_t longest;
-  float share; // Of the latest split launch that was spread over devices.
+  size_t copied_bytes; // In all its copies.
+  bool has_no_views;   // The driver refused one, or it would overlap another.
+  float share;         // Of the latest split launch that was spread over devices.
 } yk_holdings;
+
+// A run that changed nothing: see refusal.h.
+typedef struct yk_refusal {
+  yk_refcount refcount;
+  uint64_t serial;             // Of its job.
+  _Atomic uint64_t told_after; // The latest job's serial when the application was told, if ever.
+  yk_error cause;
+  uint64_t overwriter; // This and the next are scratch for the loop.
+  bool is_marked;
+} yk_refusal;
+
+// From any thread. It accepts NULL.
+void yk_refusal_release(yk_refusal *refusal);
 
 typedef struct yk_data {
   // Any thread may read these.
@@ -47,6 +63,9 @@ typedef struct yk_data {
   size_t size;
   bool is_wrapped, is_temporary;
   atomic_bool is_withdrawn; // The application has its memory back.
+  bool needs_copies;        // No device may work on its home in place.
+  yk_item wrap_item;        // This and the next are for the runtime's list of wrapped memory.
+  atomic_bool is_written;
   yk_pinned *pinned;
   int pinned_device;
 
@@ -58,9 +77,14 @@ typedef struct yk_data {
   // Where it will be once all issued operations have. A mark with a place names the operation that
   // fills it; one without is an operation that reads. Bytes with no place are lost.
   yk_region_map scoreboard;
-  yk_list queue;   // Of the jobs that have yet to issue all their nodes.
-  bool host_wrote; // Since the last launch that used it was planned.
-  yk_error loss;   // Why bytes were last lost,
+  // These two are zeroed until they are needed.
+  yk_region_map unwritten; // A mark's owner is one of `refusals`.
+  yk_region_map postponed; // See admission.c.
+  YK_ARRAY(yk_refusal *) refusals;
+  size_t postponed_jobs; // That have not ended.
+  yk_list queue;         // Of the jobs that have yet to issue all their nodes.
+  bool host_wrote;       // Since the last launch that used it was planned.
+  yk_error loss;         // Why bytes were last lost,
   uint64_t loss_job;
   uint64_t rewound;
   size_t transfers;       // In flight. An eviction makes them without holding a reference,
@@ -75,6 +99,8 @@ void yk_data_release(yk_data *data);
 
 // For the loop, when one of its `transfers` is over.
 void yk_data_end_transfer(yk_data *data);
+
+void yk_data_forget_refusals(yk_data *data);
 
 // Fails if the data has been withdrawn.
 yoke_status yk_data_check_present(const yk_data *data);

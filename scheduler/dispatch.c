@@ -68,6 +68,7 @@ static void send_operation(yk_scheduler *scheduler, yk_station *station, yk_oper
   if (command->is_launch) {
     command->wants_event = wants_event(scheduler, queue, operation);
     operation->job->active_nodes++;
+    yk_operation_commit(operation);
   } else {
     yk_link link = yk_cost_of_link(station, operation->lane == YK_LANE_UPLOAD ? YK_LANE_UPLOAD
                                                                               : YK_LANE_DOWNLOAD);

@@ -48,11 +48,12 @@ static yk_station *station_of(const yk_claim *claim) {
   return &claim->job->scheduler->stations[claim->device];
 }
 
-static uint64_t free_bytes(const yk_station *station) {
-  return station->context->memory_bytes - station->used_bytes;
+// Whether that many bytes are free once the `coming` ones are.
+static bool has_room(const yk_station *station, uint64_t coming, uint64_t wanted) {
+  return yk_free_bytes(station) + (int64_t)coming >= (int64_t)wanted;
 }
 
-static bool is_claimed(const yk_claim *claim, const yk_replica *replica) {
+bool yk_claim_has(const yk_claim *claim, const yk_replica *replica) {
   for (size_t i = 0; i < claim->count; i++)
     if (claim->replicas[i] == replica)
       return true;
@@ -74,22 +75,22 @@ static size_t distance_to_use(const yk_job *job, const yk_replica *replica) {
 // Until `wanted` bytes are free or on their way, or, if they are not needed now, about that many.
 static bool choose_by_next_use(const yk_claim *claim, uint64_t wanted, bool is_needed) {
   const yk_station *station = station_of(claim);
-  if (free_bytes(station) + station->leaving_bytes >= wanted)
+  if (has_room(station, station->leaving_bytes, wanted))
     return true;
   yk_heap ranking = {0};
   bool done = true;
   uint64_t age = 0;
   YK_LIST_EACH (replica, station->copies, yk_replica, item) {
     size_t distance = distance_to_use(claim->job, replica);
-    if (!is_claimed(claim, replica) && (distance != SIZE_MAX || !replica->users))
+    if (!yk_claim_has(claim, replica) && (distance != SIZE_MAX || !replica->users))
       done = done &&
              yk_heap_push(&ranking, distance == SIZE_MAX ? age++ : UINT64_MAX - distance, replica);
   }
   while (done && ranking.count) {
     yk_replica *victim = yk_heap_pop(&ranking);
-    uint64_t coming = free_bytes(station) + station->leaving_bytes;
-    if ((!is_needed || coming >= wanted) &&
-        coming + victim->storage->size / 2 >= wanted + station->context->memory_bytes / BATCH)
+    uint64_t coming = station->leaving_bytes;
+    if ((!is_needed || has_room(station, coming, wanted)) &&
+        has_room(station, coming + victim->storage->size / 2, wanted + station->capacity / BATCH))
       break;
     done = dismiss(claim, victim);
   }
@@ -101,9 +102,9 @@ static bool choose_by_next_use(const yk_claim *claim, uint64_t wanted, bool is_n
 static bool choose_idle(const yk_claim *claim, uint64_t wanted, uint64_t coming) {
   const yk_station *station = station_of(claim);
   YK_LIST_EACH (replica, station->copies, yk_replica, item) {
-    if (free_bytes(station) + coming >= wanted)
+    if (has_room(station, coming, wanted))
       break;
-    if (replica->users || is_claimed(claim, replica))
+    if (replica->users || yk_claim_has(claim, replica))
       continue;
     coming += replica->storage->size;
     if (!dismiss(claim, replica))
@@ -114,7 +115,7 @@ static bool choose_idle(const yk_claim *claim, uint64_t wanted, uint64_t coming)
 
 static bool free_leaving(const yk_claim *claim, uint64_t wanted) {
   const yk_station *station = station_of(claim);
-  for (yk_replica *next; free_bytes(station) < wanted &&
+  for (yk_replica *next; !has_room(station, 0, wanted) &&
                          (next = YK_CONTAINER(station->leaving.first, yk_replica, item)) &&
                          !next->users;)
     if (!dismiss(claim, next) || (!next->users && !yk_replica_remove(next)))
@@ -122,8 +123,7 @@ static bool free_leaving(const yk_claim *claim, uint64_t wanted) {
   return true;
 }
 
-// Then a busy victim waits for the application, which may be waiting for this job.
-static bool are_devices_still(const yk_scheduler *scheduler) {
+bool yk_devices_are_still(const yk_scheduler *scheduler) {
   bool is_moving = scheduler->sent_operations;
   for (const yk_station *station = scheduler->stations;
        station < scheduler->stations + scheduler->station_count; station++) {
@@ -144,7 +144,7 @@ static bool make_room(const yk_claim *claim, uint64_t wanted) {
                         : choose_idle(claim, wanted, station->leaving_bytes)) ||
       !free_leaving(claim, wanted))
     return false;
-  if (station->used_bytes == before && are_devices_still(claim->job->scheduler) &&
+  if (station->used_bytes == before && yk_devices_are_still(claim->job->scheduler) &&
       !(choose_idle(claim, wanted, 0) && free_leaving(claim, wanted)))
     return false;
   // The node's own copies may be wider than it needs.
@@ -159,9 +159,12 @@ yoke_status yk_evict(const yk_claim *claim, uint64_t wanted) {
   bool done = yk_depend_on(claim->job->scheduler, make_room(claim, wanted));
   if (done && station->used_bytes < before)
     return YOKE_OK;
-  if (done && !station->busy_replicas)
-    return YK_FAIL(YOKE_ERROR_MEMORY, "it needs %" PRIu64 " bytes, and the limit is %" PRIu64,
-                   wanted, station->context->memory_bytes);
+  if (done && !station->busy_replicas) {
+    bool is_learnt = station->capacity < station->context->memory_bytes;
+    return YK_FAIL(YOKE_ERROR_MEMORY, "it needs %" PRIu64 " bytes, and %s%s %" PRIu64, wanted,
+                   is_learnt ? yk_error_message(&station->last_refusal) : "",
+                   is_learnt ? ", which leaves at most" : "the limit is", station->capacity);
+  }
   station->is_short = true;
   yk_job_defer(claim->job);
   return YOKE_PENDING;
@@ -185,7 +188,7 @@ void yk_eviction_note(const yk_claim *claim) {
 }
 
 void yk_evict_ahead(const yk_claim *claim, uint64_t bytes) {
-  uint64_t memory = station_of(claim)->context->memory_bytes;
+  uint64_t memory = station_of(claim)->capacity;
   bool reuses = claim->job->plan->lifetimes.reusing >> claim->device & 1;
   uint64_t wanted =
       YK_MIN(YK_MAX(NODES_AHEAD * bytes, memory / (reuses ? LEAST_AHEAD_WITH_REUSE : LEAST_AHEAD)),

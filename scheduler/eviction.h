@@ -18,6 +18,8 @@ typedef struct yk_claim {
   size_t count;
 } yk_claim;
 
+bool yk_claim_has(const yk_claim *claim, const yk_replica *replica);
+
 // Works towards `wanted` free bytes; the node's own copies go last. Returns YOKE_OK if it freed
 // something, YOKE_PENDING if the job has been deferred until it may, and an error if the device has
 // nothing left to give.
@@ -29,5 +31,8 @@ void yk_eviction_note(const yk_claim *claim);
 // After that, for a node that took `bytes` of new room: starts to clear room for those after it, so
 // that their uploads overlap its computing.
 void yk_evict_ahead(const yk_claim *claim, uint64_t bytes);
+
+// Then a busy replica waits for the application, which may be waiting for the job that wants it.
+bool yk_devices_are_still(const yk_scheduler *scheduler);
 
 #endif

@@ -1,5 +1,6 @@
 #include "scheduler/faults.h"
 
+#include "scheduler/capacity.h"
 #include "scheduler/dispatch.h"
 #include "scheduler/ledger.h"
 #include "scheduler/placement.h"
@@ -32,11 +33,25 @@ static void refuse_node(yk_operation *operation, const yk_error *error) {
                yk_place_never(job, operation->node, is_final ? UINT64_MAX : UINT64_C(1) << device));
   if (!yk_kernel_is_callback(kernel) && ++kernel->instances[device].refusals % MAX_REFUSALS == 0)
     bar_kernel(kernel, device, yk_error_raise(error));
-  for (size_t i = 0; error->status == YOKE_ERROR_MEMORY && i < operation->replicas.count; i++) {
-    yk_replica *replica = operation->replicas.items[i];
-    if (replica && !replica->is_proven)
-      replica->barred_through = job->scheduler->job_serial;
+}
+
+// Returns whether the operation is worth another try on its device: with copies in place of a view,
+// as of memory that is read-only, or with more room.
+static bool absorb_storage_refusal(const yk_operation *refused, const yk_error *error) {
+  yk_replica *const ends[] = {refused->transfer.from, refused->transfer.to};
+  yk_replica *const *replicas = refused->transfer.data ? ends : refused->replicas.items;
+  bool lacks_memory = error->status == YOKE_ERROR_MEMORY, lacks_view = false;
+  for (size_t i = 0; i < (refused->transfer.data ? YK_COUNT(ends) : refused->replicas.count); i++) {
+    yk_replica *replica = replicas[i];
+    if (!replica || !replica->storage || !replica->storage->is_refused)
+      continue;
+    replica->storage->is_refused = false;
+    bool is_view = replica->place != replica;
+    replica->data->holdings[replica->device].has_no_views |= is_view;
+    *(is_view ? &lacks_view : &lacks_memory) = true;
   }
+  return lacks_view ||
+         (lacks_memory && refused->lane != YK_LANE_DOWNLOAD && yk_capacity_learn(refused));
 }
 
 // Returns whether the device can go on.
@@ -47,6 +62,8 @@ static bool absorb_refusal(yk_scheduler *scheduler, size_t device, const yk_faul
   yk_log_write(scheduler->log, YOKE_LOG_WARNING, "%s refused a command: %s",
                yk_station_name(scheduler, (int)device).text, yk_error_message(&fault->error));
   replace_error(&station->last_refusal, yk_error_raise(&fault->error));
+  if (absorb_storage_refusal(refused, &fault->error))
+    return true;
   if (!refused->transfer.data) {
     refuse_node(refused, &fault->error);
   } else if (station->refused_transfers[refused->lane]++) { // A transfer gets a second try.

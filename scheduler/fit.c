@@ -48,28 +48,36 @@ static bool is_plain(const yk_node *node, const yk_arg *arg) {
   return yk_arg_touches(node, arg) && arg->layout != YOKE_LAYOUT_PACKED;
 }
 
-static bool has_aliases(const yk_arg *args, const yk_node *node, uint32_t slot) {
-  for (const yk_arg *a = args; a < args + node->arg_count; a++)
-    for (const yk_arg *b = args; b < a && is_plain(node, a) && a->slot == slot; b++)
-      if (is_plain(node, b) && b->slot == slot && (a->mode != YOKE_READ || b->mode != YOKE_READ) &&
-          yk_regions_overlap(a->region, b->region))
-        return true;
-  return false;
+static bool are_aliases(const yk_node *node, const yk_arg *a, const yk_arg *b) {
+  return a->slot == b->slot && is_plain(node, a) && is_plain(node, b) &&
+         (a->mode != YOKE_READ || b->mode != YOKE_READ) && yk_regions_overlap(a->region, b->region);
+}
+
+// The hull of the argument, its aliases, and theirs.
+static yoke_region hull_of_aliases(const yk_recipe *recipe, const yk_node *node,
+                                   const yk_arg *arg) {
+  const yk_arg *args = yk_node_args(recipe, node), *members[YOKE_MAX_ARGS];
+  uint64_t is_member[YOKE_MAX_ARGS / 64] = {0};
+  size_t start = SIZE_MAX, end = 0, count = 1;
+  members[0] = arg;
+  for (size_t done = 0; done < count; done++) {
+    start = YK_MIN(start, yk_arg_window(recipe, members[done]).start);
+    end = YK_MAX(end, yk_arg_window(recipe, members[done]).end);
+    for (size_t i = 0; i < node->arg_count; i++)
+      if (&args[i] != arg && !(is_member[i / 64] >> i % 64 & 1) &&
+          are_aliases(node, members[done], &args[i])) {
+        is_member[i / 64] |= UINT64_C(1) << i % 64;
+        members[count++] = &args[i];
+      }
+  }
+  return yk_range(start, end);
 }
 
 yk_extent yk_fit_extent(const yk_recipe *recipe, const yk_node *node, const yk_arg *arg,
                         bool shares_memory) {
-  if (arg->layout == YOKE_LAYOUT_PACKED)
-    return (yk_extent){arg->region, false};
-  const yk_arg *args = yk_node_args(recipe, node);
-  size_t start = yk_arg_window(recipe, arg).start, end = yk_arg_window(recipe, arg).end;
-  if (has_aliases(args, node, arg->slot))
-    for (const yk_arg *other = args; other < args + node->arg_count; other++)
-      if (is_plain(node, other) && other->slot == arg->slot) {
-        start = YK_MIN(start, yk_arg_window(recipe, other).start);
-        end = YK_MAX(end, yk_arg_window(recipe, other).end);
-      }
-  return (yk_extent){yk_range(start, end), shares_memory};
+  return arg->layout == YOKE_LAYOUT_PACKED
+             ? (yk_extent){.region = arg->region}
+             : (yk_extent){.region = hull_of_aliases(recipe, node, arg), .is_view = shares_memory};
 }
 
 bool yk_fit_is_covered(const yk_recipe *recipe, const yk_node *node, const yk_arg *arg) {
@@ -95,8 +103,9 @@ static yoke_status check_storage(const yk_recipe *recipe, const yk_node *node,
   size_t reach = 0;
   for (size_t i = 0; i < node->arg_count; i++)
     if (yk_arg_touches(node, &args[i]))
-      reach = YK_MAX(reach, yk_extent_bytes((yk_extent){
-                                yk_range(0, yk_arg_window(recipe, &args[i]).end), true}));
+      reach = YK_MAX(
+          reach, yk_extent_bytes((yk_extent){
+                     .region = yk_range(0, yk_arg_window(recipe, &args[i]).end), .is_view = true}));
   if (reach <= context->allocation_bytes && reach * node->arg_count <= context->memory_bytes)
     return YOKE_OK; // However the arguments are stored.
   uint64_t total = 0;
@@ -139,8 +148,9 @@ static yoke_status check_device(const yk_recipe *recipe, const yk_node *node, si
   for (size_t i = 0; i < node->arg_count; i++)
     local_bytes += args[i].kind == YOKE_ARG_LOCAL ? args[i].size : 0;
   for (size_t i = 0; i < instance->function->formal_count && (!node->split || node->is_piece); i++)
-    if (instance->function->formals[i].is_constant &&
-        yk_region_bytes(args[i].region) > device->constant_memory_bytes)
+    if (instance->function->formals[i].is_constant && yk_arg_touches(node, &args[i]) &&
+        yk_region_bytes(yk_fit_extent(recipe, node, &args[i], false).region) >
+            device->constant_memory_bytes)
       return REFUSE(why, YOKE_ERROR_NO_DEVICE,
                     "argument %zu is over its limit of %" PRIu64 " bytes of constant memory", i,
                     device->constant_memory_bytes);

@@ -1,38 +1,55 @@
 #include "scheduler/gate.h"
 
-#include <unistd.h>
+#define SHORTEST_NAP (20 * YK_MICROSECOND)
+#define LONGEST_NAP YK_MILLISECOND
 
 enum {
-  SHORTEST_NAP = 20, // In microseconds.
-  LONGEST_NAP = 1000
+  NAPS_PER_ROUND = 16 // However many jobs wait, polling takes a small share of a core.
 };
 
-static void open_gate(yk_task *task) {
-  yk_job *job = YK_CONTAINER(task, yk_job, task);
-  yk_error_keep(&job->error, yk_error_take(&job->gate_error));
-  job->phase = YK_JOB_WAITING;
-  yk_job_poke(job);
+static void poll_jobs(yk_list *watched) {
+  YK_LIST_EACH (job, *watched, yk_job, task.item) {
+    yoke_status status = yk_events_poll(&job->events);
+    if (status == YOKE_PENDING && !job->is_interrupted)
+      continue;
+    yk_error_keep(&job->gate_error, status == YOKE_PENDING ? YOKE_OK : status);
+    yk_list_remove(watched, &job->task.item);
+    yk_post(job->scheduler, &job->task, job->task.run);
+  }
 }
 
 // It polls, since a blocking wait cannot be cancelled, and an event's callback costs some drivers a
 // core and need not come for an event that failed.
 static void watch(yk_task *task) {
-  yk_job *job = YK_CONTAINER(task, yk_job, task);
-  yoke_status status;
+  yk_gate *gate = YK_CONTAINER(task, yk_gate, task);
+  yk_list watched = {0};
   yk_workers_begin_wait();
-  for (unsigned nap = SHORTEST_NAP;
-       (status = yk_events_poll(&job->events)) == YOKE_PENDING && !job->is_interrupted;
-       nap = YK_MIN(nap + nap / 8, LONGEST_NAP))
-    usleep(nap);
+  yk_lock(&gate->monitor);
+  for (uint64_t nap = 0; gate->arrivals.first || watched.first;
+       nap = YK_MIN(nap + nap / 8, LONGEST_NAP)) {
+    for (yk_item *item; (item = yk_list_take(&gate->arrivals)); nap = SHORTEST_NAP)
+      yk_list_append(&watched, item);
+    yk_unlock(&gate->monitor);
+    uint64_t start = uv_hrtime();
+    poll_jobs(&watched);
+    uint64_t now = uv_hrtime();
+    yk_lock(&gate->monitor);
+    if (watched.first && !gate->arrivals.first)
+      yk_wait(&gate->monitor, now + YK_MAX(nap, NAPS_PER_ROUND * (now - start)));
+  }
+  gate->is_watching = false;
+  yk_unlock(&gate->monitor);
   yk_workers_end_wait();
-  yk_error_keep(&job->gate_error, status == YOKE_PENDING ? yk_job_cancellation() : status);
-  yk_post(job->scheduler, task, open_gate);
 }
 
-bool yk_gate_is_open(yk_job *job) {
-  if (!job->events.awaited.count || job->error.status)
-    return true;
-  job->phase = YK_JOB_AWAY;
-  yk_workers_submit(&job->scheduler->functions, &job->task, watch);
-  return false;
+void yk_gate_watch(yk_job *job, void (*on_open)(yk_task *)) {
+  yk_gate *gate = &job->scheduler->gate;
+  job->task.run = on_open;
+  yk_lock(&gate->monitor);
+  yk_list_append(&gate->arrivals, &job->task.item);
+  if (!gate->is_watching)
+    yk_workers_submit(&job->scheduler->chores, &gate->task, watch);
+  gate->is_watching = true;
+  yk_wake_all(&gate->monitor);
+  yk_unlock(&gate->monitor);
 }

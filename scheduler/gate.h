@@ -1,10 +1,11 @@
-// Holds a job back until the application's events have completed. For the loop.
+// Watches the application's events for the jobs that wait for them, all on one worker.
 #ifndef YOKE_SCHEDULER_GATE_H
 #define YOKE_SCHEDULER_GATE_H
 
 #include "scheduler/job.h"
 
-// Returns whether the waiting job may go on. If not, it is poked when it may.
-bool yk_gate_is_open(yk_job *job);
+// For the loop, which runs `on_open` as the job's task once its events have completed, one has
+// failed with the job's `gate_error`, or the job has been interrupted.
+void yk_gate_watch(yk_job *job, void (*on_open)(yk_task *));
 
 #endif

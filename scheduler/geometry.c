@@ -62,10 +62,12 @@ static const size_t *choose_local(yk_instance *instance, const yk_device *device
   return instance->chosen_local;
 }
 
-void yk_geometry_common_local(const yk_node *node, uint64_t devices, size_t out_local[3]) {
+void yk_geometry_common_local(const yk_node *node, uint64_t devices, size_t longest,
+                              size_t out_local[3]) {
   const size_t *global = node->range.global;
   size_t limits[] = {SIZE_MAX, SIZE_MAX, SIZE_MAX}, most = SIZE_MAX;
-  limits[yk_split_dimension(node)] = YK_MAX(global[yk_split_dimension(node)] / LEAST_CUTS, 1);
+  limits[yk_split_dimension(node)] =
+      YK_MIN(YK_MAX(global[yk_split_dimension(node)] / LEAST_CUTS, 1), longest);
   double compute_units = 0;
   bool has_gpu = false;
   for (; devices; devices &= devices - 1) {

@@ -1,7 +1,14 @@
 #include "scheduler/host.h"
 
+#include "scheduler/host_copy.h"
 #include "scheduler/recovery.h"
 #include "scheduler/waiting.h"
+
+static _Thread_local const yk_operation *calling;
+
+uint64_t yk_host_caller(const yk_scheduler *scheduler) {
+  return calling && calling->job->scheduler == scheduler ? calling->serial : 0;
+}
 
 void yk_host_end(yk_operation *operation) {
   operation->state = YK_OPERATION_ENDED;
@@ -12,6 +19,7 @@ void yk_host_end(yk_operation *operation) {
 static void after_call(yk_task *task) {
   yk_operation *operation = YK_CONTAINER(task, yk_operation, task);
   operation->job->scheduler->working_operations--;
+  operation->job->scheduler->host_copies -= yk_operation_node(operation)->kernel != NULL;
   operation->is_timed = true;
   operation->seconds = yk_seconds(operation->times.ended - operation->times.started);
   yk_host_end(operation);
@@ -56,10 +64,12 @@ static void call(yk_operation *operation) {
   point_to_args(operation, true, pointers);
   yoke_fail(YOKE_ERROR_HOST, "the function gave no message");
   operation->open_calls = 2;
+  calling = operation;
   if (node->start)
     node->start(node->user, (yoke_task *)operation, pointers);
   else
     yk_host_finish(operation, node->function(node->user, pointers));
+  calling = NULL;
   close_call(operation);
 }
 
@@ -79,7 +89,16 @@ static void skip_on_worker(yk_task *task) {
   const yk_error *cause = &operation->job->error;
   void *pointers[YOKE_MAX_ARGS];
   point_to_args(operation, false, pointers);
+  calling = operation;
   node->skipped(node->user, pointers, cause->status, yk_error_message(cause));
+  calling = NULL;
+  post_end(operation);
+}
+
+static void copy_on_worker(yk_task *task) {
+  yk_operation *operation = YK_CONTAINER(task, yk_operation, task);
+  operation->times.started = uv_hrtime();
+  yk_host_copy(operation->job, yk_operation_node(operation));
   post_end(operation);
 }
 
@@ -87,6 +106,7 @@ static void begin(yk_operation *operation, void (*work)(yk_task *)) {
   yk_scheduler *scheduler = operation->job->scheduler;
   operation->state = YK_OPERATION_WORKING;
   operation->job->active_nodes++;
+  yk_operation_commit(operation);
   if (!work)
     return;
   operation->times.queued = operation->times.submitted = uv_hrtime();
@@ -100,6 +120,11 @@ void yk_host_skip(yk_operation *operation) {
 
 void yk_host_start(yk_operation *operation) {
   const yk_node *node = yk_operation_node(operation);
+  if (yk_node_needs_device(node)) {
+    operation->job->scheduler->host_copies++;
+    begin(operation, copy_on_worker);
+    return;
+  }
   bool has_function = node->kind >= YK_NODE_HOST && (node->function || node->start);
   begin(operation, has_function ? call_on_worker : NULL);
   if (node->kind == YK_NODE_HOLD) {

@@ -21,4 +21,7 @@ void yk_host_skip(yk_operation *operation);
 // From any thread: ends an asynchronous node, with this thread's message.
 void yk_host_finish(yk_operation *operation, yoke_status status);
 
+// From any thread: the serial of the scheduler's operation whose function it is in, or 0.
+uint64_t yk_host_caller(const yk_scheduler *scheduler);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "scheduler/fetch.h"
 #include "scheduler/placement.h"
+#include "scheduler/replan.h"
 #include "scheduler/scoreboard.h"
 
 static bool fetch_inputs(yk_job *job, yoke_node index, int device, yk_replica *const *replicas) {
@@ -35,15 +36,30 @@ static bool follow_edges(yk_operation *operation) {
   return true;
 }
 
+static bool skip_node(yk_job *job, yoke_node index) {
+  const yk_node *node = &job->recipe->nodes.items[index];
+  job->node_states.items[index] = YK_NODE_FAILED;
+  if (node->kind != YK_NODE_ASYNC || !node->skipped)
+    return true;
+  yk_operation *operation = yk_operation_create(job, index, YK_ON_HOST, YK_LANE_COMPUTE);
+  if (!operation)
+    return false;
+  job->node_states.items[index] = YK_NODE_ISSUED;
+  operation->has_failed = operation->is_inert = true;
+  yk_operation_unblock(operation);
+  return true;
+}
+
 // A node that cannot run still gets an operation, so that its failure takes its place in the order.
 static bool issue_node(yk_job *job, yoke_node index) {
   const yk_node *node = &job->recipe->nodes.items[index];
   yk_replica *replicas[YOKE_MAX_ARGS];
   int device = YK_ON_HOST;
-  yoke_status status = YOKE_OK;
-  if (!job->is_cancelled && yk_node_needs_device(node))
+  yoke_status status = job->is_cancelled ? YOKE_OK : yk_place_check(job, index);
+  if (status == YOKE_OK && !job->is_cancelled && yk_node_needs_device(node))
     status = yk_place(job, index, &device, replicas);
-  if (status == YOKE_PENDING)
+  job->wants_new_plan = status == YOKE_ERROR_MEMORY && yk_replan_may_help(job, node);
+  if (status == YOKE_PENDING || job->wants_new_plan)
     return true;
   bool can_run = !job->is_cancelled && status == YOKE_OK;
   if (can_run && !fetch_inputs(job, index, device, replicas))
@@ -67,7 +83,7 @@ size_t yk_issue(yk_job *job, size_t limit) {
   for (; job->cursor < end && !job->scheduler->needs_rewind; job->cursor++) {
     yoke_node node = order ? order[job->cursor] : (yoke_node)job->cursor;
     if (job->node_states.items[node] == YK_NODE_UNISSUED)
-      yk_depend_on(job->scheduler, issue_node(job, node));
+      yk_depend_on(job->scheduler, (job->is_refused ? skip_node : issue_node)(job, node));
     if (job->node_states.items[node] == YK_NODE_UNISSUED)
       break; // It waits for room.
     if (job->recipe->nodes.items[node].is_barrier &&

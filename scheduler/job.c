@@ -4,6 +4,8 @@ enum {
   SPARE_SETS = 8 // Of partials, that a plan keeps.
 };
 
+_Atomic uint64_t yk_latest_job_serial;
+
 yk_history *yk_history_create(void) {
   return calloc(1, sizeof(yk_history));
 }
@@ -54,6 +56,36 @@ yoke_status yk_job_create(yk_scheduler *scheduler, yk_job_kind kind, yk_recipe *
   return YOKE_OK;
 }
 
+bool yk_job_each_access(const yk_job *job, const yk_recipe *recipe, const yk_node *node,
+                        unsigned modes, yk_access_visitor *visitor, void *context) {
+  for (size_t i = 0; i < node->arg_count; i++) {
+    const yk_arg *arg = &yk_node_args(recipe, node)[i];
+    yk_data *data =
+        modes & YK_MODE(arg->mode) && yk_arg_touches(node, arg) ? job->uses[arg->slot].own : NULL;
+    if (data && !data->is_temporary && !visitor(context, data, arg))
+      return false;
+  }
+  return true;
+}
+
+bool yk_job_each_footprint(const yk_job *job, unsigned modes, yk_access_visitor *visitor,
+                           void *context) {
+  YK_EACH (node, job->source->nodes)
+    if (!yk_job_each_access(job, job->source, node, modes, visitor, context))
+      return false;
+  return true;
+}
+
+static bool stop(void *context, yk_data *data, const yk_arg *arg) {
+  (void)context, (void)data, (void)arg;
+  return false;
+}
+
+bool yk_job_writes(const yk_job *job, const yk_node *node) {
+  return !(node ? yk_job_each_access(job, job->recipe, node, YK_WRITES, stop, NULL)
+                : yk_job_each_footprint(job, YK_WRITES, stop, NULL));
+}
+
 static void join_queue(yk_job *job, yk_use *use) {
   if (!use->own)
     return;
@@ -68,6 +100,8 @@ static bool grow_uses(yk_job *job, size_t count) {
   for (size_t i = 0; i < job->use_count; i++)
     if ((uses[i] = job->uses[i]).own)
       yk_list_replace(&uses[i].own->queue, &job->uses[i].item, &uses[i].item);
+  if (job->uses != job->submitted_uses)
+    free(job->uses);
   job->uses = uses;
   return true;
 }
@@ -102,8 +136,7 @@ static void return_partials(yk_job *job) {
   job->use_count = first;
 }
 
-yoke_status yk_job_adopt(yk_job *job, yk_plan *plan) {
-  yk_retain(&(job->plan = plan)->refcount);
+static yoke_status take_up(yk_job *job, yk_plan *plan) {
   if (job->kind != YK_JOB_RUN)
     return YOKE_OK;
   if (plan->expansion.recipe && !yk_job_start_stage(job, plan->expansion.recipe))
@@ -115,8 +148,38 @@ yoke_status yk_job_adopt(yk_job *job, yk_plan *plan) {
   return YOKE_OK;
 }
 
+static bool let_go_of_plan(yk_job *job, size_t slot_count) {
+  for (; job->use_count > slot_count; job->use_count--) {
+    yk_use *use = &job->uses[job->use_count - 1];
+    if (use->own)
+      yk_list_remove(&use->own->queue, &use->item);
+    yk_data_release(use->own);
+  }
+  for (size_t i = 0; i < job->use_count; i++)
+    job->uses[i].data = job->uses[i].own;
+  yk_plan_release(job->plan);
+  job->plan = NULL;
+  return yk_job_start_stage(job, job->source);
+}
+
+yoke_status yk_job_adopt(yk_job *job, yk_plan *plan) {
+  size_t slot_count = job->use_count;
+  yk_retain(&(job->plan = plan)->refcount);
+  job->capacity_changes = plan->capacity_changes;
+  yoke_status status = take_up(job, plan);
+  if (status != YOKE_OK)
+    yk_depend_on(job->scheduler, let_go_of_plan(job, slot_count));
+  return status;
+}
+
+bool yk_job_drop_plan(yk_job *job) {
+  job->history->runs_in_flight--;
+  job->counts_in_history = false;
+  return let_go_of_plan(job, job->plan->expansion.first_partial);
+}
+
 void yk_job_unbind(yk_job *job) {
-  if (job->uses != job->submitted_uses)
+  if (job->plan && job->uses != job->submitted_uses)
     return_partials(job);
   for (; job->use_count; job->use_count--)
     yk_data_release(job->uses[job->use_count - 1].own);
@@ -132,6 +195,8 @@ void yk_job_unbind(yk_job *job) {
   yk_history_release(job->history);
   job->source = job->recipe = NULL;
   job->history = NULL;
+  yk_values_release(job->values);
+  job->values = NULL;
 }
 
 void yk_job_release(yk_job *job) {
@@ -144,6 +209,14 @@ void yk_job_release(yk_job *job) {
   yk_error_clear(&job->last_refusal);
   yk_error_clear(&job->error);
   yk_error_clear(&job->result);
+  yk_error_clear(&job->inquiry.text);
+  yk_refusal_release(job->refusal);
+  yk_refusal_release(job->unmet);
+  YK_EACH (refusal, job->overwritten)
+    yk_refusal_release(*refusal);
+  free(job->overwritten.items);
+  free(job->followers.items);
+  free(job->origin_states);
   yk_monitor_destroy(&job->monitor);
   free(job->node_states.items);
   free(job->node_operations.items);

@@ -4,6 +4,7 @@
 
 #include "devices/events.h"
 #include "scheduler/plan.h"
+#include "scheduler/values.h"
 
 // What the runs of one graph share, for as long as only values and bindings change. Once submitted
 // it is the loop's.
@@ -28,8 +29,9 @@ typedef enum yk_job_kind {
 } yk_job_kind;
 
 typedef enum yk_job_phase {
-  YK_JOB_WAITING, // For its turn and its kernels.
-  YK_JOB_AWAY,    // At a worker, which plans it or watches its events.
+  YK_JOB_WAITING,   // For its turn and its kernels.
+  YK_JOB_POSTPONED, // Before that, for events: see admission.h.
+  YK_JOB_AWAY,      // At a worker, which plans it.
   YK_JOB_RUNNING,
   YK_JOB_ENDED
 } yk_job_phase;
@@ -49,6 +51,21 @@ typedef struct yk_use {
   yk_data *data; // What its nodes touch: its own, or a temporary that stands in for it.
 } yk_use;
 
+// What holds a job up: see stall.h.
+typedef enum yk_stall_kind {
+  YK_STALL_WORK,       // A device, a build or a plan.
+  YK_STALL_FUNCTION,   // A host function, a task or a callback.
+  YK_STALL_APPLICATION // A hold or an event.
+} yk_stall_kind;
+
+typedef struct yk_stall {
+  yk_stall_kind kind;
+  uint64_t serial; // Of the operation or job that is the cause.
+} yk_stall;
+
+// Jobs are numbered throughout the process, as they are submitted.
+extern _Atomic uint64_t yk_latest_job_serial;
+
 typedef struct yk_job {
   yk_refcount refcount;
   yk_scheduler *scheduler;
@@ -56,11 +73,25 @@ typedef struct yk_job {
   // Set before it is submitted.
   yk_job_kind kind;
   yk_history *history; // Needed if the recipe has kernels.
+  yk_values *values;
   yoke_run_options options;
+  void (*on_end)(struct yk_job *job); // Unless NULL, for the loop, while the job has its data.
   yk_events events;
   yk_error gate_error;
 
-  yk_monitor monitor; // Guards the next two.
+  // Set as it is submitted.
+  uint64_t serial;
+  size_t weight; // This and the next are for backlog.c.
+  bool is_over_bound;
+
+  yk_monitor monitor; // Guards the next three.
+  struct {
+    yk_task task;
+    bool is_open;
+    yk_stall stall;
+    yk_error text;
+    uint64_t expiry;
+  } inquiry;
   atomic_bool is_reported;
   yk_error result; // Fixed from before the callback.
   atomic_bool is_interrupted;
@@ -70,7 +101,7 @@ typedef struct yk_job {
   // The loop's own.
   yk_item item, agenda_item;
   yk_list *agenda; // The list that `agenda_item` is in, or NULL.
-  uint64_t serial, run;
+  uint64_t run;
   yk_job_phase phase;
   yk_recipe *source; // The application's,
   yk_recipe *recipe; // and the one whose nodes are issued.
@@ -88,6 +119,24 @@ typedef struct yk_job {
   yk_table refusals;                 // By node: a bit for each device that refused it.
   yk_error last_refusal;
   struct yk_operation *hold;
+
+  // For replan.c.
+  unsigned capacity_changes; // Of the scheduler, that its plan knows of.
+  bool wants_new_plan;
+  uint8_t *origin_states; // Between two plans.
+
+  // For admission.c.
+  size_t awaited; // Postponed jobs that it follows, and its events as one.
+  bool is_gated;  // Those events are being watched.
+  YK_ARRAY(struct yk_job *) followers;
+  size_t postponed_uses;
+  const struct yk_job *gated_leader; // Scratch for stall.c.
+
+  // For refusal.c. The first two are fixed once it has its result.
+  yk_refusal *refusal, *unmet; // Its own, and one whose bytes it reads.
+  YK_ARRAY(yk_refusal *) overwritten;
+  bool has_written; // A node that writes more than temporaries has started or failed.
+  bool is_refused, is_screened, has_marked;
 
   size_t use_count;
   yk_use *uses; // By slot: those it was submitted with, unless the plan adds some.
@@ -113,16 +162,33 @@ void yk_job_join_queues(yk_job *job);
 void yk_job_leave_queues(yk_job *job);
 
 // Retains the plan, and for a run takes up its pieces, its partials and its stand-ins.
+// After a failure it has no plan.
 yoke_status yk_job_adopt(yk_job *job, yk_plan *plan);
 
+// Undoes that for a run with pieces that is first in its queues. False when out of memory.
+bool yk_job_drop_plan(yk_job *job);
+
 static inline char *yk_job_value(const yk_job *job, const yk_arg *arg) {
-  return job->source->bytes.items + arg->start;
+  return yk_values_find(job->values, job->source, arg);
 }
 
 // The application's node that this one is, or is part of.
 static inline const yk_node *yk_job_origin(const yk_job *job, yoke_node node) {
   return &job->source->nodes.items[job->recipe->nodes.items[node].origin];
 }
+
+// Calls `visitor` for each argument of the node that has one of the modes and is not a temporary,
+// until it returns false.
+typedef bool yk_access_visitor(void *context, yk_data *data, const yk_arg *arg);
+bool yk_job_each_access(const yk_job *job, const yk_recipe *recipe, const yk_node *node,
+                        unsigned modes, yk_access_visitor *visitor, void *context);
+
+// The same for all of the application's nodes.
+bool yk_job_each_footprint(const yk_job *job, unsigned modes, yk_access_visitor *visitor,
+                           void *context);
+
+// Whether the node, or with NULL any of the application's, writes more than temporaries.
+bool yk_job_writes(const yk_job *job, const yk_node *node);
 
 // Makes the recipe the one whose nodes are to be issued. False when out of memory.
 bool yk_job_start_stage(yk_job *job, yk_recipe *recipe);

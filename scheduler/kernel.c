@@ -198,7 +198,7 @@ static void build_instance(yk_task *task) {
   if (--kernel->unbuilt == 0) {
     scheduler->has_builds = true;
     yk_wake_all(&scheduler->monitor);
-    uv_async_send(&scheduler->wake);
+    yk_post_locked(scheduler, NULL, NULL);
   }
   yk_unlock(&scheduler->monitor);
   yk_kernel_release(kernel);

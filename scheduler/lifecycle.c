@@ -1,15 +1,43 @@
 #include "scheduler/lifecycle.h"
 
+#include "scheduler/admission.h"
+#include "scheduler/backlog.h"
 #include "scheduler/gate.h"
 #include "scheduler/host.h"
 #include "scheduler/issue.h"
 #include "scheduler/planning.h"
 #include "scheduler/recovery.h"
+#include "scheduler/refusal.h"
+#include "scheduler/replan.h"
+#include "scheduler/replica.h"
+
+// A run that has yet to write is refused instead, so that it loses nothing. Whatever was issued
+// behind it has to be issued again.
+static void cancel(yk_job *job) {
+  job->is_cancelled = true;
+  if (job->phase != YK_JOB_ENDED && !job->is_refused && !job->has_written &&
+      yk_job_writes(job, NULL)) {
+    yk_error_keep(&job->error, yk_job_cancellation());
+    yk_refuse(job);
+    job->scheduler->needs_rewind |= job->open_operations > 0;
+  }
+  yk_job_poke(job);
+}
+
+static void open_gate(yk_task *task) {
+  yk_job *job = YK_CONTAINER(task, yk_job, task);
+  job->is_gated = false;
+  job->awaited--;
+  if (job->is_interrupted)
+    cancel(job);
+  yk_error_keep(&job->error, yk_error_take(&job->gate_error));
+  yk_job_poke(job);
+}
 
 static void admit(yk_task *task) {
   yk_job *job = YK_CONTAINER(task, yk_job, task);
   yk_scheduler *scheduler = job->scheduler;
-  job->serial = ++scheduler->job_serial;
+  scheduler->job_serial = job->serial;
   job->run = !job->is_internal ? ++scheduler->run_count : 0;
   for (size_t i = 0; i < job->use_count; i++) {
     yk_data *data = job->uses[i].data;
@@ -20,28 +48,29 @@ static void admit(yk_task *task) {
   }
   YK_EACH (kernel, job->recipe->kernels)
     yk_kernel_request(*kernel);
-  yk_list_append(&scheduler->jobs, &job->item);
-  yk_job_join_queues(job);
-  yk_job_poke(job);
+  job->awaited = job->is_gated = job->events.awaited.count && !job->error.status;
+  if (job->is_gated)
+    yk_gate_watch(job, open_gate);
+  yk_admission_begin(job);
 }
 
 void yk_job_submit(yk_job *job) {
   yk_scheduler *scheduler = job->scheduler;
   yk_retain(&job->refcount);
   yk_lock(&scheduler->monitor);
+  job->serial = ++yk_latest_job_serial;
   scheduler->submitted_jobs++;
+  yk_backlog_add(job);
+  yk_post_locked(scheduler, &job->task, admit);
   yk_unlock(&scheduler->monitor);
-  yk_post(scheduler, &job->task, admit);
 }
 
 static void interrupt(yk_task *task) {
   yk_job *job = YK_CONTAINER(task, yk_job, interruption);
-  if (job->hold) {
+  if (job->hold)
     yk_host_end(job->hold);
-  } else {
-    job->is_cancelled = true;
-    yk_job_poke(job);
-  }
+  else
+    cancel(job);
   yk_job_release(job);
 }
 
@@ -65,6 +94,11 @@ static void end(yk_job *job) {
     job->history->last_length = uv_hrtime() - job->began;
     yk_jobs_resume_deferred(scheduler);
   }
+  yk_admission_end(job);
+  if (job->kind == YK_JOB_WITHDRAWAL) // The memory may be wrapped again while graphs keep the data.
+    yk_views_drop(job->uses[0].own);
+  if (job->on_end)
+    job->on_end(job);
   yk_recovery_destroy(job->recovery);
   yk_job_unbind(job);
   yk_lock(&scheduler->monitor);
@@ -101,25 +135,36 @@ static void report_if_cancelled(yk_job *job) {
 
 static void begin_recovery(yk_job *job) {
   if (!job->options.recoverable || job->recovery || job->cursor || job->is_cancelled ||
-      !job->undone_nodes)
+      job->is_refused || !job->undone_nodes)
     return;
   yk_error_keep(&job->error, yk_recovery_begin(job));
   if (job->error.status)
-    job->cursor = job->recipe->nodes.count;
+    yk_refuse_whole(job);
 }
 
 // Returns how many nodes it issued.
 static size_t advance(yk_job *job, size_t limit) {
+  if (job->phase == YK_JOB_POSTPONED && !yk_admission_continue(job)) {
+    report_if_cancelled(job);
+    return 0;
+  }
   if (job->scheduler->is_broken) {
     abandon(job);
     return 0;
   }
   report_if_cancelled(job);
-  if (job->phase == YK_JOB_WAITING && !job->blocked && yk_gate_is_open(job))
-    yk_planning_begin(job);
-  if (job->phase != YK_JOB_RUNNING)
+  if (job->wants_new_plan && (job->open_operations || job->blocked))
     return 0;
-  begin_recovery(job);
+  if (job->wants_new_plan)
+    yk_replan_begin(job);
+  if (job->phase == YK_JOB_WAITING && !job->blocked)
+    yk_planning_begin(job);
+  if (job->phase != YK_JOB_RUNNING || (job->is_refused && job->blocked))
+    return 0;
+  if (!job->blocked) {
+    begin_recovery(job);
+    yk_refusals_screen(job);
+  }
   size_t issued = job->blocked ? 0 : yk_issue(job, limit);
   if (job->cursor < job->recipe->nodes.count) {
     if (!job->blocked && !job->agenda)
@@ -127,7 +172,7 @@ static size_t advance(yk_job *job, size_t limit) {
   } else if (job->open_operations) {
     if (!job->recovery)
       yk_job_leave_queues(job);
-  } else if (job->recovery && yk_recovery_continue(job)) {
+  } else if (job->recovery && !job->is_refused && yk_recovery_continue(job)) {
     yk_job_poke(job);
   } else if (!job->scheduler->is_broken) {
     end(job);

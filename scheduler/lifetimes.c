@@ -10,7 +10,8 @@
 #define LEAST_SAVED_SHARE 0.3
 
 enum {
-  REUSES = 4
+  REUSES = 4,
+  LEAST_SPARSE_BYTES = 4 << 20
 };
 
 typedef struct walk {
@@ -127,7 +128,7 @@ static bool may_overflow(const walk *self) {
   for (size_t slot = 0; slot < self->request->slot_count; slot++)
     total += 2 * (double)self->request->origins[slot].size;
   for (size_t i = 0; context_of(self, i); i++)
-    if (!context_of(self, i)->shares_memory && total > (double)context_of(self, i)->memory_bytes)
+    if (!context_of(self, i)->shares_memory && total > (double)self->request->capacities[i])
       return true;
   return false;
 }
@@ -142,13 +143,42 @@ static bool find_next_uses(walk *self, yk_schedule *schedule) {
          visit_run(self, 0);
 }
 
+// A buffer is used no more than the sum of its arguments' spans, or than the span of them all.
+static bool find_sparse(const yk_plan_request *request, yk_lifetimes *lifetimes) {
+  bool has_large = false;
+  for (size_t slot = 0; slot < request->slot_count; slot++)
+    has_large |= request->origins[slot].size >= LEAST_SPARSE_BYTES;
+  if (!has_large)
+    return true;
+  struct use {
+    size_t start, end, sum;
+  } *uses = calloc(request->slot_count, sizeof *uses);
+  bool done = uses && (lifetimes->is_sparse = calloc(request->slot_count, sizeof(bool)));
+  YK_EACH (arg, request->recipe->args)
+    if (done && arg->kind == YOKE_ARG_BUFFER && arg->region.rows) {
+      struct use *use = &uses[arg->slot];
+      size_t start = arg->region.offset, end = yk_region_end(arg->region);
+      *use = (struct use){use->sum ? YK_MIN(use->start, start) : start, YK_MAX(use->end, end),
+                          YK_MIN(use->sum + end - start, PTRDIFF_MAX)};
+    }
+  for (size_t slot = 0; done && slot < request->slot_count; slot++) {
+    size_t size = request->origins[slot].size;
+    lifetimes->is_sparse[slot] =
+        size >= LEAST_SPARSE_BYTES &&
+        YK_MIN(uses[slot].sum, uses[slot].end - uses[slot].start) < size / YK_SPARSE_SHARE;
+  }
+  free(uses);
+  return done;
+}
+
 bool yk_lifetimes_find(const yk_plan_request *request, yk_schedule *schedule,
                        yk_lifetimes *lifetimes) {
   walk self = {.request = request, .schedule = schedule, .lifetimes = lifetimes};
-  bool done = order_for_temporaries(request, schedule, lifetimes) &&
+  bool done = find_sparse(request, lifetimes) &&
+              order_for_temporaries(request, schedule, lifetimes) &&
               (!may_overflow(&self) || visit_run(&self, 0));
   for (size_t i = 0; context_of(&self, i); i++) {
-    uint64_t memory = context_of(&self, i)->memory_bytes;
+    uint64_t memory = request->capacities[i];
     lifetimes->cramped |= (uint64_t)(self.widened[i] > memory) << i;
     lifetimes->reusing |= (uint64_t)(self.touched[i] > REUSES * (double)self.needed[i]) << i;
     lifetimes->tight |= (uint64_t)(self.widened[i] > memory && self.needed[i] > memory) << i;
@@ -161,4 +191,5 @@ bool yk_lifetimes_find(const yk_plan_request *request, yk_schedule *schedule,
 void yk_lifetimes_destroy(yk_lifetimes *lifetimes) {
   free(lifetimes->stand_ins);
   free(lifetimes->next_uses);
+  free(lifetimes->is_sparse);
 }

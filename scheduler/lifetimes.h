@@ -5,6 +5,10 @@
 
 #include "scheduler/request.h"
 
+enum {
+  YK_SPARSE_SHARE = 8
+};
+
 typedef struct yk_lifetimes {
   uint32_t *stand_ins; // By slot: the one whose data it uses. NULL if that is always its own.
   uint64_t cramped;    // A bit for each device without room for the whole of every buffer it uses,
@@ -15,6 +19,7 @@ typedef struct yk_lifetimes {
   // By argument on a tight device: the position in the order where its bytes are next used there. A
   // position past the end is in the next run.
   uint32_t *next_uses;
+  bool *is_sparse; // By slot, or NULL: a large buffer of which under 1 / YK_SPARSE_SHARE is used.
 } yk_lifetimes;
 
 // If a device is tight, or temporaries can then share much more, the schedule's order becomes
@@ -26,6 +31,10 @@ void yk_lifetimes_destroy(yk_lifetimes *lifetimes);
 
 static inline uint32_t yk_lifetimes_stand_in(const yk_lifetimes *lifetimes, size_t slot) {
   return lifetimes->stand_ins ? lifetimes->stand_ins[slot] : (uint32_t)slot;
+}
+
+static inline bool yk_lifetimes_is_sparse(const yk_lifetimes *lifetimes, size_t slot) {
+  return lifetimes->is_sparse && lifetimes->is_sparse[slot];
 }
 
 #endif

@@ -1,5 +1,6 @@
 #include "scheduler/loop.h"
 
+#include "base/process.h"
 #include "scheduler/dispatch.h"
 #include "scheduler/faults.h"
 #include "scheduler/lifecycle.h"
@@ -83,8 +84,44 @@ static void set_timers(yk_scheduler *scheduler) {
     uv_timer_start(&scheduler->trim, on_trim, TRIM_MILLISECONDS, 0);
 }
 
+// Returns whether it left commands over.
+static bool start_work(yk_scheduler *scheduler) {
+  bool is_unfinished = false;
+  yk_jobs_advance(scheduler, scheduler->operations.first ? NODES_PER_TURN : NODES_TO_START);
+  settle(scheduler);
+  for (size_t i = 0; i < scheduler->station_count; i++)
+    is_unfinished |= !yk_dispatch(scheduler, i);
+  for (size_t i = 0; scheduler->station_count > 1 && i < scheduler->station_count; i++)
+    if (yk_steal_for(scheduler, i))
+      is_unfinished |= !yk_dispatch(scheduler, i);
+  return is_unfinished;
+}
+
+static bool is_paused(yk_scheduler *scheduler) {
+  uint64_t end = scheduler->paused_until, now = end ? uv_hrtime() : 0;
+  if (now < end && end != YK_NEVER)
+    uv_timer_start(&scheduler->watchdog, on_watchdog, (end - now) / YK_MILLISECOND + 1, 0);
+  return now < end;
+}
+
+static void publish_state(yk_scheduler *scheduler) {
+  yk_motion motion = scheduler->sent_operations || scheduler->has_work_left ||
+                             scheduler->plannings || scheduler->host_copies
+                         ? YK_MOVING
+                     : scheduler->working_operations ? YK_IN_FUNCTIONS
+                                                     : YK_STILL;
+  yk_lock(&scheduler->monitor);
+  if (!scheduler->inbox.first && !scheduler->has_builds)
+    scheduler->motion = motion;
+  if (!scheduler->inbox.first && !scheduler->submitted_jobs) {
+    scheduler->is_at_rest = true;
+    yk_wake_all(&scheduler->monitor);
+  }
+  yk_unlock(&scheduler->monitor);
+}
+
 static void turn(yk_scheduler *scheduler) {
-  bool was_busy = scheduler->sent_operations, is_unfinished = false;
+  bool was_busy = scheduler->sent_operations;
   size_t were_working = scheduler->working_operations;
   read_inbox(scheduler);
   was_busy |= scheduler->working_operations < were_working;
@@ -93,34 +130,26 @@ static void turn(yk_scheduler *scheduler) {
   settle(scheduler);
   yk_faults_check_silence(scheduler);
   settle(scheduler);
-  yk_jobs_advance(scheduler, scheduler->operations.first ? NODES_PER_TURN : NODES_TO_START);
-  settle(scheduler);
-  for (size_t i = 0; i < scheduler->station_count; i++)
-    is_unfinished |= !yk_dispatch(scheduler, i);
-  for (size_t i = 0; scheduler->station_count > 1 && i < scheduler->station_count; i++)
-    if (yk_steal_for(scheduler, i))
-      is_unfinished |= !yk_dispatch(scheduler, i);
+  bool may_start = !is_paused(scheduler), is_unfinished = may_start && start_work(scheduler);
   if (!scheduler->sent_operations &&
       (scheduler->is_broken ? !scheduler->working_operations : was_busy))
     yk_jobs_resume_deferred(scheduler);
   set_timers(scheduler);
-  scheduler->has_work_left = is_unfinished || scheduler->runnable.first ||
+  scheduler->has_work_left = is_unfinished || (may_start && scheduler->runnable.first) ||
                              scheduler->retirable.first || scheduler->needs_rewind;
   scheduler->spin_end = scheduler->may_spin ? uv_hrtime() + YK_SPIN_TIME : 0;
   if (scheduler->has_work_left || scheduler->may_spin)
     uv_idle_start(&scheduler->resume, on_resume);
-  yk_lock(&scheduler->monitor);
-  if (!scheduler->inbox.first && !scheduler->submitted_jobs) {
-    scheduler->is_at_rest = true;
-    yk_wake_all(&scheduler->monitor);
-  }
-  yk_unlock(&scheduler->monitor);
+  publish_state(scheduler);
 }
 
 yoke_status yk_loop_open(yk_scheduler *scheduler) {
+  yk_process_reserve_descriptors();
   int error = uv_loop_init(&scheduler->loop);
   if (!error && (error = uv_async_init(&scheduler->loop, &scheduler->wake, on_wake)))
     uv_loop_close(&scheduler->loop);
+  yk_process_release_descriptors();
+  yk_process_claim();
   if (error)
     return YK_FAIL(YOKE_ERROR_SYSTEM, "cannot create the scheduler's loop: %s", uv_strerror(error));
   scheduler->loop.data = scheduler;

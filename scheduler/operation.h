@@ -44,14 +44,16 @@ typedef struct yk_operation {
   bool has_failed;
   bool is_watched; // Something outside its lane waits for it.
   bool is_timed;
-  atomic_uchar open_calls;       // Of a host node: its function, and the task that it starts.
+  bool is_inert;           // It only tells a refused job's node of its skip, and touches no bytes.
+  atomic_uchar open_calls; // Of a host node: its function, and the task that it starts.
   uint32_t blockers, unretired;  // Predecessors that keep it from starting, and from retiring.
   uint64_t after[YK_LANE_COUNT]; // As in a command.
   uint64_t sequence;             // In its lane, or 0 until sent.
   double seconds;                // Predicted, and then measured if it is timed.
   double window_seconds;
-  uint64_t not_before; // When its predecessors ended, in the profile.
-  yk_chain chain;      // The longest that leads to it, for the profile.
+  uint64_t not_before;              // When its predecessors ended, in the profile.
+  yk_chain chain;                   // The longest that leads to it, for the profile.
+  const struct yk_operation *cause; // Scratch for stall.c.
   yk_times times;
   yk_error error;
   yk_transfer transfer;
@@ -94,6 +96,13 @@ static inline const yk_node *yk_operation_node(const yk_operation *operation) {
   return &operation->job->recipe->nodes.items[operation->node];
 }
 
+// For a node that starts or fails, after which what it writes cannot be taken back.
+static inline void yk_operation_commit(const yk_operation *operation) {
+  yk_job *job = operation->job;
+  if (!job->has_written && !operation->is_inert)
+    job->has_written = yk_job_writes(job, yk_operation_node(operation));
+}
+
 // Where a node's operation reads or writes argument `index`, whose buffer is `data`.
 static inline yk_replica *yk_operation_place(const yk_operation *operation, size_t index,
                                              yk_data *data) {
@@ -111,15 +120,12 @@ typedef struct yk_access {
 
 // Calls `visitor` for each buffer argument of a node's operation that has one of the modes, until
 // it returns false.
-#define YK_MODE(mode) (1u << (mode))
-#define YK_WRITES (YK_MODE(YOKE_READ_WRITE) | YK_MODE(YOKE_DISCARD))
-#define YK_READS (YK_MODE(YOKE_READ_WRITE) | YK_MODE(YOKE_READ))
 static inline bool yk_operation_each_access(yk_operation *operation, unsigned modes,
                                             bool (*visitor)(yk_access *)) {
   const yk_job *job = operation->job;
   const yk_node *node = yk_operation_node(operation);
   const yk_arg *args = yk_node_args(job->recipe, node);
-  for (size_t i = 0; i < node->arg_count; i++) {
+  for (size_t i = 0; i < node->arg_count && !operation->is_inert; i++) {
     if (!(modes & YK_MODE(args[i].mode)) || !yk_arg_touches(node, &args[i]))
       continue;
     yk_data *data = job->uses[args[i].slot].data;

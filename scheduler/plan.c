@@ -35,9 +35,13 @@ static yoke_status classify(yk_plan *plan, const yk_recipe *recipe, yoke_node in
                             yk_table *known_classes) {
   const yk_node *node = &recipe->nodes.items[index];
   yk_class own = {0};
-  if (yk_node_needs_device(node)) {
-    own = (yk_class){.kernel = node->kernel, .work = node->range.work};
-    YK_TRY(yk_fit_devices(recipe, index, &own.able));
+  yoke_status status =
+      yk_node_needs_device(node) ? yk_fit_devices(recipe, index, &own.able) : YOKE_OK;
+  if (status != YOKE_ERROR_MEMORY || !yk_node_may_run_on_host(node))
+    YK_TRY(status);
+  if (own.able) {
+    own.kernel = node->kernel;
+    own.work = node->range.work;
     uint64_t wanted = node->wanted ? own.able & UINT64_C(1) << (node->wanted - 1) : 0;
     own.offered = wanted ? wanted : own.able;
   }
@@ -123,8 +127,9 @@ static double least_seconds(const yk_plan *plan) {
 }
 
 // What other graphs keep on a device can be evicted, so all of its memory counts.
-static void describe_machine(const yk_scheduler *scheduler, bool has_capacities,
+static void describe_machine(const yk_plan_request *request, bool has_capacities,
                              yk_planner_device *devices) {
+  const yk_scheduler *scheduler = request->scheduler;
   uint32_t host = (uint32_t)scheduler->station_count;
   for (uint32_t i = 0; i <= host; i++) {
     devices[i] = (yk_planner_device){.memory = host, .capacity = INFINITY};
@@ -132,8 +137,7 @@ static void describe_machine(const yk_scheduler *scheduler, bool has_capacities,
       continue;
     devices[i].memory = i;
     if (has_capacities)
-      devices[i].capacity =
-          YK_PLANNED_MEMORY * (double)scheduler->stations[i].context->memory_bytes;
+      devices[i].capacity = YK_PLANNED_MEMORY * (double)request->capacities[i];
   }
 }
 
@@ -149,7 +153,7 @@ static bool solve(yk_plan *plan, const yk_plan_request *request) {
     bool keeps_in_place =
         !request->options.round_robin &&
         yk_residency_pays(edges, links + (count - 1) * count, count - 1, least_seconds(plan));
-    describe_machine(request->scheduler, keeps_in_place, devices);
+    describe_machine(request, keeps_in_place, devices);
     plan->is_packed = keeps_in_place && yk_residency_needs_several(edges, devices, count - 1);
     yk_problem problem = {.device_count = (uint32_t)count,
                           .devices = devices,
@@ -232,6 +236,7 @@ static yoke_status create(const yk_plan_request *request, bool may_spread,
     return YK_OUT_OF_MEMORY();
   plan->device_count = request->scheduler->station_count + 1;
   plan->losses = request->losses;
+  plan->capacity_changes = request->capacity_changes;
   yoke_status status = request->recipe->has_splits ? fill_expanded(plan, request, may_spread, check)
                                                    : fill(plan, request);
   if (status == YOKE_OK)

@@ -30,10 +30,10 @@ typedef struct yk_plan {
   uint32_t *node_class;
   YK_ARRAY(yk_class) classes;
   double *class_seconds;
-  yk_dependencies dependencies; // Only if asked for.
-  size_t device_count;          // With the host.
-  unsigned losses;              // Of the scheduler, when it was made.
-  bool is_guess;                // Some class had not been measured on a device that got it.
+  yk_dependencies dependencies;      // Only if asked for.
+  size_t device_count;               // With the host.
+  unsigned losses, capacity_changes; // Of the scheduler, when it was made.
+  bool is_guess;                     // Some class had not been measured on a device that got it.
   bool is_packed;    // It keeps inputs in place that no one memory holds, so any change moves many.
   bool moves_inputs; // Where the data lay may have swayed it.
   double planning_seconds;

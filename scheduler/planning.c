@@ -1,5 +1,8 @@
 #include "scheduler/planning.h"
 
+#include "scheduler/capacity.h"
+#include "scheduler/refusal.h"
+#include "scheduler/replan.h"
 #include "scheduler/replica.h"
 #include "scheduler/split/check.h"
 
@@ -42,7 +45,8 @@ static bool has_choice(const yk_scheduler *scheduler) {
 static bool still_holds(const yk_job *job) {
   const yk_history *history = job->history;
   const yk_plan *plan = history->plan;
-  if (!plan || plan->losses != job->scheduler->losses || job->kind == YK_JOB_PLAN)
+  if (!plan || plan->losses != job->scheduler->losses ||
+      plan->capacity_changes != job->scheduler->capacity_changes || job->kind == YK_JOB_PLAN)
     return false;
 
   if (!has_choice(job->scheduler))
@@ -72,7 +76,12 @@ static bool is_too_far_ahead(const yk_job *job) {
 
 static void start_running(yk_job *job) {
   job->phase = YK_JOB_RUNNING;
-  if (job->error.status || job->kind == YK_JOB_PLAN)
+  yk_replan_resume(job);
+  if (job->has_written) // It has been planned before, and fails only what is left.
+    job->is_cancelled |= !job->plan;
+  else if (job->error.status && !job->plan)
+    yk_refuse_whole(job);
+  else if (job->kind == YK_JOB_PLAN)
     job->cursor = job->recipe->nodes.count;
   yk_job_poke(job);
 }
@@ -196,8 +205,11 @@ static void plan_anew(yk_job *job) {
                   .margin = SEVERAL_DEVICES_MARGIN},
       .runs = job->history->runs,
       .losses = scheduler->losses,
+      .capacity_changes = scheduler->capacity_changes,
       .keeps_dependencies = job->kind == YK_JOB_PLAN};
   scheduler->turn = (uint32_t)((scheduler->turn + count) % scheduler->station_count);
+  for (size_t i = 0; i < scheduler->station_count; i++)
+    planning->request.capacities[i] = scheduler->stations[i].capacity;
 
   if (!describe_data(planning, is_inline)) {
     yk_error_keep(&planning->error, YK_OUT_OF_MEMORY());
@@ -219,10 +231,11 @@ static bool needs_plan(const yk_job *job) {
 }
 
 void yk_planning_begin(yk_job *job) {
+  yk_capacity_expire(job);
   bool is_built = true;
   YK_EACH (kernel, job->recipe->kernels)
     is_built &= yk_kernel_request(*kernel);
-  if (job->error.status || job->is_cancelled || !needs_plan(job))
+  if ((job->error.status && !job->origin_states) || job->is_cancelled || !needs_plan(job))
     start_running(job);
   else if (!is_built || is_too_far_ahead(job))
     yk_job_defer(job);

@@ -18,6 +18,12 @@ typedef struct yk_arg {
   };
 } yk_arg;
 
+// Sets of modes.
+#define YK_MODE(mode) (1u << (mode))
+#define YK_WRITES (YK_MODE(YOKE_READ_WRITE) | YK_MODE(YOKE_DISCARD))
+#define YK_ANY_MODE (YK_WRITES | YK_MODE(YOKE_READ))
+#define YK_READS (YK_MODE(YOKE_READ_WRITE) | YK_MODE(YOKE_READ))
+
 typedef enum yk_rule_kind {
   YK_RULE_WHOLE,
   YK_RULE_SLICED,
@@ -53,6 +59,15 @@ typedef enum yk_node_kind {
   YK_NODE_ASYNC,
   YK_NODE_HOLD // A host node that lasts until the application ends it.
 } yk_node_kind;
+
+// The third argument of a copy or a fill, as in builtin.cl.
+typedef struct yk_builtin_shape {
+  uint64_t row_bytes, rows, pitch;
+  union {
+    uint64_t source_row_bytes, pattern_size;
+  };
+  uint64_t source_pitch;
+} yk_builtin_shape;
 
 typedef struct yk_node {
   uint8_t kind;
@@ -139,6 +154,11 @@ static inline yk_window yk_arg_window(const yk_recipe *recipe, const yk_arg *arg
 // Otherwise it runs on the host, or is a launch that does nothing.
 static inline bool yk_node_needs_device(const yk_node *node) {
   return node->kernel && node->range.work > 0;
+}
+
+// If no device has room for it.
+static inline bool yk_node_may_run_on_host(const yk_node *node) {
+  return (node->kind == YK_NODE_COPY || node->kind == YK_NODE_FILL) && node->pin == YK_ON_HOST;
 }
 
 static inline bool yk_arg_touches(const yk_node *node, const yk_arg *arg) {

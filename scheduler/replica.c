@@ -1,5 +1,7 @@
 #include "scheduler/replica.h"
 
+#include "scheduler/view.h"
+
 #include <unistd.h>
 
 static size_t page_bytes(void) {
@@ -26,14 +28,17 @@ static size_t count_through(const yk_holdings *holdings, size_t offset) {
 yk_replica *yk_replica_find(const yk_data *data, size_t device, yk_extent extent) {
   const yk_holdings *holdings = &data->holdings[device];
   yoke_region wanted = extent.region;
-  if (wanted.rows == 1 && holdings->whole[extent.is_view])
-    return holdings->whole[extent.is_view];
+  yk_replica *whole = holdings->whole[extent.is_view];
+  if (wanted.rows == 1 && whole && yk_extent_allows(extent, whole->storage->size))
+    return whole;
   size_t end = yk_region_end(wanted);
   for (size_t i = count_through(holdings, wanted.offset); i-- > 0;) {
     yk_replica *replica = holdings->replicas.items[i];
     yoke_region held = replica->region;
     if (wanted.rows > 1 ? held.offset != wanted.offset : held.offset + holdings->longest < end)
       break;
+    if (!yk_extent_allows(extent, replica->storage->size))
+      continue;
     // A copy that starts at an odd byte would misalign the bytes after it.
     bool is_aligned =
         extent.is_view || held.offset == wanted.offset || held.offset % YK_VECTOR_ALIGNMENT == 0;
@@ -87,16 +92,22 @@ yk_replica *yk_replica_create(yk_data *data, size_t device, yk_extent extent,
     return NULL;
   *replica =
       (yk_replica){.place = replica, .data = data, .device = (int)device, .region = extent.region};
-  size_t size = yk_region_bytes(extent.region), page = page_bytes();
+  size_t size = yk_region_bytes(extent.region);
   char *start = NULL;
   if (extent.is_view) {
     replica->place = &data->home;
-    replica->lead = (uintptr_t)(data->bytes + extent.region.offset) % page;
+    replica->addresses = yk_view_addresses(data, device, extent.region);
+    replica->lead = (uintptr_t)data->bytes + extent.region.offset - replica->addresses.offset;
     start = data->bytes + extent.region.offset - replica->lead;
-    size = (replica->lead + size + page - 1) / page * page;
+    size = replica->addresses.row_bytes;
   }
+  uint64_t none = 0;
   if (!YK_RESERVE(holdings->replicas, holdings->replicas.count + 1) ||
-      !(replica->storage = obtain_storage(station, size, start, spare_bytes))) {
+      (extent.is_view && !yk_view_add(station, replica)) ||
+      !(replica->storage =
+            obtain_storage(station, size, start, extent.limit ? &none : spare_bytes))) {
+    if (extent.is_view)
+      yk_view_remove(station, replica);
     free(replica);
     return NULL;
   }
@@ -106,6 +117,7 @@ yk_replica *yk_replica_create(yk_data *data, size_t device, yk_extent extent,
   if (!extent.is_view) {
     yk_list_append(&station->copies, &replica->item);
     station->used_bytes += replica->storage->size;
+    holdings->copied_bytes += size;
     yk_tally_usage(&data->scheduler->tally, device, station->used_bytes);
   }
   return replica;
@@ -115,8 +127,8 @@ static yk_station *station_of(const yk_replica *replica) {
   return &replica->data->scheduler->stations[replica->device];
 }
 
-static bool is_copy(const yk_replica *replica) {
-  return replica && replica->place->device != YK_ON_HOST;
+static bool is_view(const yk_replica *replica) {
+  return replica->place != replica;
 }
 
 static yk_list *list_of(const yk_replica *replica) {
@@ -131,18 +143,20 @@ static void file_anew(yk_replica *replica, bool is_leaving) {
 }
 
 void yk_replica_enter(yk_replica *replica) {
-  if (!is_copy(replica) || replica->users++)
+  if (!replica || replica->device == YK_ON_HOST || replica->users++ || is_view(replica))
     return;
   file_anew(replica, replica->is_leaving);
   station_of(replica)->busy_replicas++;
 }
 
 bool yk_replica_leave(yk_replica *replica) {
-  if (!is_copy(replica) || --replica->users)
+  if (!replica || replica->device == YK_ON_HOST || --replica->users)
     return false;
   yk_station *station = station_of(replica);
-  station->busy_replicas--;
-  file_anew(replica, replica->is_leaving);
+  if (!is_view(replica)) {
+    station->busy_replicas--;
+    file_anew(replica, replica->is_leaving);
+  }
   bool is_awaited = station->is_short;
   station->is_short = false;
   return is_awaited;
@@ -162,6 +176,33 @@ void yk_replica_uncount(yk_replica *replica) {
   station_of(replica)->used_bytes -= replica->storage->size;
 }
 
+static void unfile(yk_replica *replica) {
+  yk_holdings *holdings = &replica->data->holdings[replica->device];
+  size_t index = count_through(holdings, replica->region.offset) - 1;
+  while (holdings->replicas.items[index] != replica)
+    index--;
+  yk_replica **at = holdings->replicas.items + index;
+  memmove(at, at + 1, (--holdings->replicas.count - index) * sizeof *at);
+  if (holdings->whole[is_view(replica)] == replica)
+    holdings->whole[is_view(replica)] = NULL;
+}
+
+void yk_view_drop(yk_replica *view) {
+  unfile(view);
+  yk_view_remove(station_of(view), view);
+  yk_dispatcher_dispose(station_of(view)->dispatcher, &view->storage->disposal);
+  free(view);
+}
+
+void yk_views_drop(yk_data *data) {
+  for (size_t device = 0; device < data->scheduler->station_count; device++)
+    for (size_t i = data->holdings[device].replicas.count; i-- > 0;) {
+      yk_replica *replica = data->holdings[device].replicas.items[i];
+      if (is_view(replica) && !replica->users)
+        yk_view_drop(replica);
+    }
+}
+
 bool yk_replica_remove(yk_replica *replica) {
   yk_data *data = replica->data;
   yk_station *station = station_of(replica);
@@ -169,14 +210,8 @@ bool yk_replica_remove(yk_replica *replica) {
       !yk_region_map_update(&data->scoreboard, replica->region, yk_marks_remove_place, replica) ||
       !yk_region_map_update(&data->ledger, replica->region, yk_marks_remove_place, replica))
     return false;
-  yk_holdings *holdings = &data->holdings[replica->device];
-  size_t index = count_through(holdings, replica->region.offset) - 1;
-  while (holdings->replicas.items[index] != replica)
-    index--;
-  yk_replica **at = holdings->replicas.items + index;
-  memmove(at, at + 1, (--holdings->replicas.count - index) * sizeof *at);
-  if (holdings->whole[false] == replica)
-    holdings->whole[false] = NULL;
+  unfile(replica);
+  data->holdings[replica->device].copied_bytes -= yk_region_bytes(replica->region);
   yk_replica_uncount(replica);
   station->spare_storages.items[station->spare_storages.count++] = replica->storage;
   yk_list_append(&data->scheduler->removed_replicas, &replica->item);

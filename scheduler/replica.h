@@ -9,16 +9,22 @@
 typedef struct yk_extent {
   yoke_region region;
   bool is_view;
+  size_t limit; // On the size of its storage, or 0.
 } yk_extent;
 
-// The most that a replica for it allocates. A view is widened to whole pages, which drivers need
-// in order to work in place.
+static inline bool yk_extent_allows(yk_extent extent, size_t size) {
+  return !extent.limit || size <= extent.limit;
+}
+
+// The most that a replica for it allocates. A view may be widened to whole pages, which some
+// drivers need in order to work in place.
 size_t yk_extent_bytes(yk_extent extent);
 
 yk_replica *yk_replica_find(const yk_data *data, size_t device, yk_extent extent);
 
-// Counts against the device's memory from now, though the driver is asked at first use. It may take
-// larger storage, out of `spare_bytes`. NULL when out of host memory.
+// A view overlaps no other. A copy counts against the device's memory from now, though the driver
+// is asked at first use. It may take larger storage, out of `spare_bytes`. NULL when out of host
+// memory.
 yk_replica *yk_replica_create(yk_data *data, size_t device, yk_extent extent,
                               uint64_t *spare_bytes);
 
@@ -34,6 +40,10 @@ void yk_replica_uncount(yk_replica *replica);
 // Frees an idle copy, and takes it off the buffer's maps. False when out of memory. Its storage is
 // kept for a new copy of about its size, since some drivers stop the device to free or allocate.
 bool yk_replica_remove(yk_replica *replica);
+// Frees an idle view, or all that the data has.
+void yk_view_drop(yk_replica *view);
+void yk_views_drop(yk_data *data);
+
 void yk_replicas_drop_spares(yk_station *station);
 void yk_replicas_free_removed(yk_scheduler *scheduler);
 

@@ -28,7 +28,8 @@ typedef struct yk_plan_request {
   float *shares; // With split launches, [slot * stations + device]: how the data were last cut.
   yk_planner_options options;
   uint64_t runs; // Of the graph so far.
-  unsigned losses;
+  unsigned losses, capacity_changes;
+  uint64_t capacities[YOKE_MAX_DEVICES];
   bool keeps_dependencies;
 } yk_plan_request;
 

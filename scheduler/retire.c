@@ -99,6 +99,7 @@ static bool fail_node(yk_operation *operation) {
     job->scheduler->needs_rewind = true;
     return false;
   }
+  yk_operation_commit(operation);
   yk_depend_on(job->scheduler, yk_ledger_forfeit(operation));
   return true;
 }
@@ -147,7 +148,7 @@ void yk_retire_all(yk_scheduler *scheduler) {
   for (yk_item *item; (item = yk_list_take(&scheduler->retirable));) {
     yk_operation *operation = YK_CONTAINER(item, yk_operation, task.item);
     if (operation->state == YK_OPERATION_WAITING) {
-      if (scheduler->is_broken)
+      if (scheduler->is_broken || (operation->job->is_refused && scheduler->needs_rewind))
         continue; // The rewind that is due drops it.
       operation->has_failed |= operation->job->is_cancelled && !operation->transfer.data;
     }

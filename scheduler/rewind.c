@@ -1,5 +1,6 @@
 #include "scheduler/rewind.h"
 
+#include "scheduler/capacity.h"
 #include "scheduler/scoreboard.h"
 
 // An operation that has started follows only others that have, so those that stay are a beginning
@@ -62,10 +63,13 @@ void yk_rewind(yk_scheduler *scheduler) {
     yk_depend_on(scheduler, reset_scoreboards(scheduler));
   drop_waiting(scheduler);
   scheduler->needs_rewind = false;
+  yk_capacity_settle(scheduler);
   YK_LIST_EACH (job, scheduler->jobs, yk_job, item)
     yk_job_leave_queues(job);
   YK_LIST_EACH (job, scheduler->jobs, yk_job, item) {
-    yk_job_join_queues(job);
+    job->is_screened = job->wants_new_plan = false;
+    if (job->phase != YK_JOB_POSTPONED)
+      yk_job_join_queues(job);
     yk_job_poke(job);
   }
 }

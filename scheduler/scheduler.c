@@ -3,7 +3,9 @@
 #include "scheduler/costs.h"
 #include "scheduler/loop.h"
 #include "scheduler/operation.h"
+#include "scheduler/pause.h"
 #include "scheduler/replica.h"
+#include "scheduler/stall.h"
 
 // How long teardown waits for the thread of a device that was lost, which may hang in its driver.
 #define LOST_DEVICE_SECONDS 1.0
@@ -20,6 +22,7 @@ yoke_status yk_scheduler_create(const yoke_runtime_options *options, yk_log *log
   scheduler->options = *options;
   scheduler->log = log;
   yk_monitor_init(&scheduler->monitor);
+  yk_monitor_init(&scheduler->gate.monitor);
   uv_mutex_init(&scheduler->costs_mutex);
   uv_mutex_init(&scheduler->relatives_mutex);
   uv_mutex_init(&scheduler->sources_mutex);
@@ -37,6 +40,7 @@ yoke_status yk_scheduler_add(yk_scheduler *scheduler, yk_context *context) {
   yk_station *station = &scheduler->stations[scheduler->station_count];
   YK_TRY(yk_dispatcher_start(context, &scheduler->wake, scheduler->log, &station->dispatcher));
   station->context = context; // The dispatcher's reference serves.
+  station->capacity = context->memory_bytes;
   station->staging = yk_dispatcher_staging(station->dispatcher);
   scheduler->tally.device_count = ++scheduler->station_count;
   return YOKE_OK;
@@ -72,7 +76,10 @@ static bool await_rest(yk_scheduler *scheduler, uint64_t deadline) {
 }
 
 void yk_scheduler_drain(yk_scheduler *scheduler) {
-  await_rest(scheduler, YK_NEVER);
+  yk_pause_yield(scheduler);
+  for (uint64_t start = uv_hrtime(), length = YK_FIRST_REMINDER;
+       !await_rest(scheduler, start + length); length *= 2)
+    yk_stall_log_oldest(scheduler);
   yk_workers_drain(&scheduler->callbacks, YK_NEVER);
 }
 
@@ -121,6 +128,8 @@ void yk_scheduler_destroy(yk_scheduler *scheduler) {
   uv_mutex_destroy(&scheduler->relatives_mutex);
   uv_mutex_destroy(&scheduler->sources_mutex);
   uv_mutex_destroy(&scheduler->costs_mutex);
+  yk_table_clear(&scheduler->postponed);
+  yk_monitor_destroy(&scheduler->gate.monitor);
   yk_monitor_destroy(&scheduler->monitor);
   free(scheduler);
 }

@@ -44,13 +44,15 @@ static void after_copy(yk_task *task) {
   yk_scheduler *scheduler = operation->job->scheduler;
   yk_station *station = station_of(operation);
   scheduler->working_operations--;
+  scheduler->host_copies--;
   if (operation->lane == YK_LANE_DOWNLOAD) {
     operation->state = YK_OPERATION_ENDED;
     yk_operation_review(operation);
     return;
   }
   operation->state = YK_OPERATION_WAITING;
-  if (station->is_lost || scheduler->is_broken)
+  station->packing_uploads--;
+  if (station->is_lost || station->is_shrinking || scheduler->is_broken)
     scheduler->needs_rewind = true; // Which drops it.
   else
     yk_depend_on(scheduler, yk_heap_push(&station->queues[YK_LANE_UPLOAD].ready, operation->serial,
@@ -67,6 +69,8 @@ static void start_copy(yk_operation *operation) {
   yk_scheduler *scheduler = operation->job->scheduler;
   operation->state = YK_OPERATION_WORKING;
   scheduler->working_operations++;
+  scheduler->host_copies++;
+  station_of(operation)->packing_uploads += operation->lane == YK_LANE_UPLOAD;
   if (yk_region_bytes(operation->transfer.region) > INLINE_BYTES) {
     yk_workers_submit(&scheduler->chores, &operation->task, copy_on_worker);
   } else {

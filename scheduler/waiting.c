@@ -1,10 +1,19 @@
 #include "scheduler/waiting.h"
 
+#include "scheduler/backlog.h"
+#include "scheduler/pause.h"
+#include "scheduler/refusal.h"
+#include "scheduler/stall.h"
+
 // A result passes through three threads, and waking each takes long beside a short run. So with
 // cores to spare, a waiter has them all awake from this long before the expected end to as long
 // after.
 #define LEAST_LEAD (500 * YK_MICROSECOND)
 #define MOST_LEAD (2 * YK_MILLISECOND)
+// How long a wait that has timed out gives the loop to say why.
+#define ANSWER_TIME (10 * YK_MILLISECOND)
+// Another function, a hold or an event that takes this long may be waiting for the host function.
+#define FUNCTION_PATIENCE (250 * YK_MILLISECOND)
 enum {
   LENGTH_PER_LEAD = 32
 };
@@ -41,20 +50,61 @@ static void meet_the_end(yk_job *job, uint64_t deadline) {
   spin_until(job, YK_MIN(deadline, end + lead));
 }
 
+static void sleep_and_log(yk_job *job, uint64_t deadline) {
+  yk_log *log = job->scheduler->log;
+  for (uint64_t start = uv_hrtime(), length = YK_FIRST_REMINDER;
+       log->function && !job->is_reported && start + length < deadline; length *= 2) {
+    sleep_until(job, start + length);
+    yk_stall_kind kind = job->is_reported ? YK_STALL_WORK : yk_stall_of(job, deadline).kind;
+    if (!job->is_reported)
+      yk_log_write(log, kind == YK_STALL_WORK ? YOKE_LOG_INFO : YOKE_LOG_WARNING,
+                   "after %.0f s, %s is still waiting for %s", yk_seconds(length),
+                   job->kind == YK_JOB_HOLD         ? "an acquire"
+                   : job->kind == YK_JOB_WITHDRAWAL ? "a buffer's release"
+                                                    : "a run",
+                   yoke_last_error());
+  }
+  sleep_until(job, deadline);
+}
+
+static yoke_status result_of(yk_job *job) {
+  if (job != job_in_callback && !job->is_reported)
+    yk_stall_of(job, uv_hrtime() + ANSWER_TIME);
+  if (job != job_in_callback && !job->is_reported)
+    return YK_FAIL(YOKE_PENDING, "%s: it waits for %s", yoke_status_text(YOKE_PENDING),
+                   yoke_last_error());
+  yk_refusals_tell(job);
+  return yk_error_raise(&job->result);
+}
+
 yoke_status yk_job_wait(yk_job *job, uint64_t deadline) {
+  yk_pause_yield(job->scheduler);
   if (job != job_in_callback) {
     yk_workers_begin_wait();
     if (job->scheduler->may_spin)
       meet_the_end(job, deadline);
-    sleep_until(job, deadline);
+    sleep_and_log(job, deadline);
     yk_workers_end_wait();
   }
-  return job == job_in_callback || job->is_reported
-             ? yk_error_raise(&job->result)
-             : YK_FAIL(YOKE_PENDING, "%s", yoke_status_text(YOKE_PENDING));
+  return result_of(job);
+}
+
+yoke_status yk_job_wait_in_function(yk_job *job, uint64_t own_serial) {
+  yk_stall_watch watch = {0};
+  yk_workers_begin_wait();
+  for (uint64_t length = 0;
+       !job->is_reported && (watch.stall.kind == YK_STALL_WORK ||
+                             (watch.stall.serial != own_serial && length < FUNCTION_PATIENCE));) {
+    sleep_until(job, uv_hrtime() + (watch.since ? YK_STALL_PERIOD : 0));
+    length = yk_stall_length(job, &watch);
+  }
+  yk_workers_end_wait();
+  return job->is_reported ? result_of(job) : YOKE_PENDING;
 }
 
 static void wake_waiters(yk_job *job) {
+  if (job->weight)
+    yk_backlog_remove(job);
   yk_lock(&job->monitor);
   job->is_reported = true;
   yk_unlock(&job->monitor);
@@ -65,6 +115,8 @@ static void call_back(yk_task *task) {
   yk_job *job = YK_CONTAINER(task, yk_job, report);
   yk_events_signal(&job->events, job->result.status == YOKE_OK);
   job_in_callback = job;
+  if (job->options.callback && !job->options.relayed)
+    yk_refusals_tell(job);
   if (job->options.callback)
     job->options.callback(job->options.user, job->result.status, yk_error_message(&job->result));
   job_in_callback = NULL;

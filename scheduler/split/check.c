@@ -168,6 +168,7 @@ static yoke_status run_expansion(const checker *self, const yk_expansion *expans
   YK_TRY(yk_job_create(self->job->scheduler, YK_JOB_RUN, expansion->recipe, data->items,
                        data->count, &job));
   job->is_internal = true;
+  job->values = yk_values_retain(self->job->values);
   yoke_status status = (job->history = yk_history_create()) ? YOKE_OK : YK_OUT_OF_MEMORY();
   if (status == YOKE_OK) {
     yk_job_submit(job);

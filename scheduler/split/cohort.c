@@ -95,10 +95,11 @@ void yk_cohorts_destroy(yk_cohorts *cohorts) {
   free(cohorts->items);
 }
 
-double yk_cohort_fitting(const yk_cohort *cohort, const yk_context *context) {
-  return context->shares_memory
+double yk_cohort_fitting(const yk_plan_request *request, const yk_cohort *cohort, size_t device) {
+  return request->scheduler->stations[device].context->shares_memory
              ? 1
-             : fmax(YK_PLANNED_MEMORY * (double)context->memory_bytes - cohort->whole_bytes, 0) /
+             : fmax(YK_PLANNED_MEMORY * (double)request->capacities[device] - cohort->whole_bytes,
+                    0) /
                    fmax(cohort->sliced_bytes, 1);
 }
 
@@ -125,7 +126,7 @@ static void add_kernels(const yk_plan_request *request, const yk_cohort *cohort,
 static void add_transfers(const yk_plan_request *request, const yk_cohort *cohort, size_t device,
                           yk_bid *bid) {
   const yk_station *station = &request->scheduler->stations[device];
-  bid->fitting = yk_cohort_fitting(cohort, station->context);
+  bid->fitting = yk_cohort_fitting(request, cohort, device);
   if (station->context->shares_memory)
     return;
   uv_mutex_lock(&request->scheduler->costs_mutex);

@@ -18,7 +18,7 @@ bool yk_cohorts_find(const yk_plan_request *request, yk_cuts *cuts, yk_cohorts *
 void yk_cohorts_destroy(yk_cohorts *cohorts);
 
 // The share whose data the device's memory holds.
-double yk_cohort_fitting(const yk_cohort *cohort, const yk_context *context);
+double yk_cohort_fitting(const yk_plan_request *request, const yk_cohort *cohort, size_t device);
 
 // Returns whether the shares rest on measurements.
 bool yk_cohort_share(const yk_plan_request *request, const yk_cohort *cohort, bool may_spread,

@@ -42,8 +42,9 @@ static size_t longest_chunk(const division *self, const yk_cut *cut, size_t devi
     return as_copies ? YK_MIN(as_views, as_copies) : as_views;
   }
   uint64_t least = yk_grain_bytes(recipe, node, &cut->grain, 1, room),
-           spare = room.memory_bytes - least;
-  bool fits = self->shares[device] <= yk_cohort_fitting(self->cohort, context) * (1 + 1e-4);
+           spare = YK_MAX(self->request->capacities[device], least) - least;
+  bool fits =
+      self->shares[device] <= yk_cohort_fitting(self->request, self->cohort, device) * (1 + 1e-4);
   room.memory_bytes = least + YK_MIN(fits ? spare : spare / CHUNKS_IN_MEMORY, PIPELINED_BYTES);
   return yk_grain_longest(recipe, node, &cut->grain, room);
 }

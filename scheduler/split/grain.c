@@ -26,7 +26,7 @@ static bool is_written(const yk_node *node, const yk_arg *arg) {
 static bool fit_groups(const yk_node *node, yk_grain *grain) {
   yk_node piece = *node;
   if (!node->range.local[0]) {
-    yk_geometry_common_local(node, grain->able, piece.range.local);
+    yk_geometry_common_local(node, grain->able, grain->longest_group, piece.range.local);
     piece.has_chosen_local = true;
   }
   memcpy(grain->local, piece.range.local, sizeof grain->local);
@@ -131,7 +131,8 @@ uint64_t yk_grain_bytes(const yk_recipe *recipe, const yk_node *node, const yk_g
       continue;
     bool is_view = room.shares_memory && args[i].layout != YOKE_LAYOUT_PACKED;
     size_t bytes = yk_extent_bytes(
-        (yk_extent){yk_range(0, arg_bytes(&args[i], &rules[i], grain, granules)), is_view});
+        (yk_extent){.region = yk_range(0, arg_bytes(&args[i], &rules[i], grain, granules)),
+                    .is_view = is_view});
     if (bytes > room.allocation_bytes)
       return UINT64_MAX;
     total += is_view ? 0 : bytes;
@@ -208,11 +209,14 @@ static yoke_status check_combiners(const yk_recipe *recipe, const yk_node *node)
   return YOKE_OK;
 }
 
-yoke_status yk_grain_find(const yk_recipe *recipe, yoke_node node, yk_grain *out_grain) {
+// It leaves no device able if none has room.
+static yoke_status find_with(const yk_recipe *recipe, yoke_node node, size_t longest_group,
+                             yk_grain *out_grain) {
   const yk_node *own = &recipe->nodes.items[node];
   uint32_t dimension = yk_split_dimension(own);
   *out_grain = (yk_grain){
       .all = {.end = own->range.global[dimension], .offset = own->range.offset[dimension]},
+      .longest_group = longest_group,
       .granule = 1,
       .granules = 1};
   YK_TRY(yk_fit_devices(recipe, node, &out_grain->able));
@@ -230,5 +234,21 @@ yoke_status yk_grain_find(const yk_recipe *recipe, yoke_node node, yk_grain *out
     return YOKE_OK;
   out_grain->granules = (out_grain->all.end - 1) / out_grain->granule + 1;
   out_grain->able = roomy_devices(recipe, own, out_grain);
-  return out_grain->able ? YOKE_OK : fail_too_large(recipe, own, out_grain);
+  return YOKE_OK;
+}
+
+// Where yoke chooses the work-groups, it shortens them until a piece fits.
+yoke_status yk_grain_find(const yk_recipe *recipe, yoke_node node, yk_grain *out_grain) {
+  const yk_node *own = &recipe->nodes.items[node];
+  size_t longest_group = SIZE_MAX;
+  do {
+    YK_TRY(find_with(recipe, node, longest_group, out_grain));
+    longest_group = out_grain->local[yk_split_dimension(own)] / 2;
+  } while (!out_grain->able && !own->range.local[0] && longest_group);
+  if (out_grain->able)
+    return YOKE_OK;
+  if (!yk_node_may_run_on_host(own))
+    return fail_too_large(recipe, own, out_grain);
+  return (out_grain->why_whole = strdup("no device has room for a piece")) ? YOKE_OK
+                                                                           : YK_OUT_OF_MEMORY();
 }

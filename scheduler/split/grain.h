@@ -7,7 +7,8 @@
 
 typedef struct yk_grain {
   uint64_t able;
-  size_t local[3]; // For the devices on which nothing else fixes it.
+  size_t local[3];      // For the devices on which nothing else fixes it.
+  size_t longest_group; // That it may have in the split dimension.
   yk_indices all;
   size_t granule;  // Cuts are at multiples of this many indices.
   size_t granules; // The last may be short.
