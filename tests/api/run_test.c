@@ -143,7 +143,7 @@ Test(run, a_cancelled_run_ends_even_behind_a_hold) {
   OK(yoke_run_cancel(run));
   FAILS(finish(run), YOKE_ERROR_CANCELLED, "cancelled");
   OK(yoke_host_release(numbers, yoke_all(), YOKE_READ));
-  FAILS(yoke_host_acquire(numbers, yoke_all(), YOKE_READ, NULL), YOKE_ERROR_DATA_LOST, "cancelled");
+  cr_assert_eq(value_at(numbers, 0), 0);
   cr_assert_eq(totals_of(0).nodes + totals_of(1).nodes, 0);
 }
 

@@ -29,6 +29,7 @@ yoke_library(
     deps = [":rig"],
 ) for suite, tags in {
     "call_sweep": [],
+    "capacity": ["asan"],
     "clock": [],
     "drift": [],
     "drivers": ["asan"],
@@ -39,7 +40,9 @@ yoke_library(
     "limits": [],
     "loss": ["asan"],
     "loss_sweep": [],
+    "process": [],
     "recovery": [],
+    "refusal": ["asan"],
     "signal": [],
     "stealing": ["asan"],
 }.items()]
@@ -76,6 +79,13 @@ yoke_test(
         "strndup",
         "uv_thread_create",
     ]],
+    deps = [":rig"],
+)
+
+yoke_test(
+    name = "waiting_test",
+    srcs = ["waiting_test.c"],
+    linkopts = ["-Wl,--wrap=realloc"],
     deps = [":rig"],
 )
 

@@ -52,6 +52,18 @@ Test(exits, with_work_in_flight_that_never_ends) {
   expect_one_report("busy", NULL);
 }
 
+Test(exits, with_work_that_waits_for_a_hold_a_task_and_a_function) {
+  expect_one_report("waiting", NULL);
+}
+
+Test(exits, while_pocl_compiles_a_first_launch) {
+  expect_one_report("compiling", NULL);
+}
+
+Test(exits, on_another_thread_while_pocl_compiles) {
+  expect_one_report("thread-compiling", NULL);
+}
+
 Test(exits, after_releasing) {
   expect_one_report("release", NULL);
 }

@@ -3,6 +3,7 @@
 #include "tests/driver/driver.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -67,9 +68,67 @@ static void fork_a_child_that_exits(void) {
   require(waitpid(child, &status, 0) == child && status == 0);
 }
 
+static yoke_status never_return(void *user, void *const *args) {
+  (void)user, (void)args;
+  pause();
+  return YOKE_OK;
+}
+
+static void keep_task(void *user, yoke_task *task, void *const *args) {
+  (void)user, (void)task, (void)args;
+}
+
+static void leave_work_that_waits_for_the_application(void) {
+  require(yoke_host_acquire(buffer, yoke_all(), YOKE_READ, NULL) == YOKE_OK);
+  yoke_graph_host(graph, never_return, NULL, NULL, 0, NULL);
+  yoke_graph_async(graph, &(yoke_async){.start = keep_task}, NULL);
+  require(yoke_graph_submit(graph, NULL, NULL) == YOKE_OK);
+}
+
+static yoke_run *last_run;
+
+static void require_last_run_ended(void) {
+  require(yoke_run_poll(last_run) == YOKE_OK);
+}
+
+// PoCL has never seen this source, so it compiles at the build and again at the launch.
+static void submit_first_launch(uint32_t *words, size_t count) {
+  char source[128];
+  snprintf(source, sizeof source, "kernel void count(global uint *x) { x[get_global_id(0)] = %d; }",
+           getpid());
+  yoke_runtime_create(NULL, &runtime);
+  yoke_kernel_create(runtime, source, "count", NULL, &kernel);
+  yoke_buffer_wrap(runtime, words, count * sizeof *words, NULL, &buffer);
+  yoke_graph_create(runtime, &graph);
+  yoke_arg arg = yoke_whole(buffer, YOKE_DISCARD);
+  yoke_launch launch = {.kernel = kernel, .range.global = {count}, .args = &arg, .arg_count = 1};
+  for (int i = 0; i < 3; i++)
+    yoke_graph_launch(graph, &launch, NULL);
+  require(yoke_graph_submit(graph, NULL, &last_run) == YOKE_OK);
+}
+
+static void *exit_on_this_thread(void *words) {
+  submit_first_launch(words, 1024);
+  exit(0);
+}
+
+// Its memory is that of `main`, whose frame exit then takes over.
+static void leave_a_first_launch(const char *way, uint32_t *words) {
+  pthread_t thread;
+  setenv("YOKE_DEVICES", "portable", 1);
+  atexit(require_last_run_ended);
+  if (strcmp(way, "compiling") == 0)
+    submit_first_launch(words, 1024);
+  else if (pthread_create(&thread, NULL, exit_on_this_thread, words) == 0)
+    pthread_join(thread, NULL);
+}
+
 int main(int count, char **arguments) {
   const char *way = count > 1 ? arguments[1] : "return";
   alarm(60);
+  uint32_t words[1024];
+  if (strstr(way, "compiling"))
+    return leave_a_first_launch(way, words), 0;
   bool on_test_driver = strcmp(way, "pocl") != 0;
   if (on_test_driver)
     driver_install(&(driver_machine){.platforms = {{.name = "only"}},
@@ -86,6 +145,8 @@ int main(int count, char **arguments) {
     release_everything();
   if (strcmp(way, "busy") == 0)
     leave_work_in_flight();
+  if (strcmp(way, "waiting") == 0)
+    leave_work_that_waits_for_the_application();
   if (strcmp(way, "fork") == 0)
     fork_a_child_that_exits();
   if (strcmp(way, "callback") == 0) {
@@ -94,7 +155,7 @@ int main(int count, char **arguments) {
     pause();
   }
   // An OpenCL call on the way out would now hang.
-  if (on_test_driver && strcmp(way, "release-at-exit") != 0)
+  if (on_test_driver && strcmp(way, "release-at-exit") != 0 && strcmp(way, "waiting") != 0)
     driver_arm((driver_fault){DRIVER_BLOCK, DRIVER_ANY_CALL, .times = DRIVER_ALWAYS});
   if (strcmp(way, "unload") == 0)
     require(library && dlclose(library) == 0);
