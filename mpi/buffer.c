@@ -104,6 +104,7 @@ void yk_mpi_buffer_unreference(yoke_mpi_buffer *buffer) {
 yoke_status yoke_mpi_buffer_release(yoke_mpi_buffer *buffer) {
   if (!buffer || !yk_release(&buffer->handles))
     return YOKE_OK;
+  yk_holds_end(&buffer->holds, buffer->local);
   yk_error error = {0};
   if (buffer->is_wrapped && is_owned(buffer))
     yk_error_keep(&error, drop_storage(buffer));
@@ -126,18 +127,28 @@ yoke_status yoke_mpi_host_acquire(yoke_mpi_buffer *buffer, yoke_region region, y
     *out_data = NULL;
   YK_TRY(check_host_access(buffer));
   YK_TRY(yoke_host_acquire(buffer->local, region, mode, out_data));
-  if (mode == YOKE_READ)
-    return YOKE_OK;
   YK_TRY(yk_region_resolve(region, buffer->size, &region));
   yk_lock(&buffer->runtime->monitor);
-  yk_mirrors_outdate(buffer, region);
+  if (mode != YOKE_READ)
+    yk_mirrors_outdate(buffer, region);
+  bool is_noted = yk_holds_add(&buffer->holds, region, mode);
   yk_unlock(&buffer->runtime->monitor);
-  return YOKE_OK;
+  if (is_noted)
+    return YOKE_OK;
+  yoke_host_release(buffer->local, region, mode);
+  if (out_data)
+    *out_data = NULL;
+  return YK_OUT_OF_MEMORY();
 }
 
 yoke_status yoke_mpi_host_release(yoke_mpi_buffer *buffer, yoke_region region, yoke_mode mode) {
   YK_TRY(check_host_access(buffer));
-  return yoke_host_release(buffer->local, region, mode);
+  YK_TRY(yoke_host_release(buffer->local, region, mode));
+  YK_TRY(yk_region_resolve(region, buffer->size, &region));
+  yk_lock(&buffer->runtime->monitor);
+  yk_holds_remove(&buffer->holds, region, mode);
+  yk_unlock(&buffer->runtime->monitor);
+  return YOKE_OK;
 }
 
 static yoke_status create_mirror(yoke_mpi_buffer *buffer) {

@@ -3,6 +3,7 @@
 #define YOKE_MPI_BUFFER_H
 
 #include "base/region_map.h"
+#include "mpi/holds.h"
 #include "mpi/runtime.h"
 
 struct yoke_mpi_buffer {
@@ -17,6 +18,7 @@ struct yoke_mpi_buffer {
   // offsets, and takes memory only where bytes have arrived.
   yoke_buffer *local;
   yk_region_map mirrored; // On the owner: which ranks' mirrors have each byte's present value.
+  yk_holds holds;
 };
 
 void yk_mpi_buffer_unreference(yoke_mpi_buffer *buffer);

@@ -32,8 +32,8 @@ static void on_settled(yk_message *message, bool is_missing) {
 
 yk_message *yk_mpi_run_add_message(yoke_mpi_run *run, yk_stage_name stage) {
   yk_message *message = &run->stages[stage].messages[run->stages[stage].message_count++];
-  if (stage + 1 < YK_STAGE_COUNT)
-    run->stages[stage + 1].messages = message + 1;
+  for (size_t later = stage + 1; later < YK_STAGE_COUNT; later++)
+    run->stages[later].messages = message + 1;
   message->courier = &run->runtime->courier;
   message->settled = on_settled;
   message->user = run;

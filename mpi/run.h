@@ -1,4 +1,4 @@
-// A distributed run on this rank: up to two local runs, their messages, and then the ranks'
+// A distributed run on this rank: up to three local runs, their messages, and then the ranks'
 // verdict.
 #ifndef YOKE_MPI_RUN_H
 #define YOKE_MPI_RUN_H
@@ -6,7 +6,10 @@
 #include "mpi/runtime.h"
 
 typedef enum yk_stage_name {
-  YK_STAGE_MIRRORS, // Sends and receives the kept bytes that mirrors lack.
+  // The kept bytes that mirrors lack. The sends may be refused, for bytes that a cancelled run did
+  // not write. The receives must not be: a mirror would keep its old bytes and count as filled.
+  YK_STAGE_MIRROR_RECEIVES,
+  YK_STAGE_MIRROR_SENDS,
   YK_STAGE_PORTION,
   YK_STAGE_COUNT
 } yk_stage_name;

@@ -133,18 +133,18 @@ static yoke_status add_kept_route(const submission *self, yoke_graph **graph, co
   return yk_route_add_node(*graph, route, message, storage, 0, &node);
 }
 
-static yoke_status begin_mirrors(const submission *self) {
+static yoke_status begin_mirrors(const submission *self, yk_stage_name stage, yoke_status status) {
   yoke_graph *graph = NULL;
-  yoke_status status = YOKE_OK;
   YK_EACH (route, self->graph->portion->routes.kept) {
-    if (!(self->is_lacking[route->number / 64] >> route->number % 64 & 1))
+    if (route->is_send != (stage == YK_STAGE_MIRROR_SENDS) ||
+        !(self->is_lacking[route->number / 64] >> route->number % 64 & 1))
       continue;
-    yk_message *message = add_message(self, YK_STAGE_MIRRORS, route);
+    yk_message *message = add_message(self, stage, route);
     if (status == YOKE_OK)
       status = add_kept_route(self, &graph, route, message);
   }
-  if (self->run->stages[YK_STAGE_MIRRORS].message_count)
-    status = yk_mpi_run_begin_stage(self->run, YK_STAGE_MIRRORS, status, graph);
+  if (self->run->stages[stage].message_count)
+    status = yk_mpi_run_begin_stage(self->run, stage, status, graph);
   yoke_graph_release(graph);
   return status;
 }
@@ -170,7 +170,8 @@ static void begin(const submission *self) {
   yk_lock(&runtime->monitor);
   while (runtime->tags_taken - runtime->tags_returned + self->run->tags > runtime->tag_count)
     yk_wait(&runtime->monitor, YK_NEVER);
-  begin_portion(self, begin_mirrors(self));
+  yoke_status status = begin_mirrors(self, YK_STAGE_MIRROR_RECEIVES, YOKE_OK);
+  begin_portion(self, begin_mirrors(self, YK_STAGE_MIRROR_SENDS, status));
   yk_unlock(&runtime->monitor);
   runtime->tags_taken += self->run->tags;
 }

@@ -162,3 +162,27 @@ def test_a_copy_that_would_scramble_elements_is_refused(runtime):
     graph.copy(target[:1], source.T[:1])
     graph.run()
     assert_array_equal(target.get(), [x[:, 0], x[1], x[2]])
+
+
+def test_waiting_for_one_s_own_hold_is_refused(runtime):
+    xs, graph = runtime.zeros((2, 2)), runtime.graph()
+    graph.fill(xs[:, 0], 1)
+    with xs[:, 1].acquire():
+        graph.run()
+        for attempt in xs.get, lambda: xs[0].set(1):
+            with pytest.raises(yoke.InvalidError, match="for ever"):
+                attempt()
+    with xs[0].acquire("read"):
+        assert_array_equal(xs.get(), [[1, 0], [1, 0]])
+        run = graph.submit()
+        for attempt in graph.run, run.wait:
+            with pytest.raises(yoke.InvalidError, match="for ever"):
+                attempt()
+    run.wait()
+
+
+def test_an_acquired_array_cannot_be_written_afterwards(runtime):
+    with runtime.zeros(2).acquire() as array:
+        array[0] = 1
+    with pytest.raises(ValueError, match="read-only"):
+        array[1] = 1

@@ -70,6 +70,10 @@ class Bindings:
         use = Use(set(map(id, self.slots)), {id(buffer) for buffer, slot in slots if slot.writes})
         return use, {own: slot.footprint() for own, slot in slots if isinstance(own, Wrapped)}
 
+    def holds_in_the_way(self) -> list[tuple[Buffer, Use]]:
+        held = ((buffer, slot) for buffer, slot in self.slots.items() if buffer._holds)
+        return [hold for own, slot in held for hold in own._holds_in_the_way(slot.footprint())]
+
     def keep(self, accesses: Iterable[Access]) -> None:
         """For the nodes that a library adds, whose arguments do not change."""
         for access in accesses:

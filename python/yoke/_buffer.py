@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import mmap
 import operator
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, SupportsIndex
@@ -13,10 +14,11 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _completion, _wrapped
 from ._coherence import ArrayState, Footprint, Use
-from ._errors import DataLostError, check
+from ._errors import DataLostError, InvalidError, check
 from ._handle import Handle
 from ._interrupt import interruptible
 from ._library import enumerator, ffi, from_text, lib, sized, to_address
+from ._regions import overlap
 from ._view import Memory, Mode, Region, View, dense_strides
 
 if TYPE_CHECKING:
@@ -91,14 +93,38 @@ class Buffer(Handle, View):
     def _hold(self, view: View, mode: Mode, is_brief: bool = False) -> Iterator[NDArray[Any]]:
         """During a brief hold, the script submits nothing and waits for nothing."""
         access = view._region(), enumerator("yoke_mode", "YOKE_", mode)
-        hold = Use({id(self)}, set() if mode == "read" else {id(self)}, is_hold=True)
+        regions = frozenset([access[0]])
+        wanted = Footprint(regions, frozenset() if mode == "read" else regions)
+        refuse_to_wait(self._holds_in_the_way(wanted))
+        hold = Use(
+            {id(self)}, set() if mode == "read" else {id(self)}, holder=threading.get_ident()
+        )
         try:
             address = interruptible(
                 lambda: self._acquire(access, hold, is_brief), lambda _: self._end_hold(hold)
             )
-            yield Memory(address, view, mode != "read", self._memory).array()
+            with self._lend(Memory(address, view, mode != "read", self._memory).array()) as array:
+                yield array
         finally:
             self._end_hold(hold)
+
+    @contextmanager
+    def _lend(self, array: NDArray[Any]) -> Iterator[NDArray[Any]]:
+        try:
+            yield array
+        finally:
+            array.flags.writeable = False  # A device would not see what was written later.
+
+    def _holds_in_the_way(self, wanted: Footprint) -> list[tuple[Buffer, Use]]:
+        """This thread's holds that an access would wait for."""
+        return [
+            (self, hold)
+            for hold, (region, mode) in self._holds.copy().items()
+            if hold.holder == threading.get_ident()
+            and overlap(
+                [region], wanted.written if mode == lib.YOKE_READ else wanted.read | wanted.written
+            )
+        ]
 
     def _end_hold(self, hold: Use) -> None:
         self._runtime._coherence.end(hold)
@@ -112,6 +138,15 @@ class Buffer(Handle, View):
     def close(self) -> None:
         self._end_holds()  # An acquired array may keep the handle long after this.
         super().close()
+
+
+def refuse_to_wait(holds: Iterable[tuple[Buffer, Use]]) -> None:
+    for buffer, hold in holds:
+        if hold in buffer._holds and hold.holder == threading.get_ident():
+            raise InvalidError(
+                f"this would wait for ever, since this thread has acquired {buffer!r}: "
+                "leave that `with` block first"
+            )
 
 
 class Allocated(Buffer):
@@ -184,6 +219,10 @@ class Wrapped(Buffer):
 
         self._released.outcome.add_done_callback(note_failure)
         self._released.join(runtime._unfinished)
+
+    @contextmanager
+    def _lend(self, array: NDArray[Any]) -> Iterator[NDArray[Any]]:
+        yield array  # It is the script's own memory.
 
     @contextmanager
     def _reporting_loss(self) -> Iterator[None]:

@@ -49,7 +49,7 @@ class Use:
     touched: set[int]
     written: set[int]
     arrays: dict[ArrayState, Footprint] = field(default_factory=dict)
-    is_hold: bool = False
+    holder: int | None = None  # The thread, if it is a hold.
 
 
 class Errand(Handle):
@@ -139,7 +139,7 @@ class Coherence:
         touched, written = set(use.touched), set(use.written)
         earlier = list(self.uses)
         for other in reversed(earlier[: earlier.index(use)] if use in earlier else earlier):
-            if not other.is_hold and (other.written & touched or other.touched & written):
+            if not other.holder and (other.written & touched or other.touched & written):
                 touched |= other.touched
                 written |= other.written
                 self.uses.pop(other, None)
@@ -152,6 +152,6 @@ class Coherence:
             elif not has_failed and (doubtful := state.doubtful.copy()):
                 sound = footprint.read | footprint.written
                 state.doubtful -= sound if select(doubtful, sound)[0] else doubtful
-        if not use.is_hold:
+        if not use.holder:
             self.observe(use)
         self.uses.pop(use, None)

@@ -13,7 +13,7 @@ import numpy as np
 
 from ._arguments import Access, Argument, borrow, discard, normalized, read, to_fields
 from ._bindings import Bindings
-from ._buffer import Buffer, Shape, Wrapped, to_shape
+from ._buffer import Buffer, Shape, Wrapped, refuse_to_wait, to_shape
 from ._checks import Checks, Launch, check_copy, check_orders
 from ._coherence import Errand, Footprint, write_back
 from ._errors import Error, check
@@ -268,6 +268,8 @@ class Graph(Handle):
     def run(self, *, recoverable: bool = False) -> None:
         """Submits and waits. Ctrl-C cancels the run."""
         self._checks.await_signatures()
+        with self._lock:
+            refuse_to_wait(self._bindings.holds_in_the_way())
         with self.submit(recoverable=recoverable) as run:
             run._wait_or_cancel()
 

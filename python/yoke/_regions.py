@@ -39,6 +39,10 @@ def _as_regions(starts: Places, ends: Places) -> list[Region]:
     return [(offset, size, count, pitch) for offset, size, count, pitch in table.tolist()]
 
 
+def overlap(first: Collection[Region], second: Collection[Region]) -> bool:
+    return bool(first and second and select(first, (), second)[1])
+
+
 def select(
     wanted: Collection[Region], unwanted: Collection[Region], cuts: Collection[Region] = ()
 ) -> tuple[list[Region], list[Region]]:

@@ -9,12 +9,13 @@ from collections.abc import Generator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _completion, _events
+from ._buffer import refuse_to_wait
 from ._coherence import Errand
 from ._completion import Completion, Outcome
 from ._errors import HostError, MismatchError, error_of
 from ._events import Event, UserEvent
 from ._handle import Handle
-from ._library import ffi, lib, sized
+from ._library import ffi, lib, sized, to_text
 from ._signature import Claim, request_signatures
 
 if TYPE_CHECKING:
@@ -65,6 +66,7 @@ class Run(Handle):
     """Wait for it, `await` it, or drop it: it goes on."""
 
     _kind = "run"
+    _is_cancelled = False
 
     def __init__(
         self, graph: Graph, recoverable: bool, wait_for: Sequence[Event], signal: Event | None
@@ -77,6 +79,7 @@ class Run(Handle):
         self._refreshes: list[Handle] = []
         self._write_back: Completion | None = None
         self._use, arrays = graph._bindings.use()
+        self._holds_in_the_way = graph._bindings.holds_in_the_way()
         home = graph._write_back(arrays)
         self._signal = signal if home else None  # The library would set it too soon.
         event_list = ffi.new("struct _cl_event *[]", [_events.to_pointer(each) for each in events])
@@ -144,12 +147,21 @@ class Run(Handle):
         for state in self._use.arrays:
             state.has_untold_failure = False
 
+    def _await_outcome(self, timeout: float | None) -> tuple[int, str]:
+        with contextlib.suppress(concurrent.futures.TimeoutError):
+            return self._outcome.result(timeout)
+        pointer = None if self._nodes.outcome.done() else self._counted
+        status = lib.yoke_run_poll(pointer) if pointer else lib.YOKE_OK
+        if status not in (lib.YOKE_OK, lib.YOKE_PENDING):
+            return self._outcome.result()  # It has just failed, and the poll counts as telling.
+        reason = f" ({to_text(lib.yoke_last_error())})" if status == lib.YOKE_PENDING else ""
+        raise TimeoutError(f"the run has not ended after {timeout} seconds{reason}")
+
     def wait(self, timeout: float | None = None) -> None:
         """Raises the run's first error, or TimeoutError. After that or Ctrl-C, the run goes on."""
-        try:
-            status, message = self._outcome.result(timeout)
-        except concurrent.futures.TimeoutError:
-            raise TimeoutError(f"the run has not ended after {timeout} seconds") from None
+        if timeout is None and not self._is_cancelled and not self.done:
+            refuse_to_wait(self._holds_in_the_way)
+        status, message = self._await_outcome(timeout)
         # For the C library, the run ends when its callback has returned.
         if status == lib.YOKE_OK:
             lib.yoke_run_wait(self._counted or ffi.NULL, float("inf"))
@@ -165,6 +177,7 @@ class Run(Handle):
 
     def cancel(self) -> None:
         """Skips the nodes that have not started, as if they had failed. It does not wait."""
+        self._is_cancelled = True
         lib.yoke_run_cancel(self._counted or ffi.NULL)
 
     def _abandon(self) -> Outcome:

@@ -67,6 +67,23 @@ static void early_close(void) {
   RELEASE(graph, first);
 }
 
+static void release_ends_holds(void) {
+  yoke_mpi_buffer *held = filled_buffer(plain_runtime(), 0, 8, 3),
+                  *sum = filled_buffer(plain_runtime(), 1, 8, 1);
+  yoke_mpi_graph *graph = new_graph(plain_runtime());
+  add_sum(graph, held, held, 0, 8);
+  add_sum(graph, sum, held, 0, 8);
+  for (size_t i = 0; i < 3 && rank == 0; i++)
+    OK(yoke_mpi_host_acquire(held, i ? yoke_bytes(0, 4) : yoke_all(), YOKE_READ, NULL));
+  OK(yoke_mpi_buffer_release(held));
+  yoke_mpi_run *run;
+  OK(yoke_mpi_graph_submit(graph, NULL, &run));
+  OK(yoke_mpi_run_wait(run, 60));
+  yoke_mpi_run_release(run);
+  expect_bytes(sum, yoke_bytes(0, 8), 7);
+  RELEASE(graph, sum);
+}
+
 // The ranks are numbered backwards there.
 static void other_communicator(void) {
   MPI_Comm reversed;
@@ -149,6 +166,7 @@ static void dead_rank(void) {
 const rank_case lifetime_cases[] = {
     {"lifetime: a close waits for runs and their callbacks", close_waits},
     {"lifetime: a rank that closes early fails the others' submits", early_close},
+    {"lifetime: a buffer's last release ends its holds", release_ends_holds},
     {"lifetime: the communicator may be any, and be freed", other_communicator},
     {"lifetime: rank 0 gets every rank's totals", gathered_totals},
     {"cores are shared", shared_cores},
