@@ -256,6 +256,69 @@ static void cancellation_spares_other_runs(void) {
   RELEASE(NULL, constant);
 }
 
+// Rank 0 cancels a run that would have doubled its buffer, before that can start.
+static yoke_mpi_run *cancel_doubling(yoke_mpi_buffer *buffer, const yoke_run_options *options) {
+  yoke_mpi_graph *graph = new_graph(plain_runtime());
+  yoke_mpi_run *run;
+  add_sum(graph, buffer, buffer, 0, BYTES);
+  if (rank == 0)
+    OK(yoke_mpi_host_acquire(buffer, yoke_all(), YOKE_READ, NULL));
+  OK(yoke_mpi_graph_submit(graph, options, &run));
+  if (rank == 0) {
+    OK(yoke_mpi_run_cancel(run));
+    OK(yoke_mpi_host_release(buffer, yoke_all(), YOKE_READ));
+  }
+  yoke_mpi_graph_release(graph);
+  return run;
+}
+
+static void open_gate(void *user, yoke_status status, const char *message) {
+  (void)user, (void)message;
+  CHECK(status == YOKE_ERROR_CANCELLED);
+  is_open = true;
+}
+
+static void cancellation_before_the_start(void) {
+  enum {
+    BY_WAIT,
+    BY_CALLBACK,
+    BY_ACQUIRE
+  };
+  yoke_mpi_buffer *buffer = filled_buffer(plain_runtime(), 0, BYTES, 3);
+  for (int telling = BY_WAIT; telling <= BY_ACQUIRE; telling++) {
+    is_open = false;
+    yoke_run_options options = {.callback = open_gate, .relayed = telling != BY_CALLBACK};
+    yoke_mpi_run *run = cancel_doubling(buffer, &options);
+    wait_at_gate(NULL, NULL);
+    if (telling == BY_WAIT)
+      FAILS(yoke_mpi_run_wait(run, YOKE_FOREVER), YOKE_ERROR_CANCELLED, "cancelled");
+    if (telling == BY_ACQUIRE && rank == 0)
+      FAILS(yoke_mpi_host_acquire(buffer, yoke_all(), YOKE_READ, NULL), YOKE_ERROR_DATA_LOST,
+            "cancelled");
+    expect_bytes(buffer, yoke_bytes(0, BYTES), 3);
+    yoke_mpi_run_release(run);
+  }
+  RELEASE(NULL, buffer);
+}
+
+static void unasked_cancellation(void) {
+  char bytes[BYTES] = {0};
+  yoke_mpi_buffer *source = filled_buffer(plain_runtime(), 0, BYTES, 3), *wrapped,
+                  *sum = filled_buffer(plain_runtime(), 1, BYTES, 0);
+  yoke_mpi_graph *graph = new_graph(plain_runtime());
+  add_sum(graph, sum, source, 0, BYTES);
+  yoke_mpi_run_release(cancel_doubling(source, NULL));
+  FAILS(yoke_mpi_graph_run(graph), YOKE_ERROR_DATA_LOST, "cancelled");
+  write_bytes(sum, yoke_bytes(0, BYTES), 1);
+  OK(yoke_mpi_graph_run(graph));
+  expect_bytes(sum, yoke_bytes(0, BYTES), 4);
+  RELEASE(graph, source, sum);
+
+  OK(yoke_mpi_buffer_wrap(plain_runtime(), 0, bytes, BYTES, NULL, &wrapped));
+  yoke_mpi_run_release(cancel_doubling(wrapped, NULL));
+  CHECK(yoke_mpi_buffer_release(wrapped) == (rank == 0 ? YOKE_ERROR_DATA_LOST : YOKE_OK));
+}
+
 const rank_case failure_cases[] = {
     {"failure: graphs that differ are refused", different_graphs},
     {"failure: so are replays and calls that differ", different_replays},
@@ -264,4 +327,6 @@ const rank_case failure_cases[] = {
     {"failure: a node fails the run on every rank", failed_node},
     {"failure: any ranks may cancel", cancellation},
     {"failure: a cancelled run still brings what later ones read", cancellation_spares_other_runs},
+    {"failure: cancelling before the start loses nothing", cancellation_before_the_start},
+    {"failure: a cancellation that nobody asks about reaches readers", unasked_cancellation},
     {0}};
