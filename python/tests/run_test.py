@@ -165,3 +165,23 @@ def test_finalizers_run_no_python_that_could_swallow_ctrl_c(runtime):
     del graph
     sys.setprofile(None)
     assert (watched(), calls) == (None, [])
+
+
+def test_a_child_of_fork_waits_for_nothing(start_script):
+    script = start_script("""
+        import os, signal, threading
+        xs, graph, gate = runtime.wrap(np.ones(1)), runtime.graph(), threading.Event()
+        graph.host(lambda _: gate.wait(), xs)
+        run = graph.submit()
+        if os.fork() == 0:
+            signal.alarm(30)
+            for call in run.wait, graph.run, xs.get, xs.close, runtime.close:
+                try:
+                    print(call())
+                except yoke.SystemCallError as error:
+                    print("fork" in str(error))
+            os._exit(0)
+        os.wait()
+        gate.set()
+    """)
+    assert script.communicate(timeout=60)[0].split() == ["True"] * 3 + ["None"] * 2

@@ -128,7 +128,7 @@ class Buffer(Handle, View):
 
     def _end_hold(self, hold: Use) -> None:
         self._runtime._coherence.end(hold)
-        if (access := self._holds.pop(hold, None)) and not self.closed:
+        if (access := self._holds.pop(hold, None)) and not (self.closed or self._is_inherited):
             check(lib.yoke_host_release(self._pointer, *access))
 
     def _end_holds(self) -> None:
@@ -260,7 +260,8 @@ class Wrapped(Buffer):
         """Waits for the buffer's runs. It raises if they lost some of the array."""
         if not self.closed:
             self._let_go()
-            self._await_release()
+            if not self._is_inherited:
+                self._await_release()
 
     def _await_release(self) -> None:
         with self._reporting_loss():

@@ -267,6 +267,7 @@ class Graph(Handle):
 
     def run(self, *, recoverable: bool = False) -> None:
         """Submits and waits. Ctrl-C cancels the run."""
+        self._check_process()
         self._checks.await_signatures()
         with self._lock:
             refuse_to_wait(self._bindings.holds_in_the_way())
@@ -275,6 +276,7 @@ class Graph(Handle):
 
     def plan(self) -> Plan:
         """Builds and plans, and runs nothing."""
+        self._check_process()
         self._checks.await_signatures()
         with self._lock:
             self._checks.check_known()

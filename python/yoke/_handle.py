@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
 
-from ._errors import Error, check
+from ._errors import Error, SystemCallError, check
 from ._library import Record, ffi, lib, sized, to_record
 
 if TYPE_CHECKING:
@@ -62,6 +62,7 @@ class Handle:
         check(create(out))
         # A call on another thread refers to this too, so closing never frees a handle under it.
         self._counted = counted(out[0], getattr(lib, f"yoke_{self._kind}_release"))
+        self._process = os.getpid()
         self._owner = owner
         self._owned: Living[Handle] = Living()
         if owner is not None:
@@ -70,6 +71,15 @@ class Handle:
     @property
     def _pointer(self) -> Any:
         return self._counted or self._refuse_use()
+
+    @property
+    def _is_inherited(self) -> bool:
+        """From the parent of a fork. No thread here would end a wait for its work."""
+        return self._process != os.getpid()
+
+    def _check_process(self) -> None:
+        if self._is_inherited:
+            raise SystemCallError(f"a child of fork cannot use its parent's {self._kind}")
 
     def _refuse_use(self) -> NoReturn:
         raise ValueError(f"the {self._kind} is closed")

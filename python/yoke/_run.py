@@ -159,6 +159,7 @@ class Run(Handle):
 
     def wait(self, timeout: float | None = None) -> None:
         """Raises the run's first error, or TimeoutError. After that or Ctrl-C, the run goes on."""
+        self._check_process()
         if timeout is None and not self._is_cancelled and not self.done:
             refuse_to_wait(self._holds_in_the_way)
         status, message = self._await_outcome(timeout)
@@ -201,6 +202,7 @@ class Run(Handle):
 
     def __await__(self) -> Generator[Any, None, None]:
         """Waits without blocking asyncio's loop. Cancelling the task cancels the run."""
+        self._check_process()
         try:
             yield from asyncio.wrap_future(self._outcome)
         except asyncio.CancelledError:

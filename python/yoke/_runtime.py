@@ -194,6 +194,9 @@ class Runtime(Handle):
 
         Ctrl-C cancels the runs that it is waiting for.
         """
+        if self._is_inherited:
+            super().close()
+            return
         handles = self._owned.members()
         wrapped = [each for each in handles if isinstance(each, Wrapped) and not each.closed]
         try:
