@@ -12,7 +12,7 @@ yoke_library(
         "-pthread",
     ],
     visibility = [
-        "//devices:__pkg__",
+        "//devices:__subpackages__",
         "//kernels:__subpackages__",
         "//mpi:__pkg__",
         "//packaging:__pkg__",

@@ -5,9 +5,26 @@ yoke_embed(
     srcs = ["piece.cl"],
 )
 
+# Part of the cache's key, so that no change to the code that writes kernels can leave it stale.
+genrule(
+    name = "revision",
+    srcs = glob([
+        "entry.*",
+        "program.*",
+        "ptx.*",
+        "signature.*",
+    ]) + ["//devices/text:sources"],
+    outs = ["revision.c"],
+    cmd = """printf 'const char yk_generator_revision[] = "%.32s";\\n' \
+        "$$(cat $(SRCS) | sha256sum)" >$@""",
+)
+
 yoke_library(
     name = "devices",
-    srcs = glob(["*.c"]) + [":yk_piece_source"],
+    srcs = glob(["*.c"]) + [
+        ":revision",
+        ":yk_piece_source",
+    ],
     hdrs = glob(["*.h"]),
     linkopts = [
         "-lOpenCL",
@@ -19,5 +36,8 @@ yoke_library(
         "//scheduler:__pkg__",
         "//tests:__subpackages__",
     ],
-    deps = ["//base"],
+    deps = [
+        "//base",
+        "//devices/text",
+    ],
 )

@@ -1,29 +1,27 @@
 #include "devices/function.h"
 
+#include "devices/entry.h"
+
 #include <string.h>
 
-static yoke_status read_formals(yk_function *function, cl_program program, cl_device_id device,
-                                const yk_signature *signature) {
+static void read_formals(yk_function *function, cl_program program, cl_device_id device,
+                         const yk_signature *signature) {
   for (size_t i = 0; i < function->formal_count; i++) {
     yk_parameter parameter = yk_signature_parameter(signature, i);
     yk_formal *formal = &function->formals[i];
     *formal = (yk_formal){.kind = YOKE_ARG_BUFFER,
                           .name = parameter.name,
                           .type = parameter.type,
-                          .scalar = yk_type_scalar(parameter.type),
+                          .scalar = parameter.scalar,
                           .is_constant = strcmp(parameter.space, "constant") == 0,
-                          .alignment = yk_pointee_alignment(parameter.type)};
-    if (strcmp(parameter.space, "unsupported") == 0)
-      return YK_FAIL(YOKE_ERROR_BUILD, "parameter '%s' is of type %s, which yoke cannot pass",
-                     parameter.name, parameter.type);
+                          .alignment = parameter.alignment};
     if (strcmp(parameter.space, "local") == 0) {
       formal->kind = YOKE_ARG_LOCAL;
     } else if (strcmp(parameter.space, "private") == 0) {
       formal->kind = YOKE_ARG_VALUE;
-      formal->size = yk_type_size(program, device, parameter.type);
+      formal->size = yk_entry_value_size(program, device, function->name, signature, i);
     }
   }
-  return YOKE_OK;
 }
 
 static yoke_status open_entry(yk_function *function, cl_program program, cl_device_id device) {
@@ -43,6 +41,26 @@ static yoke_status open_entry(yk_function *function, cl_program program, cl_devi
                sizeof(cl_ulong), &function->local_memory_bytes, NULL);
 }
 
+// A label is lost if the source has a macro of the kernel's name, for one.
+static yoke_status check_locals(const yk_function *function, cl_program program,
+                                const yk_context *context, const yk_signature *signature) {
+  bool are_shared = signature->reports_locals && !function->local_memory_bytes;
+  if (signature->has_locals && context->quirks.active & YK_QUIRK_LOCAL_NAMES) {
+    yk_text label = {0};
+    yk_text_add(&label, YK_ENTRY_PREFIX "%s" YK_LABEL_SUFFIX, function->name);
+    char *names;
+    yoke_status status = YK_CL_TEXT(&names, clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES);
+    are_shared |= status == YOKE_OK && !strstr(names, yk_text_string(&label));
+    free(names);
+    free(label.bytes.items);
+    YK_TRY(label.failed ? YK_OUT_OF_MEMORY() : status);
+  }
+  return are_shared ? YK_FAIL(YOKE_ERROR_BUILD,
+                              "this driver would share the kernel's `local` variables between "
+                              "work-groups; pass them as `local` arguments")
+                    : YOKE_OK;
+}
+
 static void correct_limits(yk_function *function, const yk_context *context) {
   const yk_device *device = context->device;
   unsigned quirks = context->quirks.active;
@@ -58,6 +76,8 @@ static void correct_limits(yk_function *function, const yk_context *context) {
 yoke_status yk_function_create(cl_program program, const yk_context *context, const char *name,
                                const yk_signature *signature, yk_function **out_function) {
   const yk_device *device = context->device;
+  if (signature->refusal)
+    return YK_FAIL(YOKE_ERROR_BUILD, "%s", signature->refusal);
   yk_function *function =
       calloc(1, sizeof *function + signature->parameter_count * sizeof(yk_formal));
   if (!function)
@@ -66,16 +86,14 @@ yoke_status yk_function_create(cl_program program, const yk_context *context, co
   memcpy(function->required, signature->required, sizeof function->required);
   function->name = strdup(name);
   yoke_status status =
-      function->name ? read_formals(function, program, device->id, signature) : YK_OUT_OF_MEMORY();
+      function->name ? open_entry(function, program, device->id) : YK_OUT_OF_MEMORY();
   if (status == YOKE_OK)
-    status = open_entry(function, program, device->id);
-  if (status == YOKE_OK && signature->has_locals && !function->local_memory_bytes)
-    status = YK_FAIL(YOKE_ERROR_BUILD, "this driver would share the kernel's `local` variables "
-                                       "between work-groups; pass them as `local` arguments");
+    status = check_locals(function, program, context, signature);
   if (status != YOKE_OK) {
     yk_function_destroy(function);
     return status;
   }
+  read_formals(function, program, device->id, signature);
   correct_limits(function, context);
   *out_function = function;
   return YOKE_OK;

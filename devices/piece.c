@@ -1,5 +1,7 @@
 #include "devices/piece.h"
 
+#include "devices/text/options.h"
+
 extern const char yk_piece_source[];
 
 // This much of the offset in the split dimension is given at each launch.
@@ -12,25 +14,57 @@ yk_piece_shape yk_piece_shape_of(const yoke_range *range, uint32_t dimension) {
   return shape;
 }
 
-bool yk_piece_is_evaded(const char *source) {
-  static const char *const means[] = {"%ctaid",
+#define REPLACED                                                                                   \
+  "get_global_id get_global_size get_global_offset get_global_linear_id get_group_id "             \
+  "get_num_groups get_work_dim"
+
+// Registers, intrinsics and the functions and variables behind the built-in ones.
+static bool reads_position(const yk_token *token) {
+  static const char *const parts[] = {"%ctaid",
                                       "%nctaid",
                                       "%envreg",
+                                      "%clusterid",
+                                      "%nclusterid",
                                       "read_ptx_sreg",
                                       "amdgcn_workgroup_id",
                                       "amdgcn_grid_size",
-                                      "undef get_global_",
-                                      "define get_global_",
-                                      "undef get_group_id",
-                                      "define get_group_id",
-                                      "undef get_num_groups",
-                                      "define get_num_groups",
-                                      "size_t get_global_",
-                                      "size_t get_group_id"};
-  for (size_t i = 0; i < YK_COUNT(means); i++)
-    if (strstr(source, means[i]))
+                                      "amdgcn_dispatch_ptr",
+                                      "amdgcn_implicitarg_ptr",
+                                      "__ockl_get_",
+                                      "__spirv_",
+                                      "get_global_idj",
+                                      "get_global_sizej",
+                                      "get_global_offsetj",
+                                      "get_group_idj",
+                                      "get_num_groupsj"};
+  for (size_t i = 0; i < YK_COUNT(parts); i++)
+    if (yk_token_contains(token, parts[i]))
       return true;
   return false;
+}
+
+static bool is_evaded_in(const yk_lexed *lexed) {
+  YK_EACH_LINE (line, *lexed) {
+    if (yk_line_is(line, "define undef ifdef ifndef") && yk_token_is_among(line + 2, REPLACED))
+      return true;
+    for (const yk_token *at = line; *at->text != '\n'; at++)
+      if (reads_position(at) || (yk_token_is_among(at, REPLACED) && yk_token_is(at + 1, "(") &&
+                                 yk_token_is_among(at + 2, "uint unsigned int const void")))
+        return true;
+  }
+  return false;
+}
+
+yoke_status yk_piece_find_evasion(const char *source, const char *options, bool *out_is_evaded) {
+  yk_lexed lexed;
+  yk_build_options read = {0};
+  yoke_status status = yk_lex(source, &lexed);
+  if (status == YOKE_OK)
+    status = yk_build_options_read(options, &read);
+  *out_is_evaded = status == YOKE_OK && (is_evaded_in(&lexed) || is_evaded_in(&read.macros));
+  yk_lexed_destroy(&lexed);
+  yk_build_options_destroy(&read);
+  return status;
 }
 
 void yk_piece_write_source(const yk_piece_shape *shape, const char *source, yk_text *text) {

@@ -5,6 +5,9 @@
 // The true global offset is the only launch parameter that helper functions can reach, so it
 // carries three numbers about dimension __yoke_split, in that dimension and the two after it.
 
+// The build for whole launches has given the source's warnings.
+#pragma clang diagnostic ignored "-Weverything"
+
 #define __yoke_first_group get_global_offset(__yoke_split)
 #define __yoke_all_groups get_global_offset((__yoke_split + 1) % 3)
 #define __yoke_more_offset get_global_offset((__yoke_split + 2) % 3)

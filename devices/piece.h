@@ -16,8 +16,8 @@ typedef struct yk_piece_shape {
 
 yk_piece_shape yk_piece_shape_of(const yoke_range *range, uint32_t dimension);
 
-// Whether the source may learn its position by other means than the built-in functions.
-bool yk_piece_is_evaded(const char *source);
+// Whether a final source may learn its position by other means than the built-in functions.
+yoke_status yk_piece_find_evasion(const char *source, const char *options, bool *out_is_evaded);
 void yk_piece_write_source(const yk_piece_shape *shape, const char *source, yk_text *text);
 
 // `geometry` has the piece's sizes and the launch's offset.

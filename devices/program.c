@@ -1,13 +1,21 @@
 #include "devices/program.h"
 
 #include "base/cache.h"
-#include "devices/includes.h"
+#include "devices/entry.h"
 #include "devices/ptx.h"
 #include "devices/signals.h"
+#include "devices/text/rewriter.h"
 
 #include <string.h>
 
 #define DESCRIBE "-cl-kernel-arg-info"
+
+// A hash of the code that reads sources and writes kernels, which the build computes.
+extern const char yk_generator_revision[];
+
+static bool has_quirk(const yk_program *program, yk_quirk quirk) {
+  return program->context->quirks.active & quirk;
+}
 
 static void drop_build(yk_program *program) {
   if (program->handle)
@@ -20,7 +28,7 @@ static void free_program(yk_task *task) {
   YK_LIST_EACH (function, program->functions, yk_function, item)
     yk_function_destroy(function);
   drop_build(program);
-  json_decref(program->signatures);
+  json_decref(program->facts);
   yk_context_release(program->context);
   free(program);
 }
@@ -46,7 +54,15 @@ static yoke_status build_source(yk_program *program, const char *source, const c
   drop_build(program);
   program->handle = clCreateProgramWithSource(program->context->handle, 1, &source, NULL, &error);
   YK_TRY(yk_opencl_check("clCreateProgramWithSource", error));
-  return compile(program, options);
+  yoke_status status = compile(program, options);
+  if (status != YOKE_ERROR_BUILD || !has_quirk(program, YK_QUIRK_TRUE_LINES))
+    return status;
+  yk_text log = {0};
+  status = yk_log_relocate(yoke_last_error(), "<kernel>:", source, &log);
+  if (status == YOKE_OK)
+    return yk_text_fail(&log, YOKE_ERROR_BUILD);
+  free(log.bytes.items);
+  return status;
 }
 
 static yoke_status build_binary(yk_program *program, const unsigned char *binary, size_t size,
@@ -105,67 +121,78 @@ static yoke_status build_text(yk_program *program, yk_text *source, const char *
 static yoke_status build_with_entries(yk_program *program, const char *source,
                                       const char *options) {
   yk_text text = {0};
-  yk_signatures_write_labels(program->signatures, &text);
-  yk_text_add(&text, "%s", source);
-  yk_signatures_write_entries(program->signatures, &text);
+  yk_text_add(&text, "%s%s%s", json_string_value(json_object_get(program->facts, "before")), source,
+              json_string_value(json_object_get(program->facts, "after")));
   YK_TRY(build_text(program, &text, options, "-w"));
   return program->context->device->capabilities & YOKE_DEVICE_PTX ? retarget(program, options)
                                                                   : YOKE_OK;
 }
 
-static bool has_quirk(const yk_program *program, yk_quirk quirk) {
-  return program->context->quirks.active & quirk;
-}
-
 // This build also gives errors in the application's own lines.
-static yoke_status read_signatures(yk_program *program, const char *source, const char *options) {
+static yoke_status build_described(yk_program *program, const yk_preprocessor *preprocessor,
+                                   const char *options) {
   yk_text text = {0};
-  yk_text_add(&text, "%s", source);
+  yk_preprocessor_write_marked(preprocessor, &text);
   yoke_status status = build_text(program, &text, options, DESCRIBE);
-  if (status == YOKE_ERROR_BUILD && has_quirk(program, YK_QUIRK_DUMMY_PARAMETER)) {
-    YK_TRY(build_source(program, source, options));
-    text.failed |= yk_signatures_write_dummies(program->handle, &text) != YOKE_OK;
-    yk_text_add(&text, "%s", source);
-    status = build_text(program, &text, options, DESCRIBE);
-  }
-  YK_TRY(status);
-  return yk_signatures_read(program->handle, program->context->device->id, &program->signatures);
-}
-
-static yoke_status label_all(const yk_program *program, bool is_labelled) {
-  const char *kernel;
-  json_t *signature;
-  json_object_foreach (program->signatures, kernel, signature)
-    if (!yk_signature_set_labelled(signature, is_labelled))
-      return YK_OUT_OF_MEMORY();
-  return YOKE_OK;
-}
-
-// PoCL 5 does not say which kernels have local variables, so all get a label. A kernel that the
-// source itself calls cannot have one, and trying each finds those.
-static yoke_status build_with_labels(yk_program *program, const char *source, const char *options) {
-  YK_TRY(label_all(program, true));
-  yoke_status status = build_with_entries(program, source, options);
-  if (status != YOKE_ERROR_BUILD)
+  if (status != YOKE_ERROR_BUILD || !has_quirk(program, YK_QUIRK_DUMMY_PARAMETER))
     return status;
-  YK_TRY(label_all(program, false));
-  const char *kernel;
-  json_t *signature;
-  json_object_foreach (program->signatures, kernel, signature) {
-    yk_signature_set_labelled(signature, true); // Replacing a value allocates nothing.
-    status = build_with_entries(program, source, options);
-    if (status != YOKE_OK && status != YOKE_ERROR_BUILD)
-      return status;
-    yk_signature_set_labelled(signature, status == YOKE_OK);
-  }
-  return status == YOKE_OK ? YOKE_OK : build_with_entries(program, source, options);
+  YK_TRY(build_source(program, preprocessor->text, options));
+  text.failed |= yk_signatures_write_dummies(program->handle, &text) != YOKE_OK;
+  yk_preprocessor_write_marked(preprocessor, &text);
+  return build_text(program, &text, options, DESCRIBE);
+}
+
+static yoke_status preprocess(yk_program *program, yk_preprocessor *preprocessor,
+                              const char *options) {
+  YK_TRY(build_described(program, preprocessor, options));
+  char *names;
+  yoke_status status =
+      YK_CL_TEXT(&names, clGetProgramInfo, program->handle, CL_PROGRAM_KERNEL_NAMES);
+  if (status == YOKE_OK)
+    status = yk_preprocessor_run(preprocessor, names);
+  free(names);
+  return status;
+}
+
+static yoke_status write_facts(yk_program *program, const yk_analysis *analysis) {
+  bool has_labels = has_quirk(program, YK_QUIRK_LOCAL_NAMES);
+  json_t *signatures;
+  yk_text before = {0}, after = {0};
+  yoke_status status = yk_signatures_read(program->handle, program->context->device->id, analysis,
+                                          has_labels, &signatures);
+  if (status == YOKE_OK)
+    yk_entries_write(signatures, analysis, has_labels, &before, &after);
+  if (status == YOKE_OK &&
+      (before.failed || after.failed ||
+       !(program->facts = json_pack("{sO ss ss}", "kernels", signatures, "before",
+                                    yk_text_string(&before), "after", yk_text_string(&after)))))
+    status = YK_OUT_OF_MEMORY();
+  json_decref(signatures);
+  free(before.bytes.items);
+  free(after.bytes.items);
+  return status;
+}
+
+static yoke_status learn_facts(yk_program *program, const char *source, const char *options) {
+  yk_preprocessor preprocessor;
+  yk_analysis analysis = {0};
+  yoke_status status = yk_preprocessor_init(&preprocessor, source, options);
+  if (status == YOKE_OK)
+    status = preprocess(program, &preprocessor, options);
+  if (status == YOKE_OK)
+    status = yk_analysis_init(&analysis, &preprocessor);
+  if (status == YOKE_OK)
+    status = write_facts(program, &analysis);
+  yk_analysis_destroy(&analysis);
+  yk_preprocessor_destroy(&preprocessor);
+  return status;
 }
 
 static bool load(yk_program *program, const char *source, const char *options, const char *folder) {
   yk_cache_entry entry;
   if (!yk_cache_load(folder, "program", program->key, &entry))
     return false;
-  program->signatures = json_incref(entry.facts);
+  program->facts = json_incref(entry.facts);
   bool loaded = (entry.size && !has_quirk(program, YK_QUIRK_NO_BINARIES)
                      ? build_binary(program, entry.bytes, entry.size, options)
                      : build_with_entries(program, source, options)) == YOKE_OK;
@@ -180,7 +207,7 @@ static void store(const yk_program *program, const char *folder) {
       read_binary(program, &binary, &size) != YOKE_OK)
     size = 0;
   yk_cache_store(folder, "program", program->key,
-                 &(yk_cache_entry){program->signatures, binary, size, NULL});
+                 &(yk_cache_entry){program->facts, binary, size, NULL});
   free(binary);
 }
 
@@ -189,11 +216,10 @@ static yoke_status build(yk_program *program, const char *source, const char *op
   program->was_cached = load(program, source, options, folder);
   if (program->was_cached)
     return YOKE_OK;
-  json_decref(program->signatures);
-  program->signatures = NULL;
-  YK_TRY(read_signatures(program, source, options));
-  YK_TRY((has_quirk(program, YK_QUIRK_LOCAL_NAMES) ? build_with_labels
-                                                   : build_with_entries)(program, source, options));
+  json_decref(program->facts);
+  program->facts = NULL;
+  YK_TRY(learn_facts(program, source, options));
+  YK_TRY(build_with_entries(program, source, options));
   store(program, folder);
   return YOKE_OK;
 }
@@ -206,28 +232,21 @@ yoke_status yk_program_build(yk_context *context, const char *source, const char
   program->disposal.run = free_program;
   program->context = yk_context_retain(context);
 
-  // The headers' hash goes into the options, since drivers' own caches can miss a changed header.
-  yk_includes includes = yk_includes_scan(source, options);
-  char headers[YK_KEY_TEXT_BYTES];
-  yk_key_format(includes.key, headers);
   yk_text full = {0};
   yk_text_add(&full, "%s", options);
   if (context->quirks.active & YK_QUIRK_NO_RESTRICT)
     yk_text_add(&full, " -Drestrict= -D__restrict= -D__restrict__=");
-  if (includes.count)
-    yk_text_add(&full, " -DYOKE_HEADERS_%s", headers);
-  const char *parts[] = {YOKE_VERSION, context->quirks.names, source, yk_text_string(&full)};
+  const char *parts[] = {yk_generator_revision, context->quirks.names, source,
+                         yk_text_string(&full)};
   program->key = context->device->build_identity;
   for (size_t i = 0; i < YK_COUNT(parts); i++)
     program->key = yk_key_add_text(program->key, parts[i]);
-  program->has_key = includes.known;
   if (context->quirks.active & YK_QUIRK_OWN_BUILDS)
     yk_text_add(&full, " -DYOKE_CONTEXT_%u", context->seat);
 
   yk_signals_guard();
   yoke_status status = full.failed ? YK_OUT_OF_MEMORY()
-                                   : build(program, source, yk_text_string(&full),
-                                           program->has_key ? cache_folder : NULL);
+                                   : build(program, source, yk_text_string(&full), cache_folder);
   yk_signals_restore();
   free(full.bytes.items);
   if (status == YOKE_OK)
@@ -237,14 +256,14 @@ yoke_status yk_program_build(yk_context *context, const char *source, const char
   return status;
 }
 
-static yoke_status fail_unknown(const yk_program *program, const char *name) {
+static yoke_status fail_unknown(json_t *signatures, const char *name) {
   yk_text text = {0};
   const char *kernel;
   json_t *unused;
   yk_text_add(&text, "the source has no kernel '%s'; it has:", name);
-  json_object_foreach (program->signatures, kernel, unused)
+  json_object_foreach (signatures, kernel, unused)
     yk_text_add(&text, " %s", kernel);
-  if (!json_object_size(program->signatures))
+  if (!json_object_size(signatures))
     yk_text_add(&text, " none");
   return yk_text_fail(&text, YOKE_ERROR_BUILD);
 }
@@ -255,9 +274,10 @@ yoke_status yk_program_function(yk_program *program, const char *name, yk_functi
       *out_function = function;
       return YOKE_OK;
     }
+  json_t *signatures = json_object_get(program->facts, "kernels");
   yk_signature signature;
-  if (!yk_signature_find(program->signatures, name, &signature))
-    return fail_unknown(program, name);
+  if (!yk_signature_find(signatures, name, &signature))
+    return fail_unknown(signatures, name);
   YK_TRY(yk_function_create(program->handle, program->context, name, &signature, out_function));
   yk_list_append(&program->functions, &(*out_function)->item);
   return YOKE_OK;

@@ -9,13 +9,14 @@ typedef struct yk_program {
   yk_task disposal; // Frees it and its functions, as in memory.h.
   yk_context *context;
   cl_program handle;
-  json_t *signatures;
-  yk_key key;   // Of the source, its headers, the options, the device and the driver.
-  bool has_key; // False if the headers are not known, so that the key proves nothing.
+  // The signatures as "kernels", and the texts that go "before" and "after" the source.
+  json_t *facts;
+  yk_key key; // Of the source, the options, the device, the driver and the code that generates.
   bool was_cached;
   yk_list functions;
 } yk_program;
 
+// The source and the options are final: see text/includes.h.
 // Blocks. A failed build's message is the compiler's log. `cache_folder` may be NULL.
 yoke_status yk_program_build(yk_context *context, const char *source, const char *options,
                              const char *cache_folder, yk_program **out_program);

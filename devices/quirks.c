@@ -20,6 +20,8 @@ static const struct {
     // With -cl-kernel-arg-info, NVIDIA's compiler rejects a program in which some kernel has no
     // parameter. After such a failure those kernels are given one.
     {YK_QUIRK_DUMMY_PARAMETER, true, "dummy-parameter", {"NVIDIA"}},
+    // NVIDIA's messages ignore #line, and so would not name the headers written into a source.
+    {YK_QUIRK_TRUE_LINES, false, "true-lines", {"NVIDIA"}},
     // NVIDIA refuses a rectangle that does not lie inside the grid that its pitch lays over the
     // allocation. Such a copy is made in parts.
     {YK_QUIRK_INNER_RECTANGLES, true, "inner-rectangles", {"NVIDIA"}},

@@ -56,15 +56,16 @@ __attribute__((format(printf, 4, 5))) static yoke_variant *add_variant(variant_l
   return variant;
 }
 
-// One program holds a CPU's products and triangles.
+// One program holds a CPU's products and triangles. With the generic pointers of later versions,
+// its private vectors could not be told from a buffer's, and buffers would need their alignment.
 static void add_cpu_variant(variant_list *list, const yk_blas_device *device,
                             const yk_shape *shape) {
   const int vector_bits = device->info.vector_floats >= 16 ? 512 : 256;
-  yoke_variant *variant =
-      add_variant(list, device, shape->source,
-                  "-DLANES=%d -DVECTORS=%d -DPANEL=%d -DWIDTH=%d -DBLOCK_DEPTH=%d -DLEAF=%d",
-                  vector_bits / (device->precision == YOKE_F64 ? 64 : 32), shape->item_rows,
-                  shape->item_columns, shape->block_columns, shape->depth, CPU_LEAF);
+  yoke_variant *variant = add_variant(
+      list, device, shape->source,
+      "-cl-std=CL1.2 -DLANES=%d -DVECTORS=%d -DPANEL=%d -DWIDTH=%d -DBLOCK_DEPTH=%d -DLEAF=%d",
+      vector_bits / (device->precision == YOKE_F64 ? 64 : 32), shape->item_rows,
+      shape->item_columns, shape->block_columns, shape->depth, CPU_LEAF);
   variant->fills_units = is_product(list->routine) || list->routine == YK_TRSM;
   if (is_product(list->routine)) {
     variant->block[0] = shape->block_rows;

@@ -1,7 +1,5 @@
 #include "scheduler/kernel.h"
 
-#include "devices/piece.h"
-
 #include <inttypes.h>
 
 static void destroy(yk_task *task) {
@@ -59,12 +57,12 @@ static void copy_sizes(size_t to[3], const size_t from[3]) {
     to[i] = YK_MAX(from[i], 1);
 }
 
-static const char *obstacle_to_cuts(const yoke_variant *variant) {
+static const char *obstacle_to_cuts(const yk_variant *variant) {
   if (!variant->source)
     return "its kernel is a callback";
   if (variant->fills_units)
     return "its kernel fills the compute units";
-  return yk_piece_is_evaded(variant->source)
+  return yk_source_evades_pieces(variant->source)
              ? "its source has built-in functions or inline assembly of its own for its position"
              : NULL;
 }
@@ -81,13 +79,12 @@ static yoke_status fill(yk_kernel *kernel, const char *name, const yoke_variant 
     variant->devices = given->devices ? given->devices : UINT64_MAX;
     copy_sizes(variant->block, given->block);
     copy_sizes(variant->local, given->local);
-    kernel->why_uncut = kernel->why_uncut ? kernel->why_uncut : obstacle_to_cuts(given);
-    if (!given->source)
-      continue;
-    if (!(variant->function = strdup(given->function ? given->function : name)))
+    if (given->source && !(variant->function = strdup(given->function ? given->function : name)))
       return YK_OUT_OF_MEMORY();
-    YK_TRY(yk_source_obtain(kernel->scheduler, given->source,
-                            given->build_options ? given->build_options : "", &variant->source));
+    if (given->source)
+      YK_TRY(yk_source_obtain(kernel->scheduler, given->source,
+                              given->build_options ? given->build_options : "", &variant->source));
+    kernel->why_uncut = kernel->why_uncut ? kernel->why_uncut : obstacle_to_cuts(variant);
   }
   return yk_tally_label(&kernel->scheduler->tally, name, &kernel->label);
 }
@@ -173,7 +170,7 @@ static yoke_status adopt(yk_instance *instance, size_t index, const yk_variant *
   size_t shape[] = {device->compute_units, variant->block[0], variant->block[1], variant->block[2]};
   instance->cost_key =
       yk_key_add(yk_key_add_text(program->key, function->name), shape, sizeof shape);
-  instance->has_cost_key = program->has_key && !yk_kernel_is_for_pieces(instance->kernel);
+  instance->has_cost_key = !yk_kernel_is_for_pieces(instance->kernel);
   if (instance->has_cost_key)
     yk_curve_load(&instance->curve, scheduler->options.cache_path, instance->cost_key);
   return YOKE_OK;

@@ -1,6 +1,7 @@
 #include "scheduler/source.h"
 
-#include "devices/includes.h"
+#include "devices/piece.h"
+#include "devices/text/includes.h"
 
 typedef struct build {
   uv_mutex_t mutex;
@@ -13,6 +14,7 @@ struct yk_source {
   yk_key key;
   size_t users; // Under the scheduler's `sources_mutex`.
   char *text, *options;
+  bool evades_pieces;
   build builds[];
 };
 
@@ -39,26 +41,40 @@ static yk_source *create(yk_scheduler *scheduler, yk_key key, const char *text,
   for (size_t i = 0; i < scheduler->station_count; i++)
     uv_mutex_init(&source->builds[i].mutex);
   if ((source->text = strdup(text)) && (source->options = strdup(options)) &&
+      yk_piece_find_evasion(text, options, &source->evades_pieces) == YOKE_OK &&
       yk_table_set(&scheduler->sources, key, (yk_table_value){.pointer = source}))
     return source;
   destroy(source);
   return NULL;
 }
 
-yoke_status yk_source_obtain(yk_scheduler *scheduler, const char *text, const char *options,
-                             yk_source **out_source) {
-  // Editors on Windows start a file with a byte order mark, which not every compiler skips.
-  if (strncmp(text, "\xef\xbb\xbf", 3) == 0)
-    text += 3;
-  yk_key key = yk_key_add_text(yk_key_add_text(yk_includes_scan(text, options).key, text), options);
+static yk_source *share(yk_scheduler *scheduler, const char *text, const char *options,
+                        bool may_create) {
+  yk_key key = yk_key_add_text(yk_key_of(text, strlen(text)), options);
   uv_mutex_lock(&scheduler->sources_mutex);
   const yk_table_value *known = yk_table_find(&scheduler->sources, key);
-  yk_source *source = known ? known->pointer : create(scheduler, key, text, options);
+  yk_source *source = known        ? known->pointer
+                      : may_create ? create(scheduler, key, text, options)
+                                   : NULL;
   if (source)
     source->users++;
   uv_mutex_unlock(&scheduler->sources_mutex);
-  *out_source = source;
-  return source ? YOKE_OK : YK_OUT_OF_MEMORY();
+  return source;
+}
+
+yoke_status yk_source_obtain(yk_scheduler *scheduler, const char *text, const char *options,
+                             yk_source **out_source) {
+  // Most texts are final as they come, and need not be read again for each of their kernels.
+  if ((*out_source = share(scheduler, text, options, false)))
+    return YOKE_OK;
+  yk_text final_text, final_options;
+  yoke_status status = yk_includes_resolve(text, options, &final_text, &final_options);
+  if (status == YOKE_OK && !(*out_source = share(scheduler, yk_text_string(&final_text),
+                                                 yk_text_string(&final_options), true)))
+    status = YK_OUT_OF_MEMORY();
+  free(final_text.bytes.items);
+  free(final_options.bytes.items);
+  return status;
 }
 
 void yk_source_release(yk_source *source) {
@@ -80,6 +96,10 @@ const char *yk_source_text(const yk_source *source) {
 
 const char *yk_source_options(const yk_source *source) {
   return source->options;
+}
+
+bool yk_source_evades_pieces(const yk_source *source) {
+  return source->evades_pieces;
 }
 
 static yoke_status build_once(yk_source *source, size_t device) {

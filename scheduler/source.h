@@ -8,11 +8,13 @@
 
 typedef struct yk_source yk_source;
 
+// It reads the headers now. The text and options that it keeps name no file.
 yoke_status yk_source_obtain(yk_scheduler *scheduler, const char *text, const char *options,
                              yk_source **out_source);
 void yk_source_release(yk_source *source);
 const char *yk_source_text(const yk_source *source);
 const char *yk_source_options(const yk_source *source);
+bool yk_source_evades_pieces(const yk_source *source); // See yk_piece_find_evasion.
 
 // Builds for the device unless that has been tried, and blocks meanwhile. The results last as long
 // as the source.

@@ -25,7 +25,7 @@ static const struct {
   size_t threads;
 } targets[LLAMA_VARIANTS] = {
     {YOKE_DEVICE_PTX, llama_gpu_source, "-DPTX -DUNROLL=4", MAX_THREADS},
-    {YOKE_DEVICE_CPU | YOKE_DEVICE_FP64, llama_cpu_source, "-w", 1},
+    {YOKE_DEVICE_CPU | YOKE_DEVICE_FP64, llama_cpu_source, "-cl-std=CL1.2 -w", 1},
     {0, llama_gpu_source, "-DUNROLL=1", 256},
 };
 

@@ -58,8 +58,10 @@ static void add_cpu_variant(variant_list *list, const yoke_device_info *info) {
     lanes /= 2;
   const int vectors = even_piece(SPARSE_PIECES(list->m, lanes), has_32_registers ? 4 : 3);
   const int columns = even_piece(list->n, SPARSE_MIN((has_32_registers ? 24 : 12) / vectors, 8));
-  add_variant(list, yk_sparse_cpu_source, 1, "-DLANES=%d -DPATCH_VECTORS=%d -DPATCH_COLUMNS=%d",
-              lanes, vectors, columns);
+  // The version is named for the reason given in kernels/variants.c.
+  add_variant(list, yk_sparse_cpu_source, 1,
+              "-cl-std=CL1.2 -DLANES=%d -DPATCH_VECTORS=%d -DPATCH_COLUMNS=%d", lanes, vectors,
+              columns);
 }
 
 // A warp's tile is counted in fragments of 8 × 8. These limits give at most 8 warps.
