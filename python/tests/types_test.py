@@ -10,6 +10,9 @@ import yoke
 
 SOURCE = """
 typedef struct { uchar tag; double x; } point;
+typedef float real;
+typedef real number;
+kernel void named(global number *y, real a) { *y *= a; }
 kernel void copy(global const float *x, global float *y) {
   y[get_global_id(0)] = x[get_global_id(0)];
 }
@@ -63,6 +66,8 @@ def test_parameters(kernel):
         ("scale", 4, "f4", np.int32(2), r"1 \(float a\) was given a value of int32"),
         ("scale", 4, "f4", np.float64(2), "float a"),
         ("scale", 4, "f4", np.True_, "float a"),
+        ("named", 4, "f8", np.float32(2), "y. was given a buffer of float64: use np.float32"),
+        ("named", 4, "f4", np.int32(2), "a. was given a value of int32"),
         ("count", 4, "i4", np.uint32(2), r"uint\* y.* of int32"),
         ("count", 4, "?", np.uint32(2), r"uint\* y.* of bool"),
         ("count", 4, "u4", np.int32(-2), "uint n.* of int32, -2"),
@@ -89,6 +94,7 @@ def test_another_type_is_refused(runtime, kernel, name, shape, dtype, value, mes
         ("scale", np.float32([3]), np.array(2, ">f4"), [6]),
         ("scale", np.float32([3]), np.float32(2).tobytes(), [6]),
         ("scale", np.array([3], ">f4"), yoke.reinterpret(np.int32(0x40000000)), [6]),
+        ("named", np.float32([3]), np.float32(2), [6]),
         ("count", np.uint32([3]), np.int32(2), [5]),
         ("flags", np.array([False]), np.True_, [True]),
         ("pairs", np.complex64([1j]), np.complex64(2 + 3j), [2 + 4j]),
