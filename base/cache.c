@@ -67,15 +67,6 @@ static bool write_entry(FILE *file, const void *context) {
   return true;
 }
 
-// Private, since the entries are code that this user will run.
-static void make_folders(char *path) {
-  for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-    *slash = '\0';
-    mkdir(path, 0700);
-    *slash = '/';
-  }
-}
-
 yoke_status yk_cache_store(const char *folder, const char *kind, yk_key key,
                            const yk_cache_entry *entry) {
   char path[PATH_MAX];
@@ -87,7 +78,7 @@ yoke_status yk_cache_store(const char *folder, const char *kind, yk_key key,
   if (facts && json_dumpb(entry->facts, facts, size, 0) == size) {
     sealed whole = {.contents = {facts, size, entry->bytes, entry->size}};
     checksum(key, &whole.contents, whole.checksum);
-    make_folders(path);
+    yk_file_make_folders(path);
     status = yk_file_write(path, write_entry, &whole);
   } else {
     status = YK_OUT_OF_MEMORY();

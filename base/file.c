@@ -120,3 +120,13 @@ static int try_in_place(const char *path) {
 yoke_status yk_file_check(const char *path) {
   return status_of(is_written_in_place(path) ? try_in_place(path) : try_replacing(path), path);
 }
+
+int yk_file_make_folders(char *path) {
+  int error = 0;
+  for (char *slash = strchr(path + 1, '/'); slash && !error; slash = strchr(slash + 1, '/')) {
+    *slash = '\0';
+    error = mkdir(path, 0700) == 0 || errno == EEXIST ? 0 : errno;
+    *slash = '/';
+  }
+  return error;
+}

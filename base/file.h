@@ -20,4 +20,8 @@ yoke_status yk_file_write(const char *path, yk_file_writer *writer, const void *
 // Fails now as yk_file_write would later, and leaves what is at `path` as it is.
 yoke_status yk_file_check(const char *path);
 
+// Makes the folders that lead to `path`, which it changes meanwhile. They are private, since caches
+// hold code that this user will run. Returns the errno of the first that it cannot make, or 0.
+int yk_file_make_folders(char *path);
+
 #endif

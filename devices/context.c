@@ -1,7 +1,9 @@
 #include "devices/context.h"
 
+#include "devices/probe.h"
+
 #include <inttypes.h>
-#include <sys/mman.h>
+
 #include <unistd.h>
 
 enum {
@@ -22,43 +24,6 @@ static yoke_status create_queues(yk_context *context) {
   return yk_opencl_check("clCreateCommandQueue", error);
 }
 
-// CL_MEM_USE_HOST_PTR only allows a driver to work in place. This sees whether it does, both ways.
-static cl_int try_sharing(yk_context *context, unsigned char *bytes, size_t size) {
-  cl_int error;
-  cl_mem memory = clCreateBuffer(context->handle, CL_MEM_USE_HOST_PTR, size, bytes, &error);
-  context->shares_memory = true;
-  for (unsigned char round = 1; round <= 2 && error == CL_SUCCESS; round++) {
-    bytes[0] = round;
-    bytes[size / 2] = 0;
-    error = clEnqueueCopyBuffer(context->service, memory, memory, 0, size / 2, 1, 0, NULL, NULL);
-    if (error == CL_SUCCESS && (error = clFinish(context->service)) != CL_SUCCESS)
-      clFinish(context->service); // The copy must not outlive the page.
-    context->shares_memory &= bytes[size / 2] == round;
-  }
-  if (memory)
-    clReleaseMemObject(memory);
-  return error;
-}
-
-// Finds the least alignment with which it does. Each try is at an odd multiple, and of an odd
-// number.
-static yoke_status probe_sharing(yk_context *context) {
-  size_t page = (size_t)sysconf(_SC_PAGESIZE), alignments[] = {1, 128, page};
-  if (context->allocation_bytes < 3 * page)
-    return YOKE_OK;
-  unsigned char *bytes =
-      mmap(NULL, 4 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (bytes == MAP_FAILED)
-    return YK_OUT_OF_MEMORY();
-  cl_int error = CL_SUCCESS;
-  for (size_t i = 0; i < YK_COUNT(alignments) && (error || !context->shares_memory); i++) {
-    context->view_alignment = alignments[i];
-    error = try_sharing(context, bytes + alignments[i], 3 * alignments[i]);
-  }
-  munmap(bytes, 4 * page);
-  return yk_opencl_check("a test of shared memory", error);
-}
-
 static yoke_status open_context(yk_context *context, bool discrete) {
   const yk_device *device = context->device;
   cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
@@ -67,9 +32,19 @@ static yoke_status open_context(yk_context *context, bool discrete) {
   context->handle = clCreateContext(properties, 1, &device->id, NULL, NULL, &error);
   YK_TRY(yk_opencl_check("clCreateContext", error));
   YK_TRY(create_queues(context));
-  if (discrete || !device->coherent_with_host || context->quirks.active & YK_QUIRK_PRIVATE_MEMORY)
-    return YOKE_OK;
-  return probe_sharing(context);
+  yk_probed probed = {device->id, context->handle, context->service,
+                      device->capabilities & YOKE_DEVICE_CPU};
+  yoke_status status = probed.is_cpu ? yk_probe_life(&probed) : YOKE_OK;
+  if (status == YOKE_PENDING) {
+    context->service = NULL;
+    return YOKE_ERROR_DEVICE;
+  }
+  if (status == YOKE_OK && !discrete && device->coherent_with_host &&
+      !(context->quirks.active & YK_QUIRK_PRIVATE_MEMORY) &&
+      context->allocation_bytes >= YK_PROBE_PAGES * (size_t)getpagesize())
+    status = yk_probe_sharing(&probed, &context->view_alignment);
+  context->shares_memory = context->view_alignment;
+  return status;
 }
 
 static uint64_t limited(uint64_t bytes, uint64_t limit) {
@@ -89,7 +64,7 @@ yoke_status yk_context_create(yk_device *device, const yoke_runtime_options *opt
     }
   yk_retain(&device->refcount);
   context->device = device;
-  context->quirks = yk_quirks_for(device->platform->name, options->quirks);
+  context->quirks = yk_quirks_for(device->platform->name, device->driver, options->quirks);
   context->placement = yk_topology_place(topology, device->pci);
   context->has_timestamps =
       options->timing != YOKE_TIMING_OFF && !(context->quirks.active & YK_QUIRK_HOST_CLOCK);

@@ -2,14 +2,8 @@
 
 #include <stdio.h>
 
+#include <hwloc/opencl.h>
 #include <string.h>
-
-// From cl_nv_device_attribute_query, which Khronos's headers cover only in part.
-enum {
-  NVIDIA_PCI_BUS = 0x4008,
-  NVIDIA_PCI_SLOT = 0x4009,
-  NVIDIA_PCI_DOMAIN = 0x400a
-};
 
 #define QUERY(device, what, out)                                                                   \
   YK_CL(clGetDeviceInfo, (device)->id, what, sizeof *(out), out, NULL)
@@ -42,6 +36,10 @@ static yoke_status read_limits(yk_device *device) {
   YK_TRY(QUERY(device, CL_DEVICE_LOCAL_MEM_SIZE, &device->local_memory_bytes));
   YK_TRY(QUERY(device, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE, &device->constant_memory_bytes));
   YK_TRY(QUERY(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, &device->work_group_size));
+  // ROCm gives the size that it prefers. Older drivers of AMD's lack this query, and need none.
+  if (offers(device, "cl_amd_device_attribute_query"))
+    clGetDeviceInfo(device->id, CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD, sizeof(size_t),
+                    &device->work_group_size, NULL);
   YK_TRY(QUERY(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, &item_sizes));
   memcpy(device->work_item_sizes, item_sizes, sizeof device->work_item_sizes);
   return YOKE_OK;
@@ -81,14 +79,11 @@ static yoke_status read_location(yk_device *device) {
     YK_TRY(QUERY(device, CL_DEVICE_PCI_BUS_INFO_KHR, &info));
     device->pci =
         (yk_pci_address){true, info.pci_domain, info.pci_bus, info.pci_device, info.pci_function};
-  } else if (offers(device, "cl_nv_device_attribute_query")) {
+  } else if (offers(device, "cl_nv_device_attribute_query") ||
+             offers(device, "cl_amd_device_attribute_query")) {
     yk_pci_address *pci = &device->pci;
-    cl_uint slot = 0;
-    pci->known = !clGetDeviceInfo(device->id, NVIDIA_PCI_BUS, sizeof slot, &pci->bus, NULL) &&
-                 !clGetDeviceInfo(device->id, NVIDIA_PCI_SLOT, sizeof slot, &slot, NULL) &&
-                 !clGetDeviceInfo(device->id, NVIDIA_PCI_DOMAIN, sizeof slot, &pci->domain, NULL);
-    pci->device = slot >> 3;
-    pci->function = slot & 7;
+    pci->known = hwloc_opencl_get_device_pci_busid(device->id, &pci->domain, &pci->bus,
+                                                   &pci->device, &pci->function) == 0;
   }
   if (device->pci.known)
     snprintf(device->pci_text, sizeof device->pci_text, "%04x:%02x:%02x.%x", device->pci.domain,

@@ -1,10 +1,13 @@
 #include "devices/discovery.h"
 
+#include "base/file.h"
 #include "base/text.h"
+#include "devices/quirks.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <uv.h>
 
 enum {
   MAX_PLATFORMS = 64,
@@ -31,12 +34,24 @@ void yk_skipped_clear(yk_skipped *skipped) {
   *skipped = (yk_skipped){0};
 }
 
+static yoke_status explain_empty(const yk_platform *platform, yk_skipped *skipped) {
+  char path[PATH_MAX];
+  int error = yk_quirks_cache_folder(platform->name, path) ? yk_file_make_folders(path) : 0;
+  if (!error)
+    return yk_skipped_add(skipped, "platform %s: it has no devices", platform->name);
+  return yk_skipped_add(
+      skipped,
+      "platform %s: it has no devices, since it cannot make its cache %s: %s. Set "
+      "POCL_CACHE_DIR to a folder that can be written",
+      platform->name, path, uv_strerror(uv_translate_sys_error(error)));
+}
+
 static yoke_status add_devices(yk_platform *platform, yk_devices *devices, yk_skipped *skipped) {
   cl_device_id ids[MAX_PLATFORM_DEVICES];
   cl_uint count = 0;
   cl_int error = clGetDeviceIDs(platform->id, CL_DEVICE_TYPE_ALL, YK_COUNT(ids), ids, &count);
   if (error == CL_DEVICE_NOT_FOUND || (error == CL_SUCCESS && count == 0))
-    return yk_skipped_add(skipped, "platform %s: it has no devices", platform->name);
+    return explain_empty(platform, skipped);
   if (yk_opencl_check("clGetDeviceIDs", error) != YOKE_OK)
     return yk_skipped_add(skipped, "platform %s: %s", platform->name, yoke_last_error());
   for (cl_uint i = 0; i < YK_MIN(count, YK_COUNT(ids)); i++) {

@@ -3,6 +3,7 @@
 #include "base/array.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define POCL "Portable Computing Language"
@@ -12,58 +13,79 @@ static const struct {
   bool is_harmless; // On any driver, and so part of the paranoid level.
   const char *name;
   const char *platforms[2]; // Parts of the names of the platforms known to need it.
+  const char *mended_in;    // The first version of the driver that does not, or NULL.
 } table[] = {
     // rusticl's timestamps are constants. Commands are timed by when the host sees them complete.
-    {YK_QUIRK_HOST_CLOCK, true, "host-clock", {"rusticl"}},
+    {YK_QUIRK_HOST_CLOCK, true, "host-clock", {"rusticl"}, NULL},
     // On NVIDIA a pending callback keeps a core busy, and comes later than a poll would see it.
-    {YK_QUIRK_NO_CALLBACKS, true, "no-callbacks", {"NVIDIA"}},
+    {YK_QUIRK_NO_CALLBACKS, true, "no-callbacks", {"NVIDIA"}, NULL},
     // With -cl-kernel-arg-info, NVIDIA's compiler rejects a program in which some kernel has no
     // parameter. After such a failure those kernels are given one.
-    {YK_QUIRK_DUMMY_PARAMETER, true, "dummy-parameter", {"NVIDIA"}},
+    {YK_QUIRK_DUMMY_PARAMETER, true, "dummy-parameter", {"NVIDIA"}, NULL},
     // NVIDIA's messages ignore #line, and so would not name the headers written into a source.
-    {YK_QUIRK_TRUE_LINES, false, "true-lines", {"NVIDIA"}},
+    {YK_QUIRK_TRUE_LINES, false, "true-lines", {"NVIDIA"}, NULL},
     // NVIDIA refuses a rectangle that does not lie inside the grid that its pitch lays over the
     // allocation. Such a copy is made in parts.
-    {YK_QUIRK_INNER_RECTANGLES, true, "inner-rectangles", {"NVIDIA"}},
+    {YK_QUIRK_INNER_RECTANGLES, true, "inner-rectangles", {"NVIDIA"}, NULL},
     // rusticl gives its SIMD width as a kernel's largest work-group. A size that the application
     // asks for is held to the device's limit instead.
-    {YK_QUIRK_DEVICE_GROUP_SIZE, false, "device-group-size", {"rusticl"}},
+    {YK_QUIRK_DEVICE_GROUP_SIZE, false, "device-group-size", {"rusticl"}, "23.1"},
     // NVIDIA gives 256 even for a kernel that was compiled for a larger, required size.
-    {YK_QUIRK_REQUIRED_GROUP_SIZE, false, "required-group-size", {"NVIDIA"}},
+    {YK_QUIRK_REQUIRED_GROUP_SIZE, false, "required-group-size", {"NVIDIA"}, NULL},
     // NVIDIA gives 48 KB as the local memory, and holds a kernel's own variables to the card's real
     // limit when it builds them. Those of a kernel that built count as no more than the 48 KB.
-    {YK_QUIRK_LOCAL_MEMORY, false, "local-memory", {"NVIDIA"}},
+    {YK_QUIRK_LOCAL_MEMORY, false, "local-memory", {"NVIDIA"}, NULL},
     // Inlining a `restrict` parameter into an entry kernel takes an intrinsic that Oclgrind lacks.
-    {YK_QUIRK_NO_RESTRICT, false, "no-restrict", {"Oclgrind"}},
+    {YK_QUIRK_NO_RESTRICT, false, "no-restrict", {"Oclgrind"}, NULL},
     // Oclgrind counts work-groups in one variable for the whole process, and runs them inside the
     // calls
     // that flush or wait. Its devices' threads take turns.
-    {YK_QUIRK_ONE_AT_A_TIME, false, "one-at-a-time", {"Oclgrind"}},
+    {YK_QUIRK_ONE_AT_A_TIME, false, "one-at-a-time", {"Oclgrind"}, NULL},
     // Asked for a binary, PoCL compiles every kernel once more, for any work-group size. It has a
     // cache of its own, so yoke keeps only the kernels' signatures.
-    {YK_QUIRK_NO_BINARIES, true, "no-binaries", {POCL}},
+    {YK_QUIRK_NO_BINARIES, true, "no-binaries", {POCL}, NULL},
     // PoCL miscounts the users of a compiled kernel, and aborts, when two contexts launch it at
     // once with different sizes. A build option that differs gives each context a copy of its own.
-    {YK_QUIRK_OWN_BUILDS, true, "own-builds", {POCL}},
+    {YK_QUIRK_OWN_BUILDS, true, "own-builds", {POCL}, NULL},
     // These two give a work-group its own copy of a kernel-scope `local` variable only if its
     // symbol starts with the launched kernel's name. An assembler label puts it under the entry
     // kernel's.
-    {YK_QUIRK_LOCAL_NAMES, false, "local-names", {POCL, "Oclgrind"}},
+    {YK_QUIRK_LOCAL_NAMES, false, "local-names", {POCL, "Oclgrind"}, NULL},
     // Wait lists between queues are where drivers most often hang or run ahead.
-    {YK_QUIRK_HOST_WAITS, true, "host-waits", {NULL}},
+    {YK_QUIRK_HOST_WAITS, true, "host-waits", {NULL}, NULL},
     // OpenCL leaves it undefined when two queues write one allocation, even at different bytes.
-    {YK_QUIRK_ONE_QUEUE, true, "one-queue", {NULL}},
+    {YK_QUIRK_ONE_QUEUE, true, "one-queue", {NULL}, NULL},
     // OpenCL lets a driver work on a copy of host memory until it is mapped.
-    {YK_QUIRK_PRIVATE_MEMORY, true, "private-memory", {NULL}},
+    {YK_QUIRK_PRIVATE_MEMORY, true, "private-memory", {NULL}, NULL},
 };
 
-yk_quirks yk_quirks_for(const char *platform_name, yoke_quirks level) {
+const char *yk_quirks_wrong_results(const char *device_name, const char *driver_version) {
+  return strstr(device_name, "llvmpipe") && strverscmp(driver_version, "25.0") < 0
+             ? "it silently ends a work-item's loops after 65,535 turns"
+             : NULL;
+}
+
+// PoCL lists no device if it cannot make its cache's folder.
+bool yk_quirks_cache_folder(const char *platform_name, char out_path[PATH_MAX]) {
+  const char *own = secure_getenv("POCL_CACHE_DIR"), *caches = secure_getenv("XDG_CACHE_HOME"),
+             *home = secure_getenv("HOME");
+  if (own && *own)
+    snprintf(out_path, PATH_MAX, "%s/", own);
+  else if (caches && *caches)
+    snprintf(out_path, PATH_MAX, "%s/pocl/kcache/", caches);
+  else
+    snprintf(out_path, PATH_MAX, "%s%s/pocl/kcache/", home ? home : P_tmpdir,
+             home ? "/.cache" : "");
+  return strstr(platform_name, POCL);
+}
+
+yk_quirks yk_quirks_for(const char *platform_name, const char *driver_version, yoke_quirks level) {
   yk_quirks quirks = {0};
   for (size_t i = 0; i < YK_COUNT(table) && level != YOKE_QUIRKS_NONE; i++) {
     bool applies = level == YOKE_QUIRKS_PARANOID && table[i].is_harmless;
     for (size_t j = 0; j < YK_COUNT(table[i].platforms) && table[i].platforms[j]; j++)
       applies |= strstr(platform_name, table[i].platforms[j]) != NULL;
-    if (!applies)
+    if (!applies || (table[i].mended_in && strverscmp(driver_version, table[i].mended_in) >= 0))
       continue;
     size_t length = strlen(quirks.names);
     snprintf(quirks.names + length, sizeof quirks.names - length, "%s%s", length ? "," : "",

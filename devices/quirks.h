@@ -2,6 +2,8 @@
 #ifndef YOKE_DEVICES_QUIRKS_H
 #define YOKE_DEVICES_QUIRKS_H
 
+#include <limits.h>
+#include <stdbool.h>
 #include <yoke.h>
 
 typedef enum yk_quirk {
@@ -28,6 +30,12 @@ typedef struct yk_quirks {
   char names[256];
 } yk_quirks;
 
-yk_quirks yk_quirks_for(const char *platform_name, yoke_quirks level);
+yk_quirks yk_quirks_for(const char *platform_name, const char *driver_version, yoke_quirks level);
+
+// Why the device is known to compute wrongly, or NULL.
+const char *yk_quirks_wrong_results(const char *device_name, const char *driver_version);
+
+// Whether there is a folder without which the platform lists no device. The path ends with a slash.
+bool yk_quirks_cache_folder(const char *platform_name, char out_path[PATH_MAX]);
 
 #endif

@@ -1,6 +1,7 @@
 #include "devices/selector.h"
 
 #include "base/text.h"
+#include "devices/quirks.h"
 
 #include <string.h>
 #include <strings.h>
@@ -20,7 +21,8 @@ struct selection {
   const yk_topology *topology;
   yk_devices *chosen;
   yk_skipped *skipped;
-  yk_devices taken; // Before splitting.
+  yk_devices taken;   // Before splitting.
+  yk_devices shunned; // Matched only as one of a class, and known to compute wrongly.
 };
 
 static char *trim(char *text) {
@@ -68,13 +70,23 @@ static bool parse_term(char *text, struct term *term) {
          (!split || parse_split(split, term));
 }
 
+static bool is_class(const char *name) {
+  return strcasecmp(name, "all") == 0 || strcasecmp(name, "gpu") == 0 ||
+         strcasecmp(name, "cpu") == 0;
+}
+
+static bool contains(const yk_devices *devices, const yk_device *device) {
+  YK_EACH (each, *devices)
+    if (*each == device)
+      return true;
+  return false;
+}
+
 static bool matches(const char *name, const yk_device *device, size_t index, size_t device_count) {
-  if (strcasecmp(name, "all") == 0)
-    return true;
-  if (strcasecmp(name, "gpu") == 0)
-    return device->capabilities & YOKE_DEVICE_GPU;
-  if (strcasecmp(name, "cpu") == 0)
-    return device->capabilities & YOKE_DEVICE_CPU;
+  if (is_class(name))
+    return strcasecmp(name, "all") == 0 ||
+           device->capabilities &
+               (strcasecmp(name, "gpu") == 0 ? YOKE_DEVICE_GPU : YOKE_DEVICE_CPU);
   // A number too long to be an index is a model, as in 4090.
   if (consists_of(name, DIGITS) && (strlen(name) < 3 || strtoul(name, NULL, 10) < device_count))
     return strtoul(name, NULL, 10) == index;
@@ -116,7 +128,18 @@ static yoke_status choose(struct selection *selection, const struct term *term, 
   return status;
 }
 
+static yoke_status note_shunned(const struct selection *selection) {
+  YK_EACH (device, selection->shunned)
+    if (!contains(&selection->taken, *device))
+      YK_TRY(yk_skipped_add(selection->skipped,
+                            "%s of platform %s: %s, so it is used only when named", (*device)->name,
+                            (*device)->platform->name,
+                            yk_quirks_wrong_results((*device)->name, (*device)->driver)));
+  return YOKE_OK;
+}
+
 static yoke_status fail_unmatched(const struct selection *selection, const char *name) {
+  YK_TRY(note_shunned(selection));
   yk_text text = {0};
   yk_text_add(&text, "no device matches '%s'. There are:", name);
   for (size_t i = 0; i < selection->found->count; i++) {
@@ -134,6 +157,13 @@ static yoke_status apply(struct selection *selection, const struct term *term) {
   for (size_t i = 0; i < found->count; i++) {
     if (!matches(term->name, found->items[i], i, found->count))
       continue;
+    if (is_class(term->name) &&
+        yk_quirks_wrong_results(found->items[i]->name, found->items[i]->driver) &&
+        !contains(&selection->taken, found->items[i])) {
+      if (!contains(&selection->shunned, found->items[i]))
+        YK_TRY(yk_devices_add(&selection->shunned, found->items[i]));
+      continue;
+    }
     matched = true;
     YK_TRY(choose(selection, term, found->items[i]));
     if (selection->chosen->count > YOKE_MAX_DEVICES)
@@ -147,7 +177,7 @@ yoke_status yk_select(const char *selector, const yk_devices *found, const yk_to
   char *copy = strdup(selector), *rest = copy;
   if (!copy)
     return YK_OUT_OF_MEMORY();
-  struct selection selection = {found, topology, chosen, skipped, {0}};
+  struct selection selection = {found, topology, chosen, skipped, {0}, {0}};
   yoke_status status = YOKE_OK;
   for (char *text; status == YOKE_OK && (text = strsep(&rest, ","));) {
     struct term term;
@@ -158,6 +188,9 @@ yoke_status yk_select(const char *selector, const yk_devices *found, const yk_to
                            "NAME/2, NAME/8+4 or NAME*2, with 1 to %d parts",
                            selector, YOKE_MAX_DEVICES);
   }
+  if (status == YOKE_OK)
+    status = note_shunned(&selection);
+  yk_devices_clear(&selection.shunned);
   yk_devices_clear(&selection.taken);
   free(copy);
   return status;

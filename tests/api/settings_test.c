@@ -1,7 +1,10 @@
 #include "tests/api/fixture.h"
 
+#include <CL/cl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 TestSuite(settings, .fini = close_all);
 
@@ -26,6 +29,47 @@ Test(settings, a_selector_names_splits_and_repeats_devices_in_its_own_order) {
   cr_assert_str_eq(info_of(0).quirks, "host-clock,device-group-size");
   CONTAINS(yoke_runtime_skipped(runtime, 0), "Clover: it has no devices");
   cr_assert_null(yoke_runtime_skipped(runtime, 100));
+}
+
+Test(settings, llvmpipe_is_used_only_when_named) {
+  const char *selectors[] = {"all", "cpu", "all,cpu", "cpu,llvmpipe"};
+  for (size_t i = 0; i < sizeof selectors / sizeof *selectors; i++) {
+    OK(create(selectors[i]));
+    size_t used = 0, reasons = 0, is_named = strstr(selectors[i], "llvmpipe") != NULL;
+    for (size_t device = 0; device < yoke_runtime_device_count(runtime); device++)
+      used += strstr(info_of(device).name, "llvmpipe") != NULL;
+    for (size_t reason = 0; yoke_runtime_skipped(runtime, reason); reason++)
+      reasons += strstr(yoke_runtime_skipped(runtime, reason), "loops") != NULL;
+    cr_assert(used == is_named && reasons == !is_named, "%s", selectors[i]);
+    yoke_runtime_release(runtime);
+    runtime = NULL;
+  }
+}
+
+Test(settings, a_driver_that_cannot_write_its_cache_is_named_with_the_cause) {
+  write_text(scratch_path("file"), "");
+  setenv("POCL_CACHE_DIR", scratch_path("file/cache"), 1);
+  FAILS(create("all"), YOKE_ERROR_NO_DEVICE, "cannot make its cache");
+  SAYS("file/cache/: not a directory");
+}
+
+static bool fails_in_a_child(void) {
+  pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    _exit(create("portable") != YOKE_ERROR_DEVICE || !strstr(yoke_last_error(), "fork"));
+  }
+  int status;
+  return waitpid(child, &status, 0) == child && status == 0;
+}
+
+Test(settings, a_child_of_a_process_that_used_opencl_itself_gets_an_error) {
+  cl_platform_id platforms[8];
+  cl_uint count = 0;
+  cr_assert_eq(clGetPlatformIDs(8, platforms, &count), CL_SUCCESS);
+  for (cl_uint i = 0; i < count; i++)
+    clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_CPU, 0, NULL, &(cl_uint){0});
+  cr_assert(fails_in_a_child());
 }
 
 Test(settings, a_selector_that_matches_nothing_lists_what_exists) {

@@ -9,7 +9,9 @@ static cl_int answer_extensions(const driver_device *described, size_t room, voi
   char text[256];
   snprintf(text, sizeof text, "cl_khr_byte_addressable_store cl_khr_fp64%s%s%s",
            described->uuid ? " cl_khr_device_uuid" : "",
-           described->pci_bus ? " cl_khr_pci_bus_info" : "",
+           described->is_rocm   ? " cl_amd_device_attribute_query"
+           : described->pci_bus ? " cl_khr_pci_bus_info"
+                                : "",
            platforms[described->platform].described.usm ? " cl_intel_unified_shared_memory" : "");
   return answer_text(text, room, out, out_size);
 }
@@ -22,7 +24,13 @@ static cl_int answer_identity(cl_device_id device, cl_device_info name, size_t r
   cl_device_pci_bus_info_khr address = {.pci_bus = described->pci_bus};
   if (name == CL_DEVICE_UUID_KHR && described->uuid)
     return answer(uuid, sizeof uuid, room, out, out_size);
-  if (name == CL_DEVICE_PCI_BUS_INFO_KHR && described->pci_bus)
+  cl_device_topology_amd place = {
+      .pcie = {.type = CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD, .bus = (cl_char)described->pci_bus}};
+  if (name == CL_DEVICE_TOPOLOGY_AMD && described->is_rocm)
+    return answer(&place, sizeof place, room, out, out_size);
+  if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD && described->is_rocm)
+    return ANSWER(size_t, 1024);
+  if (name == CL_DEVICE_PCI_BUS_INFO_KHR && described->pci_bus && !described->is_rocm)
     return answer(&address, sizeof address, room, out, out_size);
   return CL_INVALID_VALUE;
 }
@@ -36,6 +44,12 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t r
   if (status)
     return status;
   const driver_device *described = &device->described;
+  if (name == CL_DRIVER_VERSION && described->driver_version)
+    return answer_text(described->driver_version, room, out, out_size);
+  if (name == CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE && described->constant_bytes)
+    return ANSWER(cl_ulong, described->constant_bytes);
+  if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE && described->is_rocm)
+    return ANSWER(size_t, 256);
   switch (name) {
   case CL_DEVICE_NAME:
     return answer_text(described->name, room, out, out_size);
@@ -43,6 +57,8 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t r
     return answer_text("OpenCL 1.2 test driver", room, out, out_size);
   case CL_DEVICE_EXTENSIONS:
     return answer_extensions(described, room, out, out_size);
+  case CL_DEVICE_TOPOLOGY_AMD:
+  case CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD:
   case CL_DEVICE_UUID_KHR:
   case CL_DEVICE_PCI_BUS_INFO_KHR:
     return answer_identity(device, name, room, out, out_size);

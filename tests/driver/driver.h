@@ -53,6 +53,15 @@ typedef struct driver_device {
   int64_t clock_offset; // Nanoseconds ahead of a clock that reads about a day at the start.
   double clock_rate;    // 0 means 1.
   driver_callbacks callbacks;
+  const char *driver_version; // NULL means PoCL's, as 0 does for the next two.
+  uint64_t constant_bytes;    // The most in the buffer behind a `constant` argument.
+  size_t kernel_group_size;   // The largest work-group of a kernel that requires none.
+  // Kernels get a copy of host memory whose address or size is no multiple of this. Copy commands
+  // still work in place.
+  size_t view_alignment;
+  bool refuses_read_only; // Host memory that cannot be written, as Intel's GPUs do.
+  // It reports work-groups of 256 and takes 1,024, and gives `pci_bus` only by AMD's query.
+  bool is_rocm;
 } driver_device;
 
 typedef struct driver_machine {
@@ -206,7 +215,8 @@ typedef struct driver_counts {
   uint64_t callbacks;         // Callbacks made.
   uint64_t recycled_contexts; // Contexts whose handle last belonged to another platform.
   // Breaches of the specification, each also printed: a stale or foreign handle, a range out of
-  // bounds, an allocation over the limit, staging freed under a command that uses it.
+  // bounds, an allocation or a constant argument over the limit, staging freed under a command that
+  // uses it, a context's buffers on host memory that overlaps.
   uint64_t misuses;
   driver_device_counts devices[DRIVER_MAX_DEVICES]; // Sub-devices follow the machine's devices.
 } driver_counts;

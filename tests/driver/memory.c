@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
   ALIGNMENT = 4096,
@@ -34,6 +35,27 @@ static void destroy_buffer(void *self) {
   free(buffer->bytes);
 }
 
+// The kernel says whether it can put back the byte that it was given.
+static bool is_writable(char *address) {
+  int ends[2];
+  if (pipe(ends) != 0)
+    abort();
+  bool can_write = write(ends[1], address, 1) == 1 && read(ends[0], address, 1) == 1;
+  close(ends[0]);
+  close(ends[1]);
+  return can_write;
+}
+
+static cl_int check_host_memory(cl_context context, char *start, size_t size) {
+  for (cl_mem other = all_buffers; other; other = other->next)
+    if (other->flags & CL_MEM_USE_HOST_PTR && other->base.context == context &&
+        other->base.references && start < other->bytes + other->size && other->bytes < start + size)
+      return misuse(CL_INVALID_HOST_PTR, "two buffers of a context overlap in host memory");
+  return context->base.device->described.refuses_read_only && !is_writable(start)
+             ? CL_OUT_OF_HOST_MEMORY
+             : CL_SUCCESS;
+}
+
 static cl_mem allocate(driver_moment call, cl_context context, cl_mem_flags flags, size_t size,
                        void *host, cl_int *out_status) {
   cl_int status = admit(call, context, DRIVER_CONTEXT);
@@ -48,6 +70,8 @@ static cl_mem allocate(driver_moment call, cl_context context, cl_mem_flags flag
                     device->described.allocation_bytes);
   else if (!host != !(flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)))
     status = misuse(CL_INVALID_HOST_PTR, "a buffer's flags and host pointer disagree");
+  else if (flags & CL_MEM_USE_HOST_PTR)
+    status = check_host_memory(context, host, size);
   void *bytes = host;
   if (!status && !(flags & CL_MEM_USE_HOST_PTR) && posix_memalign(&bytes, ALIGNMENT, size))
     status = CL_OUT_OF_HOST_MEMORY;

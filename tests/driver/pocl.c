@@ -115,9 +115,13 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, const argument *give
   if (!buffer)
     return table->clSetKernelArg(kernel, index, given->size, given->value);
   // PoCL's CPU devices work in the host memory itself, so nothing needs mapping.
+  size_t alignment = buffer->base.device->described.view_alignment;
+  bool is_copied = buffer->flags & CL_MEM_USE_HOST_PTR && alignment &&
+                   ((uintptr_t)buffer->bytes % alignment || buffer->size % alignment);
   if (!buffer->real)
     buffer->real =
-        table->clCreateBuffer(real_context, CL_MEM_USE_HOST_PTR, buffer->size, buffer->bytes, NULL);
+        table->clCreateBuffer(real_context, is_copied ? CL_MEM_COPY_HOST_PTR : CL_MEM_USE_HOST_PTR,
+                              buffer->size, buffer->bytes, NULL);
   require(buffer->real, "creating a buffer");
   return table->clSetKernelArg(kernel, index, sizeof(cl_mem), &buffer->real);
 }

@@ -170,6 +170,10 @@ static cl_int set_kernel_arg(cl_kernel kernel, cl_uint index, size_t size, const
     if (size != sizeof(cl_mem))
       return CL_INVALID_ARG_SIZE;
     given.buffer = value ? *(const cl_mem *)value : NULL;
+    uint64_t limit = kernel->base.device->described.constant_bytes;
+    if (space == CL_KERNEL_ARG_ADDRESS_CONSTANT && limit && given.buffer &&
+        given.buffer->size > limit)
+      return misuse(CL_OUT_OF_RESOURCES, "a constant argument has %zu bytes", given.buffer->size);
   } else if ((space == CL_KERNEL_ARG_ADDRESS_LOCAL) != !value) {
     return CL_INVALID_ARG_VALUE;
   } else if (value) {
@@ -210,9 +214,16 @@ static cl_int get_work_group_info(cl_kernel kernel, cl_device_id device,
   (void)device;
   HOLD_LOCK;
   cl_int status = admit(DRIVER_clGetKernelWorkGroupInfo, kernel, DRIVER_KERNEL_OBJECT);
-  return status ? status
-                : pocl()->clGetKernelWorkGroupInfo(kernel->real->handle, pocl_device(), name, room,
-                                                   out, out_size);
+  if (status)
+    return status;
+  size_t required[3], limit = kernel->base.device->described.kernel_group_size;
+  pocl()->clGetKernelWorkGroupInfo(kernel->real->handle, pocl_device(),
+                                   CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof required, required,
+                                   NULL);
+  if (name == CL_KERNEL_WORK_GROUP_SIZE && limit)
+    return ANSWER(size_t, required[0] ? required[0] * required[1] * required[2] : limit);
+  return pocl()->clGetKernelWorkGroupInfo(kernel->real->handle, pocl_device(), name, room, out,
+                                          out_size);
 }
 
 static cl_int retain_kernel(cl_kernel kernel) {

@@ -45,6 +45,7 @@ yoke_library(
     "refusal": ["asan"],
     "signal": [],
     "stealing": ["asan"],
+    "vendors": ["asan"],
 }.items()]
 
 # Room for three arrays, so that faults also strike while devices evict.
@@ -113,5 +114,12 @@ yoke_test(
 yoke_binary(
     name = "gpu_fault",
     srcs = ["gpu_fault.c"],
+    deps = ["//:yoke"],
+)
+
+# Not a test either: it needs a GPU, and another process that fills it.
+yoke_binary(
+    name = "shared_card",
+    srcs = ["shared_card.c"],
     deps = ["//:yoke"],
 )
