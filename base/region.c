@@ -1,5 +1,6 @@
 #include "base/region.h"
 
+#include "base/array.h"
 #include "base/status.h"
 
 #include <stdio.h>
@@ -34,22 +35,46 @@ static size_t row_reaching(yoke_region region, size_t position) {
   return position < first_end ? 0 : (position - first_end) / region.pitch + 1;
 }
 
+// The sum of (first + i * step) / divisor for i below `count`, modulo 2^64, by Euclid's algorithm.
+static size_t floor_sum(size_t count, size_t first, size_t step, size_t divisor) {
+  __extension__ typedef unsigned __int128 wide;
+  size_t sum = (size_t)((wide)count * (count - 1) / 2) * (step / divisor) + first / divisor * count;
+  wide top = (wide)(step % divisor) * count + first % divisor;
+  if (top < divisor)
+    return sum;
+  return sum + floor_sum((size_t)(top / divisor), (size_t)(top % divisor), divisor, step % divisor);
+}
+
+// How many of `count` positions, `step` apart, are in the first `width` bytes of a period.
+static size_t count_within(size_t count, size_t first, size_t step, size_t period, size_t width) {
+  if (count == 1 || step == period)
+    return first % period < width ? count : 0;
+  return count + floor_sum(count, first, step, period) -
+         floor_sum(count, first + period - width, step, period);
+}
+
 bool yk_regions_overlap(yoke_region a, yoke_region b) {
-  if (!a.rows || !b.rows)
+  size_t end = yk_region_end(b);
+  if (!a.rows || !b.rows || a.offset >= end || b.offset >= yk_region_end(a))
     return false;
-  if (a.rows > b.rows)
-    return yk_regions_overlap(b, a);
+  if (a.rows == 1 && b.rows == 1)
+    return true;
   size_t first = row_reaching(a, b.offset);
-  // With equal pitches, every row after the second meets b as the second does.
-  size_t last = a.pitch == b.pitch && first + 2 < a.rows ? first + 2 : a.rows;
-  for (size_t row = first; row < last; row++) {
-    size_t start = a.offset + row * a.pitch, other = row_reaching(b, start);
-    if (other >= b.rows)
-      return false;
-    if (b.offset + other * b.pitch < start + a.row_bytes)
-      return true;
-  }
-  return false;
+  size_t last = YK_MIN(a.rows, (end - 1 - a.offset) / a.pitch + 1);
+  // A row meets b if its last byte is in the first `width` bytes of one of b's periods.
+  size_t width = a.row_bytes + b.row_bytes - 1;
+  size_t last_byte = a.offset + first * a.pitch + a.row_bytes - 1 - b.offset;
+  return first < last &&
+         (width >= b.pitch || count_within(last - first, last_byte, a.pitch, b.pitch, width));
+}
+
+bool yk_region_contains(yoke_region outer, yoke_region inner) {
+  if (inner.offset < outer.offset || yk_region_end(inner) > yk_region_end(outer))
+    return false;
+  return outer.rows == 1 ||
+         (inner.row_bytes <= outer.row_bytes &&
+          count_within(inner.rows, inner.offset - outer.offset, inner.pitch, outer.pitch,
+                       outer.row_bytes - inner.row_bytes + 1) == inner.rows);
 }
 
 bool yk_region_extend(yoke_region *region, yoke_region next) {
@@ -65,6 +90,19 @@ bool yk_region_extend(yoke_region *region, yoke_region next) {
       (next.rows > 1 && next.pitch != pitch))
     return false;
   *region = yk_region(region->offset, region->row_bytes, region->rows + next.rows, pitch);
+  return true;
+}
+
+bool yk_region_join(yoke_region *region, yoke_region other) {
+  yoke_region first = other.offset < region->offset ? other : *region;
+  yoke_region next = other.offset < region->offset ? *region : other;
+  size_t row_bytes = first.row_bytes + next.row_bytes;
+  if (first.rows == next.rows && next.offset == first.offset + first.row_bytes &&
+      (first.rows == 1 || (first.pitch == next.pitch && row_bytes <= first.pitch)))
+    first = yk_region(first.offset, row_bytes, first.rows, first.pitch);
+  else if ((first.rows == 1 && next.rows == 1) || !yk_region_extend(&first, next))
+    return false;
+  *region = first;
   return true;
 }
 

@@ -28,6 +28,11 @@ static inline size_t yk_region_end(yoke_region region) {
                      : region.offset;
 }
 
+// Whether it is more like a column than a row, in a matrix of floats.
+static inline bool yk_region_is_tall(yoke_region region) {
+  return region.rows > 1 && region.rows * sizeof(float) > region.row_bytes;
+}
+
 static inline bool yk_region_equal(yoke_region a, yoke_region b) {
   return a.offset == b.offset && a.row_bytes == b.row_bytes && a.rows == b.rows &&
          a.pitch == b.pitch;
@@ -36,11 +41,18 @@ static inline bool yk_region_equal(yoke_region a, yoke_region b) {
 // Checks a region as the application gave it against a buffer's size, and brings it to normal form.
 yoke_status yk_region_resolve(yoke_region given, size_t buffer_size, yoke_region *out_region);
 
-// Whether the two share a byte.
+// Whether the two share a byte. Neither this nor the next goes through the rows.
 bool yk_regions_overlap(yoke_region a, yoke_region b);
+
+// Neither is empty.
+bool yk_region_contains(yoke_region outer, yoke_region inner);
 
 // Grows `*region` by `next` if together they are one region that `next` ends.
 bool yk_region_extend(yoke_region *region, yoke_region next);
+
+// Grows `*region` by one that lies beside, above or below it, if together they are one region with
+// no pitch that neither had.
+bool yk_region_join(yoke_region *region, yoke_region other);
 
 void yk_copy_rows(void *target, size_t target_pitch, const void *source, size_t source_pitch,
                   size_t row_bytes, size_t rows);

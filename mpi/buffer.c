@@ -202,17 +202,19 @@ static bool add_holder(void *context, yoke_region piece, yk_marks *marks) {
 
 bool yk_mirror_has(yoke_mpi_buffer *buffer, yoke_region region, int rank) {
   yk_mark holder = yk_holder(rank, buffer->runtime->epoch);
-  return buffer->mirrored.bands &&
+  return yk_region_map_exists(&buffer->mirrored) &&
          yk_region_map_visit(&buffer->mirrored, region, has_holder, &holder);
 }
 
 void yk_mirror_note_sent(yoke_mpi_buffer *buffer, yoke_region region, int rank) {
   yk_mark holder = yk_holder(rank, buffer->runtime->epoch);
-  if (buffer->mirrored.bands || yk_region_map_init(&buffer->mirrored, buffer->size, NULL))
+  if (yk_region_map_exists(&buffer->mirrored) ||
+      yk_region_map_init(&buffer->mirrored, buffer->size, NULL))
     yk_region_map_update(&buffer->mirrored, region, add_holder, &holder);
 }
 
 void yk_mirrors_outdate(yoke_mpi_buffer *buffer, yoke_region region) {
-  if (buffer->mirrored.bands && !yk_region_map_assign(&buffer->mirrored, region, NULL))
+  if (yk_region_map_exists(&buffer->mirrored) &&
+      !yk_region_map_assign(&buffer->mirrored, region, NULL))
     yk_region_map_destroy(&buffer->mirrored);
 }

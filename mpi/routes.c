@@ -69,7 +69,7 @@ static bool follow_read(search *self, const yk_mpi_arg *arg) {
     return true;
   self->missing.count = 0;
   if ((self->reader == self->rank && !is_kept && !join_stay(self, arg, stay)) ||
-      (!holders->bands && !yk_region_map_init(holders, buffer->size, NULL)) ||
+      (!yk_region_map_exists(holders) && !yk_region_map_init(holders, buffer->size, NULL)) ||
       !yk_region_map_update(holders, arg->region, find_missing, self))
     return false;
   YK_EACH (piece, self->missing) {
@@ -92,7 +92,8 @@ static bool is_not_held(void *rank, yoke_region piece, yk_marks *marks) {
 // small write would cost their number squared.
 static bool follow_write(search *self, const yk_mpi_arg *arg) {
   whereabouts *buffer = &self->buffers[arg->binding];
-  if (buffer->holders.bands && !yk_region_map_assign(&buffer->holders, arg->region, NULL))
+  if (yk_region_map_exists(&buffer->holders) &&
+      !yk_region_map_assign(&buffer->holders, arg->region, NULL))
     return false;
   if (!buffer->stay)
     return true;
@@ -125,7 +126,7 @@ static bool follow_node(search *self) {
 static bool note_write(search *self, const yk_mpi_arg *arg) {
   yk_region_map *written = &self->buffers[arg->binding].written;
   size_t size = self->script->bindings.items[arg->binding].buffer->size;
-  return (written->bands || yk_region_map_init(written, size, NULL)) &&
+  return (yk_region_map_exists(written) || yk_region_map_init(written, size, NULL)) &&
          yk_region_map_assign(written, arg->region, &(yk_mark){0});
 }
 
@@ -138,7 +139,7 @@ static bool note_read(search *self, const yk_mpi_arg *arg, int reader) {
   whereabouts *buffer = &self->buffers[arg->binding];
   yk_mark follower = yk_holder(reader, 0);
   return self->script->bindings.items[arg->binding].buffer->owner == reader ||
-         !buffer->written.bands || yk_marks_hold(&buffer->followers, follower) ||
+         !yk_region_map_exists(&buffer->written) || yk_marks_hold(&buffer->followers, follower) ||
          yk_region_map_visit(&buffer->written, arg->region, is_unmarked, NULL) ||
          YK_PUSH(buffer->followers, follower);
 }

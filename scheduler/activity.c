@@ -14,7 +14,7 @@ void yk_activity_follow(const yk_operation *operation) {
     chain.transfer_seconds += seconds;
   else if (operation->device == YK_ON_HOST)
     chain.host_seconds += seconds;
-  chain.nodes += !operation->transfer.data && !operation->job->is_internal &&
+  chain.nodes += !operation->transfer.data && !operation->is_join && !operation->job->is_internal &&
                  !yk_operation_node(operation)->is_unlisted;
   keep_longer(&tally->longest_so_far, &chain);
   YK_EACH (edge, operation->successors) {

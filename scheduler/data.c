@@ -57,6 +57,7 @@ static void destroy(yk_task *task) {
   yk_region_map_destroy(&data->scoreboard);
   yk_data_forget_refusals(data);
   free(data->refusals.items);
+  yk_accesses_clear(&data->accesses);
   yk_error_clear(&data->loss);
   free(data->name);
   free(data);
@@ -160,6 +161,24 @@ yoke_status yk_data_check_present(const yk_data *data) {
                  "the graph uses %s, whose wrapped memory went back to the application when it was "
                  "released",
                  data->name);
+}
+
+// In the order of their devices, so that cells with the same places have equal lists.
+bool yk_marks_add_place(void *place, yoke_region piece, yk_marks *marks) {
+  (void)piece;
+  int device = ((const yk_replica *)place)->device;
+  size_t index = 0;
+  YK_EACH (mark, *marks) {
+    if (mark->place == place)
+      return true;
+    index += ((const yk_replica *)mark->place)->device <= device;
+  }
+  if (!YK_RESERVE(*marks, marks->count + 1))
+    return false;
+  memmove(marks->items + index + 1, marks->items + index,
+          (marks->count++ - index) * sizeof *marks->items);
+  marks->items[index] = (yk_mark){.place = place};
+  return true;
 }
 
 bool yk_marks_remove_place(void *place, yoke_region piece, yk_marks *marks) {

@@ -2,6 +2,7 @@
 #ifndef YOKE_SCHEDULER_DATA_H
 #define YOKE_SCHEDULER_DATA_H
 
+#include "base/accesses.h"
 #include "base/region_map.h"
 #include "scheduler/state.h"
 
@@ -74,9 +75,11 @@ typedef struct yk_data {
   yk_replica home;
   // Where each byte is valid now, by the operations that have retired: a mark for each place.
   yk_region_map ledger;
-  // Where it will be once all issued operations have. A mark with a place names the operation that
-  // fills it; one without is an operation that reads. Bytes with no place are lost.
+  // Where it will be once all issued operations have. Bytes with no place are lost.
   yk_region_map scoreboard;
+  // Those of the operations in flight. A write or a transfer has as its kind the device that it
+  // fills, or YK_ON_HOST.
+  yk_accesses accesses;
   // These two are zeroed until they are needed.
   yk_region_map unwritten; // A mark's owner is one of `refusals`.
   yk_region_map postponed; // See admission.c.
@@ -105,8 +108,8 @@ void yk_data_forget_refusals(yk_data *data);
 // Fails if the data has been withdrawn.
 yoke_status yk_data_check_present(const yk_data *data);
 
-// A visitor that takes the place given as its context off the marks.
-yk_region_visitor yk_marks_remove_place;
+// Visitors that add the place given as their context to the marks, or take it off them.
+yk_region_visitor yk_marks_add_place, yk_marks_remove_place;
 
 // Whether the mark is a place that can be read.
 static inline bool yk_mark_is_copy(const yk_scheduler *scheduler, const yk_mark *mark) {

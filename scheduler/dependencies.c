@@ -1,10 +1,25 @@
 #include "scheduler/dependencies.h"
 
-// A mark's serial is a node. The last writer, if any, comes first and has this as its place; the
-// readers since then follow.
-static char writer_tag;
+#include "base/region_cut.h"
 
 #define NONE UINT32_MAX
+
+enum {
+  WRITERS, // The kind of their accesses.
+  LEAST_JOINED = 32,
+  MOST_PIECES = 64 // Of one region. Beyond these, where its bytes come from is a guess.
+};
+
+static char written_tag;
+
+typedef struct slot_state {
+  yk_accesses accesses;  // A mark's serial is one more than its node.
+  yk_region_map written; // With `written_tag` as the place. It exists if some node writes the slot.
+} slot_state;
+
+typedef struct late_edge {
+  uint32_t before, after;
+} late_edge;
 
 typedef struct producer {
   uint32_t first_value; // Most nodes produce one piece, so it is kept out of the table,
@@ -18,14 +33,16 @@ struct inference {
   const yk_scheduler *scheduler;
   const yk_origin *origins;
   yk_dependencies *out;
-  yk_region_map *maps; // By slot, and only for those that some node writes.
+  slot_state *slots;
+  YK_ARRAY(late_edge) late_edges; // To nodes whose inputs were complete.
   producer *producers;
   yk_table value_by_piece;
   YK_ARRAY(uint32_t) last_readers; // By value.
   uint64_t host_holders;           // The devices that share the host's memory.
   uint32_t node;
   const yk_arg *arg;
-  bool reads_temporary;
+  size_t pieces, piece_bytes; // Of the argument, so far.
+  bool reads_temporary, is_out_of_memory;
 };
 
 static bool add_value(struct inference *inference, yk_value value, uint32_t *out_index) {
@@ -55,9 +72,10 @@ static bool read_value(struct inference *inference, yoke_region piece, yk_value 
          add_input(inference, index);
 }
 
-static bool read_product(struct inference *inference, uint32_t node, yoke_region piece) {
+static bool read_product(struct inference *inference, uint32_t node, yoke_region piece,
+                         double bytes) {
   producer *own = &inference->producers[node];
-  yk_value value = {.producer = node, .bytes = (double)yk_region_bytes(piece)};
+  yk_value value = {.producer = node, .bytes = bytes};
   own->last_reader = inference->node;
   if (own->first_value == NONE) {
     own->first_slot = inference->arg->slot;
@@ -80,11 +98,77 @@ static bool follow(struct inference *inference, uint32_t node) {
          add_input(inference, own->order_value);
 }
 
+static uint32_t node_of(const yk_mark *mark) {
+  return (uint32_t)(mark->serial - 1);
+}
+
+static bool follow_access(void *inference, yoke_region region, const yk_mark *mark) {
+  (void)region;
+  return follow(inference, node_of(mark));
+}
+
+typedef struct overlap {
+  yoke_region first;
+  double bytes;
+} overlap;
+
+static bool add_overlap(void *context, yoke_region part, bool is_inside) {
+  overlap *shared = context;
+  if (is_inside && !shared->first.rows)
+    shared->first = part;
+  shared->bytes += is_inside ? (double)yk_region_bytes(part) : 0;
+  return true;
+}
+
+static double density(yoke_region region) {
+  return (double)region.row_bytes / (double)region.pitch;
+}
+
+static bool read_access(void *context, yoke_region written, const yk_mark *mark) {
+  struct inference *inference = context;
+  yoke_region read = inference->arg->region;
+  overlap shared = {0};
+  if (yk_region_contains(written, read)) {
+    add_overlap(&shared, read, true);
+  } else if (yk_regions_align(written, read)) {
+    yk_region_cut(written, read, add_overlap, &shared);
+  } else {
+    size_t span =
+        YK_MIN(yk_region_end(written), yk_region_end(read)) - YK_MAX(written.offset, read.offset);
+    shared = (overlap){read, (double)span * density(written) * density(read)};
+  }
+  return read_product(inference, node_of(mark), shared.first, shared.bytes);
+}
+
+// The planner has no task that only joins others, so the last member stands for them all and is
+// planned after the rest. The edges of a run do not come from here.
+static bool join(void *context, const yk_marks *members, yk_mark *out_join) {
+  struct inference *inference = context;
+  yk_mark last = {0};
+  YK_EACH (member, *members)
+    last.serial = YK_MAX(last.serial, member->serial);
+  YK_EACH (member, *members)
+    if (!YK_PUSH(inference->late_edges, (late_edge){node_of(member), node_of(&last)}))
+      return false;
+  *out_join = last;
+  return true;
+}
+
+static const yk_access_class reading = {NULL, read_access, join, LEAST_JOINED};
+static const yk_access_class writing = {NULL, follow_access, join, LEAST_JOINED};
+
+// Returns the bytes that the piece stands for: the last one that counts takes the rest.
+static size_t count_piece(struct inference *inference, yoke_region piece) {
+  size_t rest = yk_region_bytes(inference->arg->region) - inference->piece_bytes;
+  inference->piece_bytes += yk_region_bytes(piece);
+  return ++inference->pieces < MOST_PIECES ? yk_region_bytes(piece) : rest;
+}
+
 static bool read_origin(void *context, yoke_region piece, yk_marks *marks) {
   struct inference *inference = context;
   uint32_t host = (uint32_t)inference->scheduler->station_count;
   yk_value value = {.producer = YK_NO_TASK, .source = NONE};
-  value.size = (double)yk_region_bytes(piece);
+  value.size = (double)count_piece(inference, piece);
   value.bytes = value.size * inference->origins[inference->arg->slot].weight;
   YK_EACH (mark, *marks) {
     if (!yk_mark_is_copy(inference->scheduler, mark))
@@ -94,63 +178,109 @@ static bool read_origin(void *context, yoke_region piece, yk_marks *marks) {
     if (device == YK_ON_HOST || value.source == NONE)
       value.source = device == YK_ON_HOST ? host : (uint32_t)device;
   }
-  return value.source == NONE || read_value(inference, piece, value);
+  inference->is_out_of_memory = value.source != NONE && !read_value(inference, piece, value);
+  return !inference->is_out_of_memory && inference->pieces < MOST_PIECES;
 }
 
-static bool has_writer(const yk_marks *marks) {
-  return marks->count && marks->items[0].place == &writer_tag;
-}
-
-static bool read_input(struct inference *inference, yoke_region region) {
+static bool read_unwritten(void *context, yoke_region piece, yk_marks *marks) {
+  (void)marks;
+  struct inference *inference = context;
   const yk_origin *origin = &inference->origins[inference->arg->slot];
   inference->reads_temporary = origin->is_temporary;
   return !origin->is_temporary &&
-         yk_region_map_visit(origin->places, region, read_origin, inference);
+         yk_region_map_visit(origin->places, piece, read_origin, inference);
 }
 
-static bool read_piece(void *context, yoke_region piece, yk_marks *marks) {
-  struct inference *inference = context;
-  if (has_writer(marks))
-    return read_product(inference, (uint32_t)marks->items[0].serial, piece);
-  return read_input(inference, piece);
+static bool read_arg(struct inference *inference, slot_state *slot, yoke_region region) {
+  bool is_written = yk_region_map_exists(&slot->written);
+  if (is_written)
+    yk_region_map_visit_without(&slot->written, region, &written_tag, read_unwritten, inference);
+  else
+    read_unwritten(inference, region, NULL);
+  return !inference->reads_temporary && !inference->is_out_of_memory &&
+         (!is_written || yk_accesses_follow(&slot->accesses, WRITERS, region, &reading, inference));
 }
 
-static bool mark_piece(void *context, yoke_region piece, yk_marks *marks) {
+static bool count_new_bytes(void *context, yoke_region piece, yk_marks *marks) {
+  (void)marks;
   struct inference *inference = context;
-  yk_mark own = {.serial = inference->node};
-  if (inference->arg->mode == YOKE_READ)
-    return YK_PUSH(*marks, own);
-  if (inference->arg->mode == YOKE_DISCARD && !has_writer(marks))
-    inference->out->new_bytes[inference->node] += (double)yk_region_bytes(piece);
-  YK_EACH (mark, *marks)
-    if (!follow(inference, (uint32_t)mark->serial))
+  size_t bytes = count_piece(inference, piece);
+  if (inference->arg->mode == YOKE_DISCARD)
+    inference->out->new_bytes[inference->node] += (double)bytes;
+  return inference->pieces < MOST_PIECES;
+}
+
+// Only for a temporary must the map be exact. Another's that falls to pieces is given up.
+static bool write_arg(struct inference *inference, slot_state *slot, yoke_region region) {
+  const yk_origin *origin = &inference->origins[inference->arg->slot];
+  bool is_simple =
+      yk_region_map_visit_without(&slot->written, region, &written_tag, count_new_bytes, inference);
+  return yk_region_map_assign(
+             &slot->written, is_simple || origin->is_temporary ? region : yk_range(0, origin->size),
+             &(yk_mark){.place = &written_tag}) &&
+         yk_accesses_overwrite(&slot->accesses, region, &writing, inference);
+}
+
+static bool add_arg(struct inference *inference, slot_state *slot, yoke_region region) {
+  return !yk_region_map_exists(&slot->written) ||
+         yk_accesses_add(&slot->accesses, inference->arg->mode == YOKE_READ ? YK_READERS : WRITERS,
+                         region, (yk_mark){.serial = inference->node + UINT64_C(1)}, &writing,
+                         inference);
+}
+
+static bool each_arg(struct inference *inference, const yk_recipe *recipe, unsigned modes,
+                     bool (*step)(struct inference *, slot_state *, yoke_region)) {
+  const yk_node *node = &recipe->nodes.items[inference->node];
+  for (size_t i = 0; i < node->arg_count; i++) {
+    const yk_arg *arg = inference->arg = &yk_node_args(recipe, node)[i];
+    inference->pieces = inference->piece_bytes = 0;
+    if (yk_arg_touches(node, arg) && modes >> arg->mode & 1 &&
+        !step(inference, &inference->slots[arg->slot], arg->region))
       return false;
-  marks->count = 0;
-  own.place = &writer_tag;
-  return YK_PUSH(*marks, own);
+  }
+  return true;
 }
 
 static bool infer_node(struct inference *inference, const yk_recipe *recipe, const yk_node *node) {
-  const yk_arg *args = yk_node_args(recipe, node);
-  for (size_t i = 0; i < node->arg_count; i++) {
-    const yk_arg *arg = inference->arg = &args[i];
-    if (!yk_arg_touches(node, arg) || arg->mode == YOKE_DISCARD)
-      continue;
-    yk_region_map *map = &inference->maps[arg->slot];
-    if (!(map->bands ? yk_region_map_visit(map, arg->region, read_piece, inference)
-                     : read_input(inference, arg->region)))
-      return false;
-  }
-  for (size_t i = 0; i < node->arg_count; i++) {
-    const yk_arg *arg = inference->arg = &args[i];
-    if (yk_arg_touches(node, arg) && inference->maps[arg->slot].bands &&
-        !yk_region_map_update(&inference->maps[arg->slot], arg->region, mark_piece, inference))
-      return false;
-  }
+  if (!each_arg(inference, recipe, ~(1u << YOKE_DISCARD), read_arg) ||
+      !each_arg(inference, recipe, ~(1u << YOKE_READ), write_arg) ||
+      !each_arg(inference, recipe, ~0u, add_arg))
+    return false;
   for (uint32_t edge = node->last_edge; edge; edge = recipe->edges.items[edge - 1].previous)
     if (!follow(inference, recipe->edges.items[edge - 1].before))
       return false;
   return true;
+}
+
+static int by_later_node(const void *a, const void *b) {
+  const late_edge *first = a, *second = b;
+  if (first->after != second->after)
+    return first->after < second->after ? -1 : 1;
+  return (first->before > second->before) - (first->before < second->before);
+}
+
+// Writes the lists of inputs again.
+static bool add_late_edges(struct inference *inference, size_t node_count) {
+  yk_dependencies *out = inference->out;
+  late_edge *edge = inference->late_edges.items, *end = edge + inference->late_edges.count;
+  qsort(edge, inference->late_edges.count, sizeof *edge, by_later_node);
+  for (size_t node = 0; node < node_count; node++)
+    inference->producers[node].last_reader = NONE;
+  YK_EACH (reader, inference->last_readers)
+    *reader = NONE;
+  uint32_t *inputs = out->inputs.items;
+  memset(&out->inputs, 0, sizeof out->inputs);
+  bool done = true;
+  for (size_t node = 0, input = 0; done && node < node_count; node++) {
+    inference->node = (uint32_t)node;
+    for (; done && input < out->first_input[node + 1]; input++)
+      done = add_input(inference, inputs[input]);
+    for (; done && edge < end && edge->after == node; edge++)
+      done = follow(inference, edge->before);
+    out->first_input[node + 1] = out->inputs.count;
+  }
+  free(inputs);
+  return done;
 }
 
 static uint64_t sharers(const yk_scheduler *scheduler) {
@@ -178,23 +308,28 @@ yoke_status yk_dependencies_infer(const yk_plan_request *request, yk_dependencie
                                 .origins = request->origins,
                                 .out = dependencies,
                                 .host_holders = sharers(request->scheduler)};
-  bool done = (inference.maps = calloc(slot_count + 1, sizeof *inference.maps)) &&
+  bool done = (inference.slots = calloc(slot_count + 1, sizeof *inference.slots)) &&
               (inference.producers = calloc(count + 1, sizeof *inference.producers)) &&
               (dependencies->first_input = calloc(count + 1, sizeof(size_t))) &&
               (dependencies->new_bytes = calloc(count + 1, sizeof(double)));
   YK_EACH (arg, recipe->args)
     if (done && arg->kind == YOKE_ARG_BUFFER && arg->mode != YOKE_READ &&
-        !inference.maps[arg->slot].bands)
-      done = yk_region_map_init(&inference.maps[arg->slot], request->origins[arg->slot].size, NULL);
+        !yk_region_map_exists(&inference.slots[arg->slot].written))
+      done = yk_region_map_init(&inference.slots[arg->slot].written,
+                                request->origins[arg->slot].size, NULL);
   for (uint32_t node = 0; done && node < count; node++) {
     inference.node = node;
     inference.producers[node] = (producer){NONE, NONE, NONE, 0, 0};
     done = infer_node(&inference, recipe, &recipe->nodes.items[node]);
     dependencies->first_input[node + 1] = dependencies->inputs.count;
   }
-  for (size_t slot = 0; inference.maps && slot < slot_count; slot++)
-    yk_region_map_destroy(&inference.maps[slot]);
-  free(inference.maps);
+  done = done && (!inference.late_edges.count || add_late_edges(&inference, count));
+  for (size_t slot = 0; inference.slots && slot < slot_count; slot++) {
+    yk_accesses_clear(&inference.slots[slot].accesses);
+    yk_region_map_destroy(&inference.slots[slot].written);
+  }
+  free(inference.slots);
+  free(inference.late_edges.items);
   free(inference.producers);
   free(inference.last_readers.items);
   yk_table_clear(&inference.value_by_piece);

@@ -11,48 +11,111 @@ struct fetch {
   yoke_node node;
   yk_data *data;
   yk_replica *target;
+  YK_ARRAY(yk_shortage) parts; // Of the shortages, each with one filler.
+  yk_replica *source;          // This and the next two describe the part that is being found.
+  const yk_operation *filler;
+  size_t undivided_bytes;
 };
 
 static int distance(const yk_replica *source, const yk_replica *target) {
   return source->device == target->device ? 0 : source->device == YK_ON_HOST ? 1 : 2;
 }
 
-// The map gives pieces of one row, and cells whose rows go on where the last one's end.
-static bool join(yoke_region *region, yoke_region next) {
-  if (next.rows == 1)
-    return yk_region_extend(region, next);
-  size_t row_bytes = region->row_bytes + next.row_bytes;
-  if (next.rows != region->rows || next.pitch != region->pitch || row_bytes > next.pitch ||
-      next.offset != region->offset + region->row_bytes)
-    return false;
-  *region = yk_region(region->offset, row_bytes, next.rows, next.pitch);
-  return true;
-}
-
 static bool note_shortage(void *context, yoke_region piece, yk_marks *marks) {
   const struct fetch *fetch = context;
   yk_scheduler *scheduler = fetch->job->scheduler;
   yk_replica *source = NULL;
-  const yk_operation *filler = NULL;
-  for (size_t i = 0; i < marks->count && marks->items[i].place; i++) {
-    yk_replica *place = marks->items[i].place;
-    if (place == fetch->target)
-      return true;
-    if (yk_mark_is_copy(scheduler, &marks->items[i]) &&
-        (!source || distance(place, fetch->target) < distance(source, fetch->target))) {
-      source = place;
-      filler = yk_mark_operation(scheduler, &marks->items[i]);
-    }
+  YK_EACH (mark, *marks)
+    if (yk_mark_is_copy(scheduler, mark) &&
+        (!source || distance(mark->place, fetch->target) < distance(source, fetch->target)))
+      source = mark->place;
+  return !source || YK_PUSH(scheduler->shortages, (yk_shortage){piece, source, NULL});
+}
+
+static int by_offset(const void *a, const void *b) {
+  size_t first = ((const yk_shortage *)a)->region.offset;
+  size_t second = ((const yk_shortage *)b)->region.offset;
+  return (first > second) - (first < second);
+}
+
+// Pieces that the map keeps apart travel together if they have one source.
+static void join_shortages(yk_scheduler *scheduler, yoke_region region) {
+  yk_shortage *shortages = scheduler->shortages.items;
+  size_t kept = 0, bytes = 0;
+  qsort(shortages, scheduler->shortages.count, sizeof *shortages, by_offset);
+  YK_EACH (next, scheduler->shortages) {
+    bytes += next->source == shortages->source ? yk_region_bytes(next->region) : 0;
+    shortages[kept++] = *next;
+    while (kept > 1 && shortages[kept - 2].source == shortages[kept - 1].source &&
+           yk_region_join(&shortages[kept - 2].region, shortages[kept - 1].region))
+      kept--;
   }
-  if (!source)
-    return true;
-  // Pieces that the map keeps apart travel together, unless different operations make them: one of
-  // those might be late, or fail.
-  size_t count = scheduler->shortages.count;
-  yk_shortage *last = count ? &scheduler->shortages.items[count - 1] : NULL;
-  if (last && last->source == source && last->filler == filler && join(&last->region, piece))
-    return true;
-  return YK_PUSH(scheduler->shortages, (yk_shortage){piece, source, filler});
+  scheduler->shortages.count = bytes == yk_region_bytes(region) ? 1 : kept;
+  if (bytes == yk_region_bytes(region))
+    shortages->region = region;
+}
+
+static bool add_part(struct fetch *fetch, yoke_region region) {
+  yk_shortage part = {region, fetch->source, fetch->filler};
+  yk_shortage *last = fetch->parts.count ? &fetch->parts.items[fetch->parts.count - 1] : NULL;
+  fetch->undivided_bytes -= yk_region_bytes(region);
+  return (last && last->source == part.source && last->filler == part.filler &&
+          (yk_region_join(&last->region, region) || yk_region_extend(&last->region, region))) ||
+         YK_PUSH(fetch->parts, part);
+}
+
+static bool claim_part(void *fetch, yoke_region piece, yk_marks *marks) {
+  bool is_unclaimed = marks->count;
+  marks->count = 0;
+  return !is_unclaimed || add_part(fetch, piece);
+}
+
+static int newest_first(const void *a, const void *b) {
+  const yk_fill *first = a, *second = b;
+  if (first->operation != second->operation)
+    return first->operation->serial < second->operation->serial ? 1 : -1;
+  return (first->region.offset > second->region.offset) -
+         (first->region.offset < second->region.offset);
+}
+
+static bool divide_among(struct fetch *fetch, yoke_region region, const yk_fills *fills) {
+  yk_region_map unclaimed;
+  bool done = yk_region_map_init(&unclaimed, fetch->data->size, NULL) &&
+              yk_region_map_assign(&unclaimed, region, &(yk_mark){0});
+  fetch->undivided_bytes = yk_region_bytes(region);
+  for (size_t i = 0; done && fetch->undivided_bytes; i++) {
+    fetch->filler = i < fills->count ? fills->items[i].operation : NULL;
+    done = yk_region_map_update(&unclaimed, fetch->filler ? fills->items[i].region : region,
+                                claim_part, fetch);
+  }
+  yk_region_map_destroy(&unclaimed);
+  return done;
+}
+
+// Bytes that different operations put in the source travel apart: one of those might be late, or
+// fail.
+static bool divide_by_filler(struct fetch *fetch, yk_shortage shortage) {
+  yk_fills fills = {0};
+  bool done =
+      yk_scoreboard_find_fills(fetch->data, shortage.region, shortage.source->device, &fills);
+  if (fills.count)
+    qsort(fills.items, fills.count, sizeof *fills.items, newest_first);
+  fetch->source = shortage.source;
+  fetch->filler = fills.count ? fills.items->operation : NULL;
+  done = done && (!fills.count || yk_region_contains(fills.items->region, shortage.region)
+                      ? add_part(fetch, shortage.region)
+                      : divide_among(fetch, shortage.region, &fills));
+  free(fills.items);
+  return done;
+}
+
+// What is ready first is asked for first.
+static int by_readiness(const void *a, const void *b) {
+  const yk_operation *first = ((const yk_shortage *)a)->filler;
+  const yk_operation *second = ((const yk_shortage *)b)->filler;
+  if (first == second)
+    return by_offset(a, b);
+  return !first || (second && first->serial < second->serial) ? -1 : 1;
 }
 
 static bool issue_chunk(const struct fetch *fetch, yk_transfer transfer, int device, yk_lane lane) {
@@ -101,17 +164,26 @@ static bool issue_transfer(const struct fetch *fetch, yoke_region region, yk_rep
   return true;
 }
 
-bool yk_fetch(yk_job *job, yoke_node node, yk_data *data, yoke_region region, yk_replica *target) {
-  yk_scheduler *scheduler = job->scheduler;
-  struct fetch fetch = {job, node, data, target};
-  scheduler->shortages.count = 0;
-  if (!yk_region_map_visit(&data->scoreboard, region, note_shortage, &fetch))
-    return false;
-  YK_EACH (shortage, scheduler->shortages) {
+static bool fill_shortages(struct fetch fetch, yoke_region region) {
+  yk_scheduler *scheduler = fetch.job->scheduler;
+  join_shortages(scheduler, region);
+  bool done = true;
+  YK_EACH (shortage, scheduler->shortages)
+    done = done && divide_by_filler(&fetch, *shortage);
+  if (fetch.parts.count)
+    qsort(fetch.parts.items, fetch.parts.count, sizeof *fetch.parts.items, by_readiness);
+  YK_EACH (part, fetch.parts) {
     // Between two devices, bytes go by way of the home.
-    yk_replica *next = distance(shortage->source, target) == 2 ? &data->home : target;
-    if (!issue_transfer(&fetch, shortage->region, shortage->source, next))
-      return false;
+    yk_replica *next = distance(part->source, fetch.target) == 2 ? &fetch.data->home : fetch.target;
+    done = done && issue_transfer(&fetch, part->region, part->source, next);
   }
-  return true;
+  free(fetch.parts.items);
+  return done;
+}
+
+bool yk_fetch(yk_job *job, yoke_node node, yk_data *data, yoke_region region, yk_replica *target) {
+  struct fetch fetch = {.job = job, .node = node, .data = data, .target = target};
+  job->scheduler->shortages.count = 0;
+  return yk_region_map_visit_without(&data->scoreboard, region, target, note_shortage, &fetch) &&
+         (!job->scheduler->shortages.count || fill_shortages(fetch, region));
 }

@@ -1,27 +1,27 @@
 #include "scheduler/ledger.h"
 
-static bool is_only_at(void *place, yoke_region piece, yk_marks *marks) {
-  (void)piece;
-  return marks->count == 1 && marks->items[0].place == place;
-}
-
-// Looking first spares the map a cut and a join when, as is usual, nothing changes.
 static bool commit_write(yk_access *access) {
-  yk_region_map *ledger = &access->data->ledger;
-  return yk_region_map_visit(ledger, access->region, is_only_at, access->place) ||
-         yk_region_map_assign(ledger, access->region, &(yk_mark){.place = access->place});
-}
-
-static bool add_place(void *place, yoke_region piece, yk_marks *marks) {
-  (void)piece;
-  return YK_PUSH(*marks, (yk_mark){.place = place});
+  return yk_region_map_assign(&access->data->ledger, access->region,
+                              &(yk_mark){.place = access->place});
 }
 
 bool yk_ledger_commit(yk_operation *operation) {
   const yk_transfer *transfer = &operation->transfer;
   if (transfer->data)
-    return yk_region_map_update(&transfer->data->ledger, transfer->region, add_place, transfer->to);
+    return yk_region_map_update(&transfer->data->ledger, transfer->region, yk_marks_add_place,
+                                transfer->to);
   return yk_operation_each_access(operation, YK_WRITES, commit_write);
+}
+
+static bool is_in_place(yk_access *access) {
+  return yk_region_map_has(&access->data->ledger, access->region, access->place);
+}
+
+bool yk_ledger_has_inputs(yk_operation *operation) {
+  const yk_transfer *transfer = &operation->transfer;
+  return transfer->data
+             ? yk_region_map_has(&transfer->data->ledger, transfer->region, transfer->from)
+             : yk_operation_each_access(operation, YK_READS, is_in_place);
 }
 
 static void note_loss(yk_data *data, const yk_job *job, const yk_error *cause) {
@@ -81,8 +81,6 @@ static bool check_piece(void *context, yoke_region piece, yk_marks *marks) {
 }
 
 static bool check_read(yk_access *access) {
-  yoke_fail(YOKE_ERROR_DATA_LOST, "bytes of %s were lost",
-            access->data->name); // If visiting fails.
   return yk_region_map_visit(&access->data->ledger, access->region, check_piece, access);
 }
 

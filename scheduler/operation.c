@@ -119,7 +119,8 @@ bool yk_operation_follow(yk_operation *operation, yk_operation *before, bool nee
   bool is_chained = can_chain(before, operation);
   if (!YK_PUSH(before->successors, (yk_successor){operation, is_chained, needs_success}))
     return false;
-  before->is_watched |= !is_chained || before->lane != operation->lane;
+  // A join has too many predecessors for an event each. Every batch ends with one anyway.
+  before->is_watched |= !operation->is_join && (!is_chained || before->lane != operation->lane);
   operation->unretired++;
   if (is_chained && before->sequence)
     operation->after[before->lane] = YK_MAX(operation->after[before->lane], before->sequence);
@@ -136,7 +137,7 @@ void yk_operation_review(yk_operation *operation) {
 void yk_operation_unblock(yk_operation *operation) {
   if (--operation->blockers)
     return;
-  if (operation->device == YK_ON_HOST || operation->has_failed) {
+  if (operation->device == YK_ON_HOST || operation->has_failed || operation->is_in_doubt) {
     yk_operation_review(operation);
     return;
   }

@@ -42,6 +42,9 @@ typedef struct yk_operation {
   int8_t device;
   uint8_t lane, state;
   bool has_failed;
+  bool
+      is_in_doubt; // A predecessor has failed, so it waits for the rest and then checks its inputs.
+  bool is_join;    // It only stands for its predecessors, so that many can follow them cheaply.
   bool is_watched; // Something outside its lane waits for it.
   bool is_timed;
   bool is_inert;           // It only tells a refused job's node of its skip, and touches no bytes.

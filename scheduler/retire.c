@@ -104,17 +104,21 @@ static bool fail_node(yk_operation *operation) {
   return true;
 }
 
-static void release_successors(const yk_operation *operation) {
+static void finish(yk_operation *operation) {
+  yk_activity_follow(operation);
   YK_EACH (edge, operation->successors) {
     yk_operation *successor = edge->operation;
     successor->has_failed |= operation->has_failed && edge->needs_success;
+    successor->is_in_doubt |= operation->has_failed || operation->is_in_doubt;
     successor->not_before = YK_MAX(successor->not_before, operation->not_before);
     successor->unretired--;
     if (!edge->is_chained || !operation->sequence)
       yk_operation_unblock(successor);
-    else if (successor->state == YK_OPERATION_COMPLETE || successor->has_failed)
+    else if (successor->state == YK_OPERATION_COMPLETE || successor->has_failed ||
+             successor->is_in_doubt)
       yk_operation_review(successor);
   }
+  yk_operation_free(operation);
 }
 
 static void retire(yk_operation *operation) {
@@ -133,9 +137,18 @@ static void retire(yk_operation *operation) {
       job->undone_nodes--;
     }
   }
-  yk_activity_follow(operation);
-  release_successors(operation);
-  yk_operation_free(operation);
+  finish(operation);
+}
+
+// Returns whether the operation has gone on to its device's queue.
+static bool settle_doubt(yk_operation *operation) {
+  operation->is_in_doubt = false;
+  operation->has_failed = operation->has_failed || !yk_ledger_has_inputs(operation);
+  if (operation->has_failed || operation->device == YK_ON_HOST)
+    return false;
+  operation->blockers = 1;
+  yk_operation_unblock(operation);
+  return true;
 }
 
 static void skip(yk_operation *operation) {
@@ -150,9 +163,14 @@ void yk_retire_all(yk_scheduler *scheduler) {
     if (operation->state == YK_OPERATION_WAITING) {
       if (scheduler->is_broken || (operation->job->is_refused && scheduler->needs_rewind))
         continue; // The rewind that is due drops it.
-      operation->has_failed |= operation->job->is_cancelled && !operation->transfer.data;
+      operation->has_failed |=
+          operation->job->is_cancelled && !operation->transfer.data && !operation->is_join;
+      if (operation->is_in_doubt && !operation->is_join && settle_doubt(operation))
+        continue;
     }
-    if (operation->state == YK_OPERATION_WAITING && !operation->has_failed)
+    if (operation->is_join)
+      finish(operation);
+    else if (operation->state == YK_OPERATION_WAITING && !operation->has_failed)
       yk_host_start(operation);
     else if (operation->state == YK_OPERATION_WAITING && yk_host_hears_skip(operation))
       skip(operation);

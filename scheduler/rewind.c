@@ -20,7 +20,7 @@ static void drop_waiting(yk_scheduler *scheduler) {
       continue;
     yk_job *job = operation->job;
     uint8_t *state = &job->node_states.items[operation->node];
-    if (!operation->transfer.data && *state == YK_NODE_ISSUED) {
+    if (!operation->transfer.data && !operation->is_join && *state == YK_NODE_ISSUED) {
       *state = YK_NODE_UNISSUED;
       job->cursor = 0;
     }
@@ -41,6 +41,7 @@ static bool reset_scoreboard(yk_data *data, uint64_t stamp) {
     return false;
   yk_region_map_destroy(&data->scoreboard);
   data->scoreboard = fresh;
+  yk_accesses_clear(&data->accesses);
   data->rewound = stamp;
   return true;
 }
