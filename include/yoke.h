@@ -25,6 +25,8 @@
 //   that yoke passes to your function has the library's size. Other structs never change.
 // - Enumerations, statuses included, may gain values.
 // - yoke never aborts, exits, prints unasked or installs a signal handler.
+// - Once a process has made a runtime, calls in a child of its fork fail with YOKE_ERROR_SYSTEM,
+//   and releases there do nothing.
 #ifndef YOKE_H
 #define YOKE_H
 
@@ -144,6 +146,7 @@ typedef struct yoke_runtime_options {
   // YOKE_DEVICES: a comma list of `all` (the default), `gpu`, `cpu`, an index, or part of a
   // platform's or device's name in any letter case. `NAME/2` splits each match into two
   // sub-devices, `NAME/8+4+2` splits it by core counts, and `NAME*2` opens two contexts on it.
+  // `all`, `gpu` and `cpu` leave out a device that is known to compute wrongly.
   const char *devices;
   yoke_policy policy;       // YOKE_POLICY: auto, round-robin
   yoke_timing timing;       // YOKE_TIMING: off, sampled, full
@@ -158,7 +161,7 @@ typedef struct yoke_runtime_options {
   // YOKE_TIMEOUT: drop a device that has work and finishes none of it for this many seconds.
   double device_timeout;
   // YOKE_PROFILE: where the last release writes the profile, as yoke_profile_write does.
-  // "" means nowhere.
+  // "" means nowhere. A path that cannot be written fails yoke_runtime_create.
   const char *profile_path;
   // YOKE_CACHE: the folder for compiled programs and learned costs, or "off". The default is
   // `yoke` in the user's cache directory.
@@ -233,8 +236,10 @@ YOKE_API size_t yoke_cache_load(yoke_runtime *runtime, size_t device, const char
 
 // ---- Kernels -----------------------------------------------------------------------------------
 
-// The kernel function `name` of the OpenCL C `source`. `build_options` may be NULL. It is built in
-// the background when a run first needs it; kernels with equal source and options share a build.
+// The kernel function `name` of the OpenCL C `source`. `build_options` may be NULL. The headers
+// that it includes are read now. It is built in the background when a run first needs it; kernels
+// with equal text and options share a build. One that uses a writable program-scope variable does
+// not build, since each device would have a copy of its own.
 YOKE_API yoke_status yoke_kernel_create(yoke_runtime *runtime, const char *source, const char *name,
                                         const char *build_options, yoke_kernel **out_kernel);
 
@@ -332,9 +337,10 @@ YOKE_API yoke_status yoke_buffer_create(yoke_runtime *runtime, size_t size,
 
 // A buffer over the application's memory, which is not copied. Until the buffer's last release,
 // touch the memory only between yoke_host_acquire and yoke_host_release. yoke writes only to bytes
-// that nodes write, so memory that is only read may be read-only. Wrap any byte once at a time.
-// A device that shares the host's memory works on it in place if it is aligned for the type that a
-// kernel's parameter names. For a typedef, a struct or a cast inside the kernel, that is up to you.
+// that nodes write, so memory that is only read may be read-only. Two wraps may overlap only while
+// neither is written: otherwise the wrap, the submit or the acquire fails, naming both.
+// A device that shares the host's memory works on it in place if it is aligned for all that the
+// kernel does with it and is not on the main thread's stack. Otherwise the device gets a copy.
 YOKE_API yoke_status yoke_buffer_wrap(yoke_runtime *runtime, void *memory, size_t size,
                                       const yoke_buffer_options *options, yoke_buffer **out_buffer);
 YOKE_API size_t yoke_buffer_size(const yoke_buffer *buffer);
@@ -343,8 +349,9 @@ YOKE_API void yoke_buffer_retain(yoke_buffer *buffer);
 // The last release ends the host's holds on the buffer. One that yoke allocated then lives on in
 // the graphs and runs that use it. A wrapped one waits for its runs and is written back; after
 // that the memory may be freed, and a graph that still names the buffer is refused at submit. The
-// status is that of the write-back, which is not waited for inside a host function or if the buffer
-// has a `released` callback.
+// status is that of the write-back, unless a `released` callback is to get it. Inside a host
+// function that the write-back may be waiting for, it is YOKE_PENDING: the handle is gone, and the
+// memory must not be freed.
 YOKE_API yoke_status yoke_buffer_release(yoke_buffer *buffer);
 
 // `rows` rows of `row_bytes` bytes each, `pitch` bytes apart, from `offset`. A tile of a matrix is
@@ -587,8 +594,8 @@ typedef struct yoke_async {
   size_t struct_size;
   yoke_task_function *start;
   // May be NULL. Called in place of `start`, before the run ends, when the node is cancelled or
-  // what it depends on has failed. It is not called in a run that is refused as a whole. A
-  // recoverable run that computes again may still start the node afterwards.
+  // what it depends on has failed. It is not called in a run that is refused for a fault of its
+  // own. A recoverable run that computes again may still start the node afterwards.
   yoke_skip_function *skipped;
   void *user;
   const yoke_arg *args;
@@ -638,8 +645,8 @@ typedef struct yoke_run_options {
   size_t struct_size;
   yoke_run_callback *callback; // Called before waits on the run return.
   void *user;
-  // The run starts once these cl_events, of any contexts, have completed. If one fails, the run is
-  // refused as a whole.
+  // The run starts once these cl_events, of any contexts, have completed. Meanwhile it holds up
+  // only the work that conflicts with it. If one fails, the run is refused as a whole.
   struct _cl_event *const *wait_events;
   size_t wait_event_count;
   // A user event of any context, which is set before the callback: to CL_COMPLETE, or to a negative
@@ -655,13 +662,18 @@ typedef struct yoke_run_options {
   int padding; // 0.
 } yoke_run_options;
 
-// Starts a run and returns without waiting for builds or devices. `options` and `out_run` may be
-// NULL; `*out_run` is set before the callback can be called. When this fails there is no callback.
+// Starts a run and returns. `options` and `out_run` may be NULL; `*out_run` is set before the
+// callback can be called. When this fails there is no callback. It waits only if about a thousand
+// small runs, or eight large ones, are unfinished, and then not for runs that wait for the caller.
 //
 // A run whose kernels do not build, do not match their arguments or fit no device is refused as a
-// whole: it ends with that error and changes no buffer. After that, a node that fails takes its
-// dependants with it and no others. The bytes they would have written are lost: reading them is
-// YOKE_ERROR_DATA_LOST until they are written again in YOKE_DISCARD mode.
+// whole: it ends with that error and changes no buffer. A run, acquire or release that reads what
+// it would have written fails with YOKE_ERROR_DATA_LOST, unless the application had been told of
+// the refusal, by a callback, a wait or such a failure, before it asked.
+//
+// Once a run has begun, a node that fails takes its dependants with it and no others. The bytes
+// they would have written are lost: reading them is YOKE_ERROR_DATA_LOST until they are written
+// again in YOKE_DISCARD mode.
 YOKE_API yoke_status yoke_graph_submit(yoke_graph *graph, const yoke_run_options *options,
                                        yoke_run **out_run);
 
@@ -670,13 +682,14 @@ YOKE_API yoke_status yoke_graph_run(yoke_graph *graph);
 
 #define YOKE_FOREVER 1e300
 
-// The run's first error or YOKE_OK, or YOKE_PENDING if it has not ended after `seconds`. A time
-// that is not positive only polls.
+// The run's first error or YOKE_OK, or YOKE_PENDING if it has not ended after `seconds`. The
+// message then names the hold, event, task, build or node that it waits for. A time that is not
+// positive only polls.
 YOKE_API yoke_status yoke_run_wait(yoke_run *run, double seconds);
 YOKE_API yoke_status yoke_run_poll(yoke_run *run);
 
-// Skips the nodes that have not been started or queued on a device, as if they had failed. It
-// returns without waiting.
+// Skips the nodes that have not been started or queued on a device, as if they had failed. A run
+// that has written nothing yet loses nothing: it is like a refused one. It returns without waiting.
 YOKE_API yoke_status yoke_run_cancel(yoke_run *run);
 YOKE_API void yoke_run_retain(yoke_run *run);
 

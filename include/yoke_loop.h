@@ -13,7 +13,9 @@
 // - yoke_buffer_create, yoke_host_acquire, and the last release of a wrapped buffer that has no
 //   `released` callback;
 // - yoke_kernel_build, yoke_kernel_query, yoke_kernel_parameter and yoke_graph_plan;
-// - yoke_graph_run, yoke_run_wait, and those that read or write a file or the cache.
+// - yoke_graph_run, yoke_run_wait, and those that read or write a file or the cache, which includes
+//   creating a kernel whose source has headers;
+// - yoke_graph_submit, when many runs are unfinished.
 // To get results without waiting, end the graph with a host node that reads them.
 #ifndef YOKE_LOOP_H
 #define YOKE_LOOP_H
@@ -45,7 +47,8 @@ YOKE_API size_t yoke_loop_dispatch(yoke_loop *loop);
 YOKE_API size_t yoke_loop_pending(const yoke_loop *loop);
 
 // yoke_graph_submit, with the callback on the loop's thread. It comes once, and never from inside
-// this call. A wait on the run does not wait for it.
+// this call. A wait on the run does not wait for it. This never waits for earlier runs, so bound
+// them yourself with yoke_loop_pending.
 YOKE_API yoke_status yoke_loop_submit(yoke_loop *loop, yoke_graph *graph,
                                       const yoke_run_options *options, yoke_run **out_run);
 
