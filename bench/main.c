@@ -1,8 +1,9 @@
 // yoke-bench: runs one workload and reports on it.
-#include "bench/options.h"
-#include "bench/outcome.h"
-#include "bench/progress.h"
-#include "bench/report.h"
+#include "bench/harness/options.h"
+#include "bench/harness/outcome.h"
+#include "bench/harness/progress.h"
+#include "bench/harness/report.h"
+#include "bench/workloads/workloads.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -88,9 +89,10 @@ int main(int count, char **arguments) {
   hand_over_to_ranks(arguments);
   bench_session session = {0};
   const bench_workload *workload;
-  yoke_status status = bench_parse_options(arguments + (count > 0), &session.options, &workload);
+  yoke_status status =
+      bench_parse_options(count, arguments, bench_workloads, &session.options, &workload);
   if (status == YOKE_OK && (session.options.help || session.options.version)) {
-    bench_print_about(&session.options, workload);
+    bench_print_about(&session.options, bench_workloads, workload);
     return 0;
   }
 

@@ -35,7 +35,7 @@ def yoke_test(args = [], linkopts = [], **attributes):
         **attributes
     )
 
-def yoke_embed(name, srcs):
+def yoke_embed(name, srcs, **attributes):
     """Generates NAME.c, which defines `const char NAME[]` as the text of `srcs`, joined."""
     native.genrule(
         name = name,
@@ -43,4 +43,5 @@ def yoke_embed(name, srcs):
         outs = [name + ".c"],
         cmd = "$(location //tools:embed) %s $(SRCS) >$@" % name,
         tools = ["//tools:embed"],
+        **attributes
     )

@@ -6,13 +6,12 @@ yoke_library(
     srcs = glob([
         "*.c",
         "*.h",
-    ]) + ["//bench:bench_stencil_source"],
+    ]) + ["//bench/workloads:bench_stencil_source"],
     tags = ["manual"],
     visibility = ["//bench:__pkg__"],
     deps = [
-        "//bench:command",
-        "//bench:contest",
-        "//bench:matrices",
+        "//bench/harness",
+        "//bench/inputs:matrices",
         "//kernels",
         "//mpi",
     ],

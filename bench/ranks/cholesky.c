@@ -1,24 +1,23 @@
 // Workload `cholesky` on several ranks, from the owners' hosts to the owners' hosts.
-#include "bench/host.h"
+#include "bench/harness/host.h"
+#include "bench/harness/report.h"
 #include "bench/ranks/factor.h"
-#include "bench/report.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
   DEFAULT_SIZE = 2048
 };
 
 // The library's own factorization of the whole matrix, which is what one rank would use.
-typedef struct solo {
+typedef struct one_rank {
   const factor_problem *problem;
   yoke_buffer *buffer;
   yoke_graph *graph;
-} solo;
+} one_rank;
 
-static yoke_status visit_matrix(const solo *self, yoke_mode mode) {
+static yoke_status visit_matrix(const one_rank *self, yoke_mode mode) {
   size_t n = self->problem->matrix.n;
   factor_block all = {.rows = n, .columns = n, .tile = n, .period = 1, .down = 1, .across = n};
   yoke_status status = YOKE_OK;
@@ -31,31 +30,33 @@ static yoke_status visit_matrix(const solo *self, yoke_mode mode) {
   return status;
 }
 
-static yoke_status restore_solo(void *state) {
+static yoke_status restore_one_rank(void *state) {
   return visit_matrix(state, YOKE_READ_WRITE);
 }
 
-static yoke_status run_solo(void *state) {
-  return yoke_graph_run(((solo *)state)->graph);
+static yoke_status run_one_rank(void *state) {
+  const one_rank *self = state;
+  return bench_spd_run_status(&self->problem->ranks->session, yoke_graph_run(self->graph));
 }
 
-static yoke_status check_solo(void *state) {
+static yoke_status check_one_rank(void *state) {
   return visit_matrix(state, YOKE_READ);
 }
 
-static void close_solo(void *state) {
-  solo *self = state;
+static void close_one_rank(void *state) {
+  one_rank *self = state;
   yoke_graph_release(self->graph);
   yoke_buffer_release(self->buffer);
   free(self);
 }
 
-static yoke_status open_solo(const void *given, bench_setup setup, bench_side *out_side) {
+static yoke_status open_one_rank(const void *given, bench_setup setup, bench_runner *out_runner) {
   const factor_problem *problem = given;
   yoke_runtime *runtime = problem->ranks->session.runtime;
   size_t n = problem->matrix.n;
-  solo *self = calloc(1, sizeof *self);
-  *out_side = (bench_side){self, restore_solo, run_solo, .check = check_solo, .close = close_solo};
+  one_rank *self = calloc(1, sizeof *self);
+  *out_runner = (bench_runner){self, restore_one_rank, run_one_rank, .check = check_one_rank,
+                               .close = close_one_rank};
   if (!self)
     return bench_out_of_memory();
   self->problem = problem;
@@ -69,7 +70,7 @@ static yoke_status open_solo(const void *given, bench_setup setup, bench_side *o
 
 // Every rank reads a file whole.
 static yoke_status open_problem(factor_problem *problem) {
-  const team *ranks = problem->ranks;
+  const world *ranks = problem->ranks;
   const bench_options *options = &ranks->session.options;
   size_t element_size = bench_or(options->element_size, sizeof(double));
   size_t n = bench_or(options->size, DEFAULT_SIZE);
@@ -79,7 +80,7 @@ static yoke_status open_problem(factor_problem *problem) {
     return yoke_fail(YOKE_ERROR_INVALID, "give --matrix or --size, not both");
   problem->precision = element_size == sizeof(float) ? YOKE_F32 : YOKE_F64;
   problem->matrix = (bench_spd){n, element_size, NULL};
-  double copies = ranks->neighbours * (1.0 / ranks->size + options->scaling + !!options->matrix);
+  double copies = ranks->local_size * (1.0 / ranks->size + options->scaling + !!options->matrix);
   BENCH_TRY(options->matrix ? bench_spd_read(options->matrix, element_size,
                                              (size_t)(bench_host_bytes() / copies / sizeof(double)),
                                              &problem->matrix)
@@ -88,36 +89,32 @@ static yoke_status open_problem(factor_problem *problem) {
 }
 
 // At least 8 √ranks columns of tiles, as far as the kernels stay fast.
-static size_t default_tile(const team *ranks, size_t n) {
-  size_t tile = team_has_gpu(ranks) ? 512 : 128;
+static size_t default_tile(const world *ranks, size_t n) {
+  size_t tile = world_has_gpu(ranks) ? 512 : 128;
   while (2 * (double)tile <= (double)n / 8 / sqrt(ranks->size))
     tile *= 2;
   return tile;
 }
 
 static yoke_status factor_on_ranks(const factor_problem *problem) {
-  team *ranks = problem->ranks;
-  const char *path = ranks->session.options.matrix;
+  world *ranks = problem->ranks;
   size_t n = problem->matrix.n;
   bench_set_count(ranks->session.report, "size", n);
-  heat own = {.problem = problem,
-              .open = factor_open_together,
-              .open_alone = open_solo,
-              .tile = default_tile(ranks, n),
-              .alone_tile = yoke_blas_cholesky_tile(problem->blas, problem->precision, n),
-              .whole_tile = n,
-              .rate_name = "gflops",
-              .work = pow((double)n, 3) / 3};
-  yoke_status status = heat_run(ranks, &own);
-  bool is_input_at_fault =
-      path && status == YOKE_ERROR_HOST && strstr(yoke_last_error(), "not positive definite");
-  return is_input_at_fault ? yoke_fail(YOKE_ERROR_INVALID, "%s: %s", path, yoke_last_error())
-                           : status;
+  ranks_comparison comparison = {.problem = problem,
+                                 .open = factor_open_together,
+                                 .open_alone = open_one_rank,
+                                 .tile = default_tile(ranks, n),
+                                 .alone_tile =
+                                     yoke_blas_cholesky_tile(problem->blas, problem->precision, n),
+                                 .whole_tile = n,
+                                 .rate_name = "gflops",
+                                 .work = pow((double)n, 3) / 3};
+  return ranks_compare(ranks, &comparison);
 }
 
 static yoke_status run_cholesky(bench_session *session) {
-  factor_problem problem = {.ranks = team_of(session)};
-  yoke_status status = team_agree(problem.ranks, open_problem(&problem));
+  factor_problem problem = {.ranks = world_of(session)};
+  yoke_status status = world_agree(problem.ranks, open_problem(&problem));
   if (status == YOKE_OK)
     status = factor_on_ranks(&problem);
   yoke_blas_release(problem.blas);

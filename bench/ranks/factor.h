@@ -2,13 +2,13 @@
 #ifndef YOKE_BENCH_RANKS_FACTOR_H
 #define YOKE_BENCH_RANKS_FACTOR_H
 
-#include "bench/ranks/heat.h"
-#include "bench/spd.h"
+#include "bench/inputs/spd.h"
+#include "bench/ranks/comparison.h"
 
 #include <yoke_blas.h>
 
 typedef struct factor_problem {
-  team *ranks;
+  world *ranks;
   yoke_blas *blas;
   yoke_precision precision;
   bench_spd matrix;
@@ -27,7 +27,7 @@ void factor_fill(const factor_problem *problem, const factor_block *block);
 
 // Checks a factor as bench_spd_check does. With `ranks`, all of them call it, each with its own
 // blocks, and it reports the residual and the log-determinant.
-yoke_status factor_check(const factor_problem *problem, const team *ranks,
+yoke_status factor_check(const factor_problem *problem, const world *ranks,
                          const factor_block *blocks, size_t count);
 
 bench_opener factor_open_together;

@@ -1,6 +1,6 @@
-#include "bench/host.h"
+#include "bench/harness/report.h"
+#include "bench/inputs/inputs.h"
 #include "bench/ranks/factor.h"
-#include "bench/report.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -65,7 +65,7 @@ static void compare(void *state, const factor_block *block, size_t index, size_t
     self->difference[column] += a * self->x[row];
 }
 
-static double estimate_residual(probe *self, const team *ranks, const factor_block *blocks,
+static double estimate_residual(probe *self, const world *ranks, const factor_block *blocks,
                                 size_t count) {
   size_t n = self->problem->matrix.n;
   for (size_t i = 0; i < n; i++)
@@ -74,23 +74,23 @@ static double estimate_residual(probe *self, const team *ranks, const factor_blo
   for (size_t i = 0; i < count; i++)
     visit(&blocks[i], apply_transposed, self);
   if (ranks)
-    team_reduce(self->transposed, n, MPI_SUM);
+    world_reduce(self->transposed, n, MPI_SUM);
   for (size_t i = 0; i < count; i++)
     visit(&blocks[i], compare, self);
   if (ranks)
-    team_reduce(self->difference, n + 2, MPI_SUM);
+    world_reduce(self->difference, n + 2, MPI_SUM);
   double squares = 0;
   for (size_t i = 0; i < n; i++)
     squares += pow(self->difference[i] * self->x[i], 2);
   return sqrt(squares / *self->matrix_squares);
 }
 
-yoke_status factor_check(const factor_problem *problem, const team *ranks,
+yoke_status factor_check(const factor_problem *problem, const world *ranks,
                          const factor_block *blocks, size_t count) {
   size_t n = problem->matrix.n;
   double *room = calloc(3 * n + 2, sizeof *room);
   yoke_status status = room ? YOKE_OK : bench_out_of_memory();
-  if ((ranks && (status = team_agree(ranks, status)) != YOKE_OK) || !room) {
+  if ((ranks && (status = world_agree(ranks, status)) != YOKE_OK) || !room) {
     free(room);
     return status;
   }
@@ -102,5 +102,5 @@ yoke_status factor_check(const factor_problem *problem, const team *ranks,
     bench_set_number(ranks->session.report, "logdet", log_determinant);
     bench_set_number(ranks->session.report, "residual", residual);
   }
-  return bench_spd_judge(&problem->matrix, residual, log_determinant);
+  return bench_spd_check_residual(&problem->matrix, residual, log_determinant);
 }

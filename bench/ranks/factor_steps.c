@@ -7,9 +7,9 @@ enum {
 };
 
 // Half-open, in rows of tiles.
-typedef struct band {
+typedef struct row_band {
   size_t top, bottom;
-} band;
+} row_band;
 
 // The rows that a stack has above a row of tiles.
 static size_t rows_above(const factor_block *block, size_t tile_row) {
@@ -18,38 +18,38 @@ static size_t rows_above(const factor_block *block, size_t tile_row) {
   return BENCH_MIN(tiles * block->tile, block->rows);
 }
 
-typedef enum operation {
+typedef enum blas_operation {
   FACTOR,
   SOLVE,
   UPDATE_FROM_DIAGONAL,
   UPDATE
-} operation;
+} blas_operation;
 
 // What a row of the grid has of a band in one column.
 typedef struct operand {
   size_t block, first_row, rows;
 } operand;
 
-static operand part_of(const factorization *self, size_t grid_row, size_t column, band rows) {
+static operand part_of(const factor_grid *self, size_t grid_row, size_t column, row_band rows) {
   size_t block = column * self->grid_rows + grid_row;
   size_t first_row = rows_above(&self->blocks[block], rows.top);
   return (operand){block, first_row, rows_above(&self->blocks[block], rows.bottom) - first_row};
 }
 
-static operand tile_at(const factorization *self, size_t row, size_t column) {
+static operand tile_at(const factor_grid *self, size_t row, size_t column) {
   // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a grid has rows.
-  return part_of(self, row % self->grid_rows, column, (band){row, row + 1});
+  return part_of(self, row % self->grid_rows, column, (row_band){row, row + 1});
 }
 
 // The first operand is written.
 typedef struct call {
-  operation what;
+  blas_operation what;
   size_t count;
   operand operands[3];
 } call;
 
 static yoke_status record_call(void *user, yoke_graph *graph, const yoke_arg *args) {
-  const factorization *self = user;
+  const factor_grid *self = user;
   const call *own = args[0].value;
   yoke_blas *blas = self->problem->blas;
   yoke_matrix m[3] = {0};
@@ -73,13 +73,13 @@ static yoke_status record_call(void *user, yoke_graph *graph, const yoke_arg *ar
   }
 }
 
-static yoke_arg arg_for(const factorization *self, operand part, yoke_mode mode) {
+static yoke_arg arg_for(const factor_grid *self, operand part, yoke_mode mode) {
   size_t row_bytes = self->blocks[part.block].columns * self->problem->matrix.element_size;
   return yoke_mpi_part(self->buffers[part.block],
                        yoke_bytes(part.first_row * row_bytes, part.rows * row_bytes), mode);
 }
 
-static yoke_node add_call(factorization *self, call own) {
+static yoke_node add_call(factor_grid *self, call own) {
   yoke_arg args[4] = {yoke_value(&own, sizeof own)};
   yoke_node node = YOKE_NO_NODE;
   for (size_t i = 0; i < own.count; i++)
@@ -90,7 +90,7 @@ static yoke_node add_call(factorization *self, call own) {
 }
 
 // Subtracts the finished column `step` from a later one.
-static void add_update(factorization *self, size_t step, size_t column, band rows) {
+static void add_update(factor_grid *self, size_t step, size_t column, row_band rows) {
   for (size_t row = 0; row < self->grid_rows; row++) {
     bool has_diagonal = rows.top == column && row == column % self->grid_rows;
     operand target = part_of(self, row, column, rows), beside = tile_at(self, column, step);
@@ -101,7 +101,7 @@ static void add_update(factorization *self, size_t step, size_t column, band row
 }
 
 // Finishes a band of a column, which has had all its updates.
-static void add_finish(factorization *self, size_t column, band rows) {
+static void add_finish(factor_grid *self, size_t column, row_band rows) {
   operand diagonal = tile_at(self, column, column);
   if (rows.top == column) {
     char name[64];
@@ -115,17 +115,17 @@ static void add_finish(factorization *self, size_t column, band rows) {
 
 // Bands start at multiples of their height from the bottom, so that those of neighbouring columns
 // line up.
-static band band_from(const factorization *self, size_t column, size_t top) {
+static row_band band_from(const factor_grid *self, size_t column, size_t top) {
   size_t height = self->grid_rows * BENCH_MAX(LEAST_BAND_ROWS / self->tile, 1);
   while (2 * height < self->columns - column)
     height *= 2;
   // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a grid has rows.
-  return (band){top, top + (self->columns - top - 1) % height + 1};
+  return (row_band){top, top + (self->columns - top - 1) % height + 1};
 }
 
 // Other ranks wait for a panel, so it goes in bands, each sent while the next is computed.
-static void add_panel(factorization *self, size_t column) {
-  for (band rows = {column, column}; rows.bottom < self->columns;) {
+static void add_panel(factor_grid *self, size_t column) {
+  for (row_band rows = {column, column}; rows.bottom < self->columns;) {
     rows = band_from(self, column, rows.bottom);
     if (column)
       add_update(self, column - 1, column, rows);
@@ -138,10 +138,10 @@ static void add_panel(factorization *self, size_t column) {
 }
 
 // Ranks that have nothing to do yet start on the first band that comes.
-static void add_far_update(factorization *self, size_t step, size_t column) {
+static void add_far_update(factor_grid *self, size_t step, size_t column) {
   bool is_first_work = step == 0 && column <= self->grid_columns;
-  for (band rows = {column, column}; rows.bottom < self->columns;) {
-    rows = is_first_work ? band_from(self, column, rows.bottom) : (band){column, self->columns};
+  for (row_band rows = {column, column}; rows.bottom < self->columns;) {
+    rows = is_first_work ? band_from(self, column, rows.bottom) : (row_band){column, self->columns};
     add_update(self, step, column, rows);
   }
 }
@@ -149,7 +149,7 @@ static void add_far_update(factorization *self, size_t step, size_t column) {
 // The panels run ahead of the updates of far columns, which are then work in reserve for a rank
 // that would wait. That costs the memory of the panels between, so the lag grows as they shorten,
 // and more slowly where a rank's share is smaller.
-void factor_record(factorization *self) {
+void factor_record(factor_grid *self) {
   size_t columns_per_lag = BENCH_MAX(self->grid_rows * self->grid_columns, 4) + 1;
   for (size_t column = 0, settled = 0; column < self->columns; column++) {
     for (size_t step = settled; step + 1 < column; step++)

@@ -6,16 +6,16 @@
 
 #include "bench/ranks/factor.h"
 
-typedef struct factorization {
+typedef struct factor_grid {
   const factor_problem *problem;
   size_t tile, columns, grid_rows, grid_columns;
   size_t count; // For each column of tiles, a stack for each row of the grid.
   factor_block *blocks;
   yoke_mpi_buffer **buffers;
   yoke_mpi_graph *graph;
-} factorization;
+} factor_grid;
 
 // The graph keeps any error.
-void factor_record(factorization *self);
+void factor_record(factor_grid *self);
 
 #endif

@@ -1,6 +1,6 @@
-// The side of workload `cholesky` whose matrix is dealt out to the ranks.
+// The runner of workload `cholesky` whose matrix is distributed over the ranks.
+#include "bench/harness/report.h"
 #include "bench/ranks/factor_steps.h"
-#include "bench/report.h"
 
 #include <stdlib.h>
 
@@ -8,7 +8,7 @@ enum {
   MOST_COLUMNS = 1024
 };
 
-static yoke_status create_block(factorization *self, size_t index) {
+static yoke_status create_block(factor_grid *self, size_t index) {
   const factor_problem *problem = self->problem;
   size_t n = problem->matrix.n, tile = self->tile, period = self->grid_rows;
   size_t column = index / period, first = column + (index + period - column % period) % period;
@@ -27,12 +27,12 @@ static yoke_status create_block(factorization *self, size_t index) {
       block->rows * block->columns * problem->matrix.element_size, NULL, &self->buffers[index]);
 }
 
-static bool is_own(const factorization *self, size_t block) {
+static bool is_own(const factor_grid *self, size_t block) {
   return yoke_mpi_buffer_owner(self->buffers[block]) == self->problem->ranks->rank;
 }
 
 static yoke_status restore_matrix(void *state) {
-  factorization *self = state;
+  factor_grid *self = state;
   for (size_t i = 0; i < self->count; i++) {
     factor_block block = self->blocks[i];
     if (!is_own(self, i))
@@ -45,13 +45,14 @@ static yoke_status restore_matrix(void *state) {
 }
 
 static yoke_status factor(void *state) {
-  return yoke_mpi_graph_run(((factorization *)state)->graph);
+  const factor_grid *self = state;
+  return bench_spd_run_status(&self->problem->ranks->session, yoke_mpi_graph_run(self->graph));
 }
 
 // The holds end with the buffers.
 static yoke_status check_factor(void *state) {
-  factorization *self = state;
-  const team *ranks = self->problem->ranks;
+  factor_grid *self = state;
+  const world *ranks = self->problem->ranks;
   factor_block *own = calloc(self->count, sizeof *own);
   yoke_status status = own ? YOKE_OK : bench_out_of_memory();
   size_t count = 0;
@@ -60,14 +61,14 @@ static yoke_status check_factor(void *state) {
       own[count] = self->blocks[i];
       status = yoke_mpi_host_acquire(self->buffers[i], yoke_all(), YOKE_READ, &own[count++].values);
     }
-  if ((status = team_agree(ranks, status)) == YOKE_OK)
+  if ((status = world_agree(ranks, status)) == YOKE_OK)
     status = factor_check(self->problem, ranks, own, count);
   free(own);
   return status;
 }
 
 static void close_factorization(void *state) {
-  factorization *self = state;
+  factor_grid *self = state;
   yoke_mpi_graph_release(self->graph);
   for (size_t i = 0; self->buffers && i < self->count; i++)
     yoke_mpi_buffer_release(self->buffers[i]);
@@ -84,14 +85,14 @@ static size_t default_grid_rows(size_t ranks) {
   return best;
 }
 
-yoke_status factor_open_together(const void *problem, bench_setup setup, bench_side *out_side) {
-  factorization *self = calloc(1, sizeof *self);
-  *out_side = (bench_side){self, restore_matrix, factor, .check = check_factor,
-                           .close = close_factorization};
+yoke_status factor_open_together(const void *problem, bench_setup setup, bench_runner *out_runner) {
+  factor_grid *self = calloc(1, sizeof *self);
+  *out_runner = (bench_runner){self, restore_matrix, factor, .check = check_factor,
+                               .close = close_factorization};
   if (!self)
     return bench_out_of_memory();
-  *self = (factorization){.problem = problem, .tile = setup.tile};
-  const team *ranks = self->problem->ranks;
+  *self = (factor_grid){.problem = problem, .tile = setup.tile};
+  const world *ranks = self->problem->ranks;
   self->columns = bench_divide_up(self->problem->matrix.n, setup.tile);
   if (self->columns > MOST_COLUMNS)
     return yoke_fail(YOKE_ERROR_INVALID,

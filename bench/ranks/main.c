@@ -1,14 +1,14 @@
 // yoke-bench-ranks: runs one workload on all the ranks that mpirun starts, and rank 0 reports.
-#include "bench/options.h"
-#include "bench/outcome.h"
-#include "bench/ranks/team.h"
+#include "bench/harness/options.h"
+#include "bench/harness/outcome.h"
+#include "bench/ranks/world.h"
 
 extern const bench_workload ranks_cholesky_workload, ranks_stencil_workload;
 
-const bench_workload *const bench_workloads[] = {&ranks_cholesky_workload, &ranks_stencil_workload,
-                                                 NULL};
+static const bench_workload *const workloads[] = {&ranks_cholesky_workload, &ranks_stencil_workload,
+                                                  NULL};
 
-static yoke_status run_workload(team *ranks, const bench_workload *workload) {
+static yoke_status run_workload(world *ranks, const bench_workload *workload) {
   bench_session *session = &ranks->session;
   yoke_runtime_options options = session->options.runtime;
   if (session->options.peers)
@@ -27,28 +27,29 @@ static yoke_status run_workload(team *ranks, const bench_workload *workload) {
   return yoke_mpi_runtime_close(runtime);
 }
 
-static void join(team *out_ranks) {
+static void join(world *out_ranks) {
   MPI_Comm host;
   MPI_Comm_rank(MPI_COMM_WORLD, &out_ranks->rank);
   MPI_Comm_size(MPI_COMM_WORLD, &out_ranks->size);
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
-  MPI_Comm_size(host, &out_ranks->neighbours);
+  MPI_Comm_size(host, &out_ranks->local_size);
   MPI_Comm_free(&host);
 }
 
 // Returns the exit status.
-static int serve(team *ranks, char **arguments) {
+static int serve(world *ranks, int count, char **arguments) {
   bench_session *session = &ranks->session;
   const bench_workload *workload;
-  yoke_status status = bench_parse_options(arguments, &session->options, &workload);
+  yoke_status status =
+      bench_parse_options(count, arguments, workloads, &session->options, &workload);
   if (status == YOKE_OK && (session->options.help || session->options.version)) {
     if (ranks->rank == 0)
-      bench_print_about(&session->options, workload);
+      bench_print_about(&session->options, workloads, workload);
     return 0;
   }
   if (!workload)
     yoke_fail(status, "there is no workload '%s' on several ranks: only cholesky and stencil",
-              *arguments);
+              arguments[1]);
   FILE *output = bench_open_report(session, workload);
   if (status == YOKE_OK && workload)
     status = run_workload(ranks, workload);
@@ -60,11 +61,11 @@ static int serve(team *ranks, char **arguments) {
 }
 
 int main(int count, char **arguments) {
-  team ranks = {0};
+  world ranks = {0};
   int level;
   MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &level);
   join(&ranks);
-  int exit_status = serve(&ranks, arguments + (count > 0));
+  int exit_status = serve(&ranks, count, arguments);
   MPI_Finalize();
   return exit_status;
 }

@@ -1,8 +1,9 @@
 // Workload `stencil` on several ranks. Each band of rows is a buffer, with a ghost of the next row
 // on either side. The graph is one step, and is replayed with the bands' two buffers swapped.
-#include "bench/host.h"
-#include "bench/ranks/heat.h"
-#include "bench/report.h"
+#include "bench/harness/host.h"
+#include "bench/harness/report.h"
+#include "bench/inputs/inputs.h"
+#include "bench/ranks/comparison.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -17,7 +18,7 @@ enum {
 };
 
 typedef struct diffusion {
-  team *ranks;
+  world *ranks;
   yoke_kernel *kernel;
   size_t n, steps;
   size_t span; // The cells of a work-item.
@@ -117,7 +118,7 @@ static yoke_status write_bands(const grid *self) {
 // One step that is not timed takes the grid to the devices.
 static yoke_status restart(void *state) {
   grid *self = state;
-  BENCH_TRY(team_agree(self->problem->ranks, write_bands(self)));
+  BENCH_TRY(world_agree(self->problem->ranks, write_bands(self)));
   return advance(self, 1);
 }
 
@@ -176,11 +177,11 @@ static void close_grid(void *state) {
   free(self);
 }
 
-static yoke_status open_grid(const void *given, bench_setup setup, bench_side *out_side) {
+static yoke_status open_grid(const void *given, bench_setup setup, bench_runner *out_runner) {
   const diffusion *problem = given;
   yoke_mpi_runtime *runtime = problem->ranks->runtime;
   grid *self = calloc(1, sizeof *self);
-  *out_side = (bench_side){self, restart, run_steps, .check = check_grid, .close = close_grid};
+  *out_runner = (bench_runner){self, restart, run_steps, .check = check_grid, .close = close_grid};
   if (!self)
     return bench_out_of_memory();
   *self = (grid){problem, .count = bench_divide_up(problem->n, setup.tile)};
@@ -201,10 +202,10 @@ static yoke_status open_grid(const void *given, bench_setup setup, bench_side *o
 }
 
 static yoke_status open_problem(diffusion *problem) {
-  const team *ranks = problem->ranks;
+  const world *ranks = problem->ranks;
   if (problem->n < 3)
     return yoke_fail(YOKE_ERROR_INVALID, "a grid of %zu rows is all border", problem->n);
-  BENCH_TRY(bench_require_memory(4.0 * ranks->neighbours / ranks->size *
+  BENCH_TRY(bench_require_memory(4.0 * ranks->local_size / ranks->size *
                                  (double)(problem->n * problem->n * sizeof(float))));
   char options[32];
   snprintf(options, sizeof options, "-DSPAN=%zu", problem->span);
@@ -223,25 +224,25 @@ static size_t default_band_rows(const diffusion *problem) {
         BENCH_MIN(info.allocation_bytes, info.memory_bytes / 4) / (problem->n * sizeof(float));
     rows = fmin(rows, (double)(BENCH_MAX(fitting, 3) - 2));
   }
-  team_reduce(&rows, 1, MPI_MIN);
+  world_reduce(&rows, 1, MPI_MIN);
   return (size_t)rows;
 }
 
 static yoke_status run_stencil(bench_session *session) {
   size_t n = bench_or(session->options.size, DEFAULT_SIZE);
-  diffusion problem = {team_of(session), NULL, n, bench_or(session->options.steps, DEFAULT_STEPS),
-                       team_has_gpu(team_of(session)) ? 1 : 1024};
+  diffusion problem = {world_of(session), NULL, n, bench_or(session->options.steps, DEFAULT_STEPS),
+                       world_has_gpu(world_of(session)) ? 1 : 1024};
   bench_set_count(session->report, "size", n);
   bench_set_count(session->report, "steps", problem.steps);
-  heat own = {&problem,
-              open_grid,
-              .tile = default_band_rows(&problem),
-              .whole_tile = n,
-              .rate_name = "gbytes_per_second",
-              .work = 2 * (double)(n * n * sizeof(float)) * (double)problem.steps};
-  yoke_status status = team_agree(problem.ranks, open_problem(&problem));
+  ranks_comparison own = {&problem,
+                          open_grid,
+                          .tile = default_band_rows(&problem),
+                          .whole_tile = n,
+                          .rate_name = "gbytes_per_second",
+                          .work = 2 * (double)(n * n * sizeof(float)) * (double)problem.steps};
+  yoke_status status = world_agree(problem.ranks, open_problem(&problem));
   if (status == YOKE_OK)
-    status = heat_run(problem.ranks, &own);
+    status = ranks_compare(problem.ranks, &own);
   yoke_kernel_release(problem.kernel);
   return status;
 }

@@ -1,7 +1,7 @@
 load("//tools:rules.bzl", "yoke_binary", "yoke_embed", "yoke_library")
 
 package(default_visibility = [
-    "//bench:__pkg__",
+    "//bench:__subpackages__",
     "//tests:__subpackages__",
 ])
 

@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "yoke_library", "yoke_test")
+load("//tools:rules.bzl", "yoke_library")
 
 yoke_library(
     name = "support",
@@ -8,33 +8,3 @@ yoke_library(
     linkopts = ["-ljansson"],
     visibility = ["//tests:__subpackages__"],
 )
-
-yoke_test(
-    name = "matrix_market_test",
-    srcs = ["matrix_market_test.c"],
-    tags = ["asan"],
-    deps = [
-        ":support",
-        "//bench:matrices",
-    ],
-)
-
-yoke_test(
-    name = "checks_test",
-    srcs = ["checks_test.c"],
-    deps = [
-        "//bench:dense",
-        "//bench:matrices",
-        "//bench:tasks",
-    ],
-)
-
-[yoke_test(
-    name = name,
-    srcs = [name + ".c"],
-    data = ["//bench:yoke-bench"],
-    deps = [":support"],
-) for name in [
-    "usage_test",
-    "workloads_test",
-]]

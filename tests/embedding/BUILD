@@ -46,12 +46,3 @@ yoke_test(
     tags = ["asan"],
     deps = ["//tests/faults:rig"],
 )
-
-yoke_test(
-    name = "bench_display_test",
-    srcs = ["bench_display_test.c"],
-    deps = [
-        "//bench:harness",
-        "//tests/support",
-    ],
-)

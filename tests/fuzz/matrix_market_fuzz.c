@@ -1,5 +1,5 @@
 // Any bytes give a finite matrix or a printable message with a line, and the same in both forms.
-#include "bench/matrix_market.h"
+#include "bench/inputs/matrix_market.h"
 #include "tests/fuzz/input.h"
 
 #include <math.h>

@@ -32,7 +32,7 @@ yoke_test(
     data = ["//examples/llama:yoke-llama"],
     deps = [
         ":specimen",
-        "//bench:llama_reference",
+        "//bench/inputs:llama_reference",
         "//examples/llama:engine",
         "//tests/support",
     ],

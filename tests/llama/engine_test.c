@@ -1,6 +1,6 @@
 // The kernels and graphs against a plain computation from the numbers that went into the file. PoCL
 // runs the CPU kernels and rusticl the GPU ones, or the device that YOKE_DEVICES names.
-#include "bench/llama_reference.h"
+#include "bench/inputs/llama_reference.h"
 #include "examples/llama/engine.h"
 #include "tests/llama/specimen.h"
 #include "tests/support/support.h"

@@ -1,5 +1,5 @@
 // yoke-llama, as its users run it.
-#include "bench/llama_reference.h"
+#include "bench/inputs/llama_reference.h"
 #include "tests/llama/specimen.h"
 #include "tests/support/support.h"
 

@@ -5,7 +5,7 @@ yoke_library(
     testonly = True,
     srcs = ["fixtures.c"],
     hdrs = ["fixtures.h"],
-    deps = ["//bench:plan_support"],
+    deps = ["//bench/inputs:plans"],
 )
 
 yoke_test(

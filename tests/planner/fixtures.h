@@ -6,8 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "bench/plan_check.h"
-#include "bench/plan_problem.h"
+#include "bench/inputs/plan_check.h"
+#include "bench/inputs/plan_problem.h"
 
 // A schedule that has passed plan_check.
 yk_schedule checked_plan(const plan_problem *owner, yk_planner_options options);

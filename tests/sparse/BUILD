@@ -26,13 +26,3 @@ yoke_test(
     tags = ["asan"],
     deps = [":fixture"],
 )
-
-yoke_test(
-    name = "workloads_test",
-    srcs = ["workloads_test.c"],
-    data = ["//bench:yoke-bench"],
-    deps = [
-        "//bench:sparse",
-        "//tests/bench:support",
-    ],
-)

@@ -13,7 +13,7 @@ SOUND = {
     "top.h": "typedef struct thing thing;\n",
     "top.c": '#include "lib/api.h"\n#include "lib/low.h"\nint api_count = 1;\n'
     "static void helper(void) {}\nvoid api_start(void) {\n  low_step();\n  helper();\n}\n",
-    "low.h": '#include "lib/api.h"\nvoid low_step(void);\nstruct thing {\n  int size;\n};\n',
+    "low.h": '#include "lib/api.h"\nvoid low_step(void);\nstruct thing {\n  int api_count;\n};\n',
     "low.c": '#include "lib/low.h"\nstatic void helper(void) {}\nvoid low_step(void) {\n'
     '  helper(); // api_start()\n  puts("api_start() }");\n  table->api_start();\n}\n',
     "__init__.py": "from ._top import Top\n",

@@ -1,0 +1,77 @@
+load("//tools:rules.bzl", "yoke_library")
+
+package(default_visibility = [
+    "//bench/peers:__pkg__",
+    "//bench/ranks:__pkg__",
+    "//bench/workloads:__pkg__",
+    "//tests:__subpackages__",
+])
+
+yoke_library(
+    name = "matrices",
+    srcs = [
+        "inputs.c",
+        "matrix_market.c",
+        "spd.c",
+    ],
+    hdrs = [
+        "inputs.h",
+        "matrix_market.h",
+        "spd.h",
+    ],
+    deps = ["//bench/harness"],
+)
+
+yoke_library(
+    name = "problems",
+    srcs = [
+        "block_matrix.c",
+        "dense.c",
+        "gemm.c",
+        "sparse.c",
+        "stack.c",
+        "tasks.c",
+    ],
+    hdrs = [
+        "block_matrix.h",
+        "cholesky.h",
+        "dense.h",
+        "gemm.h",
+        "sparse.h",
+        "stack.h",
+        "tasks.h",
+    ],
+    deps = [
+        ":matrices",
+        "//kernels",
+        "//kernels/sparse",
+    ],
+)
+
+yoke_library(
+    name = "llama_reference",
+    srcs = ["llama_reference.c"],
+    hdrs = ["llama_reference.h"],
+    deps = [
+        "//bench/harness",
+        "//examples/llama:reader",
+    ],
+)
+
+# Task graphs, problems for the planner, and a checker of its plans.
+yoke_library(
+    name = "plans",
+    srcs = [
+        "dagbench.c",
+        "plan_check.c",
+        "plan_generate.c",
+        "plan_problem.c",
+    ],
+    hdrs = [
+        "dagbench.h",
+        "plan_check.h",
+        "plan_problem.h",
+    ],
+    linkopts = ["-ljansson"],
+    deps = ["//scheduler/planner"],
+)

@@ -1,0 +1,23 @@
+// Other software solving the problems of bench/inputs, for `--peers`.
+//
+// A peer gets the same data, check and timing as yoke, and its own best settings. It uses the
+// devices that the session's runtime opened, but none of its work goes through that runtime. A peer
+// that cannot run here says why with YOKE_ERROR_NO_DEVICE, and is left out.
+#ifndef YOKE_BENCH_PEERS_PEERS_H
+#define YOKE_BENCH_PEERS_PEERS_H
+
+#include "bench/harness/comparison.h"
+
+// For a bench_gemm.
+bench_opener bench_open_clblast_gemm, bench_open_openblas_gemm, bench_open_cublas_gemm;
+
+// For a bench_cholesky.
+bench_opener bench_open_lapack_cholesky, bench_open_starpu_cholesky;
+
+// For a bench_stack.
+bench_opener bench_open_cublas_batch, bench_open_cublas_rounds;
+
+// For bench_tasks. The bare loop takes only ticks.
+bench_opener bench_open_raw_ticks, bench_open_starpu_tasks;
+
+#endif
