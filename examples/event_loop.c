@@ -73,7 +73,7 @@ static yoke_status set_up(void *user) {
         .kernel = self->kernel, .range.global = {items}, .args = &part, .arg_count = 1};
     yoke_graph_launch(self->graph, &launch, NULL);
   }
-  // A host node with no function brings the results home before the run ends.
+  // A host node with no function brings the results to the host before the run ends.
   yoke_arg results = yoke_whole(self->buffer, YOKE_READ);
   return yoke_graph_host(self->graph, NULL, NULL, &results, 1, NULL);
 }
@@ -124,12 +124,12 @@ static void ask_for_short_slices(void) {
     int32_t nice;
     uint32_t priority;
     uint64_t slice_nanoseconds, deadline, period;
-  } wish = {.size = sizeof wish,
-            .flags = SCHED_FLAG_RESET_ON_FORK,
-            .nice = getpriority(PRIO_PROCESS, 0),
-            .slice_nanoseconds = 100000};
+  } attributes = {.size = sizeof attributes,
+                  .flags = SCHED_FLAG_RESET_ON_FORK,
+                  .nice = getpriority(PRIO_PROCESS, 0),
+                  .slice_nanoseconds = 100000};
   if (syscall(SYS_sched_getscheduler, 0) == SCHED_NORMAL)
-    syscall(SYS_sched_setattr, 0, &wish, 0);
+    syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 int main(int count, char **arguments) {

@@ -32,18 +32,18 @@ void yk_record_tiled_product(yk_recorder *recorder, double alpha, yk_view a, yk_
   // Cutting the depth would round the sums to f16 on their way.
   const size_t step = c.stored.precision == YOKE_F16 ? yk_larger(yk_view_columns(a), 1) : tile;
   const tiled_product self = {alpha, beta, a, b, c, tile, step};
-  const yk_suite *suite = recorder->suite;
-  const bool fits = yk_tiles_fit_together(suite, a.stored) &&
-                    yk_tiles_fit_together(suite, b.stored) &&
-                    yk_tiles_fit_together(suite, c.stored);
-  const size_t group = fits ? tile : yk_tiles_group(suite, c.stored.precision, tile, step);
+  const yk_kernel_set *kernel_set = recorder->kernel_set;
+  const bool fits = yk_tiles_fit_together(kernel_set, a.stored) &&
+                    yk_tiles_fit_together(kernel_set, b.stored) &&
+                    yk_tiles_fit_together(kernel_set, c.stored);
+  const size_t group = fits ? tile : yk_tiles_group(kernel_set, c.stored.precision, tile, step);
   for (size_t left = 0; left < yk_view_columns(c); left += group)
     for (size_t top = 0; top < yk_view_rows(c); top += group)
       multiply_group(recorder, &self, top, left, group);
 }
 
 size_t yk_split(const yk_recorder *recorder, size_t columns) {
-  const size_t leaf = recorder->suite->leaf;
+  const size_t leaf = recorder->kernel_set->leaf;
   return yk_pieces(yk_pieces(columns, leaf), 2) * leaf;
 }
 
@@ -58,7 +58,7 @@ void yk_record_solve(yk_recorder *recorder, double alpha, yk_triangle a, yk_view
     yk_record_scale(recorder, 0, b, YK_PART_ALL);
     return;
   }
-  if (n <= recorder->suite->leaf) {
+  if (n <= recorder->kernel_set->leaf) {
     yk_record_solve_leaf(recorder, alpha, a, b);
     return;
   }

@@ -72,14 +72,14 @@ static yoke_status wrap_lowest(yoke_runtime *runtime, array *arrays, size_t coun
   return status;
 }
 
-typedef struct call {
+typedef struct array_call {
   yk_item item;
   array arrays[MOST_ARRAYS];
   size_t count;
   uintptr_t written_start, written_end; // Of the buffer that has the result, the last array.
   bool has_turn;
   yoke_graph *graph;
-} call;
+} array_call;
 
 // Calls on different threads may work on interleaved parts of one matrix. Their buffers would
 // overlap, so they take turns.
@@ -87,20 +87,20 @@ static pthread_mutex_t calls_mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t call_ended = PTHREAD_COND_INITIALIZER;
 static yk_list calls;
 
-static bool meets_result(const array *self, const call *other) {
+static bool meets_result(const array *self, const array_call *other) {
   return !yk_matrix_is_empty(self->matrix) && start_of(self) < other->written_end &&
          end_of(self) > other->written_start;
 }
 
-static bool must_wait(const call *self) {
-  YK_LIST_EACH (other, calls, call, item)
+static bool must_wait(const array_call *self) {
+  YK_LIST_EACH (other, calls, array_call, item)
     for (size_t i = 0; i < MOST_ARRAYS; i++)
       if (meets_result(&self->arrays[i], other) || meets_result(&other->arrays[i], self))
         return true;
   return false;
 }
 
-static void await_turn(call *self) {
+static void await_turn(array_call *self) {
   self->written_start = start_of(&self->arrays[self->count - 1]);
   self->written_end = end_of(&self->arrays[self->count - 1]);
   for (size_t pass = 1; pass < self->count; pass++)
@@ -117,14 +117,14 @@ static void await_turn(call *self) {
   pthread_mutex_unlock(&calls_mutex);
 }
 
-static void end_turn(call *self) {
+static void end_turn(array_call *self) {
   pthread_mutex_lock(&calls_mutex);
   yk_list_remove(&calls, &self->item);
   pthread_cond_broadcast(&call_ended);
   pthread_mutex_unlock(&calls_mutex);
 }
 
-static yoke_status begin(const char *name, const yoke_blas *blas, call *self) {
+static yoke_status begin(const char *name, const yoke_blas *blas, array_call *self) {
   if (!blas)
     return yoke_fail(YOKE_ERROR_INVALID, "%s: the yoke_blas is NULL (%s)", name, yoke_last_error());
   YK_TRY(yk_process_check());
@@ -136,14 +136,14 @@ static yoke_status begin(const char *name, const yoke_blas *blas, call *self) {
   return yoke_graph_create(blas->runtime, &self->graph);
 }
 
-// Lets a part of the result come home as soon as it is final.
+// Lets a part of the result return to the host as soon as it is final.
 static yoke_status bring_home(yoke_graph *graph, yoke_matrix part) {
   const yoke_arg arg = yoke_part(part.buffer, yoke_matrix_region(part), YOKE_READ);
   return yk_matrix_is_empty(part) ? YOKE_OK : yoke_graph_host(graph, NULL, NULL, &arg, 1, NULL);
 }
 
 // Runs the graph unless there is a failure already, and returns the first.
-static yoke_status finish(yoke_status status, call *self) {
+static yoke_status finish(yoke_status status, array_call *self) {
   if (status == YOKE_OK)
     status = yoke_graph_run(self->graph);
   yoke_graph_release(self->graph);
@@ -172,10 +172,10 @@ yoke_status yoke_blas_array_gemm(yoke_blas *blas, yoke_precision precision,
                                  size_t n, size_t k, double alpha, const void *a, size_t leading_a,
                                  const void *b, size_t leading_b, double beta, void *c,
                                  size_t leading_c) {
-  call self = {.arrays = {array_of('A', a, precision, transpose_a, m, k, leading_a),
-                          array_of('B', b, precision, transpose_b, k, n, leading_b),
-                          array_of('C', c, precision, false, m, n, leading_c)},
-               .count = MOST_ARRAYS};
+  array_call self = {.arrays = {array_of('A', a, precision, transpose_a, m, k, leading_a),
+                                array_of('B', b, precision, transpose_b, k, n, leading_b),
+                                array_of('C', c, precision, false, m, n, leading_c)},
+                     .count = MOST_ARRAYS};
   const array *arrays = self.arrays;
   yoke_status status = begin(__func__, blas, &self);
   const size_t tile = status == YOKE_OK ? yk_tiles_for_arrays(blas, precision, m, n, k) : 0;
@@ -189,7 +189,7 @@ yoke_status yoke_blas_array_gemm(yoke_blas *blas, yoke_precision precision,
 
 yoke_status yoke_blas_array_cholesky(yoke_blas *blas, yoke_precision precision,
                                      yoke_triangle triangle, size_t n, void *a, size_t leading) {
-  call self = {.arrays = {array_of('A', a, precision, false, n, n, leading)}, .count = 1};
+  array_call self = {.arrays = {array_of('A', a, precision, false, n, n, leading)}, .count = 1};
   yoke_status status = begin(__func__, blas, &self);
   const size_t tile = yoke_blas_cholesky_tile(blas, precision, n);
   if (status == YOKE_OK)

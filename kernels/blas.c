@@ -17,18 +17,19 @@ static yoke_status read_options(const yoke_blas_options *given, yoke_blas_option
 }
 
 // The built-in shapes stay behind a tuned one, in case that no longer builds.
-static void choose_shapes(yk_suite *suite, yoke_runtime *runtime, const yk_blas_device *device) {
+static void choose_shapes(yk_kernel_set *kernel_set, yoke_runtime *runtime,
+                          const yk_blas_device *device) {
   const yk_shape *tuned = yk_tuning_load(runtime, device);
   if (tuned)
-    suite->choices[suite->choice_count++] = (yk_choice){device->index, tuned};
+    kernel_set->choices[kernel_set->choice_count++] = (yk_choice){device->index, tuned};
   const yk_shape_list shapes = yk_shapes_for(device);
   for (size_t i = 0; i < shapes.built_in_count; i++)
     if (shapes.items[i] != tuned)
-      suite->choices[suite->choice_count++] = (yk_choice){device->index, shapes.items[i]};
+      kernel_set->choices[kernel_set->choice_count++] = (yk_choice){device->index, shapes.items[i]};
 }
 
-static yoke_status open_suite(yoke_blas *blas, yoke_precision precision) {
-  yk_suite *suite = &blas->suites[precision - 1];
+static yoke_status open_kernel_set(yoke_blas *blas, yoke_precision precision) {
+  yk_kernel_set *kernel_set = &blas->kernel_sets[precision - 1];
   const size_t count = yoke_runtime_device_count(blas->runtime);
   yk_blas_device devices[YOKE_MAX_DEVICES];
   for (size_t i = 0; i < count; i++) {
@@ -37,9 +38,9 @@ static yoke_status open_suite(yoke_blas *blas, yoke_precision precision) {
     if (status != YOKE_OK)
       return status;
     if (devices[i].kind != YK_KIND_UNABLE)
-      choose_shapes(suite, blas->runtime, &devices[i]);
+      choose_shapes(kernel_set, blas->runtime, &devices[i]);
   }
-  return yk_suite_init(suite, blas->runtime, devices, count);
+  return yk_kernel_set_init(kernel_set, blas->runtime, devices, count);
 }
 
 yoke_status yoke_blas_create(yoke_runtime *runtime, const yoke_blas_options *options,
@@ -64,8 +65,8 @@ yoke_status yoke_blas_create(yoke_runtime *runtime, const yoke_blas_options *opt
   blas->family = whole.family;
   for (yoke_precision precision = 1; precision <= YK_PRECISION_COUNT && status == YOKE_OK;
        precision++)
-    status = open_suite(blas, precision);
-  if (status == YOKE_OK && yk_blas_suite(blas, YOKE_F32)->leaders.count == 0)
+    status = open_kernel_set(blas, precision);
+  if (status == YOKE_OK && yk_blas_kernel_set(blas, YOKE_F32)->fastest.count == 0)
     status = yoke_fail(YOKE_ERROR_NO_DEVICE, "yoke_blas_create: the family needs %s",
                        whole.family == YOKE_BLAS_PTX ? "an NVIDIA GPU"
                                                      : "a CPU device with fused multiply-add");
@@ -85,7 +86,7 @@ void yoke_blas_release(yoke_blas *blas) {
   if (!blas || atomic_fetch_sub(&blas->references, 1) != 1)
     return;
   for (size_t i = 0; i < YK_PRECISION_COUNT; i++)
-    yk_suite_destroy(&blas->suites[i]);
+    yk_kernel_set_destroy(&blas->kernel_sets[i]);
   yoke_runtime_release(blas->runtime);
   free(blas);
 }
@@ -93,9 +94,9 @@ void yoke_blas_release(yoke_blas *blas) {
 const char *yoke_blas_parameters(yoke_blas *blas, size_t device, yoke_precision precision) {
   if (!blas || !yoke_precision_bytes(precision))
     return NULL;
-  const yk_suite *suite = yk_blas_suite(blas, precision);
+  const yk_kernel_set *kernel_set = yk_blas_kernel_set(blas, precision);
   yoke_kernel_info info = {.struct_size = sizeof info};
-  return yoke_kernel_query(suite->kernels[YK_GEMM_B_TRANSPOSED], device, &info) == YOKE_OK
-             ? suite->choices[info.variant].shape->name
+  return yoke_kernel_query(kernel_set->kernels[YK_GEMM_B_TRANSPOSED], device, &info) == YOKE_OK
+             ? kernel_set->choices[info.variant].shape->name
              : NULL;
 }

@@ -6,7 +6,7 @@
 // while keeping all the rows gives three nodes a leaf, each as tall as it can be.
 static void factor_panel(yk_recorder *recorder, yk_view panel, size_t before, yk_pivot_log log) {
   const size_t n = yk_view_columns(panel);
-  if (n <= recorder->suite->leaf) {
+  if (n <= recorder->kernel_set->leaf) {
     const yk_triangle top = {yk_view_part(panel, 0, 0, n, n), YK_PART_LOWER, false};
     yk_record_factor_leaf(recorder, top.view, before, log);
     yk_record_solve_leaf(recorder, 1, top, yk_view_part(panel, n, 0, YK_REST, n));
@@ -79,13 +79,14 @@ static void eliminate_tiles(yk_recorder *recorder, const tile_group *group, size
                         row == column ? YK_PART_LOWER : YK_PART_ALL);
 }
 
-// Each group is finished before the next is touched, so a tile goes home once. A matrix that fits
-// is one group. Tall tiles need fewer of the leaves, whose time is mostly latency.
+// Each group is finished before the next is touched, so a tile goes to the host once. A matrix that
+// fits is one group. Tall tiles need fewer of the leaves, whose time is mostly latency.
 static void factor_by_tiles(yk_recorder *recorder, yk_view a, size_t width, bool are_tall,
                             yk_pivot_log log) {
   const size_t n = yk_view_rows(a), bytes = yoke_precision_bytes(a.stored.precision);
-  const size_t most = yk_tiles_group(recorder->suite, a.stored.precision, width, width);
-  const size_t squares = are_tall ? recorder->suite->leaders.span_bytes / bytes / width / width : 1;
+  const size_t most = yk_tiles_group(recorder->kernel_set, a.stored.precision, width, width);
+  const size_t squares =
+      are_tall ? recorder->kernel_set->fastest.span_bytes / bytes / width / width : 1;
   const size_t height = yk_smaller(yk_larger(squares, 1) * width, most);
   const size_t side = most / height * height;
   for (size_t left = 0; left < n; left += side) {
@@ -109,7 +110,7 @@ static void factor_by_shrinking_tiles(yk_recorder *recorder, yk_view a, size_t w
   tile_group group = {a, width, width, 0, n, 0, n};
   for (size_t step = 0; step < n && recorder->status == YOKE_OK; step += group.width) {
     group.width = group.height =
-        yk_tiles_shrink(&recorder->suite->leaders, group.width, n, n - step);
+        yk_tiles_shrink(&recorder->kernel_set->fastest, group.width, n, n - step);
     finish_tiles(recorder, &group, step, log);
     eliminate_tiles(recorder, &group, step);
   }
@@ -117,9 +118,9 @@ static void factor_by_shrinking_tiles(yk_recorder *recorder, yk_view a, size_t w
 
 // A size of the caller's own is taken as the wish to give slower devices a share.
 static bool is_for_one_device(const yk_recorder *recorder, yk_view a, size_t tile) {
-  const yk_leaders *leaders = &recorder->suite->leaders;
-  return leaders->count == 1 &&
-         (!leaders->have_followers ||
+  const yk_fastest_devices *fastest = &recorder->kernel_set->fastest;
+  return fastest->count == 1 &&
+         (!fastest->have_slower ||
           tile == yoke_blas_cholesky_tile(recorder->blas, a.stored.precision, yk_view_rows(a)));
 }
 
@@ -145,10 +146,10 @@ void yk_record_cholesky(yk_recorder *recorder, yk_view a, size_t tile) {
   recorder->status =
       yoke_buffer_create(recorder->blas->runtime, slots * sizeof(int32_t), &options, &log.failures);
   const bool is_alone = is_for_one_device(recorder, a, tile);
-  const bool fits = yk_tiles_fit_together(recorder->suite, a.stored);
+  const bool fits = yk_tiles_fit_together(recorder->kernel_set, a.stored);
   if (fits && is_alone)
     factor_by_panels(recorder, a, tile, log);
-  else if (fits && !recorder->suite->leaders.need_copies)
+  else if (fits && !recorder->kernel_set->fastest.need_copies)
     factor_by_shrinking_tiles(recorder, a, tile, log);
   else
     factor_by_tiles(recorder, a, tile, is_alone, log);

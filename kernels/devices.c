@@ -1,6 +1,6 @@
 #include "kernels/devices.h"
 
-#include "kernels/blas.h"
+#include "kernels/matrix.h"
 
 static yk_blas_kind kind_of(const yk_blas_device *device, yoke_blas_family family) {
   const uint32_t capabilities = device->info.capabilities;
@@ -28,25 +28,26 @@ yoke_status yk_blas_device_describe(const yoke_runtime *runtime, size_t index,
   return status;
 }
 
-yk_leaders yk_leaders_among(const yk_blas_device *devices, size_t count) {
-  yk_blas_kind fastest = YK_KIND_GPU_CODE_ON_CPU;
+yk_fastest_devices yk_fastest_among(const yk_blas_device *devices, size_t count) {
+  yk_blas_kind fastest_kind = YK_KIND_GPU_CODE_ON_CPU;
   for (size_t i = 0; i < count; i++)
-    if (devices[i].kind > fastest)
-      fastest = devices[i].kind;
-  yk_leaders leaders = {
-      .are_gpus = fastest == YK_KIND_GPU, .memory_bytes = UINT64_MAX, .span_bytes = UINT64_MAX};
+    if (devices[i].kind > fastest_kind)
+      fastest_kind = devices[i].kind;
+  yk_fastest_devices fastest = {.are_gpus = fastest_kind == YK_KIND_GPU,
+                                .memory_bytes = UINT64_MAX,
+                                .span_bytes = UINT64_MAX};
   for (size_t i = 0; i < count; i++) {
-    if (devices[i].kind != fastest) {
-      leaders.have_followers |= devices[i].kind != YK_KIND_UNABLE;
+    if (devices[i].kind != fastest_kind) {
+      fastest.have_slower |= devices[i].kind != YK_KIND_UNABLE;
       continue;
     }
     const yoke_device_info *info = &devices[i].info;
-    leaders.count++;
-    leaders.need_copies |= !info->shares_memory;
-    leaders.memory_bytes = yk_smaller(leaders.memory_bytes, info->memory_bytes);
+    fastest.count++;
+    fastest.need_copies |= !info->shares_memory;
+    fastest.memory_bytes = yk_smaller(fastest.memory_bytes, info->memory_bytes);
     // A node's three matrices must fit together.
-    leaders.span_bytes =
-        yk_smaller(leaders.span_bytes, yk_smaller(info->allocation_bytes, info->memory_bytes / 3));
+    fastest.span_bytes =
+        yk_smaller(fastest.span_bytes, yk_smaller(info->allocation_bytes, info->memory_bytes / 3));
   }
-  return leaders;
+  return fastest;
 }

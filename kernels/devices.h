@@ -31,15 +31,15 @@ yoke_status yk_blas_device_describe(const yoke_runtime *runtime, size_t index,
 
 // The devices of the fastest kind present. Nodes are sized for these, since a slower kind adds too
 // little to be worth slowing them for.
-typedef struct yk_leaders {
+typedef struct yk_fastest_devices {
   size_t count;
-  bool have_followers; // There are able devices of a slower kind.
+  bool have_slower; // There are able devices of a slower kind.
   bool are_gpus;
   bool need_copies;      // One of them has a memory of its own.
   uint64_t memory_bytes; // The least that one has.
-  uint64_t span_bytes;   // The longest stretch of a buffer that each can take as one argument.
-} yk_leaders;
+  uint64_t span_bytes;   // The longest range of a buffer that each can take as one argument.
+} yk_fastest_devices;
 
-yk_leaders yk_leaders_among(const yk_blas_device *devices, size_t count);
+yk_fastest_devices yk_fastest_among(const yk_blas_device *devices, size_t count);
 
 #endif

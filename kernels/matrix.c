@@ -1,7 +1,5 @@
 #include "kernels/matrix.h"
 
-#include "kernels/blas.h"
-
 size_t yoke_precision_bytes(yoke_precision precision) {
   static const size_t sizes[] = {
       [YOKE_F16] = sizeof(yoke_f16), [YOKE_F32] = sizeof(float), [YOKE_F64] = sizeof(double)};
@@ -62,7 +60,7 @@ yoke_status yk_matrix_check(yoke_matrix matrix, const char *call, char name) {
 }
 
 // Whether the matrix has an element from `begin` up to `end`.
-static bool meets_stretch(yoke_matrix matrix, size_t begin, size_t end) {
+static bool meets_range(yoke_matrix matrix, size_t begin, size_t end) {
   const size_t first_end = matrix.offset + matrix.rows;
   const size_t column = begin < first_end ? 0 : (begin - first_end) / matrix.leading + 1;
   return column < matrix.columns && matrix.offset + column * matrix.leading < end;
@@ -70,11 +68,11 @@ static bool meets_stretch(yoke_matrix matrix, size_t begin, size_t end) {
 
 bool yk_matrix_overlaps(yoke_matrix first, yoke_matrix second) {
   if (first.buffer != second.buffer || yk_matrix_is_empty(first) || yk_matrix_is_empty(second) ||
-      !meets_stretch(second, first.offset, first.offset + yk_matrix_span(first)))
+      !meets_range(second, first.offset, first.offset + yk_matrix_span(first)))
     return false;
   for (size_t column = 0; column < first.columns; column++) {
     const size_t begin = first.offset + column * first.leading;
-    if (meets_stretch(second, begin, begin + first.rows))
+    if (meets_range(second, begin, begin + first.rows))
       return true;
   }
   return false;

@@ -5,6 +5,21 @@
 #include <stdbool.h>
 #include <yoke_blas.h>
 
+#define YK_PRECISION_COUNT 3
+
+static inline size_t yk_smaller(size_t first, size_t second) {
+  return first < second ? first : second;
+}
+
+static inline size_t yk_larger(size_t first, size_t second) {
+  return first > second ? first : second;
+}
+
+// How many pieces of at most `piece` make up `size`.
+static inline size_t yk_pieces(size_t size, size_t piece) {
+  return size / piece + (size % piece != 0);
+}
+
 // A stored matrix or its transpose. Each operation is written for one orientation, and gets the
 // others by transposing its operands.
 typedef struct yk_view {

@@ -45,12 +45,12 @@ static bool has_gaps(yoke_matrix matrix) {
 // Without packing, a device with a memory of its own would keep each tile's gaps as well.
 yk_view yk_tile_at(const yk_recorder *recorder, yk_view view, size_t row, size_t column,
                    size_t rows, size_t columns) {
-  const yk_suite *suite = recorder->suite;
+  const yk_kernel_set *kernel_set = recorder->kernel_set;
   yk_view tile = yk_view_part(view, row, column, rows, columns);
   const yoke_matrix stored = tile.stored;
   if (has_gaps(stored) &&
-      !yk_tiles_fit_together(suite, suite->leaders.need_copies ? view.stored : stored) &&
-      yk_tiles_fit_together(suite,
+      !yk_tiles_fit_together(kernel_set, kernel_set->fastest.need_copies ? view.stored : stored) &&
+      yk_tiles_fit_together(kernel_set,
                             yoke_matrix_of(NULL, stored.precision, stored.rows, stored.columns)))
     tile.frame = stored;
   return tile;
@@ -58,10 +58,11 @@ yk_view yk_tile_at(const yk_recorder *recorder, yk_view view, size_t row, size_t
 
 // The pointer and the layout. Packing costs a copy, so without a frame it is kept for a matrix
 // whose gaps make it too long for a device.
-static void push_view(argument_list *list, const yk_suite *suite, yk_view view, yoke_mode mode) {
+static void push_view(argument_list *list, const yk_kernel_set *kernel_set, yk_view view,
+                      yoke_mode mode) {
   const yoke_matrix matrix = view.stored, named = view.frame.buffer ? view.frame : matrix;
   const bool packed =
-      view.frame.buffer || (has_gaps(matrix) && !yk_tiles_fit_together(suite, matrix));
+      view.frame.buffer || (has_gaps(matrix) && !yk_tiles_fit_together(kernel_set, matrix));
   if (mode == YOKE_DISCARD && (named.rows > matrix.rows || named.columns > matrix.columns))
     mode = YOKE_READ_WRITE;
   yoke_arg *arg = &list->args[list->count++];
@@ -79,7 +80,7 @@ static void launch(yk_recorder *recorder, yk_routine routine, const argument_lis
   if (recorder->status != YOKE_OK)
     return;
   const yoke_launch node = {.struct_size = sizeof node,
-                            .kernel = recorder->suite->kernels[routine],
+                            .kernel = recorder->kernel_set->kernels[routine],
                             .range = range,
                             .args = list->args,
                             .arg_count = list->count};
@@ -96,10 +97,10 @@ static double entries_in(yoke_matrix matrix, yk_part part) {
 }
 
 // The last four arguments of a kernel that updates a part of C by beta.
-static void push_target(argument_list *list, const yk_suite *suite, double beta, yk_view c,
-                        yk_part part) {
+static void push_target(argument_list *list, const yk_kernel_set *kernel_set, double beta,
+                        yk_view c, yk_part part) {
   push_real(list, c.stored.precision, beta);
-  push_view(list, suite, c, beta == 0 && part == YK_PART_ALL ? YOKE_DISCARD : YOKE_READ_WRITE);
+  push_view(list, kernel_set, c, beta == 0 && part == YK_PART_ALL ? YOKE_DISCARD : YOKE_READ_WRITE);
   push_integer(list, part);
 }
 
@@ -117,8 +118,8 @@ void yk_record_conversion(yk_recorder *recorder, yk_view from, yk_view to, yk_pa
   argument_list list = {0};
   push_integer(&list, to.stored.rows);
   push_integer(&list, to.stored.columns);
-  push_view(&list, recorder->suite, from, YOKE_READ);
-  push_view(&list, recorder->suite, to,
+  push_view(&list, recorder->kernel_set, from, YOKE_READ);
+  push_view(&list, recorder->kernel_set, to,
             widens || part == YK_PART_ALL ? YOKE_DISCARD : YOKE_READ_WRITE);
   push_integer(&list, part);
   launch(recorder, widens ? YK_WIDEN : YK_NARROW, &list,
@@ -132,7 +133,7 @@ void yk_record_scale(yk_recorder *recorder, double beta, yk_view c, yk_part part
   argument_list list = {0};
   push_integer(&list, c.stored.rows);
   push_integer(&list, c.stored.columns);
-  push_target(&list, recorder->suite, beta, c, part);
+  push_target(&list, recorder->kernel_set, beta, c, part);
   launch(recorder, YK_SCALE, &list,
          (yoke_range){.global = {c.stored.rows, c.stored.columns},
                       .work = entries_in(c.stored, part)});
@@ -147,9 +148,9 @@ static void launch_product(yk_recorder *recorder, double alpha, yk_view a, yk_vi
   push_integer(&list, c.columns);
   push_integer(&list, depth);
   push_real(&list, c.precision, alpha);
-  push_view(&list, recorder->suite, a, YOKE_READ);
-  push_view(&list, recorder->suite, b, YOKE_READ);
-  push_target(&list, recorder->suite, beta, target, part);
+  push_view(&list, recorder->kernel_set, a, YOKE_READ);
+  push_view(&list, recorder->kernel_set, b, YOKE_READ);
+  push_target(&list, recorder->kernel_set, beta, target, part);
   const yk_routine routine = (a.transposed ? YK_GEMM_A_TRANSPOSED : YK_GEMM_PLAIN) |
                              (b.transposed ? YK_GEMM_B_TRANSPOSED : YK_GEMM_PLAIN);
   launch(
@@ -159,7 +160,7 @@ static void launch_product(yk_recorder *recorder, double alpha, yk_view a, yk_vi
 
 void yk_record_product(yk_recorder *recorder, double alpha, yk_view a, yk_view b, double beta,
                        yk_view c, yk_part part) {
-  const size_t depth = yk_view_columns(a), most = recorder->suite->depth;
+  const size_t depth = yk_view_columns(a), most = recorder->kernel_set->depth;
   if (alpha == 0 || depth == 0 || yk_matrix_is_empty(c.stored)) {
     yk_record_scale(recorder, beta, c, part);
     return;
@@ -180,10 +181,10 @@ void yk_record_solve_leaf(yk_recorder *recorder, double alpha, yk_triangle a, yk
   push_integer(&list, m);
   push_integer(&list, n);
   push_real(&list, b.stored.precision, alpha);
-  push_view(&list, recorder->suite, a.view, YOKE_READ);
+  push_view(&list, recorder->kernel_set, a.view, YOKE_READ);
   push_integer(&list, a.part);
   push_integer(&list, a.unit);
-  push_view(&list, recorder->suite, b, YOKE_READ_WRITE);
+  push_view(&list, recorder->kernel_set, b, YOKE_READ_WRITE);
   launch(recorder, YK_TRSM, &list,
          (yoke_range){.global = {m}, .work = (double)m * (double)n * (double)n});
 }
@@ -193,7 +194,7 @@ void yk_record_factor_leaf(yk_recorder *recorder, yk_view a, size_t before, yk_p
   const bool is_first = before % log.tile == 0;
   argument_list list = {0};
   push_integer(&list, n);
-  push_view(&list, recorder->suite, a, YOKE_READ_WRITE);
+  push_view(&list, recorder->kernel_set, a, YOKE_READ_WRITE);
   push_integer(&list, before);
   push_integer(&list, is_first);
   list.args[list.count++] =

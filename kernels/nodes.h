@@ -3,12 +3,11 @@
 #define YK_KERNELS_NODES_H
 
 #include "kernels/blas.h"
-#include "kernels/matrix.h"
 
 // Where an operation's nodes go. It keeps the first failure, after which nothing more is added.
 typedef struct yk_recorder {
   const yoke_blas *blas;
-  const yk_suite *suite;
+  const yk_kernel_set *kernel_set;
   yoke_graph *graph;
   yoke_status status;
 } yk_recorder;
@@ -44,7 +43,7 @@ typedef struct yk_triangle {
   bool unit;
 } yk_triangle;
 
-// Overwrites B with the X of X A' = alpha B. A has at most the suite's `leaf` rows.
+// Overwrites B with the X of X A' = alpha B. A has at most the kernel set's `leaf` rows.
 void yk_record_solve_leaf(yk_recorder *recorder, double alpha, yk_triangle a, yk_view b);
 
 // An int32_t for each `tile` columns of a matrix: 0, or the number of their first bad pivot. Each

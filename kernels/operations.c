@@ -7,16 +7,16 @@
 #include <stdio.h>
 
 // One call. `recorder.status` keeps its first failure, after which the checks do nothing.
-typedef struct call {
+typedef struct operation_call {
   const char *name;
   yk_recorder recorder;
-} call;
+} operation_call;
 
-static bool is_sound(const call *self) {
+static bool is_sound(const operation_call *self) {
   return self->recorder.status == YOKE_OK;
 }
 
-__attribute__((format(printf, 3, 4))) static void require(call *self, bool condition,
+__attribute__((format(printf, 3, 4))) static void require(operation_call *self, bool condition,
                                                           const char *format, ...) {
   if (condition || !is_sound(self))
     return;
@@ -29,14 +29,14 @@ __attribute__((format(printf, 3, 4))) static void require(call *self, bool condi
 }
 
 // Every enumeration of the operations has the values 0 and 1.
-static void require_choice(call *self, unsigned value, const char *type) {
+static void require_choice(operation_call *self, unsigned value, const char *type) {
   require(self, value <= 1, "%u is not a %s", value, type);
 }
 
 // Starts a call that writes `target`.
-static call begin(const char *name, const yoke_blas *blas, yoke_graph *graph, yoke_matrix target,
-                  char target_name) {
-  call self = {name, {.blas = blas, .graph = graph, .status = YOKE_ERROR_INVALID}};
+static operation_call begin(const char *name, const yoke_blas *blas, yoke_graph *graph,
+                            yoke_matrix target, char target_name) {
+  operation_call self = {name, {.blas = blas, .graph = graph, .status = YOKE_ERROR_INVALID}};
   if (!blas || !graph) {
     yoke_fail(YOKE_ERROR_INVALID, "%s: the %s is NULL (%s)", name, blas ? "graph" : "yoke_blas",
               yoke_last_error());
@@ -45,14 +45,14 @@ static call begin(const char *name, const yoke_blas *blas, yoke_graph *graph, yo
   self.recorder.status = yk_matrix_check(target, name, target_name);
   if (!is_sound(&self))
     return self;
-  self.recorder.suite = yk_blas_suite(blas, target.precision);
-  if (self.recorder.suite->leaders.count == 0)
+  self.recorder.kernel_set = yk_blas_kernel_set(blas, target.precision);
+  if (self.recorder.kernel_set->fastest.count == 0)
     self.recorder.status =
         yoke_fail(YOKE_ERROR_NO_DEVICE, "%s: no device has double precision", name);
   return self;
 }
 
-static void require_input(call *self, yoke_matrix input, char name, yoke_matrix target) {
+static void require_input(operation_call *self, yoke_matrix input, char name, yoke_matrix target) {
   if (is_sound(self))
     self->recorder.status = yk_matrix_check(input, self->name, name);
   require(self, input.precision == target.precision, "%c and the result differ in precision", name);
@@ -60,19 +60,19 @@ static void require_input(call *self, yoke_matrix input, char name, yoke_matrix 
     require(self, !yk_matrix_overlaps(input, target), "%c overlaps the result", name);
 }
 
-static void require_square(call *self, yoke_matrix matrix, char name) {
+static void require_square(operation_call *self, yoke_matrix matrix, char name) {
   require(self, matrix.rows == matrix.columns, "%c is %zu x %zu, not square", name, matrix.rows,
           matrix.columns);
 }
 
 // Refuses at once what the graph would refuse only after filling up.
-static void require_room(call *self, double nodes, size_t tile) {
+static void require_room(operation_call *self, double nodes, size_t tile) {
   require(self, nodes <= YOKE_MAX_NODES,
           "tiles of %zu rows make %.3g nodes, and a graph holds %u: use larger tiles", tile, nodes,
           YOKE_MAX_NODES);
 }
 
-static yoke_status finish(const call *self) {
+static yoke_status finish(const operation_call *self) {
   if (is_sound(self) || !self->recorder.graph)
     return self->recorder.status;
   return yoke_graph_keep_error(self->recorder.graph, self->recorder.status);
@@ -83,8 +83,9 @@ typedef struct factors {
   yk_view left, right;
 } factors;
 
-static factors require_factors(call *self, yoke_transpose transpose_a, yoke_transpose transpose_b,
-                               yoke_matrix a, yoke_matrix b, yoke_matrix c) {
+static factors require_factors(operation_call *self, yoke_transpose transpose_a,
+                               yoke_transpose transpose_b, yoke_matrix a, yoke_matrix b,
+                               yoke_matrix c) {
   require_choice(self, transpose_a, "yoke_transpose");
   require_choice(self, transpose_b, "yoke_transpose");
   require_input(self, a, 'A', c);
@@ -101,7 +102,7 @@ yoke_status yk_blas_multiply(const char *name, yoke_blas *blas, yoke_graph *grap
                              yoke_transpose transpose_a, yoke_transpose transpose_b, double alpha,
                              yoke_matrix a, yoke_matrix b, double beta, yoke_matrix c,
                              size_t tile) {
-  call self = begin(name, blas, graph, c, 'C');
+  operation_call self = begin(name, blas, graph, c, 'C');
   const factors own = require_factors(&self, transpose_a, transpose_b, a, b, c);
   if (!is_sound(&self))
     return finish(&self);
@@ -138,7 +139,7 @@ static yk_part part_of(yoke_triangle triangle) {
 yoke_status yoke_blas_gemmt(yoke_blas *blas, yoke_graph *graph, yoke_triangle triangle,
                             yoke_transpose transpose_a, yoke_transpose transpose_b, double alpha,
                             yoke_matrix a, yoke_matrix b, double beta, yoke_matrix c) {
-  call self = begin(__func__, blas, graph, c, 'C');
+  operation_call self = begin(__func__, blas, graph, c, 'C');
   require_choice(&self, triangle, "yoke_triangle");
   const factors own = require_factors(&self, transpose_a, transpose_b, a, b, c);
   if (is_sound(&self))
@@ -150,7 +151,7 @@ yoke_status yoke_blas_gemmt(yoke_blas *blas, yoke_graph *graph, yoke_triangle tr
 yoke_status yoke_blas_syrk(yoke_blas *blas, yoke_graph *graph, yoke_triangle triangle,
                            yoke_transpose transpose, double alpha, yoke_matrix a, double beta,
                            yoke_matrix c) {
-  call self = begin(__func__, blas, graph, c, 'C');
+  operation_call self = begin(__func__, blas, graph, c, 'C');
   require_choice(&self, triangle, "yoke_triangle");
   require_choice(&self, transpose, "yoke_transpose");
   require_input(&self, a, 'A', c);
@@ -168,7 +169,7 @@ yoke_status yoke_blas_syrk(yoke_blas *blas, yoke_graph *graph, yoke_triangle tri
 yoke_status yoke_blas_trsm(yoke_blas *blas, yoke_graph *graph, yoke_side side,
                            yoke_triangle triangle, yoke_transpose transpose, yoke_diagonal diagonal,
                            double alpha, yoke_matrix a, yoke_matrix b) {
-  call self = begin(__func__, blas, graph, b, 'B');
+  operation_call self = begin(__func__, blas, graph, b, 'B');
   require_choice(&self, side, "yoke_side");
   require_choice(&self, triangle, "yoke_triangle");
   require_choice(&self, transpose, "yoke_transpose");
@@ -191,7 +192,7 @@ yoke_status yoke_blas_trsm(yoke_blas *blas, yoke_graph *graph, yoke_side side,
 
 yoke_status yk_blas_factor(const char *name, yoke_blas *blas, yoke_graph *graph,
                            yoke_triangle triangle, yoke_matrix a, size_t tile) {
-  call self = begin(name, blas, graph, a, 'A');
+  operation_call self = begin(name, blas, graph, a, 'A');
   require_choice(&self, triangle, "yoke_triangle");
   require_square(&self, a, 'A');
   if (!is_sound(&self))

@@ -16,9 +16,9 @@ extern const char yk_blas_cpu_source[], yk_blas_cpu_half_source[], yk_blas_fma_s
 
 // Each table ends with a shape that has no name.
 
-// The kernels share out C by the number of work-items, so the blocks only set the grain: coarse
-// enough to pay for packing, and fine enough for every core. The first three are for one core, for
-// a few and for many. A patch takes 12 of 16 vector registers, or 24 of 32.
+// The kernels share out C by the number of work-items, so the blocks only set the granularity:
+// coarse enough to pay for packing, and fine enough for every core. The first three are for one
+// core, for a few and for many. A patch takes 12 of 16 vector registers, or 24 of 32.
 #define CPU_SHAPES(core, vectors, other_vectors, other_panel)                                      \
   PLAIN(core, 4096, 256, 256, vectors, 6), PLAIN(core, 512, 256, 256, vectors, 6),                 \
       PLAIN(core, 256, 256, 256, vectors, 6), PLAIN(core, 1024, 256, 256, vectors, 6),             \

@@ -8,17 +8,18 @@ enum {
   ARRAY_TILE = 4096     // Smaller products lose more on a GPU than overlapped copies gain.
 };
 
-bool yk_tiles_fit_together(const yk_suite *suite, yoke_matrix matrix) {
+bool yk_tiles_fit_together(const yk_kernel_set *kernel_set, yoke_matrix matrix) {
   return yk_matrix_is_empty(matrix) ||
          yk_matrix_span(matrix) * yoke_precision_bytes(matrix.precision) <=
-             suite->leaders.span_bytes;
+             kernel_set->fastest.span_bytes;
 }
 
 // A group of s × s tiles reads 2 s tiles for s² products, so the largest is best. It leaves room
 // for two such steps and a quarter of the memory to spare, so that copies overlap the work.
-size_t yk_tiles_group(const yk_suite *suite, yoke_precision precision, size_t tile, size_t depth) {
+size_t yk_tiles_group(const yk_kernel_set *kernel_set, yoke_precision precision, size_t tile,
+                      size_t depth) {
   const double room =
-      0.75 * (double)suite->leaders.memory_bytes / (double)yoke_precision_bytes(precision);
+      0.75 * (double)kernel_set->fastest.memory_bytes / (double)yoke_precision_bytes(precision);
   const double rows = sqrt(room + 4 * (double)depth * (double)depth) - 2 * (double)depth;
   return yk_larger((size_t)fmin(rows, YOKE_MAX_MATRIX_SIZE) / tile, 1) * tile;
 }
@@ -31,35 +32,37 @@ static size_t round_tile(double wanted) {
 }
 
 // Not so small that it leaves a device idle.
-static size_t busy_tile(const yk_leaders *leaders, double wanted) {
-  return round_tile(fmax(wanted, leaders->are_gpus ? 1024 : 128));
+static size_t busy_tile(const yk_fastest_devices *fastest, double wanted) {
+  return round_tile(fmax(wanted, fastest->are_gpus ? 1024 : 128));
 }
 
 // The most elements of a tile, where the largest matrix has `elements`.
-static double tile_limit(const yk_leaders *leaders, yoke_precision precision, double elements) {
+static double tile_limit(const yk_fastest_devices *fastest, yoke_precision precision,
+                         double elements) {
   const double bytes = (double)yoke_precision_bytes(precision);
-  if (elements * bytes <= (double)leaders->span_bytes)
+  if (elements * bytes <= (double)fastest->span_bytes)
     return INFINITY;
-  return fmin((double)leaders->span_bytes / 4, (double)leaders->memory_bytes / TILES_IN_MEMORY) /
+  return fmin((double)fastest->span_bytes / 4, (double)fastest->memory_bytes / TILES_IN_MEMORY) /
          bytes;
 }
 
-static const yk_leaders *leaders_of(const yoke_blas *blas, yoke_precision precision) {
-  return blas && yoke_precision_bytes(precision) ? &yk_blas_suite(blas, precision)->leaders : NULL;
+static const yk_fastest_devices *fastest_of(const yoke_blas *blas, yoke_precision precision) {
+  return blas && yoke_precision_bytes(precision) ? &yk_blas_kernel_set(blas, precision)->fastest
+                                                 : NULL;
 }
 
 // One device is fastest on the whole product at once. Several get about eight tiles of C each.
 size_t yoke_blas_gemm_tile(const yoke_blas *blas, yoke_precision precision, size_t m, size_t n,
                            size_t k) {
-  const yk_leaders *leaders = leaders_of(blas, precision);
-  if (!leaders)
+  const yk_fastest_devices *fastest = fastest_of(blas, precision);
+  if (!fastest)
     return 0;
   const double entries = (double)m * (double)n;
   size_t tile = yk_larger(yk_larger(m, n), yk_larger(k, 1));
-  if (leaders->count > 1)
-    tile = yk_smaller(tile, busy_tile(leaders, sqrt(entries / (double)leaders->count) / 2.8));
+  if (fastest->count > 1)
+    tile = yk_smaller(tile, busy_tile(fastest, sqrt(entries / (double)fastest->count) / 2.8));
   const double limit =
-      tile_limit(leaders, precision, fmax(entries, (double)yk_larger(m, n) * (double)k));
+      tile_limit(fastest, precision, fmax(entries, (double)yk_larger(m, n) * (double)k));
   // The depth of f16 is not cut, so its factors are long, and only a few fit.
   if (precision == YOKE_F16 && isfinite(limit))
     tile = yk_smaller(tile, round_tile(4 * limit / (double)yk_larger(k, 1)));
@@ -70,14 +73,15 @@ size_t yk_tiles_for_arrays(const yoke_blas *blas, yoke_precision precision, size
                            size_t k) {
   const size_t tile = yoke_blas_gemm_tile(blas, precision, m, n, k);
   const double quarter = (double)yk_larger(yk_larger(m, n), k) / 4;
-  return leaders_of(blas, precision)->need_copies
+  return fastest_of(blas, precision)->need_copies
              ? yk_smaller(tile, round_tile(fmax(quarter, ARRAY_TILE)))
              : tile;
 }
 
-size_t yk_tiles_shrink(const yk_leaders *leaders, size_t tile, size_t all_rows, size_t rows) {
-  const double too_few = ceil(2 * sqrt((double)leaders->count)) * (double)tile;
-  const bool can_halve = tile % 2 == 0 && tile / 2 >= busy_tile(leaders, TILE_UNIT);
+size_t yk_tiles_shrink(const yk_fastest_devices *fastest, size_t tile, size_t all_rows,
+                       size_t rows) {
+  const double too_few = ceil(2 * sqrt((double)fastest->count)) * (double)tile;
+  const bool can_halve = tile % 2 == 0 && tile / 2 >= busy_tile(fastest, TILE_UNIT);
   return can_halve && (double)rows <= too_few && (double)all_rows > too_few ? tile / 2 : tile;
 }
 
@@ -87,14 +91,14 @@ size_t yk_tiles_shrink(const yk_leaders *leaders, size_t tile, size_t all_rows, 
 size_t yoke_blas_cholesky_tile(const yoke_blas *blas, yoke_precision precision, size_t n) {
   if (precision == YOKE_F16)
     precision = YOKE_F32; // In which it is factored.
-  const yk_leaders *leaders = leaders_of(blas, precision);
-  if (!leaders)
+  const yk_fastest_devices *fastest = fastest_of(blas, precision);
+  if (!fastest)
     return 0;
   size_t tile = yk_larger(n, 1);
-  const double across = (leaders->need_copies ? 5 : 4) * sqrt((double)leaders->count);
-  if (leaders->count > 1)
-    tile = yk_smaller(tile, busy_tile(leaders, (double)n / across));
-  else if (leaders->need_copies)
-    tile = yk_smaller(tile, busy_tile(leaders, (double)n / 8));
-  return yk_smaller(tile, round_tile(sqrt(tile_limit(leaders, precision, (double)n * (double)n))));
+  const double across = (fastest->need_copies ? 5 : 4) * sqrt((double)fastest->count);
+  if (fastest->count > 1)
+    tile = yk_smaller(tile, busy_tile(fastest, (double)n / across));
+  else if (fastest->need_copies)
+    tile = yk_smaller(tile, busy_tile(fastest, (double)n / 8));
+  return yk_smaller(tile, round_tile(sqrt(tile_limit(fastest, precision, (double)n * (double)n))));
 }

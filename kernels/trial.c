@@ -74,7 +74,7 @@ void yk_trial_problem_destroy(yk_trial_problem *problem) {
 }
 
 // The error is relative to the expected norm of A A x.
-static yoke_status judge(const yk_trial_problem *problem, const double *found) {
+static yoke_status check_result(const yk_trial_problem *problem, const double *found) {
   const yoke_precision precision = problem->c.precision;
   const double n = (double)problem->c.rows;
   double squares = 0;
@@ -96,7 +96,7 @@ static yoke_status check(const yk_trial_problem *problem) {
   if (status == YOKE_OK) {
     accumulate(c, values, problem->probe, found);
     yoke_host_release(c.buffer, yoke_all(), YOKE_READ);
-    status = judge(problem, found);
+    status = check_result(problem, found);
   }
   free(found);
   return status;
@@ -130,10 +130,10 @@ static yoke_status time_runs(yoke_graph *graph, double *out_seconds) {
 yoke_status yk_trial_run(const yk_trial_problem *problem, const yk_shape *shape,
                          double *out_seconds) {
   yoke_runtime *runtime = problem->blas->runtime;
-  yk_suite suite = {.choices = {{problem->device->index, shape}}, .choice_count = 1};
-  yk_recorder recorder = {problem->blas, &suite, NULL, fill_with_nan(problem)};
+  yk_kernel_set kernel_set = {.choices = {{problem->device->index, shape}}, .choice_count = 1};
+  yk_recorder recorder = {problem->blas, &kernel_set, NULL, fill_with_nan(problem)};
   if (recorder.status == YOKE_OK)
-    recorder.status = yk_suite_init(&suite, runtime, problem->device, 1);
+    recorder.status = yk_kernel_set_init(&kernel_set, runtime, problem->device, 1);
   if (recorder.status == YOKE_OK)
     recorder.status = yoke_graph_create(runtime, &recorder.graph);
   if (recorder.status == YOKE_OK)
@@ -144,6 +144,6 @@ yoke_status yk_trial_run(const yk_trial_problem *problem, const yk_shape *shape,
   if (recorder.status == YOKE_OK)
     recorder.status = check(problem);
   yoke_graph_release(recorder.graph);
-  yk_suite_destroy(&suite);
+  yk_kernel_set_destroy(&kernel_set);
   return recorder.status;
 }

@@ -18,7 +18,7 @@ static const double MARGIN = 1.02;
 
 static bool has_room(const yk_blas_device *device, size_t n) {
   const double bytes = (double)n * (double)n * (double)yoke_precision_bytes(device->precision);
-  return bytes <= (double)yk_leaders_among(device, 1).span_bytes;
+  return bytes <= (double)yk_fastest_among(device, 1).span_bytes;
 }
 
 static yoke_status time_built_in(const yk_trial_problem *problem, double *out_seconds) {

@@ -36,7 +36,7 @@ static double rounded(double value, yoke_precision precision) {
 // For the work on f32 copies. Its status goes back into `recorder` afterwards.
 static yk_recorder in_f32(const yk_recorder *recorder) {
   yk_recorder wide = *recorder;
-  wide.suite = yk_blas_suite(recorder->blas, YOKE_F32);
+  wide.kernel_set = yk_blas_kernel_set(recorder->blas, YOKE_F32);
   return wide;
 }
 
@@ -54,7 +54,7 @@ void yk_multiply_views(yk_recorder *recorder, double alpha, yk_view a, yk_view b
   alpha = rounded(alpha, c.stored.precision);
   beta = rounded(beta, c.stored.precision);
   if (c.stored.precision != YOKE_F16 || alpha == 0 ||
-      yk_view_columns(a) <= recorder->suite->depth) {
+      yk_view_columns(a) <= recorder->kernel_set->depth) {
     record_product(recorder, alpha, a, b, beta, c, part, tile);
     return;
   }

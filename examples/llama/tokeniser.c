@@ -132,12 +132,12 @@ static yoke_status read_merges(llama_tokeniser *self, const gguf_file *file) {
   return status;
 }
 
-// The token that is added to a text if the file's `wish` says so, or else LLAMA_ABSENT.
+// The token that is added to a text if the file's `switch_key` says so, or else LLAMA_ABSENT.
 static yoke_status read_addition(const llama_tokeniser *self, const gguf_file *file,
-                                 const char *wish, size_t by_default, const char *key,
+                                 const char *switch_key, size_t by_default, const char *key,
                                  size_t *out_token) {
   *out_token = LLAMA_ABSENT;
-  LLAMA_TRY(gguf_optional_integer(file, wish, 0, 1, &by_default));
+  LLAMA_TRY(gguf_optional_integer(file, switch_key, 0, 1, &by_default));
   return by_default ? gguf_integer(file, key, 0, self->size - 1, out_token) : YOKE_OK;
 }
 

@@ -27,7 +27,7 @@ typedef struct yk_target {
   bool is_scaled; // A launch has applied beta.
 } yk_target;
 
-typedef struct yk_batch {
+typedef struct yk_sparse_batch {
   // The caller sets these, but for the strides, and zeroes the rest.
   yoke_sparse *sparse;
   yoke_graph *graph;
@@ -45,19 +45,16 @@ typedef struct yk_batch {
   yk_target *targets;
   size_t target_count, target_capacity;
   double work;
-} yk_batch;
+} yk_sparse_batch;
 
 // `work` is the call's arithmetic operations. It fails if no device has the precision.
-yoke_status yk_batch_start(yk_batch *batch, double work);
+yoke_status yk_sparse_batch_start(yk_sparse_batch *batch, double work);
 
 // Adds a block of C, which lies after those before it, with all of its products: at least one.
-yoke_status yk_batch_add(yk_batch *batch, yk_target target, const yk_product *products,
-                         size_t count);
+yoke_status yk_sparse_batch_add(yk_sparse_batch *batch, yk_target target,
+                                const yk_product *products, size_t count);
 
 // Adds the last launches if `status` is YOKE_OK, frees the batch and returns the first failure.
-yoke_status yk_batch_finish(yk_batch *batch, yoke_status status);
-
-// Adds the launches of the open panel, whose products are sorted. Those with one key may share one.
-yoke_status yk_batch_launch(yk_batch *batch);
+yoke_status yk_sparse_batch_finish(yk_sparse_batch *batch, yoke_status status);
 
 #endif

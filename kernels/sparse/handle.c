@@ -1,7 +1,6 @@
 #include "kernels/sparse/handle.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 yoke_status yk_sparse_check_precision(yoke_precision precision) {
   return precision == YOKE_F32 || precision == YOKE_F64
@@ -9,7 +8,7 @@ yoke_status yk_sparse_check_precision(yoke_precision precision) {
              : SPARSE_INVALID("the precision, %d, is not YOKE_F32 or YOKE_F64", (int)precision);
 }
 
-yoke_status yk_sparse_conclude(const char *call, yoke_status status) {
+yoke_status yk_sparse_name_call(const char *call, yoke_status status) {
   return status == YOKE_OK ? YOKE_OK : yoke_fail(status, "%s: %s", call, yoke_last_error());
 }
 
@@ -70,7 +69,7 @@ static yoke_status create(yoke_runtime *runtime, const yoke_sparse_options *give
 
 yoke_status yoke_sparse_create(yoke_runtime *runtime, const yoke_sparse_options *options,
                                yoke_sparse **out_sparse) {
-  return yk_sparse_conclude(__func__, create(runtime, options, out_sparse));
+  return yk_sparse_name_call(__func__, create(runtime, options, out_sparse));
 }
 
 void yoke_sparse_retain(yoke_sparse *sparse) {
@@ -89,32 +88,4 @@ void yoke_sparse_release(yoke_sparse *sparse) {
   uv_mutex_destroy(&sparse->mutex);
   yoke_runtime_release(sparse->runtime);
   free(sparse);
-}
-
-static yoke_status find_or_add(yoke_sparse *sparse, yoke_precision precision, yk_shape shape,
-                               const yk_stack_kernel **out_kernel) {
-  for (const yk_stack_kernel *known = sparse->kernels; known; known = known->next) {
-    if (known->precision == precision && memcmp(&known->shape, &shape, sizeof shape) == 0) {
-      *out_kernel = known;
-      return YOKE_OK;
-    }
-  }
-  yk_stack_kernel *added = malloc(sizeof *added);
-  if (!added)
-    return YK_OUT_OF_MEMORY();
-  *added = (yk_stack_kernel){.next = sparse->kernels, .precision = precision, .shape = shape};
-  const yoke_status status = yk_stack_kernel_create(sparse, added);
-  if (status == YOKE_OK)
-    *out_kernel = sparse->kernels = added;
-  else
-    free(added);
-  return status;
-}
-
-yoke_status yk_sparse_kernel(yoke_sparse *sparse, yoke_precision precision, yk_shape shape,
-                             const yk_stack_kernel **out_kernel) {
-  uv_mutex_lock(&sparse->mutex);
-  const yoke_status status = find_or_add(sparse, precision, shape, out_kernel);
-  uv_mutex_unlock(&sparse->mutex);
-  return status;
 }

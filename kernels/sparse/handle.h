@@ -19,10 +19,10 @@
 #define SPARSE_NULL(what) SPARSE_INVALID("%s is NULL (%s)", what, yoke_last_error())
 
 // What a kernel is built for: products of exactly these sizes, or of any up to them.
-typedef struct yk_shape {
+typedef struct yk_stack_shape {
   uint8_t m, n, k;
   bool is_exact;
-} yk_shape;
+} yk_stack_shape;
 
 // A launch's global size is this for each run. Every variant's work-group size divides it.
 enum {
@@ -33,7 +33,7 @@ enum {
 typedef struct yk_stack_kernel {
   struct yk_stack_kernel *next;
   yoke_precision precision;
-  yk_shape shape;
+  yk_stack_shape shape;
   yoke_kernel *kernel;
   uint32_t longest_run; // The most products for one block of C in one launch.
 } yk_stack_kernel;
@@ -64,15 +64,8 @@ static inline size_t yk_element_bytes(yoke_precision precision) {
 yoke_status yk_sparse_check_precision(yoke_precision precision);
 
 // Puts the call's name before the message of a failure.
-yoke_status yk_sparse_conclude(const char *call, yoke_status status);
+yoke_status yk_sparse_name_call(const char *call, yoke_status status);
 
 yk_method yk_sparse_method(const yoke_sparse *sparse, size_t device, yoke_precision precision);
-
-// The kernel lasts as long as the handle. Some device has a method for the precision.
-yoke_status yk_sparse_kernel(yoke_sparse *sparse, yoke_precision precision, yk_shape shape,
-                             const yk_stack_kernel **out_kernel);
-
-// Fills in `kernel` and `longest_run`.
-yoke_status yk_stack_kernel_create(const yoke_sparse *sparse, yk_stack_kernel *kernel);
 
 #endif

@@ -117,7 +117,7 @@ static yoke_status create(yoke_sparse *sparse, const yoke_sparse_pattern *given,
 
 yoke_status yoke_sparse_matrix_create(yoke_sparse *sparse, const yoke_sparse_pattern *pattern,
                                       yoke_sparse_matrix **out_matrix) {
-  return yk_sparse_conclude(__func__, create(sparse, pattern, out_matrix));
+  return yk_sparse_name_call(__func__, create(sparse, pattern, out_matrix));
 }
 
 void yoke_sparse_matrix_retain(yoke_sparse_matrix *matrix) {
@@ -134,9 +134,9 @@ void yoke_sparse_matrix_release(yoke_sparse_matrix *matrix) {
 
 yoke_status yoke_sparse_matrix_pattern(const yoke_sparse_matrix *matrix,
                                        yoke_sparse_pattern *out_pattern) {
-  return yk_sparse_conclude(__func__, matrix
-                                          ? YK_WRITE_SIZED(out_pattern, &matrix->pattern, columns)
-                                          : SPARSE_NULL("the matrix"));
+  return yk_sparse_name_call(__func__, matrix
+                                           ? YK_WRITE_SIZED(out_pattern, &matrix->pattern, columns)
+                                           : SPARSE_NULL("the matrix"));
 }
 
 yoke_buffer *yoke_sparse_matrix_buffer(const yoke_sparse_matrix *matrix) {

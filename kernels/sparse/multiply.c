@@ -2,6 +2,7 @@
 // kernels, and a second hands each block of C with its products to the batch.
 #include "kernels/sparse/batch.h"
 #include "kernels/sparse/pairs.h"
+#include "kernels/sparse/variants.h"
 
 #include <stdlib.h>
 
@@ -18,7 +19,7 @@ enum {
 typedef struct multiplier {
   yk_pairs pairs;
   const yoke_sparse_matrix *c;
-  yk_batch batch;
+  yk_sparse_batch batch;
   bool has_target[SIZES][SIZES];              // Whether `counts` may have any for this m and n.
   uint32_t counts[SIZES][SIZES][SIZES];       // Of the products of each m, n and k.
   uint8_t exact_kernels[SIZES][SIZES][SIZES]; // 0 for none.
@@ -42,22 +43,22 @@ static void visit_row(multiplier *self, size_t row, yk_pair_visitor *visitor) {
     self->places[columns[i]] = 0;
 }
 
-static yk_shape shape_of(const multiplier *self, size_t left, size_t right) {
+static yk_stack_shape shape_of(const multiplier *self, size_t left, size_t right) {
   const yoke_sparse_pattern *a = &self->pairs.a->pattern, *b = &self->pairs.b->pattern;
-  return (yk_shape){(uint8_t)self->m, (uint8_t)b->column_sizes[b->columns[right]],
-                    (uint8_t)a->column_sizes[a->columns[left]], true};
+  return (yk_stack_shape){(uint8_t)self->m, (uint8_t)b->column_sizes[b->columns[right]],
+                          (uint8_t)a->column_sizes[a->columns[left]], true};
 }
 
 static void count_pair(void *state, size_t left, size_t right) {
   multiplier *self = state;
-  const yk_shape shape = shape_of(self, left, right);
+  const yk_stack_shape shape = shape_of(self, left, right);
   self->has_target[shape.m][shape.n] = true;
   self->counts[shape.m][shape.n][shape.k] +=
       self->places[self->pairs.b->pattern.columns[right]] != 0;
 }
 
 typedef struct ranked_shape {
-  yk_shape shape;
+  yk_stack_shape shape;
   uint32_t count;
 } ranked_shape;
 
@@ -89,21 +90,21 @@ static double rank_shapes(const multiplier *self, ranked_shape ranks[EXACT_KERNE
 // Starts the batch and gives it its kernels, the general ones first. Those not used are not built.
 static yoke_status choose_kernels(multiplier *self) {
   ranked_shape ranks[EXACT_KERNELS] = {0};
-  yk_batch *batch = &self->batch;
-  YK_TRY(yk_batch_start(batch, rank_shapes(self, ranks)));
+  yk_sparse_batch *batch = &self->batch;
+  YK_TRY(yk_sparse_batch_start(batch, rank_shapes(self, ranks)));
   for (size_t i = 0; i < GENERAL_KERNELS; i++) {
-    const yk_shape shape = {GENERAL_SIZES[i], GENERAL_SIZES[i], YOKE_MAX_BLOCK_SIZE, false};
+    const yk_stack_shape shape = {GENERAL_SIZES[i], GENERAL_SIZES[i], YOKE_MAX_BLOCK_SIZE, false};
     YK_TRY(yk_sparse_kernel(batch->sparse, batch->precision, shape, &batch->kernels[i]));
   }
   for (size_t i = 0; i < EXACT_KERNELS && ranks[i].count; i++) {
-    const yk_shape shape = ranks[i].shape;
+    const yk_stack_shape shape = ranks[i].shape;
     const uint8_t index = self->exact_kernels[shape.m][shape.n][shape.k] = GENERAL_KERNELS + i;
     YK_TRY(yk_sparse_kernel(batch->sparse, batch->precision, shape, &batch->kernels[index]));
   }
   return YOKE_OK;
 }
 
-static uint8_t kernel_for(const multiplier *self, yk_shape shape) {
+static uint8_t kernel_for(const multiplier *self, yk_stack_shape shape) {
   uint8_t index = self->exact_kernels[shape.m][shape.n][shape.k];
   if (index == 0)
     while (GENERAL_SIZES[index] < SPARSE_MAX(shape.m, shape.n))
@@ -114,7 +115,7 @@ static uint8_t kernel_for(const multiplier *self, yk_shape shape) {
 static void list_pair(void *state, size_t left, size_t right) {
   multiplier *self = state;
   const uint32_t place = self->places[self->pairs.b->pattern.columns[right]];
-  const yk_shape shape = shape_of(self, left, right);
+  const yk_stack_shape shape = shape_of(self, left, right);
   if (place)
     self->products.items[self->products.count++] = (yk_product){.key = place - 1,
                                                                 .a = self->pairs.a->offsets[left],
@@ -137,10 +138,11 @@ static yoke_status add_row(multiplier *self, size_t row) {
     while (end < list->count && list->items[end].key == block - c->row_starts[row])
       end++;
     if (end > first) {
-      YK_TRY(yk_batch_add(&self->batch, target, list->items + first, end - first));
+      YK_TRY(yk_sparse_batch_add(&self->batch, target, list->items + first, end - first));
     } else if (self->batch.beta != 1) {
-      const yk_product stand_in = {.kernel = kernel_for(self, (yk_shape){target.m, .n = target.n})};
-      YK_TRY(yk_batch_add(&self->batch, target, &stand_in, 1));
+      const yk_product stand_in = {.kernel =
+                                       kernel_for(self, (yk_stack_shape){target.m, .n = target.n})};
+      YK_TRY(yk_sparse_batch_add(&self->batch, target, &stand_in, 1));
     }
   }
   return YOKE_OK;
@@ -152,7 +154,7 @@ static yoke_status add_rows(multiplier *self) {
   if (!self->places)
     return YK_OUT_OF_MEMORY();
   if (self->batch.alpha != 0)
-    YK_TRY(yk_pairs_weigh(&self->pairs));
+    YK_TRY(yk_pairs_read_norms(&self->pairs));
   for (size_t row = 0; row < c->block_rows; row++)
     visit_row(self, row, count_pair);
   YK_TRY(choose_kernels(self));
@@ -191,15 +193,15 @@ static yoke_status record(yoke_sparse *sparse, yoke_graph *graph, double alpha,
     return YK_OUT_OF_MEMORY();
   self->pairs = pairs;
   self->c = c;
-  self->batch = (yk_batch){.sparse = sparse,
-                           .graph = graph,
-                           .precision = c->pattern.precision,
-                           .alpha = alpha,
-                           .beta = beta,
-                           .a = operand_of(pairs.a),
-                           .b = operand_of(pairs.b),
-                           .c = c->buffer};
-  const yoke_status status = yk_batch_finish(&self->batch, add_rows(self));
+  self->batch = (yk_sparse_batch){.sparse = sparse,
+                                  .graph = graph,
+                                  .precision = c->pattern.precision,
+                                  .alpha = alpha,
+                                  .beta = beta,
+                                  .a = operand_of(pairs.a),
+                                  .b = operand_of(pairs.b),
+                                  .c = c->buffer};
+  const yoke_status status = yk_sparse_batch_finish(&self->batch, add_rows(self));
   yk_pairs_free(&self->pairs);
   yk_products_free(&self->products);
   free(self->places);
@@ -211,5 +213,5 @@ yoke_status yoke_sparse_multiply(yoke_sparse *sparse, yoke_graph *graph, double 
                                  const yoke_sparse_product *product, double beta,
                                  yoke_sparse_matrix *c) {
   const yoke_status status = record(sparse, graph, alpha, product, beta, c);
-  return yoke_graph_keep_error(graph, yk_sparse_conclude(__func__, status));
+  return yoke_graph_keep_error(graph, yk_sparse_name_call(__func__, status));
 }

@@ -49,7 +49,7 @@ yoke_status yk_pairs_check(const yoke_sparse *sparse, const yoke_sparse_product 
   return YOKE_OK;
 }
 
-yoke_status yk_pairs_weigh(yk_pairs *pairs) {
+yoke_status yk_pairs_read_norms(yk_pairs *pairs) {
   if (pairs->threshold == 0)
     return YOKE_OK;
   YK_TRY(yk_sparse_matrix_norms(pairs->a, &pairs->a_norms));
@@ -120,7 +120,7 @@ static yoke_status create_product(yoke_sparse *sparse, const yoke_sparse_product
                   .is_reached = calloc((size_t)pattern.block_columns + 1, sizeof(bool)),
                   .row_starts = calloc((size_t)pattern.block_rows + 1, sizeof(size_t))};
   yoke_status status =
-      self.is_reached && self.row_starts ? yk_pairs_weigh(&pairs) : YK_OUT_OF_MEMORY();
+      self.is_reached && self.row_starts ? yk_pairs_read_norms(&pairs) : YK_OUT_OF_MEMORY();
   for (size_t row = 0; row < pattern.block_rows && status == YOKE_OK; row++)
     status = outline_row(&self, &pairs, row);
   pattern.row_starts = self.row_starts;
@@ -137,5 +137,5 @@ static yoke_status create_product(yoke_sparse *sparse, const yoke_sparse_product
 yoke_status yoke_sparse_matrix_create_product(yoke_sparse *sparse,
                                               const yoke_sparse_product *product,
                                               yoke_sparse_matrix **out_matrix) {
-  return yk_sparse_conclude(__func__, create_product(sparse, product, out_matrix));
+  return yk_sparse_name_call(__func__, create_product(sparse, product, out_matrix));
 }

@@ -15,7 +15,7 @@ yoke_status yk_pairs_check(const yoke_sparse *sparse, const yoke_sparse_product 
                            yk_pairs *out_pairs);
 
 // Reads the norms if the threshold needs them. yk_pairs_free follows, even after a failure.
-yoke_status yk_pairs_weigh(yk_pairs *pairs);
+yoke_status yk_pairs_read_norms(yk_pairs *pairs);
 void yk_pairs_free(yk_pairs *pairs);
 
 // `left` and `right` number blocks of A and of B.

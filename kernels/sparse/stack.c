@@ -1,5 +1,6 @@
 // Stacks that the application lists itself.
 #include "kernels/sparse/batch.h"
+#include "kernels/sparse/variants.h"
 
 static yoke_status read_stack(const yoke_stack *given, yoke_stack *stack) {
   if (!given)
@@ -33,7 +34,7 @@ static yoke_status check_block(const yk_operand *operand, char name, size_t trip
 }
 
 // Each product's `target` is the number of its triple.
-static yoke_status list_products(const yk_batch *batch, const yoke_stack *stack,
+static yoke_status list_products(const yk_sparse_batch *batch, const yoke_stack *stack,
                                  yk_products *list) {
   const yk_operand c = operand_of(stack, stack->c, stack->m, stack->n);
   YK_TRY(yk_products_reserve(list, stack->count));
@@ -65,17 +66,18 @@ static yoke_status sort_products(const yoke_stack *stack, yk_products *list) {
   return YOKE_OK;
 }
 
-static yoke_status add_products(yk_batch *batch, const yoke_stack *stack, yk_products *list) {
-  const yk_shape shape = {(uint8_t)stack->m, (uint8_t)stack->n, (uint8_t)stack->k, true};
+static yoke_status add_products(yk_sparse_batch *batch, const yoke_stack *stack,
+                                yk_products *list) {
+  const yk_stack_shape shape = {(uint8_t)stack->m, (uint8_t)stack->n, (uint8_t)stack->k, true};
   YK_TRY(list_products(batch, stack, list));
   YK_TRY(sort_products(stack, list));
-  YK_TRY(yk_batch_start(batch, 2.0 * shape.m * shape.n * shape.k * (double)stack->count));
+  YK_TRY(yk_sparse_batch_start(batch, 2.0 * shape.m * shape.n * shape.k * (double)stack->count));
   YK_TRY(yk_sparse_kernel(batch->sparse, stack->precision, shape, &batch->kernels[0]));
   for (size_t first = 0, end = 0; first < list->count; first = end) {
     const yk_target target = {list->items[first].key, shape.m, .n = shape.n};
     while (end < list->count && list->items[end].key == target.offset)
       end++;
-    YK_TRY(yk_batch_add(batch, target, list->items + first, end - first));
+    YK_TRY(yk_sparse_batch_add(batch, target, list->items + first, end - first));
   }
   return YOKE_OK;
 }
@@ -85,20 +87,20 @@ static yoke_status record(yoke_sparse *sparse, yoke_graph *graph, const yoke_sta
     return SPARSE_NULL(sparse ? "the graph" : "the handle");
   yoke_stack stack;
   YK_TRY(read_stack(given, &stack));
-  yk_batch batch = {.sparse = sparse,
-                    .graph = graph,
-                    .precision = stack.precision,
-                    .alpha = 1,
-                    .beta = 1,
-                    .a = operand_of(&stack, stack.a, stack.m, stack.k),
-                    .b = operand_of(&stack, stack.b, stack.k, stack.n),
-                    .c = stack.c};
+  yk_sparse_batch batch = {.sparse = sparse,
+                           .graph = graph,
+                           .precision = stack.precision,
+                           .alpha = 1,
+                           .beta = 1,
+                           .a = operand_of(&stack, stack.a, stack.m, stack.k),
+                           .b = operand_of(&stack, stack.b, stack.k, stack.n),
+                           .c = stack.c};
   yk_products list = {0};
-  const yoke_status status = yk_batch_finish(&batch, add_products(&batch, &stack, &list));
+  const yoke_status status = yk_sparse_batch_finish(&batch, add_products(&batch, &stack, &list));
   yk_products_free(&list);
   return status;
 }
 
 yoke_status yoke_sparse_stack(yoke_sparse *sparse, yoke_graph *graph, const yoke_stack *stack) {
-  return yoke_graph_keep_error(graph, yk_sparse_conclude(__func__, record(sparse, graph, stack)));
+  return yoke_graph_keep_error(graph, yk_sparse_name_call(__func__, record(sparse, graph, stack)));
 }

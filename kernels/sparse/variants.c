@@ -1,8 +1,9 @@
-// Which program each device runs for a shape, and with what parameters.
-#include "kernels/sparse/handle.h"
+#include "kernels/sparse/variants.h"
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 extern const char yk_sparse_cpu_source[], yk_sparse_gpu_source[], yk_sparse_tensor_source[];
 
@@ -14,14 +15,14 @@ enum {
   EMULATED_TURNS = 60000 // llvmpipe silently ends a work-item's loops after 65,535 turns in all.
 };
 
-typedef struct variant_list {
+typedef struct stack_variants {
   yk_stack_kernel *kernel;
   int m, n, k, element_bytes;
   size_t device; // The one that the next variants are for.
   yoke_variant variants[MOST_VARIANTS];
   char options[MOST_VARIANTS][256];
   size_t count;
-} variant_list;
+} stack_variants;
 
 // The size of the fewest equal pieces, of at most `most`, that cover `size`.
 static int even_piece(int size, int most) {
@@ -30,7 +31,7 @@ static int even_piece(int size, int most) {
 
 // `items` is the size of its work-group.
 __attribute__((format(printf, 4, 5))) static void
-add_variant(variant_list *list, const char *source, int items, const char *format, ...) {
+add_variant(stack_variants *list, const char *source, int items, const char *format, ...) {
   char *options = list->options[list->count];
   const int used =
       snprintf(options, sizeof *list->options, "-DREAL=%s -DM=%d -DN=%d -DK=%d -DEXACT=%d ",
@@ -50,7 +51,7 @@ add_variant(variant_list *list, const char *source, int items, const char *forma
 }
 
 // A vector is no longer than the usual column, and a patch leaves registers for a row of operands.
-static void add_cpu_variant(variant_list *list, const yoke_device_info *info) {
+static void add_cpu_variant(stack_variants *list, const yoke_device_info *info) {
   const bool has_32_registers = info->vector_floats >= 16;
   const int usual_rows = list->kernel->shape.is_exact ? list->m : list->m / 4;
   int lanes = (has_32_registers ? 64 : 32) / list->element_bytes;
@@ -58,14 +59,14 @@ static void add_cpu_variant(variant_list *list, const yoke_device_info *info) {
     lanes /= 2;
   const int vectors = even_piece(SPARSE_PIECES(list->m, lanes), has_32_registers ? 4 : 3);
   const int columns = even_piece(list->n, SPARSE_MIN((has_32_registers ? 24 : 12) / vectors, 8));
-  // The version is named for the reason given in kernels/variants.c.
+  // The version is named for the reason given in kernels/kernel_set.c.
   add_variant(list, yk_sparse_cpu_source, 1,
               "-cl-std=CL1.2 -DLANES=%d -DPATCH_VECTORS=%d -DPATCH_COLUMNS=%d", lanes, vectors,
               columns);
 }
 
 // A warp's tile is counted in fragments of 8 × 8. These limits give at most 8 warps.
-static void add_tensor_variant(variant_list *list, bool pairs) {
+static void add_tensor_variant(stack_variants *list, bool pairs) {
   const int most_down = 5, most_across = 3;
   const int down = even_piece(SPARSE_PIECES(list->m, 8), most_down);
   const int across = even_piece(SPARSE_PIECES(list->n, 8), most_across);
@@ -85,7 +86,7 @@ static void add_tensor_variant(variant_list *list, bool pairs) {
 }
 
 // It takes three eighths of local memory at most: padding adds some, and rusticl counts it twice.
-static int slab_depth(const variant_list *list, const yoke_device_info *info, int items) {
+static int slab_depth(const stack_variants *list, const yoke_device_info *info, int items) {
   const int most_for_item = 34, deepest = list->kernel->shape.is_exact ? 32 : GENERAL_DEPTH;
   const int room = (int)SPARSE_MIN(info->local_memory_bytes, 64 << 10) * 3 / 8;
   const int elements = SPARSE_MIN(most_for_item * items, room / list->element_bytes);
@@ -93,7 +94,7 @@ static int slab_depth(const variant_list *list, const yoke_device_info *info, in
 }
 
 // The smallest work-group whose sums fit in 50 registers for each work-item.
-static void add_gpu_variant(variant_list *list, const yoke_device_info *info, yk_method method,
+static void add_gpu_variant(stack_variants *list, const yoke_device_info *info, yk_method method,
                             int most_items) {
   const int most_sums = 50 * (int)sizeof(float) / list->element_bytes;
   int down = 8, across = 4;
@@ -115,7 +116,7 @@ static void add_gpu_variant(variant_list *list, const yoke_device_info *info, yk
 }
 
 // Each variant is followed by those for a device that cannot build or fit it.
-static void add_variants(variant_list *list, const yoke_sparse *sparse) {
+static void add_variants(stack_variants *list, const yoke_sparse *sparse) {
   const yoke_device_info *info = &sparse->devices[list->device];
   const yk_method method = yk_sparse_method(sparse, list->device, list->kernel->precision);
   if (method == YK_METHOD_CPU)
@@ -134,10 +135,11 @@ static void add_variants(variant_list *list, const yoke_sparse *sparse) {
     add_gpu_variant(list, info, method, WARP);
 }
 
-yoke_status yk_stack_kernel_create(const yoke_sparse *sparse, yk_stack_kernel *kernel) {
-  const yk_shape shape = kernel->shape;
-  variant_list list = {kernel, shape.m, shape.n, shape.k,
-                       .element_bytes = (int)yk_element_bytes(kernel->precision)};
+// Fills in `kernel` and `longest_run`.
+static yoke_status create_kernel(const yoke_sparse *sparse, yk_stack_kernel *kernel) {
+  const yk_stack_shape shape = kernel->shape;
+  stack_variants list = {kernel, shape.m, shape.n, shape.k,
+                         .element_bytes = (int)yk_element_bytes(kernel->precision)};
   kernel->longest_run = UINT32_MAX;
   for (; list.device < sparse->device_count; list.device++)
     add_variants(&list, sparse);
@@ -146,4 +148,32 @@ yoke_status yk_stack_kernel_create(const yoke_sparse *sparse, yk_stack_kernel *k
            list.n, list.k, 8 * list.element_bytes);
   return yoke_kernel_create_variants(sparse->runtime, name, list.variants, list.count,
                                      &kernel->kernel);
+}
+
+static yoke_status find_or_add(yoke_sparse *sparse, yoke_precision precision, yk_stack_shape shape,
+                               const yk_stack_kernel **out_kernel) {
+  for (const yk_stack_kernel *known = sparse->kernels; known; known = known->next) {
+    if (known->precision == precision && memcmp(&known->shape, &shape, sizeof shape) == 0) {
+      *out_kernel = known;
+      return YOKE_OK;
+    }
+  }
+  yk_stack_kernel *added = malloc(sizeof *added);
+  if (!added)
+    return YK_OUT_OF_MEMORY();
+  *added = (yk_stack_kernel){.next = sparse->kernels, .precision = precision, .shape = shape};
+  const yoke_status status = create_kernel(sparse, added);
+  if (status == YOKE_OK)
+    *out_kernel = sparse->kernels = added;
+  else
+    free(added);
+  return status;
+}
+
+yoke_status yk_sparse_kernel(yoke_sparse *sparse, yoke_precision precision, yk_stack_shape shape,
+                             const yk_stack_kernel **out_kernel) {
+  uv_mutex_lock(&sparse->mutex);
+  const yoke_status status = find_or_add(sparse, precision, shape, out_kernel);
+  uv_mutex_unlock(&sparse->mutex);
+  return status;
 }

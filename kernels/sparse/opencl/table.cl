@@ -3,7 +3,7 @@
 //
 // A work-group computes one *run*: the products that add to one block of C. No other work-group of
 // the launch has that block, so there are no atomics. The table has RUN_WORDS for each run, and
-// after those PRODUCT_WORDS for each product. launches.c writes it.
+// after those PRODUCT_WORDS for each product. batch.c writes it.
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable

@@ -1,5 +1,4 @@
-// Which program each device runs for each routine.
-#include "kernels/blas.h"
+#include "kernels/kernel_set.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -118,10 +117,10 @@ static void add_other_variants(variant_list *list, const yk_blas_device *device)
   }
 }
 
-static yoke_status create_kernel(yk_suite *suite, yoke_runtime *runtime,
+static yoke_status create_kernel(yk_kernel_set *kernel_set, yoke_runtime *runtime,
                                  const yk_blas_device *devices, size_t device_count,
                                  variant_list *list) {
-  const yk_choice *choices = suite->choices;
+  const yk_choice *choices = kernel_set->choices;
   for (size_t i = 0, next = 0; i < device_count; i++) {
     const yk_blas_device *device = &devices[i];
     if (device->kind == YK_KIND_UNABLE)
@@ -129,32 +128,32 @@ static yoke_status create_kernel(yk_suite *suite, yoke_runtime *runtime,
     if (!is_product(list->routine))
       add_other_variants(list, device);
     else
-      for (; next < suite->choice_count && choices[next].device == device->index; next++)
+      for (; next < kernel_set->choice_count && choices[next].device == device->index; next++)
         (device->kind == YK_KIND_CPU ? add_cpu_variant : add_gpu_product)(list, device,
                                                                           choices[next].shape);
   }
   char name[32];
   snprintf(name, sizeof name, "%s_f%d", routine_names[list->routine], bits_of(devices->precision));
   return yoke_kernel_create_variants(runtime, name, list->variants, list->count,
-                                     &suite->kernels[list->routine]);
+                                     &kernel_set->kernels[list->routine]);
 }
 
 static bool has_routine(yoke_precision precision, yk_routine routine) {
   return routine <= YK_SCALE || (routine >= YK_WIDEN) == (precision == YOKE_F16);
 }
 
-yoke_status yk_suite_init(yk_suite *suite, yoke_runtime *runtime, const yk_blas_device *devices,
-                          size_t device_count) {
-  suite->leaf = CPU_LEAF;
-  suite->depth = YOKE_MAX_MATRIX_SIZE;
+yoke_status yk_kernel_set_init(yk_kernel_set *kernel_set, yoke_runtime *runtime,
+                               const yk_blas_device *devices, size_t device_count) {
+  kernel_set->leaf = CPU_LEAF;
+  kernel_set->depth = YOKE_MAX_MATRIX_SIZE;
   for (const yk_blas_device *device = devices; device < devices + device_count; device++) {
     if (device->kind != YK_KIND_CPU && device->kind != YK_KIND_UNABLE)
-      suite->leaf = GPU_LEAF;
+      kernel_set->leaf = GPU_LEAF;
     if (device->kind != YK_KIND_UNABLE && device->emulates_gpu)
-      suite->depth = YK_EMULATED_DEPTH;
+      kernel_set->depth = YK_EMULATED_DEPTH;
   }
-  suite->leaders = yk_leaders_among(devices, device_count);
-  if (suite->leaders.count == 0)
+  kernel_set->fastest = yk_fastest_among(devices, device_count);
+  if (kernel_set->fastest.count == 0)
     return YOKE_OK;
   variant_list *list = malloc(sizeof *list);
   if (!list)
@@ -164,13 +163,13 @@ yoke_status yk_suite_init(yk_suite *suite, yoke_runtime *runtime, const yk_blas_
     list->routine = routine;
     list->count = 0;
     if (has_routine(devices->precision, routine))
-      status = create_kernel(suite, runtime, devices, device_count, list);
+      status = create_kernel(kernel_set, runtime, devices, device_count, list);
   }
   free(list);
   return status;
 }
 
-void yk_suite_destroy(yk_suite *suite) {
+void yk_kernel_set_destroy(yk_kernel_set *kernel_set) {
   for (size_t routine = 0; routine < YK_ROUTINE_COUNT; routine++)
-    yoke_kernel_release(suite->kernels[routine]);
+    yoke_kernel_release(kernel_set->kernels[routine]);
 }
