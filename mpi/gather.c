@@ -90,7 +90,7 @@ static yoke_status save_own(gathering *self, yoke_runtime *local) {
 }
 
 static yoke_status agree(const gathering *self, yoke_status status) {
-  return yk_group_agree(self->group, status, &(yk_ballot){0});
+  return yk_group_agree(self->group, status, &(yk_agreement){0});
 }
 
 static yoke_status give(const gathering *self) {

@@ -1,6 +1,6 @@
 // A distributed graph as the application recorded it, which is alike on every rank.
-#ifndef YOKE_MPI_SCRIPT_H
-#define YOKE_MPI_SCRIPT_H
+#ifndef YOKE_MPI_GLOBAL_GRAPH_H
+#define YOKE_MPI_GLOBAL_GRAPH_H
 
 #include "base/table.h"
 #include "mpi/buffer.h"
@@ -36,25 +36,26 @@ typedef struct yk_mpi_node {
   YK_ARRAY(yoke_node) after;
 } yk_mpi_node;
 
-typedef struct yk_binding {
+typedef struct yk_mpi_binding {
   yoke_mpi_buffer *buffer; // NULL once no argument uses it.
   size_t uses;
-} yk_binding;
+} yk_mpi_binding;
 
 // Zeroed but for its runtime, it is empty.
-typedef struct yk_script {
+typedef struct yk_global_graph {
   yoke_mpi_runtime *runtime;
   YK_ARRAY(yk_mpi_node) nodes;
   YK_ARRAY(yk_mpi_arg) args;
-  YK_ARRAY(yk_binding) bindings;
-  YK_ARRAY(uint32_t) vacancies;
+  YK_ARRAY(yk_mpi_binding) bindings;
+  YK_ARRAY(uint32_t) free_bindings;
   yk_table binding_by_buffer;
-} yk_script;
+} yk_global_graph;
 
-void yk_script_destroy(yk_script *script);
+void yk_global_graph_destroy(yk_global_graph *global_graph);
 
-static inline yk_mpi_arg *yk_script_args(const yk_script *script, const yk_mpi_node *node) {
-  return script->args.items + node->first_arg;
+static inline yk_mpi_arg *yk_global_graph_args(const yk_global_graph *global_graph,
+                                               const yk_mpi_node *node) {
+  return global_graph->args.items + node->first_arg;
 }
 
 static inline bool yk_mpi_arg_writes(const yk_mpi_arg *arg) {
@@ -62,19 +63,21 @@ static inline bool yk_mpi_arg_writes(const yk_mpi_arg *arg) {
 }
 
 // These two give the node its rank. When they fail, the nodes are as they were.
-yoke_status yk_script_add(yk_script *script, yk_mpi_node node, const yoke_arg *args);
-yoke_status yk_script_set_arg(yk_script *script, yk_mpi_node *node, size_t index,
-                              const yoke_arg *given);
+yoke_status yk_global_graph_add(yk_global_graph *global_graph, yk_mpi_node node,
+                                const yoke_arg *args);
+yoke_status yk_global_graph_set_arg(yk_global_graph *global_graph, yk_mpi_node *node, size_t index,
+                                    const yoke_arg *given);
 
 // Takes a use of the buffer's binding, which it makes if need be.
-yoke_status yk_script_bind(yk_script *script, yoke_mpi_buffer *buffer, uint32_t *out_binding);
-void yk_script_unbind(yk_script *script, uint32_t binding);
-void yk_script_swap(yk_script *script, uint32_t first, uint32_t second);
+yoke_status yk_global_graph_bind(yk_global_graph *global_graph, yoke_mpi_buffer *buffer,
+                                 uint32_t *out_binding);
+void yk_global_graph_unbind(yk_global_graph *global_graph, uint32_t binding);
+void yk_global_graph_swap(yk_global_graph *global_graph, uint32_t first, uint32_t second);
 
 // The argument for a local graph, in which byte 0 of `storage` is the buffer's byte `origin`.
 yoke_arg yk_mpi_arg_localize(const yk_mpi_arg *arg, yoke_buffer *storage, size_t origin);
 
 // Equal on two ranks if their first `count` nodes are, values and functions apart.
-uint64_t yk_script_digest(const yk_script *script, size_t count);
+uint64_t yk_global_graph_digest(const yk_global_graph *global_graph, size_t count);
 
 #endif

@@ -11,7 +11,7 @@ yoke_status yoke_mpi_graph_create(yoke_mpi_runtime *runtime, yoke_mpi_graph **ou
     return YK_OUT_OF_MEMORY();
   uv_mutex_init(&graph->mutex);
   yk_retain(&runtime->refcount);
-  graph->script.runtime = runtime;
+  graph->global_graph.runtime = runtime;
   *out_graph = graph;
   return YOKE_OK;
 }
@@ -24,11 +24,11 @@ void yoke_mpi_graph_retain(yoke_mpi_graph *graph) {
 void yoke_mpi_graph_release(yoke_mpi_graph *graph) {
   if (!graph || !yk_release(&graph->refcount))
     return;
-  yk_portion_destroy(graph->portion);
-  yk_script_destroy(&graph->script);
+  yk_local_graph_destroy(graph->local_graph);
+  yk_global_graph_destroy(&graph->global_graph);
   yk_error_clear(&graph->error);
   uv_mutex_destroy(&graph->mutex);
-  yk_mpi_runtime_release(graph->script.runtime);
+  yk_mpi_runtime_release(graph->global_graph.runtime);
   free(graph);
 }
 
@@ -49,8 +49,8 @@ static yoke_status unlock(yoke_mpi_graph *graph, yoke_node node, yoke_status sta
 }
 
 static void outdate(yoke_mpi_graph *graph) {
-  yk_portion_destroy(graph->portion);
-  graph->portion = NULL;
+  yk_local_graph_destroy(graph->local_graph);
+  graph->local_graph = NULL;
   graph->has_digest = false;
 }
 
@@ -60,10 +60,10 @@ static yoke_status add(yoke_mpi_graph *graph, yoke_status status, yk_mpi_node no
   if (out_node)
     *out_node = YOKE_NO_NODE;
   YK_TRY(lock(graph));
-  yoke_node index = (yoke_node)graph->script.nodes.count;
+  yoke_node index = (yoke_node)graph->global_graph.nodes.count;
   outdate(graph);
   if (status == YOKE_OK)
-    status = yk_script_add(&graph->script, node, args);
+    status = yk_global_graph_add(&graph->global_graph, node, args);
   if (status == YOKE_OK && out_node)
     *out_node = index;
   return unlock(graph, index, status);
@@ -116,9 +116,9 @@ yoke_status yoke_mpi_graph_subgraph(yoke_mpi_graph *graph, yoke_mpi_recorder *re
 // On success the graph is locked.
 static yoke_status open_node(yoke_mpi_graph *graph, yoke_node node, yk_mpi_node **out_own) {
   YK_TRY(lock(graph));
-  size_t count = graph->script.nodes.count;
+  size_t count = graph->global_graph.nodes.count;
   if (node < count) {
-    *out_own = &graph->script.nodes.items[node];
+    *out_own = &graph->global_graph.nodes.items[node];
     return YOKE_OK;
   }
   unlock(graph, YOKE_NO_NODE,
@@ -154,9 +154,9 @@ yoke_status yoke_mpi_node_set_arg(yoke_mpi_graph *graph, yoke_node node, size_t 
                                   yoke_arg arg) {
   yk_mpi_node *own;
   YK_TRY(open_node(graph, node, &own));
-  yoke_status status = yk_script_set_arg(&graph->script, own, index, &arg);
-  if (status != YOKE_OK || arg.kind == YOKE_ARG_BUFFER || !graph->portion ||
-      !yk_portion_set_value(graph->portion, &graph->script, node, index))
+  yoke_status status = yk_global_graph_set_arg(&graph->global_graph, own, index, &arg);
+  if (status != YOKE_OK || arg.kind == YOKE_ARG_BUFFER || !graph->local_graph ||
+      !yk_local_graph_set_value(graph->local_graph, &graph->global_graph, node, index))
     outdate(graph);
   return unlock(graph, node, status);
 }
@@ -175,8 +175,9 @@ yoke_status yoke_mpi_node_set_range(yoke_mpi_graph *graph, yoke_node node,
 }
 
 static yoke_status swap_bindings(yoke_mpi_graph *graph, uint32_t one, uint32_t other) {
-  yk_script *script = &graph->script;
-  yk_binding first = script->bindings.items[one], second = script->bindings.items[other];
+  yk_global_graph *global_graph = &graph->global_graph;
+  yk_mpi_binding first = global_graph->bindings.items[one],
+                 second = global_graph->bindings.items[other];
   if (first.uses == 1 && second.uses == 1)
     return YK_FAIL(YOKE_ERROR_INVALID, "the graph uses neither buffer of the swap");
   if (first.buffer->size != second.buffer->size || first.buffer->owner != second.buffer->owner)
@@ -184,22 +185,22 @@ static yoke_status swap_bindings(yoke_mpi_graph *graph, uint32_t one, uint32_t o
                    "%zu bytes of rank %d and %zu bytes of rank %d cannot stand for each other",
                    first.buffer->size, first.buffer->owner, second.buffer->size,
                    second.buffer->owner);
-  yk_script_swap(script, one, other);
+  yk_global_graph_swap(global_graph, one, other);
   graph->has_digest = false;
-  if (graph->portion && !yk_portion_swap(graph->portion, script, one, other))
+  if (graph->local_graph && !yk_local_graph_swap(graph->local_graph, global_graph, one, other))
     outdate(graph);
   return YOKE_OK;
 }
 
 static yoke_status swap(yoke_mpi_graph *graph, yoke_mpi_buffer *first, yoke_mpi_buffer *second) {
   uint32_t one, other;
-  YK_TRY(yk_script_bind(&graph->script, first, &one));
-  yoke_status status = yk_script_bind(&graph->script, second, &other);
+  YK_TRY(yk_global_graph_bind(&graph->global_graph, first, &one));
+  yoke_status status = yk_global_graph_bind(&graph->global_graph, second, &other);
   if (status == YOKE_OK) {
     status = swap_bindings(graph, one, other);
-    yk_script_unbind(&graph->script, other);
+    yk_global_graph_unbind(&graph->global_graph, other);
   }
-  yk_script_unbind(&graph->script, one);
+  yk_global_graph_unbind(&graph->global_graph, one);
   return status;
 }
 

@@ -5,14 +5,14 @@
 #include <stdio.h>
 #include <time.h>
 
-// A nap is this fraction of the silence before it, which bounds both the delay and the wake-ups.
-#define NAP_DIVISOR 8
-#define SHORTEST_NAP (10 * YK_MICROSECOND)
-#define LONGEST_NAP YK_MILLISECOND
+// A sleep is this fraction of the silence before it, which bounds both the delay and the wake-ups.
+#define SLEEP_DIVISOR 8
+#define SHORTEST_SLEEP (10 * YK_MICROSECOND)
+#define LONGEST_SLEEP YK_MILLISECOND
 
 enum {
-  QUICK_POLLS = 16, // A collective advances one step a poll, even if all the ranks are there.
-  POLLS_A_NAP = 8,  // More than these earn a longer one.
+  QUICK_POLLS = 16,  // A collective advances one step a poll, even if all the ranks are there.
+  POLLS_A_SLEEP = 8, // More than these earn a longer one.
   MESSAGE_BYTES = 8192
 };
 
@@ -47,9 +47,9 @@ yoke_status yk_mpi_leave_with(int code) {
   return status;
 }
 
-uint64_t yk_mpi_nap(uint64_t last_news, size_t polls) {
-  uint64_t nap = (uv_hrtime() - last_news) / NAP_DIVISOR;
-  return YK_MIN(YK_MAX(nap, SHORTEST_NAP), LONGEST_NAP * (1 + polls / POLLS_A_NAP));
+uint64_t yk_mpi_backoff(uint64_t last_activity, size_t polls) {
+  uint64_t backoff = (uv_hrtime() - last_activity) / SLEEP_DIVISOR;
+  return YK_MIN(YK_MAX(backoff, SHORTEST_SLEEP), LONGEST_SLEEP * (1 + polls / POLLS_A_SLEEP));
 }
 
 yoke_status yk_mpi_await(yoke_status started, MPI_Request *request) {
@@ -57,7 +57,7 @@ yoke_status yk_mpi_await(yoke_status started, MPI_Request *request) {
   uint64_t start = uv_hrtime();
   for (int polls = 0, is_done = 0; !is_done; polls += polls < QUICK_POLLS) {
     if (polls == QUICK_POLLS)
-      nanosleep(&(struct timespec){.tv_nsec = (long)yk_mpi_nap(start, 1)}, NULL);
+      nanosleep(&(struct timespec){.tv_nsec = (long)yk_mpi_backoff(start, 1)}, NULL);
     YK_TRY(YK_MPI(MPI_Test(request, &is_done, MPI_STATUS_IGNORE)));
   }
   return YOKE_OK;
@@ -101,40 +101,40 @@ yoke_status yk_group_reduce(const yk_group *group, uint64_t *values, size_t coun
                       &request);
 }
 
-static yoke_status hear_failure(const yk_group *group, int speaker, const yk_error *own) {
+static yoke_status broadcast_failure(const yk_group *group, int root, const yk_error *own) {
   struct {
     yoke_status status;
     char message[MESSAGE_BYTES];
   } failure = {.status = own->status};
   snprintf(failure.message, sizeof failure.message, "%s", yk_error_message(own));
   MPI_Request request;
-  YK_TRY(yk_mpi_await(YK_MPI(MPI_Ibcast(&failure, sizeof failure, MPI_BYTE, speaker,
-                                        group->communicator, &request)),
-                      &request));
-  return yoke_fail(failure.status, "rank %d: %s", speaker, failure.message);
+  YK_TRY(yk_mpi_await(
+      YK_MPI(MPI_Ibcast(&failure, sizeof failure, MPI_BYTE, root, group->communicator, &request)),
+      &request));
+  return yoke_fail(failure.status, "rank %d: %s", root, failure.message);
 }
 
 // Some builds of Open MPI compare unsigned integers as signed ones, so the top bit stays clear.
-static uint64_t mirrored(uint64_t vote) {
-  return INT64_MAX - vote;
+static uint64_t negated(uint64_t value) {
+  return INT64_MAX - value;
 }
 
-// The first rank with a cause of its own speaks for all.
-yoke_status yk_group_agree(const yk_group *group, yoke_status status, yk_ballot *ballot) {
+// The first rank with a cause of its own reports for all.
+yoke_status yk_group_agree(const yk_group *group, yoke_status status, yk_agreement *agreement) {
   yk_error error = {0};
   yk_error_keep(&error, status);
-  uint64_t claim = (uint64_t)!ballot->is_echo << 32 | (uint32_t)(group->size - group->rank);
-  yk_votes own = ballot->own;
+  uint64_t claim = (uint64_t)!agreement->is_secondary << 32 | (uint32_t)(group->size - group->rank);
+  yk_proposal own = agreement->own;
   own.subject &= INT64_MAX;
   uint64_t most[] = {
-      status == YOKE_OK ? 0 : claim, own.call,          own.subject, own.flag, mirrored(own.call),
-      mirrored(own.subject),         mirrored(own.flag)};
+      status == YOKE_OK ? 0 : claim, own.call,         own.subject, own.flag, negated(own.call),
+      negated(own.subject),          negated(own.flag)};
   status = yk_group_reduce(group, most, YK_COUNT(most), MPI_MAX);
-  ballot->is_counted = status == YOKE_OK;
-  ballot->most = (yk_votes){most[1], most[2], most[3]};
-  ballot->least = (yk_votes){mirrored(most[4]), mirrored(most[5]), mirrored(most[6])};
+  agreement->is_reduced = status == YOKE_OK;
+  agreement->most = (yk_proposal){most[1], most[2], most[3]};
+  agreement->least = (yk_proposal){negated(most[4]), negated(most[5]), negated(most[6])};
   if (status == YOKE_OK && most[0])
-    status = hear_failure(group, group->size - (int)(uint32_t)most[0], &error);
+    status = broadcast_failure(group, group->size - (int)(uint32_t)most[0], &error);
   yk_error_clear(&error);
   return status;
 }

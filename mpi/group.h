@@ -24,8 +24,9 @@ yoke_status yk_mpi_check(int code);
 #define YK_MPI(call) (yk_mpi_enter(), yk_mpi_leave_with(call))
 yoke_status yk_mpi_leave_with(int code);
 
-// How long to sleep before the next round of `polls`, when nothing has happened since `last_news`.
-uint64_t yk_mpi_nap(uint64_t last_news, size_t polls);
+// How long to sleep before the next round of `polls`, when nothing has happened since
+// `last_activity`.
+uint64_t yk_mpi_backoff(uint64_t last_activity, size_t polls);
 
 // Waits for a request, if `started`, the status of the call that made it, is YOKE_OK.
 yoke_status yk_mpi_await(yoke_status started, MPI_Request *request);
@@ -42,17 +43,17 @@ yoke_status yk_group_reduce(const yk_group *group, uint64_t *values, size_t coun
                             MPI_Op operation);
 
 // What each rank brings to an agreement, and then the least and the most that any brought.
-typedef struct yk_votes {
+typedef struct yk_proposal {
   uint64_t call, subject, flag;
-} yk_votes;
+} yk_proposal;
 
-typedef struct yk_ballot {
-  yk_votes own, least, most;
-  bool is_echo; // This rank's failure only follows from another's.
-  bool is_counted;
-} yk_ballot;
+typedef struct yk_agreement {
+  yk_proposal own, least, most;
+  bool is_secondary; // This rank's failure only follows from another's.
+  bool is_reduced;
+} yk_agreement;
 
 // Gives YOKE_OK if every rank's `status` is. Otherwise all get one rank's status and message.
-yoke_status yk_group_agree(const yk_group *group, yoke_status status, yk_ballot *ballot);
+yoke_status yk_group_agree(const yk_group *group, yoke_status status, yk_agreement *agreement);
 
 #endif

@@ -2,33 +2,33 @@
 
 #include <stdlib.h>
 
-typedef struct hold {
+typedef struct counted_hold {
   yk_item item;
   yoke_region region;
   yoke_mode mode;
   size_t count;
-} hold;
+} counted_hold;
 
 static yk_key key_of(yoke_region region, yoke_mode mode) {
   size_t access[] = {region.offset, region.row_bytes, region.rows, region.pitch, mode};
   return yk_key_of(access, sizeof access);
 }
 
-static hold *find(yk_holds *holds, yk_key key) {
+static counted_hold *find(yk_holds *holds, yk_key key) {
   const yk_table_value *found = yk_table_find(&holds->by_access, key);
   return found ? found->pointer : NULL;
 }
 
 bool yk_holds_add(yk_holds *holds, yoke_region region, yoke_mode mode) {
   yk_key key = key_of(region, mode);
-  hold *own = find(holds, key);
+  counted_hold *own = find(holds, key);
   if (!own) {
     if (!(own = malloc(sizeof *own)) ||
         !yk_table_set(&holds->by_access, key, (yk_table_value){own})) {
       free(own);
       return false;
     }
-    *own = (hold){.region = region, .mode = mode};
+    *own = (counted_hold){.region = region, .mode = mode};
     yk_list_append(&holds->list, &own->item);
   }
   own->count++;
@@ -37,7 +37,7 @@ bool yk_holds_add(yk_holds *holds, yoke_region region, yoke_mode mode) {
 
 void yk_holds_remove(yk_holds *holds, yoke_region region, yoke_mode mode) {
   yk_key key = key_of(region, mode);
-  hold *own = find(holds, key);
+  counted_hold *own = find(holds, key);
   if (!own || --own->count)
     return;
   yk_table_remove(&holds->by_access, key);
@@ -46,7 +46,7 @@ void yk_holds_remove(yk_holds *holds, yoke_region region, yoke_mode mode) {
 }
 
 void yk_holds_end(yk_holds *holds, yoke_buffer *storage) {
-  YK_LIST_EACH (own, holds->list, hold, item) {
+  YK_LIST_EACH (own, holds->list, counted_hold, item) {
     while (own->count--)
       yoke_host_release(storage, own->region, own->mode);
     free(own);

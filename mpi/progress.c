@@ -1,4 +1,4 @@
-#include "mpi/courier.h"
+#include "mpi/progress.h"
 
 #include "base/array.h"
 #include "base/region.h"
@@ -10,7 +10,7 @@
 // end. So its first byte goes alone and synchronously, which tells each end that the other is
 // ready. They then poll without sleeping, for about as long as copying the rest would take.
 #define LONG_MESSAGE_BYTES ((size_t)64 << 10)
-#define EAGER_TIME (500 * YK_MICROSECOND)
+#define SPIN_TIME (500 * YK_MICROSECOND)
 #define BYTES_A_NANOSECOND 1
 
 // A poll that takes this long has moved a part. A longer gap between two was another thread's time.
@@ -18,7 +18,7 @@
 
 enum {
   MOST_LEAD = 1024,
-  SENDS_A_MILLISECOND = 8 // Fewer than a napping receiver takes in.
+  SENDS_A_MILLISECOND = 8 // Fewer than a sleeping receiver takes in.
 };
 
 static bool is_opening(const yk_message *message) {
@@ -38,21 +38,21 @@ static yoke_region next_chunk(const yk_message *message) {
                    shape.pitch);
 }
 
-static void settle(yk_message *message, yoke_status status, bool is_missing) {
+static void complete(yk_message *message, yoke_status status, bool is_missing) {
   yoke_task *task = message->task;
   if (task && status == YOKE_OK) {
-    message->courier->messages[message->is_send]++;
-    message->courier->bytes[message->is_send] +=
+    message->progress->messages[message->is_send]++;
+    message->progress->bytes[message->is_send] +=
         message->bytes == &message->signal ? 0 : message->moved;
   }
-  message->courier->unsettled--;
-  message->settled(message, is_missing);
+  message->progress->pending--;
+  message->completed(message, is_missing);
   if (task)
     yoke_task_finish(task, status);
 }
 
 static int start_chunk(yk_message *message, MPI_Request *out_request) {
-  MPI_Comm communicator = message->courier->group.communicator;
+  MPI_Comm communicator = message->progress->group.communicator;
   yoke_region chunk = message->task ? next_chunk(message) : yk_range(0, 0);
   MPI_Datatype type = MPI_BYTE;
   int count = (int)chunk.row_bytes, code = MPI_SUCCESS;
@@ -66,7 +66,7 @@ static int start_chunk(yk_message *message, MPI_Request *out_request) {
   char *first = message->bytes + chunk.offset;
   // A short send ends at once however far behind its receiver is, so now and then one waits for it.
   bool is_synchronous =
-      is_opening(message) || (message->courier->moving.added + 1) % MOST_LEAD == 0;
+      is_opening(message) || (message->progress->moving.added + 1) % MOST_LEAD == 0;
   if (code == MPI_SUCCESS && message->is_send)
     code = (is_synchronous ? MPI_Issend : MPI_Isend)(first, count, type, message->peer,
                                                      message->tag, communicator, out_request);
@@ -79,28 +79,29 @@ static int start_chunk(yk_message *message, MPI_Request *out_request) {
 
 // Open MPI goes through its whole backlog of sends at each poll, and hangs if tens of thousands
 // overtake one. So few start after the oldest that is open. But that one may be waiting for a later
-// one, so a trickle starts regardless.
-static void start_waiting(yk_courier *courier, uint64_t now) {
-  uint64_t regardless = courier->moving.added;
-  if (now - courier->last_trickle >= YK_MILLISECOND) {
+// one, so a few start regardless.
+static void start_waiting(yk_progress *progress, uint64_t now) {
+  uint64_t regardless = progress->moving.added;
+  if (now - progress->last_forced_start >= YK_MILLISECOND) {
     regardless += SENDS_A_MILLISECOND;
-    courier->last_trickle = now;
+    progress->last_forced_start = now;
   }
-  while (courier->waiting.first &&
-         (yk_watch_lead(&courier->moving) < MOST_LEAD || courier->moving.added < regardless)) {
-    yk_message *message = YK_CONTAINER(yk_list_take(&courier->waiting), yk_message, item);
+  while (progress->waiting.first && (yk_request_set_lead(&progress->moving) < MOST_LEAD ||
+                                     progress->moving.added < regardless)) {
+    yk_message *message = YK_CONTAINER(yk_list_take(&progress->waiting), yk_message, item);
     yoke_status status = YK_MPI(start_chunk(message, &message->chunk.request));
     if (status != YOKE_OK) {
-      settle(message, status, false);
+      complete(message, status, false);
       continue;
     }
-    yk_watch *watch = message->is_send || message->moved ? &courier->moving : &courier->expected;
-    yk_watch_add(watch, &message->chunk);
+    yk_request_set *set =
+        message->is_send || message->moved ? &progress->moving : &progress->expected;
+    yk_request_set_add(set, &message->chunk);
     if (!message->moved)
       continue;
-    courier->under_way++;
-    courier->eagerness = YK_MAX(courier->eagerness, EAGER_TIME) +
-                         yk_region_bytes(next_chunk(message)) / BYTES_A_NANOSECOND;
+    progress->under_way++;
+    progress->spin_time = YK_MAX(progress->spin_time, SPIN_TIME) +
+                          yk_region_bytes(next_chunk(message)) / BYTES_A_NANOSECOND;
   }
 }
 
@@ -112,27 +113,27 @@ static bool count_chunk(yk_message *message, bool is_empty) {
   return message->moved < yk_region_bytes(message->shape);
 }
 
-static void end_chunk(yk_watched *chunk, int code, const MPI_Status *result) {
+static void end_chunk(yk_request *chunk, int code, const MPI_Status *result) {
   yk_message *message = YK_CONTAINER(chunk, yk_message, chunk);
-  if (message->moved && --message->courier->under_way == 0)
-    message->courier->eagerness = 0;
+  if (message->moved && --message->progress->under_way == 0)
+    message->progress->spin_time = 0;
   int count = message->task != NULL;
   yk_mpi_enter();
   if (code == MPI_SUCCESS && !message->is_send)
     code = MPI_Get_count(result, MPI_BYTE, &count);
   yoke_status status = yk_mpi_leave_with(code);
   if (status == YOKE_OK && count_chunk(message, count == 0))
-    yk_list_append(&message->courier->waiting, &message->item);
+    yk_list_append(&message->progress->waiting, &message->item);
   else if (status == YOKE_OK && count == 0)
-    settle(message, yoke_fail(YOKE_ERROR_DATA_LOST, "it failed on rank %d", message->peer),
-           !message->is_send);
+    complete(message, yoke_fail(YOKE_ERROR_DATA_LOST, "it failed on rank %d", message->peer),
+             !message->is_send);
   else
-    settle(message, status, false);
+    complete(message, status, false);
 }
 
 // `*out_count` stays negative if no chunk has come, or there is no room for it yet.
-static yoke_status throw_away_chunk(const yk_message *message, int *out_count) {
-  MPI_Comm communicator = message->courier->group.communicator;
+static yoke_status discard_chunk(const yk_message *message, int *out_count) {
+  MPI_Comm communicator = message->progress->group.communicator;
   MPI_Status found;
   int has_come, count;
   YK_TRY(YK_MPI(MPI_Iprobe(message->peer, message->tag, communicator, &has_come, &found)));
@@ -149,117 +150,118 @@ static yoke_status throw_away_chunk(const yk_message *message, int *out_count) {
   return status;
 }
 
-static bool poll_unwanted(yk_courier *courier) {
-  bool has_news = false;
-  YK_LIST_EACH (message, courier->unwanted, yk_message, item) {
+static bool poll_discarded(yk_progress *progress) {
+  bool is_active = false;
+  YK_LIST_EACH (message, progress->discarded, yk_message, item) {
     int count = -1;
-    yoke_status status = throw_away_chunk(message, &count);
-    has_news |= count >= 0;
+    yoke_status status = discard_chunk(message, &count);
+    is_active |= count >= 0;
     if (status == YOKE_OK && (count < 0 || count_chunk(message, count == 0)))
       continue;
-    yk_list_remove(&courier->unwanted, &message->item);
-    settle(message, status, false);
+    yk_list_remove(&progress->discarded, &message->item);
+    complete(message, status, false);
   }
-  return has_news;
+  return is_active;
 }
 
 // Sleeps until the deadline or the next message. False when it is time to stop.
-static bool read_inbox(yk_courier *courier, uint64_t deadline, bool *out_has_news) {
-  yk_lock(&courier->monitor);
-  while (!courier->inbox.first && !courier->is_stopping &&
-         (deadline != YK_NEVER || !courier->unsettled) && yk_wait(&courier->monitor, deadline)) {
+static bool take_posted(yk_progress *progress, uint64_t deadline, bool *out_is_active) {
+  yk_lock(&progress->monitor);
+  while (!progress->posted.first && !progress->is_stopping &&
+         (deadline != YK_NEVER || !progress->pending) && yk_wait(&progress->monitor, deadline)) {
   }
-  *out_has_news = courier->inbox.first != NULL;
-  for (yk_item *item; (item = yk_list_take(&courier->inbox));) {
+  *out_is_active = progress->posted.first != NULL;
+  for (yk_item *item; (item = yk_list_take(&progress->posted));) {
     const yk_message *message = YK_CONTAINER(item, yk_message, item);
-    yk_list_append(message->task || message->is_send ? &courier->waiting : &courier->unwanted,
+    yk_list_append(message->task || message->is_send ? &progress->waiting : &progress->discarded,
                    item);
   }
-  bool goes_on = !courier->is_stopping;
-  yk_unlock(&courier->monitor);
+  bool goes_on = !progress->is_stopping;
+  yk_unlock(&progress->monitor);
   return goes_on;
 }
 
 // Returns whether anything moved.
-static bool poll_all(yk_courier *courier) {
+static bool poll_all(yk_progress *progress) {
   uint64_t start = uv_hrtime();
-  bool has_news = yk_watch_poll(&courier->moving, end_chunk);
-  has_news |= yk_watch_poll(&courier->expected, end_chunk);
+  bool is_active = yk_request_set_poll(&progress->moving, end_chunk);
+  is_active |= yk_request_set_poll(&progress->expected, end_chunk);
   // MPI takes in messages only when it is called, also those whose nodes have not started.
-  if (!courier->moving.count && !courier->expected.count && courier->unsettled)
-    YK_MPI(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, courier->group.communicator, &(int){0},
+  if (!progress->moving.count && !progress->expected.count && progress->pending)
+    YK_MPI(MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, progress->group.communicator, &(int){0},
                       MPI_STATUS_IGNORE));
-  has_news |= courier->under_way && uv_hrtime() - start > BUSY_POLL;
-  return poll_unwanted(courier) || has_news;
+  is_active |= progress->under_way && uv_hrtime() - start > BUSY_POLL;
+  return poll_discarded(progress) || is_active;
 }
 
 // The polls that it takes to look at every request.
-static size_t count_round(const yk_courier *courier) {
-  size_t moving = yk_watch_round(&courier->moving), expected = yk_watch_round(&courier->expected);
+static size_t count_round(const yk_progress *progress) {
+  size_t moving = yk_request_set_round(&progress->moving),
+         expected = yk_request_set_round(&progress->expected);
   return YK_MAX(moving, expected);
 }
 
-static uint64_t end_of_nap(const yk_courier *courier, uint64_t last_news) {
-  size_t polls = courier->waiting.first ? 1 : count_round(courier); // A trickle is due soon.
-  return courier->unsettled ? uv_hrtime() + yk_mpi_nap(last_news, polls) : YK_NEVER;
+static uint64_t wake_time(const yk_progress *progress, uint64_t last_activity) {
+  size_t polls = progress->waiting.first ? 1 : count_round(progress); // A forced start is due soon.
+  return progress->pending ? uv_hrtime() + yk_mpi_backoff(last_activity, polls) : YK_NEVER;
 }
 
 static void work(void *argument) {
-  yk_courier *courier = argument;
-  uint64_t last_news = 0, last_poll = 0, quiet_polls = 0, deadline = YK_NEVER;
-  for (bool has_news; read_inbox(courier, deadline, &has_news);) {
-    start_waiting(courier, uv_hrtime());
-    has_news |= poll_all(courier);
+  yk_progress *progress = argument;
+  uint64_t last_activity = 0, last_poll = 0, quiet_polls = 0, deadline = YK_NEVER;
+  for (bool is_active; take_posted(progress, deadline, &is_active);) {
+    start_waiting(progress, uv_hrtime());
+    is_active |= poll_all(progress);
     uint64_t now = uv_hrtime(), spent = YK_MIN(now - last_poll, BUSY_POLL);
     last_poll = now;
-    courier->eagerness -= YK_MIN(spent, courier->eagerness);
-    has_news |= courier->eagerness > 0;
-    if (has_news)
-      last_news = now;
-    quiet_polls = has_news ? 0 : quiet_polls + 1;
-    bool may_nap = quiet_polls >= count_round(courier);
-    quiet_polls = may_nap ? 0 : quiet_polls;
-    deadline = may_nap ? end_of_nap(courier, last_news) : 0;
+    progress->spin_time -= YK_MIN(spent, progress->spin_time);
+    is_active |= progress->spin_time > 0;
+    if (is_active)
+      last_activity = now;
+    quiet_polls = is_active ? 0 : quiet_polls + 1;
+    bool may_sleep = quiet_polls >= count_round(progress);
+    quiet_polls = may_sleep ? 0 : quiet_polls;
+    deadline = may_sleep ? wake_time(progress, last_activity) : 0;
   }
 }
 
-yoke_status yk_courier_start(yk_courier *courier) {
-  yk_monitor_init(&courier->monitor);
-  yoke_status status = yk_thread_start(&courier->thread, "yoke-courier", work, courier);
-  courier->has_thread = status == YOKE_OK;
-  if (!courier->has_thread)
-    yk_monitor_destroy(&courier->monitor);
+yoke_status yk_progress_start(yk_progress *progress) {
+  yk_monitor_init(&progress->monitor);
+  yoke_status status = yk_thread_start(&progress->thread, "yoke-progress", work, progress);
+  progress->has_thread = status == YOKE_OK;
+  if (!progress->has_thread)
+    yk_monitor_destroy(&progress->monitor);
   return status;
 }
 
-void yk_courier_stop(yk_courier *courier) {
-  if (!courier->has_thread)
+void yk_progress_stop(yk_progress *progress) {
+  if (!progress->has_thread)
     return;
-  yk_lock(&courier->monitor);
-  courier->is_stopping = true;
-  yk_wake_all(&courier->monitor);
-  yk_unlock(&courier->monitor);
-  uv_thread_join(&courier->thread);
-  yk_monitor_destroy(&courier->monitor);
+  yk_lock(&progress->monitor);
+  progress->is_stopping = true;
+  yk_wake_all(&progress->monitor);
+  yk_unlock(&progress->monitor);
+  uv_thread_join(&progress->thread);
+  yk_monitor_destroy(&progress->monitor);
 }
 
-void yk_courier_expect(yk_courier *courier, size_t count) {
-  yk_lock(&courier->monitor);
-  if (count && atomic_fetch_add(&courier->unsettled, count) == 0)
-    yk_wake_all(&courier->monitor);
-  yk_unlock(&courier->monitor);
+void yk_progress_expect(yk_progress *progress, size_t count) {
+  yk_lock(&progress->monitor);
+  if (count && atomic_fetch_add(&progress->pending, count) == 0)
+    yk_wake_all(&progress->monitor);
+  yk_unlock(&progress->monitor);
 }
 
 static void post(yk_message *message, yoke_task *task, char *bytes) {
   if (atomic_exchange(&message->is_posted, true))
     return;
-  yk_courier *courier = message->courier;
+  yk_progress *progress = message->progress;
   message->task = task;
   message->bytes = bytes ? bytes : &message->signal;
-  yk_lock(&courier->monitor);
-  yk_list_append(&courier->inbox, &message->item);
-  yk_wake_all(&courier->monitor);
-  yk_unlock(&courier->monitor);
+  yk_lock(&progress->monitor);
+  yk_list_append(&progress->posted, &message->item);
+  yk_wake_all(&progress->monitor);
+  yk_unlock(&progress->monitor);
 }
 
 void yk_message_abandon(yk_message *message) {

@@ -23,10 +23,10 @@ static void close_one(yoke_mpi_run *run) {
   yk_unlock(&run->monitor);
 }
 
-static void on_settled(yk_message *message, bool is_missing) {
+static void on_completed(yk_message *message, bool is_missing) {
   yoke_mpi_run *run = message->user;
   yk_lock(&run->monitor);
-  run->heard_failure |= is_missing;
+  run->has_peer_failed |= is_missing;
   close_one(run);
 }
 
@@ -34,8 +34,8 @@ yk_message *yk_mpi_run_add_message(yoke_mpi_run *run, yk_stage_name stage) {
   yk_message *message = &run->stages[stage].messages[run->stages[stage].message_count++];
   for (size_t later = stage + 1; later < YK_STAGE_COUNT; later++)
     run->stages[later].messages = message + 1;
-  message->courier = &run->runtime->courier;
-  message->settled = on_settled;
+  message->progress = &run->runtime->progress;
+  message->completed = on_completed;
   message->user = run;
   return message;
 }
@@ -56,7 +56,7 @@ yoke_status yk_mpi_run_begin_stage(yoke_mpi_run *run, yk_stage_name stage, yoke_
   yk_lock(&run->monitor);
   run->open += 1 + own->message_count;
   yk_unlock(&run->monitor);
-  yk_courier_expect(&run->runtime->courier, own->message_count);
+  yk_progress_expect(&run->runtime->progress, own->message_count);
   yoke_run_options options = {sizeof options, .callback = end_stage, .user = own, .relayed = 1};
   if (status == YOKE_OK)
     status = yoke_graph_submit(graph, &options, &own->local);
@@ -65,7 +65,7 @@ yoke_status yk_mpi_run_begin_stage(yoke_mpi_run *run, yk_stage_name stage, yoke_
   return status;
 }
 
-static void announce(yoke_mpi_run *run) {
+static void publish_end(yoke_mpi_run *run) {
   yk_lock(&run->monitor);
   run->has_ended = true;
   yk_wake_all(&run->monitor);
@@ -73,7 +73,8 @@ static void announce(yoke_mpi_run *run) {
   yoke_mpi_run_release(run);
 }
 
-// The application is about to learn the verdict, so later runs need not fail to report a refusal.
+// The application is about to learn the agreed status, so later runs need not fail to report a
+// refusal.
 static void note_told(const yoke_mpi_run *run) {
   for (size_t i = 0; i < YK_STAGE_COUNT && run->error.status; i++)
     if (run->stages[i].local)
@@ -87,34 +88,35 @@ static void call_back(yk_task *task) {
   run_in_callback = run;
   run->options.callback(run->options.user, run->error.status, yk_error_message(&run->error));
   run_in_callback = NULL;
-  announce(run);
+  publish_end(run);
 }
 
-static void judge(yk_task *task) {
+static void agree_on_status(yk_task *task) {
   yoke_mpi_run *run = YK_CONTAINER(task, yoke_mpi_run, task);
   yoke_mpi_runtime *runtime = run->runtime;
   yk_lock(&run->monitor);
   while (run->open)
     yk_wait(&run->monitor, YK_NEVER);
   yk_unlock(&run->monitor);
-  yk_ballot ballot = {.is_echo = run->heard_failure && run->error.status == YOKE_ERROR_DATA_LOST};
+  yk_agreement agreement = {.is_secondary =
+                                run->has_peer_failed && run->error.status == YOKE_ERROR_DATA_LOST};
   yk_error_keep(&run->error,
-                yk_group_agree(&runtime->verdicts, yk_error_take(&run->error), &ballot));
+                yk_group_agree(&runtime->completions, yk_error_take(&run->error), &agreement));
   runtime->epoch += run->error.status != YOKE_OK; // A mirror may have missed what it was sent.
   uint64_t tags = run->tags;
   if (run->options.callback)
     yk_workers_submit(&runtime->callbacks, task, call_back);
   else
-    announce(run);
+    publish_end(run);
   yk_lock(&runtime->monitor);
   runtime->tags_returned += tags;
   yk_wake_all(&runtime->monitor);
   yk_unlock(&runtime->monitor);
 }
 
-void yk_mpi_run_await_verdict(yoke_mpi_run *run) {
+void yk_mpi_run_finish(yoke_mpi_run *run) {
   yk_retain(&run->refcount);
-  yk_workers_submit(&run->runtime->judge, &run->task, judge);
+  yk_workers_submit(&run->runtime->finisher, &run->task, agree_on_status);
 }
 
 yoke_status yoke_mpi_run_wait(yoke_mpi_run *run, double seconds) {
@@ -144,8 +146,8 @@ yoke_status yoke_mpi_run_cancel(yoke_mpi_run *run) {
   if (!run)
     return YK_NULL_HANDLE("the run");
   // The mirrors are still filled, since later runs count on them.
-  if (run->stages[YK_STAGE_PORTION].local)
-    yoke_run_cancel(run->stages[YK_STAGE_PORTION].local);
+  if (run->stages[YK_STAGE_LOCAL_GRAPH].local)
+    yoke_run_cancel(run->stages[YK_STAGE_LOCAL_GRAPH].local);
   return YOKE_OK;
 }
 

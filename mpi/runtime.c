@@ -20,14 +20,14 @@ yoke_status yk_call_begin(yoke_mpi_runtime *runtime) {
   return YK_FAIL(YOKE_ERROR_INVALID, "the runtime was closed, by a call or by MPI_Finalize");
 }
 
-yoke_status yk_call_agree(yoke_mpi_runtime *runtime, yoke_status status, yk_ballot *ballot) {
-  static const char *const doings[] = {"creates the runtime", "submits a graph",
-                                       "gathers the profile", "closes the runtime"};
-  YK_TRY(yk_group_agree(&runtime->calls, status, ballot));
-  if (ballot->least.call == ballot->most.call)
+yoke_status yk_call_agree(yoke_mpi_runtime *runtime, yoke_status status, yk_agreement *agreement) {
+  static const char *const descriptions[] = {"creates the runtime", "submits a graph",
+                                             "gathers the profile", "closes the runtime"};
+  YK_TRY(yk_group_agree(&runtime->calls, status, agreement));
+  if (agreement->least.call == agreement->most.call)
     return YOKE_OK;
   return YK_FAIL(YOKE_ERROR_INVALID, "the ranks make different calls: one %s while another %s",
-                 doings[ballot->least.call], doings[ballot->most.call]);
+                 descriptions[agreement->least.call], descriptions[agreement->most.call]);
 }
 
 static yoke_status check_mpi(MPI_Comm communicator) {
@@ -95,9 +95,9 @@ static yoke_status count_tags(yoke_mpi_runtime *runtime) {
 static yoke_status start(yoke_mpi_runtime *runtime) {
   YK_TRY(try_profile_path(runtime));
   YK_TRY(count_tags(runtime));
-  YK_TRY(yoke_buffer_create(runtime->local, 1, NULL, &runtime->turnstile));
-  YK_TRY(yk_courier_start(&runtime->courier));
-  YK_TRY(yk_workers_start(&runtime->judge, "yoke-judge", 1));
+  YK_TRY(yoke_buffer_create(runtime->local, 1, NULL, &runtime->run_token));
+  YK_TRY(yk_progress_start(&runtime->progress));
+  YK_TRY(yk_workers_start(&runtime->finisher, "yoke-finisher", 1));
   return yk_workers_start(&runtime->callbacks, "yoke-callback", MOST_CALLBACKS);
 }
 
@@ -105,33 +105,33 @@ static yoke_status start(yoke_mpi_runtime *runtime) {
 static yoke_status open_runtime(yoke_mpi_runtime *runtime, MPI_Comm communicator,
                                 const yoke_runtime_options *given) {
   YK_TRY(yk_group_open(communicator, &runtime->calls));
-  YK_TRY(yk_group_open(communicator, &runtime->verdicts));
-  YK_TRY(yk_group_open(communicator, &runtime->courier.group));
+  YK_TRY(yk_group_open(communicator, &runtime->completions));
+  YK_TRY(yk_group_open(communicator, &runtime->progress.group));
   runtime->rank = runtime->calls.rank;
   runtime->size = runtime->calls.size;
-  yk_ballot ballot = {.own.call = YK_CALL_CREATE};
+  yk_agreement agreement = {.own.call = YK_CALL_CREATE};
   yoke_runtime_options options;
   yoke_status status = YK_READ_SIZED(&options, given, share_user);
   if (status == YOKE_OK)
     status = take_profile_path(runtime, &options);
-  YK_TRY(yk_call_agree(runtime, status, &ballot));
+  YK_TRY(yk_call_agree(runtime, status, &agreement));
   status = yk_sharing_open(&runtime->calls, options, &runtime->local);
-  return yk_call_agree(runtime, status == YOKE_OK ? start(runtime) : status, &ballot);
+  return yk_call_agree(runtime, status == YOKE_OK ? start(runtime) : status, &agreement);
 }
 
 static void stop(yoke_mpi_runtime *runtime) {
-  yk_workers_stop(&runtime->judge);
+  yk_workers_stop(&runtime->finisher);
   yk_workers_stop(&runtime->callbacks);
-  yk_courier_stop(&runtime->courier);
-  yk_group_close(&runtime->courier.group);
-  yk_group_close(&runtime->verdicts);
+  yk_progress_stop(&runtime->progress);
+  yk_group_close(&runtime->progress.group);
+  yk_group_close(&runtime->completions);
   yk_group_close(&runtime->calls);
 }
 
 void yk_mpi_runtime_release(yoke_mpi_runtime *runtime) {
   if (!yk_release(&runtime->refcount))
     return;
-  yoke_buffer_release(runtime->turnstile);
+  yoke_buffer_release(runtime->run_token);
   yoke_runtime_release(runtime->local);
   uv_mutex_destroy(&runtime->call_mutex);
   yk_monitor_destroy(&runtime->monitor);
@@ -141,20 +141,20 @@ void yk_mpi_runtime_release(yoke_mpi_runtime *runtime) {
 
 // Until every rank closes, the others' calls are answered, with an error.
 static yoke_status part_with_ranks(yoke_mpi_runtime *runtime) {
-  yk_ballot ballot = {
+  yk_agreement agreement = {
       .own = {.call = YK_CALL_CLOSE, .flag = runtime->rank == 0 && runtime->profile_path}};
   yoke_status status;
   do
-    status = yk_call_agree(runtime, YOKE_OK, &ballot);
-  while (status != YOKE_OK && ballot.is_counted);
+    status = yk_call_agree(runtime, YOKE_OK, &agreement);
+  while (status != YOKE_OK && agreement.is_reduced);
   YK_TRY(status);
-  if (!ballot.most.flag)
+  if (!agreement.most.flag)
     return YOKE_OK;
   yoke_profile *profile = NULL;
   YK_TRY(yk_gather_profile(&runtime->calls, runtime->local, &profile));
   status = profile ? yoke_profile_write(profile, runtime->profile_path) : YOKE_OK;
   yoke_profile_release(profile);
-  return yk_call_agree(runtime, status, &ballot);
+  return yk_call_agree(runtime, status, &agreement);
 }
 
 // A run's callback may submit another, so calls are shut out only once all is quiet.
@@ -164,7 +164,7 @@ static yoke_status shut(yk_closable *closable) {
     yk_lock(&runtime->monitor);
     uint64_t returned = runtime->tags_returned;
     yk_unlock(&runtime->monitor);
-    yk_workers_drain(&runtime->judge, YK_NEVER);
+    yk_workers_drain(&runtime->finisher, YK_NEVER);
     yk_workers_drain(&runtime->callbacks, YK_NEVER);
     uv_mutex_lock(&runtime->call_mutex);
     is_quiet = runtime->tags_taken == returned;
@@ -232,7 +232,8 @@ yoke_status yoke_mpi_runtime_profile(yoke_mpi_runtime *runtime, yoke_profile **o
   if (!runtime)
     return YK_NULL_HANDLE("the runtime");
   YK_TRY(yk_call_begin(runtime));
-  yoke_status status = yk_call_agree(runtime, YOKE_OK, &(yk_ballot){.own.call = YK_CALL_PROFILE});
+  yoke_status status =
+      yk_call_agree(runtime, YOKE_OK, &(yk_agreement){.own.call = YK_CALL_PROFILE});
   if (status == YOKE_OK)
     status = yk_gather_profile(&runtime->calls, runtime->local, out_profile);
   uv_mutex_unlock(&runtime->call_mutex);
@@ -242,11 +243,11 @@ yoke_status yoke_mpi_runtime_profile(yoke_mpi_runtime *runtime, yoke_profile **o
 yoke_status yoke_mpi_runtime_totals(yoke_mpi_runtime *runtime, yoke_mpi_totals *out_totals) {
   if (!runtime)
     return YK_NULL_HANDLE("the runtime");
-  const yk_courier *courier = &runtime->courier;
-  yoke_mpi_totals totals = {.messages_sent = courier->messages[true],
-                            .bytes_sent = courier->bytes[true],
-                            .messages_received = courier->messages[false],
-                            .bytes_received = courier->bytes[false],
+  const yk_progress *progress = &runtime->progress;
+  yoke_mpi_totals totals = {.messages_sent = progress->messages[true],
+                            .bytes_sent = progress->bytes[true],
+                            .messages_received = progress->messages[false],
+                            .bytes_received = progress->bytes[false],
                             .owned_bytes = runtime->owned_bytes,
                             .copy_bytes = runtime->copy_bytes};
   return YK_WRITE_SIZED(out_totals, &totals, copy_bytes);

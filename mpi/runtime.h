@@ -4,8 +4,8 @@
 
 #include "base/refcount.h"
 #include "base/workers.h"
-#include "mpi/courier.h"
 #include "mpi/finalize.h"
+#include "mpi/progress.h"
 
 #include <yoke_mpi.h>
 
@@ -20,7 +20,7 @@ struct yoke_mpi_runtime {
   yk_refcount refcount; // The application's handle, and each buffer and graph.
   yoke_runtime *local;
   // Every run reads it, so that a later one cannot fill a device while an earlier one needs room.
-  yoke_buffer *turnstile;
+  yoke_buffer *run_token;
   char *profile_path;
   yk_closable closable;
   int rank, size;
@@ -29,9 +29,9 @@ struct yoke_mpi_runtime {
   _Atomic uint64_t epoch; // What other ranks were sent in an earlier one does not count.
 
   // Three communicators, since each is in its own order: messages, calls and the ends of runs.
-  yk_courier courier;
-  yk_group calls, verdicts;
-  yk_workers judge, callbacks;
+  yk_progress progress;
+  yk_group calls, completions;
+  yk_workers finisher, callbacks;
 
   uv_mutex_t call_mutex; // Held throughout a collective call. It guards the next two.
   bool is_open;
@@ -47,6 +47,6 @@ void yk_mpi_runtime_release(yoke_mpi_runtime *runtime);
 yoke_status yk_call_begin(yoke_mpi_runtime *runtime);
 
 // As yk_group_agree, but it also fails if the ranks are in different calls.
-yoke_status yk_call_agree(yoke_mpi_runtime *runtime, yoke_status status, yk_ballot *ballot);
+yoke_status yk_call_agree(yoke_mpi_runtime *runtime, yoke_status status, yk_agreement *agreement);
 
 #endif

@@ -9,25 +9,25 @@ typedef struct submission {
   yoke_mpi_runtime *runtime;
   yoke_mpi_graph *graph;
   yoke_mpi_run *run;
-  uint64_t *is_lacking; // A bit for each rank's kept routes.
+  uint64_t *is_lacking; // A bit for each rank's cached routes.
   bool is_any_lacking;
 } submission;
 
 static size_t count_words(const yk_routes *routes) {
-  return routes->all_kept / 64 + 1;
+  return routes->all_cached / 64 + 1;
 }
 
 static yoke_mpi_buffer *buffer_of(const submission *self, uint32_t binding) {
-  return self->graph->script.bindings.items[binding].buffer;
+  return self->graph->global_graph.bindings.items[binding].buffer;
 }
 
 // Only the owner knows whether bytes have changed since it sent them.
-static yoke_status survey_buffers(submission *self) {
-  const yk_portion *portion = self->graph->portion;
-  for (uint32_t i = 0; i < portion->binding_count; i++)
-    if (portion->is_stored[i])
+static yoke_status check_buffers(submission *self) {
+  const yk_local_graph *local_graph = self->graph->local_graph;
+  for (uint32_t i = 0; i < local_graph->binding_count; i++)
+    if (local_graph->is_stored[i])
       YK_TRY(yk_mpi_buffer_check_present(buffer_of(self, i)));
-  YK_EACH (route, portion->routes.kept) {
+  YK_EACH (route, local_graph->routes.cached) {
     yoke_mpi_buffer *buffer = buffer_of(self, route->binding);
     YK_TRY(yk_mpi_buffer_check_present(buffer));
     if (route->is_send && !yk_mirror_has(buffer, route->region, route->peer)) {
@@ -53,41 +53,42 @@ static yoke_status prepare(submission *self, const yoke_run_options *given) {
   YK_TRY(yk_error_raise(&graph->error));
   YK_TRY(read_options(given, &options));
   if (!graph->has_digest)
-    graph->digest = yk_script_digest(&graph->script, SIZE_MAX);
+    graph->digest = yk_global_graph_digest(&graph->global_graph, SIZE_MAX);
   graph->has_digest = true;
-  yk_portion *portion = graph->portion;
-  if (!portion)
-    YK_TRY(yk_portion_create(&graph->script, &portion));
-  graph->portion = portion;
-  const yk_routes *routes = &portion->routes;
-  if (!(self->run = yk_mpi_run_create(self->runtime, routes->kept.count + routes->passing.count)) ||
+  yk_local_graph *local_graph = graph->local_graph;
+  if (!local_graph)
+    YK_TRY(yk_local_graph_create(&graph->global_graph, &local_graph));
+  graph->local_graph = local_graph;
+  const yk_routes *routes = &local_graph->routes;
+  if (!(self->run =
+            yk_mpi_run_create(self->runtime, routes->cached.count + routes->transient.count)) ||
       !(self->is_lacking = calloc(count_words(routes), sizeof *self->is_lacking)))
     return YK_OUT_OF_MEMORY();
   self->run->options = options;
   self->run->tags =
-      routes->all_kept + routes->all_passing + 1; // One more, to count the run itself.
+      routes->all_cached + routes->all_transient + 1; // One more, to count the run itself.
   if (self->run->tags > self->runtime->tag_count)
     return YK_FAIL(YOKE_ERROR_INVALID,
                    "the graph has %" PRIu64 " messages, and MPI has %" PRIu64 " tags",
                    self->run->tags - 1, self->runtime->tag_count);
   yk_lock(&self->runtime->monitor);
-  yoke_status status = survey_buffers(self);
+  yoke_status status = check_buffers(self);
   yk_unlock(&self->runtime->monitor);
   return status;
 }
 
 // Halves the range of nodes in which the graphs first differ.
 static yoke_status explain_difference(const submission *self) {
-  const yk_script *script = &self->graph->script;
+  const yk_global_graph *global_graph = &self->graph->global_graph;
   const yk_group *calls = &self->runtime->calls;
-  yk_ballot counts = {.own.subject = script->nodes.count}, ballot = {0};
+  yk_agreement counts = {.own.subject = global_graph->nodes.count}, agreement = {0};
   YK_TRY(yk_group_agree(calls, YOKE_OK, &counts));
   size_t alike = 0, unlike = counts.most.subject;
   while (unlike - alike > 1) {
     size_t middle = alike + (unlike - alike) / 2;
-    ballot.own.subject = yk_script_digest(script, middle);
-    YK_TRY(yk_group_agree(calls, YOKE_OK, &ballot));
-    *(ballot.least.subject == ballot.most.subject ? &alike : &unlike) = middle;
+    agreement.own.subject = yk_global_graph_digest(global_graph, middle);
+    YK_TRY(yk_group_agree(calls, YOKE_OK, &agreement));
+    *(agreement.least.subject == agreement.most.subject ? &alike : &unlike) = middle;
   }
   return YK_FAIL(YOKE_ERROR_INVALID, "the ranks recorded different graphs: %s #%zu%s",
                  alike == counts.least.subject ? "not all of them have a node" : "node", alike,
@@ -98,20 +99,21 @@ static yoke_status explain_difference(const submission *self) {
 }
 
 static yoke_status agree(submission *self, yoke_status status) {
-  yk_ballot ballot = {.own = {YK_CALL_SUBMIT, self->graph->digest, self->is_any_lacking}};
-  YK_TRY(yk_call_agree(self->runtime, status, &ballot));
+  yk_agreement agreement = {.own = {YK_CALL_SUBMIT, self->graph->digest, self->is_any_lacking}};
+  YK_TRY(yk_call_agree(self->runtime, status, &agreement));
   YK_TRY(status);
-  if (ballot.least.subject != ballot.most.subject)
+  if (agreement.least.subject != agreement.most.subject)
     return explain_difference(self);
-  self->is_any_lacking = ballot.most.flag;
-  return self->is_any_lacking ? yk_group_reduce(&self->runtime->calls, self->is_lacking,
-                                                count_words(&self->graph->portion->routes), MPI_BOR)
-                              : YOKE_OK;
+  self->is_any_lacking = agreement.most.flag;
+  return self->is_any_lacking
+             ? yk_group_reduce(&self->runtime->calls, self->is_lacking,
+                               count_words(&self->graph->local_graph->routes), MPI_BOR)
+             : YOKE_OK;
 }
 
 static yk_message *add_message(const submission *self, yk_stage_name stage, const yk_route *route) {
   const yoke_mpi_runtime *runtime = self->runtime;
-  uint64_t first = stage == YK_STAGE_PORTION ? self->graph->portion->routes.all_kept : 0;
+  uint64_t first = stage == YK_STAGE_LOCAL_GRAPH ? self->graph->local_graph->routes.all_cached : 0;
   yk_message *message = yk_mpi_run_add_message(self->run, stage);
   message->shape = route->region;
   message->peer = route->peer;
@@ -120,8 +122,8 @@ static yk_message *add_message(const submission *self, yk_stage_name stage, cons
   return message;
 }
 
-static yoke_status add_kept_route(const submission *self, yoke_graph **graph, const yk_route *route,
-                                  yk_message *message) {
+static yoke_status add_cached_route(const submission *self, yoke_graph **graph,
+                                    const yk_route *route, yk_message *message) {
   yoke_mpi_buffer *buffer = buffer_of(self, route->binding);
   yoke_buffer *storage;
   yoke_node node;
@@ -135,13 +137,13 @@ static yoke_status add_kept_route(const submission *self, yoke_graph **graph, co
 
 static yoke_status begin_mirrors(const submission *self, yk_stage_name stage, yoke_status status) {
   yoke_graph *graph = NULL;
-  YK_EACH (route, self->graph->portion->routes.kept) {
+  YK_EACH (route, self->graph->local_graph->routes.cached) {
     if (route->is_send != (stage == YK_STAGE_MIRROR_SENDS) ||
         !(self->is_lacking[route->number / 64] >> route->number % 64 & 1))
       continue;
     yk_message *message = add_message(self, stage, route);
     if (status == YOKE_OK)
-      status = add_kept_route(self, &graph, route, message);
+      status = add_cached_route(self, &graph, route, message);
   }
   if (self->run->stages[stage].message_count)
     status = yk_mpi_run_begin_stage(self->run, stage, status, graph);
@@ -149,19 +151,21 @@ static yoke_status begin_mirrors(const submission *self, yk_stage_name stage, yo
   return status;
 }
 
-static void begin_portion(const submission *self, yoke_status status) {
-  const yk_portion *portion = self->graph->portion;
-  for (size_t i = 0; i < portion->routes.passing.count; i++) {
-    yk_message *message = add_message(self, YK_STAGE_PORTION, &portion->routes.passing.items[i]);
+static void begin_local_graph(const submission *self, yoke_status status) {
+  const yk_local_graph *local_graph = self->graph->local_graph;
+  for (size_t i = 0; i < local_graph->routes.transient.count; i++) {
+    yk_message *message =
+        add_message(self, YK_STAGE_LOCAL_GRAPH, &local_graph->routes.transient.items[i]);
     if (status == YOKE_OK)
-      status = yoke_node_set_arg(portion->graph, portion->route_nodes[i], 0,
+      status = yoke_node_set_arg(local_graph->graph, local_graph->route_nodes[i], 0,
                                  yoke_value(&message, sizeof message));
   }
-  YK_EACH (arg, self->graph->script.args)
+  YK_EACH (arg, self->graph->global_graph.args)
     if (yk_mpi_arg_writes(arg))
       yk_mirrors_outdate(buffer_of(self, arg->binding), arg->region);
-  if (yk_mpi_run_begin_stage(self->run, YK_STAGE_PORTION, status, portion->graph) != YOKE_OK)
-    yoke_graph_clear_error(portion->graph);
+  if (yk_mpi_run_begin_stage(self->run, YK_STAGE_LOCAL_GRAPH, status, local_graph->graph) !=
+      YOKE_OK)
+    yoke_graph_clear_error(local_graph->graph);
 }
 
 // The other ranks go ahead, so from here on a failure is the run's.
@@ -171,7 +175,7 @@ static void begin(const submission *self) {
   while (runtime->tags_taken - runtime->tags_returned + self->run->tags > runtime->tag_count)
     yk_wait(&runtime->monitor, YK_NEVER);
   yoke_status status = begin_mirrors(self, YK_STAGE_MIRROR_RECEIVES, YOKE_OK);
-  begin_portion(self, begin_mirrors(self, YK_STAGE_MIRROR_SENDS, status));
+  begin_local_graph(self, begin_mirrors(self, YK_STAGE_MIRROR_SENDS, status));
   yk_unlock(&runtime->monitor);
   runtime->tags_taken += self->run->tags;
 }
@@ -182,7 +186,7 @@ yoke_status yoke_mpi_graph_submit(yoke_mpi_graph *graph, const yoke_run_options 
     *out_run = NULL;
   if (!graph)
     return YK_NULL_HANDLE("the graph");
-  submission self = {.runtime = graph->script.runtime, .graph = graph};
+  submission self = {.runtime = graph->global_graph.runtime, .graph = graph};
   YK_TRY(yk_call_begin(self.runtime));
   uv_mutex_lock(&graph->mutex);
   yoke_status status = agree(&self, prepare(&self, options));
@@ -192,7 +196,7 @@ yoke_status yoke_mpi_graph_submit(yoke_mpi_graph *graph, const yoke_run_options 
   if (status == YOKE_OK && out_run)
     yoke_mpi_run_retain(*out_run = self.run);
   if (status == YOKE_OK)
-    yk_mpi_run_await_verdict(self.run);
+    yk_mpi_run_finish(self.run);
   uv_mutex_unlock(&self.runtime->call_mutex);
   yoke_mpi_run_release(self.run);
   free(self.is_lacking);

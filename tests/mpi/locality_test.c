@@ -47,7 +47,7 @@ typedef struct seat {
   uint32_t units;
 } seat;
 
-static void look(const seat *own, yk_outlook *out_outlook) {
+static void look(const seat *own, yk_rank_view *out_view) {
   yoke_device_info infos[8];
   const yoke_device_info *devices[8];
   char addresses[8][16] = {""};
@@ -65,21 +65,21 @@ static void look(const seat *own, yk_outlook *out_outlook) {
                            .capabilities = own->sees[i] == 'c' ? YOKE_DEVICE_CPU : YOKE_DEVICE_GPU};
     devices[i] = &infos[i];
   }
-  yk_outlook_describe(&cores, devices, strlen(own->sees), out_outlook);
+  yk_rank_view_describe(&cores, devices, strlen(own->sees), out_view);
 }
 
 static void expect_deal(const seat *seats, size_t ranks) {
-  yk_outlook outlooks[8];
+  yk_rank_view views[8];
   uint64_t taken[8];
   for (size_t rank = 0; rank < ranks; rank++)
-    look(&seats[rank], &outlooks[rank]);
-  yk_deal_cards(outlooks, ranks, taken);
+    look(&seats[rank], &views[rank]);
+  yk_assign_cards(views, ranks, taken);
   for (size_t rank = 0; rank < ranks; rank++) {
     char takes[9] = "";
     for (size_t i = 0; seats[rank].sees[i]; i++)
       takes[i] = (char)(taken[rank] >> i & 1 ? seats[rank].sees[i] : '.');
     cr_assert_str_eq(takes, seats[rank].takes, "rank %zu takes %s", rank, takes);
-    cr_assert_eq(yk_deal_cores(outlooks, ranks, rank), seats[rank].units);
+    cr_assert_eq(yk_assign_cores(views, ranks, rank), seats[rank].units);
   }
 }
 
