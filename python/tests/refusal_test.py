@@ -62,6 +62,17 @@ def test_an_unasked_mismatch_names_the_parameter(runtime, add, xs):
     expect_intact(runtime, add, xs)
 
 
+def test_a_mismatch_that_was_raised_is_not_blamed_for_a_later_loss(runtime, add, xs):
+    kernel = runtime.kernel(SOURCE, "add", "-DAGAIN")
+    with pytest.raises(yoke.MismatchError):
+        graph_of(runtime, kernel, xs, np.float32(1)).submit().wait()
+    graph_of(runtime, add, xs).submit()
+    with pytest.raises(yoke.DataLostError) as loss:
+        xs.get()
+    assert "int n" not in str(loss.value)
+    expect_intact(runtime, add, xs)
+
+
 @pytest.mark.parametrize("closing", ["buffer", "runtime", "runtime, after dropping the buffer"])
 def test_an_unasked_refusal_reaches_the_close(closing):
     with yoke.Runtime("portable") as runtime:

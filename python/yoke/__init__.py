@@ -2,7 +2,7 @@
 
 from ._arguments import Access, Local, Slices, discard, read, read_write, reduce, reinterpret
 from ._blas import Blas
-from ._buffer import Buffer
+from ._buffer import Buffer, View
 from ._errors import (
     BuildError,
     CancelledError,
@@ -24,7 +24,6 @@ from ._run import Run
 from ._runtime import Device, Runtime
 from ._signature import Parameter
 from ._sparse import Sparse, SparseMatrix
-from ._view import View
 
 __all__ = [
     "Access",

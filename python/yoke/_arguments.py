@@ -8,9 +8,10 @@ from typing import Any, Literal, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from ._buffer import Part, View
 from ._kernel import Kernel
+from ._layout import Mode, dense_strides
 from ._library import enumerator, ffi, lib, sized
-from ._view import Mode, Part, View, dense_strides
 
 Layout = Literal["region", "buffer", "packed"] | None
 Combine = Literal["sum", "minimum", "maximum"]

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ._arguments import Access
-from ._buffer import Buffer, Wrapped
+from ._buffer import Buffer
 from ._checks import check_replacement
-from ._coherence import Footprint, Use
-from ._view import Mode, Region
+from ._coherence import Array, Footprint, Use
+from ._layout import Mode, Region
+from ._wrapped import Wrapped
 
 
 class Touch(NamedTuple):
@@ -64,7 +65,7 @@ class Bindings:
             self._unbind(*earlier)
         self._arguments[place] = (slot, touch)
 
-    def use(self) -> tuple[Use, dict[Wrapped, Footprint]]:
+    def use(self) -> tuple[Use, dict[Array, Footprint]]:
         """What a run would touch, and how it would use the wrapped arrays."""
         slots = self.slots.items()
         use = Use(set(map(id, self.slots)), {id(buffer) for buffer, slot in slots if slot.writes})

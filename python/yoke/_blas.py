@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from . import _wrapped
 from ._arguments import Access, borrow, read, read_write
+from ._buffer import View
 from ._errors import check
 from ._graph import Graph
 from ._handle import Handle
@@ -15,7 +16,6 @@ from ._interrupt import interruptible
 from ._library import enumerator, ffi, lib, sized
 from ._matrix import form_of, precision_of, transpose, triangle
 from ._runtime import Runtime
-from ._view import View
 
 Family = Literal["auto", "cpu", "gpu", "ptx"]
 Array = NDArray[np.floating[Any]]

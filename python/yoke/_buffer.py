@@ -1,30 +1,29 @@
-"""Buffers, and the host's access to them."""
+"""Buffers, their parts, and the host's access to them."""
 
 from __future__ import annotations
 
-import mmap
+import math
 import operator
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import Any, NoReturn, SupportsIndex
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from . import _completion, _wrapped
-from ._coherence import ArrayState, Footprint, Use
+from ._coherence import Footprint, Use
+from ._context import Context
 from ._errors import DataLostError, InvalidError, check
 from ._handle import Handle
 from ._interrupt import interruptible
+from ._layout import Memory, Mode, Region, Shaped, dense_strides, rows_of
 from ._library import enumerator, ffi, from_text, lib, sized, to_address
 from ._regions import overlap
-from ._view import Memory, Mode, Region, View, dense_strides
-
-if TYPE_CHECKING:
-    from ._runtime import Runtime
 
 Shape = SupportsIndex | Iterable[SupportsIndex]
+Index = SupportsIndex | slice | tuple[SupportsIndex | slice, ...]
 
 
 def to_shape(shape: Shape) -> tuple[int, ...]:
@@ -34,16 +33,135 @@ def to_shape(shape: Shape) -> tuple[int, ...]:
     return lengths
 
 
+class View:
+    """A buffer, or what indexing one gives. It touches no data, and keeps its buffer alive."""
+
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    offset: int  # In bytes from the buffer's start.
+    _is_typed = True  # False if kernels may take its bytes for any type.
+    _is_column_major = False  # Whether the script knows its first axis to be the innermost.
+
+    @property
+    def buffer(self) -> Buffer:
+        raise NotImplementedError
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
+
+    @property
+    def T(self) -> View:
+        part = self._part(self.shape[::-1], self.strides[::-1], self.offset)
+        part._is_column_major = False
+        return part
+
+    def _part(self, shape: tuple[int, ...], strides: tuple[int, ...], offset: int) -> Part:
+        flags = self._is_typed, self._is_column_major
+        return Part(self.buffer, self.dtype, shape, strides, offset, *flags)
+
+    def _is_transposed(self) -> bool:
+        order = axis_order(self) if len(self.shape) > 1 else []
+        return order != sorted(order, reverse=not self._is_column_major)
+
+    def __getitem__(self, index: Index) -> View:
+        """Takes integers and slices, as NumPy does."""
+        indices = index if isinstance(index, tuple) else (index,)
+        if len(indices) > len(self.shape):
+            raise IndexError(f"{len(indices)} indices for the shape {self.shape}")
+        indices += (slice(None),) * (len(self.shape) - len(indices))
+        offset, shape, strides = self.offset, [], []
+        for each, length, stride in zip(indices, self.shape, self.strides, strict=True):
+            if isinstance(each, slice):
+                chosen = range(length)[each]
+                if chosen.step < 0:
+                    raise IndexError("a part of a buffer cannot run backwards")
+                offset += chosen.start * stride
+                shape.append(len(chosen))
+                strides.append(chosen.step * stride)
+            elif -length <= operator.index(each) < length:
+                offset += operator.index(each) % length * stride
+            else:
+                raise IndexError(f"the index {each} is outside an axis of length {length}")
+        offset = 0 if 0 in shape else offset
+        return self._part(tuple(shape), tuple(strides), offset)
+
+    def acquire(self, mode: Mode | None = None) -> AbstractContextManager[NDArray[Any]]:
+        """Waits for the earlier runs and gives the data as an array, with no copy on the host.
+
+        Later runs that conflict wait for the end of the `with` block. The mode is "read-write"
+        unless the buffer is read-only.
+        """
+        return self.buffer._hold(self, self._mode(mode))
+
+    def get(self) -> NDArray[Any]:
+        """A copy of the data, after the earlier runs."""
+        with self.buffer._hold(self, "read", is_brief=True) as array:
+            return array.copy(order="K")
+
+    def set(self, values: ArrayLike) -> None:
+        """Assigns to all of it as NumPy would, after the earlier runs."""
+        source = np.broadcast_to(np.asarray(values, self.dtype), self.shape)
+        with self.acquire("discard") as array:
+            array[...] = source
+
+    def _mode(self, mode: Mode | None) -> Mode:
+        if mode not in (None, "read"):
+            self.buffer._check_writable()
+        return mode or ("read-write" if self.buffer.writable else "read")
+
+    def _region(self) -> Region:
+        if 0 in self.shape:
+            return (0, 0, 1, 0)
+        return (self.offset, *rows_of(self.shape, self.strides, self.dtype.itemsize))
+
+    def __array__(self, *_: object, **__: object) -> NoReturn:
+        raise TypeError("a buffer's data may be on a device: use get() or acquire()")
+
+    def __repr__(self) -> str:
+        return f"<yoke.{type(self).__name__} {self.dtype} {self.shape}>"
+
+
+@dataclass(eq=False, repr=False)
+class Part(View):
+    _buffer: Buffer
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    offset: int
+    _is_typed: bool = True
+    _is_column_major: bool = False
+
+    @property
+    def buffer(self) -> Buffer:
+        return self._buffer
+
+
+def axis_order(view: View) -> list[int]:
+    """The axes that have several elements, from the innermost in memory to the outermost."""
+    axes = [axis for axis, length in enumerate(view.shape) if length > 1]
+    return [] if 0 in view.shape else sorted(axes, key=view.strides.__getitem__)
+
+
+def is_dense(view: View) -> bool:
+    return view._region()[2] == 1
+
+
 class Buffer(Handle, View):
     """An array with one logical value, wherever its copies are. See `Runtime.array` and `wrap`."""
 
     _kind = "buffer"
     offset = 0
     writable = True
-    _mismatch: str | None = None  # Why a run that would have written it was refused.
+    _mismatches: Sequence[str] = ()  # Why a run that writes it was refused, until that is told.
 
     def _describe(
-        self, runtime: Runtime, shape: tuple[int, ...], dtype: DTypeLike, order: str
+        self, runtime: Context, shape: tuple[int, ...], dtype: DTypeLike, order: str
     ) -> None:
         self._runtime = runtime
         self.dtype, self.shape = np.dtype(dtype), shape
@@ -76,9 +194,10 @@ class Buffer(Handle, View):
         try:
             yield
         except DataLostError as error:
-            cause, self._mismatch = self._mismatch, None
-            if cause and "CL_INVALID_KERNEL_ARGS" in str(error):
-                raise DataLostError(f"{error}: {cause}") from None
+            causes, self._mismatches = self._mismatches, ()
+            if causes:
+                note = f"a run that writes the buffer was refused: {causes[0]}"
+                raise DataLostError(f"{error}; {note}") from None
             raise
 
     def _acquire(self, access: tuple[Region, int], hold: Use, is_brief: bool) -> int:
@@ -103,7 +222,8 @@ class Buffer(Handle, View):
             address = interruptible(
                 lambda: self._acquire(access, hold, is_brief), lambda _: self._end_hold(hold)
             )
-            with self._lend(Memory(address, view, mode != "read", self._memory).array()) as array:
+            form = Shaped(view.dtype, view.shape, view.strides)
+            with self._lend(Memory(address, form, mode != "read", self._memory).array()) as array:
                 yield array
         finally:
             self._end_hold(hold)
@@ -152,7 +272,7 @@ def refuse_to_wait(holds: Iterable[tuple[Buffer, Use]]) -> None:
 class Allocated(Buffer):
     def __init__(
         self,
-        runtime: Runtime,
+        runtime: Context,
         shape: Shape,
         dtype: DTypeLike,
         order: str,
@@ -165,108 +285,3 @@ class Allocated(Buffer):
         super().__init__(
             runtime, lambda out: lib.yoke_buffer_create(runtime._pointer, self.nbytes, options, out)
         )
-
-
-def _can_change(array: NDArray[Any]) -> bool:
-    """A read-only array may be a view of one that is not."""
-    owner: Any = array
-    while isinstance(owner, np.ndarray) and owner.base is not None:
-        owner = owner.base
-    owner = owner.obj if isinstance(owner, memoryview) else owner
-    return not (isinstance(owner, bytes | mmap.mmap) and memoryview(owner).readonly)
-
-
-class Wrapped(Buffer):
-    def __init__(self, runtime: Runtime, array: NDArray[Any], name: str | None) -> None:
-        if not isinstance(array, np.ndarray):
-            raise TypeError(f"only a NumPy array can be wrapped, not a {type(array).__name__}")
-        if not array.flags.forc:
-            raise ValueError(
-                f"the array is not contiguous: its shape is {array.shape} and its strides are "
-                f"{array.strides}. runtime.array(array) makes a buffer of a copy of it"
-            )
-        self._describe(runtime, array.shape, array.dtype, "C" if array.flags.c_contiguous else "F")
-        base = array.base
-        if isinstance(base, np.ndarray) and not base.flags.f_contiguous:
-            self._is_column_major = False  # It is the transpose of a row-major array.
-        self._state = ArrayState(_can_change(array))
-        self.writable = array.flags.writeable
-        self._array: NDArray[Any] | None = array
-        label, address = from_text(name), array.ctypes.data
-
-        def create(out: Any) -> int:
-            pointer = runtime._pointer
-            # Keeping the runtime too makes the exit wait for the write-back.
-            self._released = _completion.Completion((array, runtime))
-            options = sized(
-                "yoke_buffer_options",
-                name=label,
-                released=_completion.callback,
-                user=self._released.user,
-            )
-            memory = ffi.cast("void *", address)
-            status = lib.yoke_buffer_wrap(pointer, memory, self.nbytes, options, out)
-            return self._released.started(status)
-
-        with _wrapped.claim(address, self.nbytes) as record:
-            super().__init__(runtime, create)
-            record(self, self._released)
-        state, failures = self._state, runtime._failed_releases
-
-        def note_failure(outcome: _completion.Outcome) -> None:
-            if outcome.result()[0] != lib.YOKE_OK:
-                failures.append((state, outcome.result()))
-
-        self._released.outcome.add_done_callback(note_failure)
-        self._released.join(runtime._unfinished)
-
-    @contextmanager
-    def _lend(self, array: NDArray[Any]) -> Iterator[NDArray[Any]]:
-        yield array  # It is the script's own memory.
-
-    @contextmanager
-    def _reporting_loss(self) -> Iterator[None]:
-        try:
-            with super()._reporting_loss():
-                yield
-        except DataLostError:
-            self._state.has_untold_failure = False
-            raise
-
-    def _acquire(self, access: tuple[Region, int], hold: Use, is_brief: bool) -> int:
-        address = super()._acquire(access, hold, is_brief)
-        region, mode = access
-        if is_brief or not region[1]:
-            return address
-        coherence, regions = self._runtime._coherence, frozenset([region])
-        if mode != lib.YOKE_READ:
-            coherence.begin(self._runtime, hold, {self: Footprint(frozenset(), regions)})
-            return address
-        # Runs may read these bytes during the hold, which a refresh would wait for. So that comes
-        # first, now that the bytes are known not to be lost.
-        self._end_hold(hold)
-        try:
-            coherence.begin(self._runtime, hold, {self: Footprint(regions)})
-            return super()._acquire(access, hold, is_brief)
-        except BaseException:
-            self._end_hold(hold)
-            raise
-
-    @property
-    def _memory(self) -> object:
-        return self._array
-
-    def close(self) -> None:
-        """Waits for the buffer's runs. It raises if they lost some of the array."""
-        if not self.closed:
-            self._let_go()
-            if not self._is_inherited:
-                self._await_release()
-
-    def _await_release(self) -> None:
-        with self._reporting_loss():
-            self._released.wait()
-
-    def _let_go(self) -> None:
-        super().close()
-        self._array = None

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._arguments import Access, Argument, Reduction, to_access
+from ._buffer import View, axis_order, is_dense
 from ._errors import MismatchError
 from ._kernel import Kernel
 from ._signature import Claim, Signature, Typed, request_signatures
-from ._view import View, axis_order, is_dense
 
 Place = tuple[int, int]  # A node and the index of its argument.
 

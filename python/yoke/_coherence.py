@@ -2,7 +2,7 @@
 
 The script may touch an array between runs. So a run comes between two small ones, of host nodes
 that have no function: a refresh, which as a writer makes the devices' copies stale, and a
-write-back, which as a reader brings the results home.
+write-back, which as a reader brings the results to the host.
 """
 
 from __future__ import annotations
@@ -10,17 +10,13 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from ._errors import check
 from ._handle import Handle
+from ._layout import Region
 from ._library import ffi, lib, sized
 from ._regions import select
-from ._view import Region
-
-if TYPE_CHECKING:
-    from ._buffer import Wrapped
-    from ._runtime import Runtime
 
 
 class Footprint(NamedTuple):
@@ -42,6 +38,17 @@ class ArrayState:
     has_untold_failure: bool = False
 
 
+class Array(Protocol):
+    """A buffer over a wrapped array."""
+
+    _state: ArrayState
+
+    @property
+    def _pointer(self) -> Any: ...
+
+    def _region(self) -> Region: ...
+
+
 @dataclass(eq=False)
 class Use:
     """A run or a hold. The sets have the ids of all its buffers."""
@@ -52,16 +59,15 @@ class Use:
     holder: int | None = None  # The thread, if it is a hold.
 
 
-class Errand(Handle):
+class HostGraph(Handle):
     """A graph of host nodes that have no function."""
 
     _kind = "graph"
 
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    def __init__(self, runtime: Handle) -> None:
         super().__init__(runtime, lambda out: lib.yoke_graph_create(runtime._pointer, out))
 
-    def add(self, buffer: Wrapped, regions: Iterable[Region], mode: int, name: bytes) -> None:
+    def add(self, buffer: Array, regions: Iterable[Region], mode: int, name: bytes) -> None:
         """A node for each region, so that lost bytes fail no others."""
         graph, counted, node = self._pointer, buffer._pointer, ffi.new("yoke_node *")
         for region in regions:
@@ -75,8 +81,8 @@ class Refresh(Handle):
 
     _kind = "run"
 
-    def __init__(self, runtime: Runtime, buffer: Wrapped, regions: Iterable[Region]) -> None:
-        with Errand(runtime) as graph:
+    def __init__(self, runtime: Handle, buffer: Array, regions: Iterable[Region]) -> None:
+        with HostGraph(runtime) as graph:
             graph.add(buffer, regions, lib.YOKE_READ_WRITE, b"take a wrapped array")
             options = sized("yoke_run_options")
             super().__init__(
@@ -84,8 +90,8 @@ class Refresh(Handle):
             )
 
 
-def write_back(runtime: Runtime, written: dict[Wrapped, frozenset[Region]]) -> Errand:
-    graph = Errand(runtime)
+def write_back(runtime: Handle, written: dict[Array, frozenset[Region]]) -> HostGraph:
+    graph = HostGraph(runtime)
     for buffer, regions in written.items():
         graph.add(buffer, regions, lib.YOKE_READ, b"write a wrapped array back")
     return graph
@@ -102,7 +108,7 @@ class Coherence:
         self._lock = threading.RLock()  # Only for `begin`: yoke's threads must not wait for it.
         self.uses: dict[Use, None] = {}  # From the earliest to the latest.
 
-    def begin(self, runtime: Runtime, use: Use, arrays: dict[Wrapped, Footprint]) -> list[Handle]:
+    def begin(self, runtime: Handle, use: Use, arrays: dict[Array, Footprint]) -> list[Handle]:
         """Submits the refreshes, and returns them. Call `end` later, even if this raises."""
         with self._lock:
             refreshes: list[Handle] = [
@@ -118,7 +124,7 @@ class Coherence:
                 self.uses[use] = None
             return refreshes
 
-    def _stale(self, buffer: Wrapped, footprint: Footprint) -> list[list[Region]]:
+    def _stale(self, buffer: Array, footprint: Footprint) -> list[list[Region]]:
         """Doubtful bytes are kept apart, so that a loss or a refusal among them does not spread."""
         state, wanted = buffer._state, footprint.read
         if not (wanted and state.has_copies and state.can_change):

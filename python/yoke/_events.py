@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from ._errors import DeviceError
-from ._handle import counted
+from ._handle import Handle, counted
 from ._library import ffi, lib, to_address
-
-if TYPE_CHECKING:
-    from ._runtime import Runtime
 
 # OpenCL's statuses.
 COMPLETE = 0
@@ -34,7 +31,7 @@ def set_status(event: Event, status: int) -> bool:
 
 
 class UserEvent:
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Handle) -> None:
         error = ffi.new("int32_t *")
         event = lib.clCreateUserEvent(lib.yoke_runtime_opencl_context(runtime._pointer, 0), error)
         if not event:

@@ -7,15 +7,16 @@ import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ._arguments import Access, Argument, borrow, discard, normalized, read, to_fields
 from ._bindings import Bindings
-from ._buffer import Buffer, Shape, Wrapped, refuse_to_wait, to_shape
+from ._buffer import Buffer, Shape, View, axis_order, refuse_to_wait, to_shape
 from ._checks import Checks, Launch, check_copy, check_orders
-from ._coherence import Errand, Footprint, write_back
+from ._coherence import Array, Footprint, HostGraph, write_back
+from ._context import Context
 from ._errors import Error, check
 from ._events import Event
 from ._function import Function, host_callback
@@ -26,10 +27,6 @@ from ._kernel import Kernel
 from ._library import ffi, from_text, lib, sized
 from ._reports import Plan
 from ._run import Run
-from ._view import View, axis_order
-
-if TYPE_CHECKING:
-    from ._runtime import Runtime
 
 
 def _range(size: Shape, local: Shape | None, offset: Shape | None, work: float) -> dict[str, Any]:
@@ -50,14 +47,14 @@ class Graph(Handle):
 
     _kind = "graph"
 
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Context) -> None:
         self._runtime = runtime
         self._is_spoilt = False
         self._kept: list[Any] = []
         self._lock = threading.RLock()
         self._bindings = Bindings()
         self._checks = Checks()
-        self._latest_write_back: tuple[object, Errand] | None = None
+        self._latest_write_back: tuple[object, HostGraph] | None = None
         self._functions: set[Function] = set()
         self._host_forms: dict[tuple[int, int], object] = {}
         self._memories: Memories = {}
@@ -234,8 +231,8 @@ class Graph(Handle):
             check(function(self._pointer, *(borrow(buffer, kept) for buffer in moves[0])))
             self._bindings.move(*moves)
 
-    def _write_back(self, arrays: dict[Wrapped, Footprint]) -> Errand | None:
-        """The graph that brings home what devices write to wrapped arrays, if they write any."""
+    def _write_back(self, arrays: dict[Array, Footprint]) -> HostGraph | None:
+        """The graph that writes back what devices write to wrapped arrays, if there is any."""
         written = {own: regions for own in arrays if (regions := arrays[own].written_on_devices)}
         if not written:
             return None

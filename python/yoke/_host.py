@@ -6,8 +6,8 @@ from typing import Any
 
 from ._arguments import Access
 from ._function import Function
+from ._layout import Memory, Shaped
 from ._library import to_address
-from ._view import Memory, Shaped
 
 # For each of a graph's runs in flight, what keeps its buffers' host memory allocated.
 Memories = dict[object, list[object]]

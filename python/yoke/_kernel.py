@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ._errors import check
 from ._function import Function, opencl_callback
@@ -13,9 +13,6 @@ from ._handle import Handle
 from ._interrupt import interruptible
 from ._library import ffi, from_text, lib, sized, to_address
 from ._signature import Parameter, Signature, read_parameters
-
-if TYPE_CHECKING:
-    from ._runtime import Runtime
 
 BuildOptions = str | Sequence[str]
 
@@ -108,7 +105,7 @@ def _mask(devices: Iterable[int] | None) -> int:
     return mask
 
 
-def from_variants(runtime: Runtime, name: str, variants: Sequence[Variant]) -> Kernel:
+def from_variants(runtime: Handle, name: str, variants: Sequence[Variant]) -> Kernel:
     fields = [
         {
             "struct_size": ffi.sizeof("yoke_variant"),
@@ -153,7 +150,7 @@ def _to_call(call: Any) -> OpenCLCall:
 
 
 def from_function(
-    runtime: Runtime,
+    runtime: Handle,
     name: str,
     enqueue: Callable[[OpenCLCall], object],
     capabilities: int,

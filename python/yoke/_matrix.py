@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ._buffer import View
 from ._library import lib
-from ._view import View
 
 _PRECISIONS = {"float16": "YOKE_F16", "float32": "YOKE_F32", "float64": "YOKE_F64"}
 

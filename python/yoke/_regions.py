@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 from numpy.typing import NDArray
 
-from ._view import Region
+from ._layout import Region
 
 Places = NDArray[np.int64]
 

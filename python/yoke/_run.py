@@ -6,20 +6,21 @@ import asyncio
 import concurrent.futures
 import contextlib
 from collections.abc import Generator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from . import _completion, _events
+from ._bindings import Bindings
 from ._buffer import refuse_to_wait
-from ._coherence import Errand
+from ._checks import Checks
+from ._coherence import Array, Footprint, HostGraph
 from ._completion import Completion, Outcome
+from ._context import Context
 from ._errors import HostError, MismatchError, error_of
 from ._events import Event, UserEvent
+from ._function import Function
 from ._handle import Handle
 from ._library import ffi, lib, sized, to_text
 from ._signature import Claim, request_signatures
-
-if TYPE_CHECKING:
-    from ._graph import Graph
 
 # A cancelled run ends at once unless a node is running. Its write-back may be behind other runs.
 _SECONDS_TO_CANCEL = 0.5
@@ -32,12 +33,27 @@ def _submit(graph: Any, end: Completion, out: Any, **fields: object) -> int:
     return end.started(lib.yoke_graph_submit(graph, options, out))
 
 
+class Runnable(Protocol):
+    """What a run takes from its graph."""
+
+    _runtime: Context
+    _bindings: Bindings
+    _checks: Checks
+    _functions: set[Function]
+
+    @property
+    def _pointer(self) -> Any: ...
+
+    def _write_back(self, arrays: dict[Array, Footprint]) -> HostGraph | None: ...
+
+
 class Gate:
     """Holds a run back until its kernels are built, and refuses it unless its arguments suit."""
 
-    def __init__(self, graph: Graph, claims: list[Claim], event: Event) -> None:
+    def __init__(self, graph: Runnable, claims: list[Claim], event: Event) -> None:
         self._events = [event]
         self.error: MismatchError | None = None
+        self.untold: list[str] = []  # The outputs share it.
         self._claims = claims
         self._outputs = [buffer for buffer, slot in graph._bindings.slots.items() if slot.writes]
         self._builds = request_signatures(claims)
@@ -55,8 +71,9 @@ class Gate:
             status = _events.COMPLETE
         except MismatchError as error:
             self.error = error.with_traceback(None)
+            self.untold.append(str(error))
             for buffer in self._outputs:
-                buffer._mismatch = str(error)
+                buffer._mismatches = self.untold
         finally:
             self._claims, self._outputs = [], []
             _events.set_status(self._events.pop(), status)
@@ -69,7 +86,7 @@ class Run(Handle):
     _is_cancelled = False
 
     def __init__(
-        self, graph: Graph, recoverable: bool, wait_for: Sequence[Event], signal: Event | None
+        self, graph: Runnable, recoverable: bool, wait_for: Sequence[Event], signal: Event | None
     ) -> None:
         runtime, claims = graph._runtime, graph._checks.check_known()
         self._functions, self._coherence = graph._functions, runtime._coherence
@@ -80,14 +97,14 @@ class Run(Handle):
         self._write_back: Completion | None = None
         self._use, arrays = graph._bindings.use()
         self._holds_in_the_way = graph._bindings.holds_in_the_way()
-        home = graph._write_back(arrays)
-        self._signal = signal if home else None  # The library would set it too soon.
+        write_back = graph._write_back(arrays)
+        self._signal = signal if write_back else None  # The library would set it too soon.
         event_list = ffi.new("struct _cl_event *[]", [_events.to_pointer(each) for each in events])
         options = {
             "recoverable": recoverable,
             "wait_events": event_list,
             "wait_event_count": len(events),
-            "signal_event": _events.to_pointer(None if home else signal),
+            "signal_event": _events.to_pointer(None if write_back else signal),
         }
 
         def submit(out: Any) -> int:
@@ -103,17 +120,17 @@ class Run(Handle):
             raise
         try:
             self._nodes.join(runtime._unfinished)
-            if home:
-                self._start_write_back(home)
+            if write_back:
+                self._start_write_back(runtime, write_back)
         finally:
             self._nodes.outcome.add_done_callback(self._after_nodes)
 
-    def _start_write_back(self, graph: Errand) -> None:
+    def _start_write_back(self, runtime: Context, graph: HostGraph) -> None:
         pointer, end = graph._pointer, Completion(self)
         if (status := _submit(pointer, end, ffi.NULL)) != lib.YOKE_OK:
             end.outcome.set_result((status, "the wrapped arrays could not be written back"))
         self._write_back = end
-        end.join(graph._runtime._unfinished)
+        end.join(runtime._unfinished)
 
     def _after_nodes(self, nodes: Outcome) -> None:
         if not self._write_back:
@@ -146,6 +163,8 @@ class Run(Handle):
             lib.yoke_run_poll(refresh)
         for state in self._use.arrays:
             state.has_untold_failure = False
+        if self._gate:
+            self._gate.untold.clear()
 
     def _await_outcome(self, timeout: float | None) -> tuple[int, str]:
         with contextlib.suppress(concurrent.futures.TimeoutError):

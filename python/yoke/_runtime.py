@@ -13,12 +13,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._buffer import Allocated, Buffer, Shape, Wrapped
-from ._coherence import ArrayState, Coherence
-from ._completion import Completion
+from ._buffer import Allocated, Buffer, Shape
+from ._context import Context
 from ._errors import Error, error_of
 from ._graph import Graph
-from ._handle import Handle, Living, abandon_all
+from ._handle import Living, abandon_all
 from ._interrupt import join_interrupted
 from ._kernel import (
     BuildOptions,
@@ -32,6 +31,7 @@ from ._kernel import (
 from ._library import enumerator, from_text, lib, sized, to_address, to_text
 from ._reports import Profile
 from ._run import Run
+from ._wrapped import Wrapped
 
 Order = Literal["C", "F"]
 Path = str | os.PathLike[str]
@@ -62,10 +62,8 @@ class Device:
     pci_address: str
 
 
-class Runtime(Handle):
+class Runtime(Context):
     """Opens the devices. A setting that is left out takes its YOKE_ environment variable."""
-
-    _kind = "runtime"
 
     def __init__(
         self,
@@ -103,10 +101,7 @@ class Runtime(Handle):
             **texts,
             **{n: enumerator(f"yoke_{n}", f"YOKE_{n.upper()}_", word) for n, word in words.items()},
         )
-        self._unfinished: set[Completion] = set()  # Runs, and wrapped buffers.
-        self._coherence = Coherence()
-        self._failed_releases: list[tuple[ArrayState, tuple[int, str]]] = []
-        super().__init__(None, lambda out: lib.yoke_runtime_create(options, out))
+        super().__init__(lambda out: lib.yoke_runtime_create(options, out))
         _runtimes.add(self)
 
     @property

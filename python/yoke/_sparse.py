@@ -9,15 +9,15 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ._arguments import Access, borrow, read, read_write
 from ._blas import Family
-from ._buffer import Buffer
+from ._buffer import Buffer, Part, View
 from ._errors import check
 from ._graph import Graph
 from ._handle import Handle
 from ._interrupt import interruptible
+from ._layout import dense_strides
 from ._library import enumerator, ffi, lib, sized
 from ._matrix import precision_of
 from ._runtime import Runtime
-from ._view import Part, View, dense_strides
 
 
 def _indices(given: ArrayLike, name: str, dtype: type[np.unsignedinteger[Any]]) -> NDArray[Any]:
