@@ -38,8 +38,9 @@ static const yk_token *specifiers_end(const yk_types *types, const yk_token *at)
   for (const yk_token *first = at;;) {
     if (yk_is_annotation(at))
       at = yk_after(at + 1);
+    else if (yk_token_is_among(at, YK_TAG_WORDS))
+      at = yk_after_tag(at);
     else if (yk_is_specifier(at) || yk_type_named(types, at).alignment ||
-             (at > first && yk_token_is_among(at - 1, YK_TAG_WORDS) && *at->text != '\n') ||
              (at > first && yk_token_is_word(at) && yk_token_is(at + 1, "::")) ||
              yk_token_is(at, "::"))
       at = yk_after(at);
@@ -48,11 +49,19 @@ static const yk_token *specifiers_end(const yk_types *types, const yk_token *at)
   }
 }
 
+static bool is_address_space_attribute(const yk_token *at) {
+  for (const yk_token *end = yk_is_annotation(at) ? yk_after(at + 1) : at; at < end; at++)
+    if (yk_token_contains(at, "opencl_") || yk_token_contains(at, "address_space"))
+      return true;
+  return false;
+}
+
 // Whether the specifiers are those of what a pointer into a buffer may point to.
 static bool may_be_in_buffer(const yk_analysis *self, const yk_token *first, const yk_token *end) {
   bool is_global = false, is_elsewhere = false, is_typedef = false;
   for (const yk_token *at = first; at < end; at = yk_after(at)) {
-    is_global |= yk_token_is_among(at, "global __global constant __constant generic __generic");
+    is_global |= yk_token_is_among(at, "global __global constant __constant generic __generic") ||
+                 is_address_space_attribute(at);
     is_elsewhere |= yk_token_is_among(at, "local __local private __private");
     is_typedef |= yk_token_is_among(at, "typedef") || yk_token_is(first - 1, "=");
   }
@@ -79,7 +88,9 @@ static size_t find_alignment(const yk_analysis *self, const yk_token *at, const 
     const yk_token *run_end = specifiers_end(&self->types, at);
     if (run_end > at && may_be_in_buffer(self, at, run_end))
       most = YK_MAX(most, yk_type_of(&self->types, at, run_end).alignment);
-    at = YK_MAX(run_end, at + 1);
+    // A struct's members, and what typeof is given, may be such pointers too.
+    for (at++; at < run_end && !yk_token_is_among(at - 1, "{ (");)
+      at++;
   }
   return most;
 }
@@ -123,16 +134,27 @@ static yk_effects used_effects(const yk_analysis *self, const yk_declaration *de
   return effects;
 }
 
+// The name, if a struct's definition or an alias starts here.
+static const yk_token *type_defined_by(const yk_token *word) {
+  if (!yk_token_is_among(word, YK_TAG_WORDS " using"))
+    return NULL;
+  const yk_token *name = word + 1;
+  while (yk_is_annotation(name))
+    name = yk_after(name + 1);
+  return yk_token_is_word(name) && yk_token_is_among(name + 1, "{ : = final") ? name : NULL;
+}
+
 // Gives the effects to each name that the declaration declares, and says whether any was new.
 static bool spread(yk_analysis *self, const yk_declaration *declaration, yk_effects effects,
                    bool *out_failed) {
   bool has_changed = declaration->is_operator && merge(&self->implicit, effects);
   merge(&self->everything, effects);
-  for (const yk_token *at = declaration->first; !declaration->body && at < declaration->end;
-       at = yk_after(at)) {
-    if (!yk_token_is_among(at - 1, YK_TAG_WORDS " using") || !yk_token_is_among(at + 1, "{ : ="))
+  const yk_token *end = declaration->body ? declaration->body : declaration->end;
+  for (const yk_token *at = declaration->first; at < end; at++) {
+    const yk_token *name = type_defined_by(at);
+    if (!name)
       continue;
-    symbol *tag = obtain(self, at, false);
+    symbol *tag = obtain(self, name, false);
     *out_failed |= !tag;
     has_changed |= tag && merge(&tag->effects, effects);
   }

@@ -105,6 +105,28 @@ bool yk_definitions_surely_have(const yk_definitions *definitions, const yk_toke
   return macro && macro->last && yk_branch_is_open(definitions, macro->branch);
 }
 
+bool yk_is_passed_to_has_include(const yk_token *definition, const yk_token *word) {
+  return yk_token_is(definition + 1, "(") && !definition[1].follows_space &&
+         yk_token_is_word(definition + 2) && yk_token_is(definition + 3, ")") &&
+         word > definition + 5 && yk_tokens_equal(word, definition + 2) &&
+         yk_token_is(word - 2, "__has_include") && yk_token_is(word - 1, "(") &&
+         yk_token_is(word + 1, ")");
+}
+
+bool yk_definitions_wrap_has_include(const yk_definitions *definitions, const yk_token *name) {
+  const history *macro = history_of(definitions, name);
+  bool wraps = false;
+  for (size_t i = 0; macro && i < macro->definitions.count; i++) {
+    const yk_token *own = macro->definitions.items[i], *end = yk_line_end(own);
+    if (end < own + 4 || !yk_token_is(own + 1, "(") || own[1].follows_space)
+      return false;
+    for (const yk_token *at = own + 3; at < end; at++)
+      if (yk_tokens_equal(at, own + 2) && !(wraps = yk_is_passed_to_has_include(own, at)))
+        return false;
+  }
+  return wraps;
+}
+
 // Which definition of a macro one expansion takes, numbered like a history's `last`.
 typedef struct choice {
   const history *macro;

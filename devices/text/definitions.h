@@ -35,6 +35,12 @@ bool yk_branch_is_open(const yk_definitions *definitions, yk_branch branch);
 yoke_status yk_definitions_note(yk_definitions *definitions, const yk_token *line, yk_text *output);
 bool yk_definitions_surely_have(const yk_definitions *definitions, const yk_token *name);
 
+// Whether the word is the last `x` of a definition like `HAS(x) __has_include(x)`.
+bool yk_is_passed_to_has_include(const yk_token *definition, const yk_token *word);
+
+// Whether the macro has had such a definition, and none that does more with its argument.
+bool yk_definitions_wrap_has_include(const yk_definitions *definitions, const yk_token *name);
+
 // Calls `visit` for each header name that the tokens may expand to, with a condition for #if that
 // holds when they do. `file` is the value of __FILE__.
 typedef yoke_status yk_name_visitor(void *context, const yk_token *name, const char *condition);

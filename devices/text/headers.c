@@ -26,6 +26,10 @@ static yoke_status read_header(yk_header *header, const char *path) {
     header->fault = errno == EFBIG ? "is not a regular file of at most 256 MiB" : "cannot be read";
     return errno == ENOMEM ? YK_OUT_OF_MEMORY() : YOKE_OK;
   }
+  if (strncmp(header->text, "\xff\xfe", 2) == 0 || strncmp(header->text, "\xfe\xff", 2) == 0) {
+    header->fault = "is saved as UTF-16, which compilers do not read; save it as UTF-8";
+    return YOKE_OK;
+  }
   // Compilers take a NUL for a space.
   for (char *at = header->text; (at = memchr(at, 0, size - (size_t)(at - header->text)));)
     *at = ' ';

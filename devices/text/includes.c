@@ -6,6 +6,7 @@
 
 #define ONCE "__yoke_once_"
 #define SEEN "__yoke_seen_"
+#define TESTS "__has_include __has_include_next"
 
 enum {
   MAX_DEPTH = 200, // As in compilers.
@@ -217,7 +218,8 @@ static yoke_status test_candidate(void *context, const yk_token *name, const cha
 }
 
 // Replaces `__has_include(...)`. What cannot be answered now divides by zero, or names a macro that
-// does not exist, so that it is an error where the compiler needs it.
+// does not exist, so that it is an error where the compiler needs it. A macro that only wraps
+// `__has_include` is made to give its argument, and each of its uses is given the answer.
 static yoke_status write_test(file *self, const yk_token *line, const yk_token *word) {
   const yk_token *operand = word + 2, *close = word + 1;
   for (int depth = 0; *close->text != '\n'; close++)
@@ -226,17 +228,23 @@ static yoke_status write_test(file *self, const yk_token *line, const yk_token *
   bool is_call = yk_token_is(word + 1, "(") && yk_token_is(close, ")");
   bool is_literal = is_call && is_header_name(operand);
   yk_text *output = self->resolver->output;
+  bool is_wrapper = !yk_token_is_among(word, TESTS);
   yk_rewriter_copy(&self->rewriter, word->start);
   if (!is_literal && (!is_call || yk_line_is(line, "define"))) {
-    yk_text_add(output, "yoke_cannot_follow_a_macro_for");
+    if (is_call && yk_is_passed_to_has_include(line + 2, operand))
+      yk_rewriter_skip(&self->rewriter, word->end);
+    else if (!is_wrapper)
+      yk_text_add(output, "yoke_cannot_follow_a_macro_for");
     return YOKE_OK;
   }
   self->is_next = yk_token_is(word, "__has_include_next") && self->depth;
-  yk_text_add(output, "(");
+  yk_text_add(output, "%s", is_wrapper ? "((" : "(");
   YK_TRY(is_literal ? test_candidate(self, operand, "1")
                     : yk_definitions_each_name(&self->resolver->definitions, operand, close,
                                                &self->rewriter.name, test_candidate, self));
   yk_text_add(output, "%s)", is_literal ? "0" : "1 / 0 /* __has_include has no header name */");
+  if (is_wrapper)
+    yk_text_add(output, " ? %.*s(1) : %.*s(0))", YK_SPELL(word), YK_SPELL(word));
   yk_rewriter_skip(&self->rewriter, close->end);
   return YOKE_OK;
 }
@@ -246,14 +254,27 @@ static bool is_only_named(const yk_token *word) {
          (yk_token_is(word - 1, "(") && yk_token_is(word - 2, "defined"));
 }
 
+static bool is_once_operator(const yk_token *word) {
+  return yk_token_is(word, "_Pragma") && yk_token_is(word + 1, "(") &&
+         yk_token_is(word + 2, "\"once\"") && yk_token_is(word + 3, ")");
+}
+
 // Copies a line, with answers in place of what asks about files.
 static yoke_status write_line(file *self, const yk_token *line) {
   bool may_ask = yk_line_is(line, "if elif define");
   for (const yk_token *at = line; *at->text != '\n'; at++) {
-    if (*at->text != '_' || (may_ask && is_only_named(at)) || at->start < self->rewriter.position)
+    if (!yk_token_is_word(at) || (may_ask && is_only_named(at)) ||
+        at->start < self->rewriter.position)
       continue;
-    if (may_ask && yk_token_is_among(at, "__has_include __has_include_next")) {
+    if (may_ask && (yk_token_is_among(at, TESTS) ||
+                    yk_definitions_wrap_has_include(&self->resolver->definitions, at))) {
       YK_TRY(write_test(self, line, at));
+    } else if (self->depth && !yk_token_is(line, "#") && is_once_operator(at)) {
+      yk_rewriter_copy(&self->rewriter, at->start);
+      mark_once(self->resolver, self->found->header);
+      yk_rewriter_skip(&self->rewriter, at[3].end);
+      yk_rewriter_resume(&self->rewriter);
+      self->is_shifted = true;
     } else if (self->depth && yk_token_is(at, "__INCLUDE_LEVEL__")) {
       yk_rewriter_copy(&self->rewriter, at->start);
       yk_text_add(self->resolver->output, "%zu", self->depth);

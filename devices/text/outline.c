@@ -30,7 +30,7 @@ bool yk_is_specifier(const yk_token *token) {
       "float double half bool typename __extension__ " YK_TAG_WORDS);
 }
 
-static const yk_token *after_angles(const yk_token *token) {
+const yk_token *yk_after_angles(const yk_token *token) {
   for (ptrdiff_t depth = 0; !is_end(token) && !yk_token_is(token, ";");) {
     depth += yk_token_is(token, "<") - yk_token_is(token, ">") - 2 * yk_token_is(token, ">>");
     token = yk_after(token);
@@ -58,14 +58,13 @@ yk_declaration yk_declaration_at(const yk_token *first) {
     found.is_operator |= yk_token_is(at, "operator") && !has_initializer;
     has_parameters |= yk_token_is(at, "(");
     has_initializer |= yk_token_is(at, "=");
-    at = opens_template ? after_angles(at + 1) : yk_after(at + yk_is_annotation(at));
+    at = opens_template ? yk_after_angles(at + 1) : yk_after(at + yk_is_annotation(at));
   }
   found.end = at;
   return found;
 }
 
-// Passes `struct TAG`, with its attributes, bases and members.
-static const yk_token *after_tag(const yk_token *at) {
+const yk_token *yk_after_tag(const yk_token *at) {
   while (yk_token_is_among(at, YK_TAG_WORDS) || yk_is_annotation(at))
     at = yk_after(at + yk_is_annotation(at));
   at += yk_token_is_word(at);
@@ -92,9 +91,9 @@ static const yk_token *read_part(yk_declarator *declarator, const yk_token *at) 
   if (yk_is_annotation(at))
     return yk_after(at + 1);
   if (yk_token_is_among(at, YK_TAG_WORDS))
-    return after_tag(at);
+    return yk_after_tag(at);
   if (yk_token_is(at, "<"))
-    return after_angles(at);
+    return yk_after_angles(at);
   if (yk_token_is(at, "(") && is_grouping(declarator, at))
     return at + 1;
   // In C++, `T x(1)` is a variable.
@@ -140,7 +139,7 @@ yk_declaration yk_parameter_at(const yk_token *parameters, size_t index) {
         return (yk_declaration){.first = first, .end = at};
       first = at + 1;
     }
-    at = yk_token_is(at, "<") ? after_angles(at) : yk_after(at);
+    at = yk_token_is(at, "<") ? yk_after_angles(at) : yk_after(at);
   }
   return (yk_declaration){0};
 }

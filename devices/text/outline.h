@@ -12,6 +12,12 @@
 // What follows a token, or the whole group if the token is an opening bracket.
 const yk_token *yk_after(const yk_token *token);
 
+// What follows `struct TAG`, with its attributes, bases and members.
+const yk_token *yk_after_tag(const yk_token *at);
+
+// What follows a template's arguments, from their `<`.
+const yk_token *yk_after_angles(const yk_token *token);
+
 // Whether it is a word like __attribute__ or typeof, whose parentheses hold no parameters.
 bool yk_is_annotation(const yk_token *token);
 

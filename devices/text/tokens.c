@@ -47,10 +47,12 @@ static bool is_letter(char character) {
 }
 
 static const char *number_end(const char *at) {
+  const char *digits =
+      *at == '0' && (at[1] | 0x20) == 'x' ? "0123456789abcdefABCDEF" : "0123456789";
   for (at++;; at++)
     if (!is_digit(*at) && !is_letter(*at) && *at != '.' &&
         !((*at == '+' || *at == '-') && strchr("eEpP", at[-1])) &&
-        !(*at == '\'' && is_digit(at[1])))
+        !(*at == '\'' && strchr(digits, at[1])))
       return at;
 }
 

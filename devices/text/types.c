@@ -107,7 +107,8 @@ static yk_type unsigned_form(yk_type type) {
 static yk_type read_specifiers(const yk_types *types, const yk_token *first, const yk_token *end) {
   yk_type type = {0};
   bool is_unsigned = false, is_opaque = false;
-  for (const yk_token *at = first; at < end; at = yk_after(at)) {
+  for (const yk_token *at = first; at < end;
+       at = yk_token_is(at, "<") ? yk_after_angles(at) : yk_after(at)) {
     yk_type named = yk_type_named(types, at);
     type.is_const |=
         named.is_const || yk_token_is_among(at, "const __const constexpr constant __constant");

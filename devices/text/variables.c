@@ -38,6 +38,17 @@ yk_declaration yk_inner_declaration(const yk_token *specifier) {
                                                 : (yk_declaration){0};
 }
 
+// Such a pointer, even if it is const, is the only name of an object that can be written.
+static bool points_to_literal(const yk_types *types, const yk_declaration *declaration,
+                              const yk_declarator *own) {
+  if (!own->star || yk_type_of(types, declaration->first, own->specifiers_end).is_const)
+    return false;
+  for (const yk_token *at = own->end; at < declaration->end; at++)
+    if (yk_token_is(at, ")") && yk_token_is(at + 1, "{"))
+      return true;
+  return false;
+}
+
 static bool add_declared(yk_variables *self, const yk_types *types,
                          const yk_declaration *declaration, const yk_declaration *owner) {
   if (!declaration->first || declaration->body || declaration->is_typedef ||
@@ -45,7 +56,8 @@ static bool add_declared(yk_variables *self, const yk_types *types,
     return true;
   for (yk_declarator own = {0}; yk_declarator_next(declaration, &own);) {
     yk_type type = yk_type_declared(types, declaration, &own);
-    if (!own.name || own.parameters || type.is_const || type.is_local ||
+    bool has_literal = points_to_literal(types, declaration, &own);
+    if (!own.name || own.parameters || (type.is_const && !has_literal) || type.is_local ||
         yk_token_is_among(own.name, "static_assert _Static_assert"))
       continue;
     const variable *namesake = last_named(self, own.name);
@@ -54,7 +66,7 @@ static bool add_declared(yk_variables *self, const yk_types *types,
                       owner,
                       own.dimensions,
                       own.star || yk_type_of(types, declaration->first, own.specifiers_end).size,
-                      false};
+                      has_literal};
     if (!YK_PUSH(self->all, added) || !yk_table_set(&self->by_name, yk_token_key(own.name),
                                                     (yk_table_value){.index = self->all.count - 1}))
       return false;

@@ -87,6 +87,30 @@ Test(headers, headers_may_repeat_and_include_themselves) {
              YOKE_SPLIT_NONE, NULL, 2063);
 }
 
+Test(headers, has_include_may_be_wrapped_in_a_macro) {
+  write_text("there.h", "#define VALUE 7");
+  yoke_kernel *kernel = create("#ifdef __has_include\n#define HAS(name) __has_include(name)\n"
+                               "#else\n#define HAS(name) 0\n#endif\n"
+                               "#define HAS_LATE HAS(\"late.h\")\n"
+                               "#if HAS(<there.h>) && HAS(NAME) && !HAS(<late.h>) && !HAS_LATE\n"
+                               "#include NAME\n#endif" SET,
+                               "-DNAME=<there.h> -I.");
+  write_text("late.h", "");
+  expect_all(kernel, YOKE_SPLIT_NONE, NULL, 7);
+}
+
+Test(headers, once_may_be_spelt_as_an_operator) {
+  write_text("once.h", "_Pragma(\"once\") enum { A = 6 };\nenum { VALUE = A + __LINE__ };");
+  expect_all(create("#include \"once.h\"\n#include \"once.h\"" SET, "-Werror"), YOKE_SPLIT_NONE,
+             NULL, 8);
+}
+
+Test(headers, a_header_in_utf_16_is_refused_as_such) {
+  FILE *file = fopen("wide.h", "wb");
+  cr_assert(file && fwrite("\xff\xfe/\0/\0", 6, 1, file) == 1 && fclose(file) == 0);
+  expect_refusal(create("#include \"wide.h\"" SET, NULL), "\"wide.h\" is saved as UTF-16");
+}
+
 Test(headers, messages_name_the_file_and_the_line) {
   mkdir("lib", 0700);
   write_text("lib/good.h", "\n\n\n\n");
@@ -101,6 +125,6 @@ Test(headers, messages_name_the_file_and_the_line) {
 Test(headers, what_cannot_be_made_final_is_refused_by_name) {
   write_text("open.h", "/* no end");
   expect_refusal(create("#include \"open.h\"\n/* */", NULL), "\"open.h\" ends inside a comment");
-  expect_refusal(create("#define HAS(x) __has_include(x)\n#if HAS(\"open.h\")\n#endif", NULL),
+  expect_refusal(create("#define HAS(x) __has_include(#x)\n#if HAS(open.h)\n#endif", NULL),
                  "__has_include");
 }

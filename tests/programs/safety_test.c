@@ -105,6 +105,10 @@ Test(safety, memory_from_malloc_is_used_in_place_only_where_it_is_aligned_enough
                             " + 1; }\n"
                             "kernel void k(global int *x) { " ONCE "add(x); }"),
                1);
+  cr_expect_eq(misalignment("typedef struct { global int8 *cells; } view;\n"
+                            "kernel void k(global int *x) { view v = {(global void *)x};"
+                            "  " ONCE "v.cells[7] += " ADDRESS " + 1; }"),
+               1);
   cr_expect_eq(misalignment("kernel void other(global int16 *x) {}\n"
                             "kernel void k(global int4 *x) { int8 v = vload8(7, (global int *)x);"
                             "  " ONCE "vstore8(v + " ADDRESS ", 7, (global int *)x); }"),

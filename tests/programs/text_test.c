@@ -88,6 +88,14 @@ Test(text, alignment_is_followed_through_types_casts_and_calls) {
       {32, C12,
        "void f(global char *); " K("f(p);") "void f(global char *p) { (global int8 *)p; }"},
       {32, C12, "struct a { global int8 *q; }; " K("struct a a = {(global void *)p};")},
+      {32, C12, "typedef struct { global int8 *q; } a; " K("a v = {(global void *)p};")},
+      {32, C12, "struct __attribute__((packed)) a { global int8 *q; }; " K("struct a v;")},
+      {32, C12, "struct a { struct b { global int8 *q; } b; }; " K("struct b v;")},
+      {32, C12, K("union { global char *c; global int8 *q; } u = {p};")},
+      {32, C12, K("global struct a { int8 v; } *q = (global void *)p;")},
+      {32, CPP, K("int m = 0xff'ff; (global int8 *)p;")},
+      {32, C12, K("__typeof__((global int8 *)0) q = (global void *)p;")},
+      {32, C12, K("(__attribute__((opencl_global)) int8 *)p;")},
       {32, C12, K("(global int8 (*)[2])p;")},
       {32, C12, K("(global struct { int8 v; } *)p;")},
       {32, C12, K("int8 v; (global __typeof__(v) *)p;")},
@@ -146,11 +154,13 @@ Test(text, variables_that_may_be_written_are_found) {
       "constant char *v; " K("v = 0;"),
       "global int (v) = 0; " K("--v;"),
       "global int v; global int *const q = &v; " K("*q = 1;"),
+      "global int *const v = (global int[]){0, 0}; " K("v[0]++;"),
       "global int v; kernel void set() { v = 1; } " K("*p = v;"),
       "extern global int v; " K("*p = v++;") "global int v;",
       "int f(void); " K("f();") "int f(void) { if (1) { int static v = 0; return v++; } }"};
   static const char *const others[] = {
       "constant int v[] = {1}; const global int w = 2; " K("f(v, &w);"),
+      "constant int *constant v = (constant int[]){1, 2}; " K("f(v);"),
       "typedef const int a; global a v; " K("f(&v);"),
       "global float v[2] = {1, 2}; " K("*p = 1 & v[0] + f(v[1]) + sizeof(v);"),
       "global int v; kernel void set() { v = 1; } " K("s.v = 1; int set;"),
@@ -162,6 +172,8 @@ Test(text, variables_that_may_be_written_are_found) {
     expect_variable(others[i], C20, false);
   expect_variable("namespace n { global int v{0}; } void f(int &r); " K("f(n::v);"), CPP, true);
   expect_variable("struct s { int f() { static int v; return v++; } }; " K("s().f();"), CPP, true);
+  expect_variable("template <class T> struct s { T n; }; s<const int *> v; " K("v.n = 0;"), CPP,
+                  true);
   expect_variable("struct s : t, u { static int f() { return 1; } }; constexpr int v = 1;"
                   "using namespace n; template <class T = int> T g(); " K("s::f(); g(v, n, u);"),
                   CPP, false);
