@@ -80,7 +80,7 @@ static int start_chunk(yk_message *message, MPI_Request *out_request) {
 // Open MPI goes through its whole backlog of sends at each poll, and hangs if tens of thousands
 // overtake one. So few start after the oldest that is open. But that one may be waiting for a later
 // one, so a few start regardless.
-static void start_waiting(yk_progress *progress, uint64_t now) {
+static void start_waiting(yk_progress_thread *progress, uint64_t now) {
   uint64_t regardless = progress->moving.added;
   if (now - progress->last_forced_start >= YK_MILLISECOND) {
     regardless += SENDS_A_MILLISECOND;
@@ -150,7 +150,7 @@ static yoke_status discard_chunk(const yk_message *message, int *out_count) {
   return status;
 }
 
-static bool poll_discarded(yk_progress *progress) {
+static bool poll_discarded(yk_progress_thread *progress) {
   bool is_active = false;
   YK_LIST_EACH (message, progress->discarded, yk_message, item) {
     int count = -1;
@@ -165,7 +165,7 @@ static bool poll_discarded(yk_progress *progress) {
 }
 
 // Sleeps until the deadline or the next message. False when it is time to stop.
-static bool take_posted(yk_progress *progress, uint64_t deadline, bool *out_is_active) {
+static bool take_posted(yk_progress_thread *progress, uint64_t deadline, bool *out_is_active) {
   yk_lock(&progress->monitor);
   while (!progress->posted.first && !progress->is_stopping &&
          (deadline != YK_NEVER || !progress->pending) && yk_wait(&progress->monitor, deadline)) {
@@ -182,7 +182,7 @@ static bool take_posted(yk_progress *progress, uint64_t deadline, bool *out_is_a
 }
 
 // Returns whether anything moved.
-static bool poll_all(yk_progress *progress) {
+static bool poll_all(yk_progress_thread *progress) {
   uint64_t start = uv_hrtime();
   bool is_active = yk_request_set_poll(&progress->moving, end_chunk);
   is_active |= yk_request_set_poll(&progress->expected, end_chunk);
@@ -195,19 +195,19 @@ static bool poll_all(yk_progress *progress) {
 }
 
 // The polls that it takes to look at every request.
-static size_t count_round(const yk_progress *progress) {
+static size_t count_round(const yk_progress_thread *progress) {
   size_t moving = yk_request_set_round(&progress->moving),
          expected = yk_request_set_round(&progress->expected);
   return YK_MAX(moving, expected);
 }
 
-static uint64_t wake_time(const yk_progress *progress, uint64_t last_activity) {
+static uint64_t wake_time(const yk_progress_thread *progress, uint64_t last_activity) {
   size_t polls = progress->waiting.first ? 1 : count_round(progress); // A forced start is due soon.
   return progress->pending ? uv_hrtime() + yk_mpi_backoff(last_activity, polls) : YK_NEVER;
 }
 
 static void work(void *argument) {
-  yk_progress *progress = argument;
+  yk_progress_thread *progress = argument;
   uint64_t last_activity = 0, last_poll = 0, quiet_polls = 0, deadline = YK_NEVER;
   for (bool is_active; take_posted(progress, deadline, &is_active);) {
     start_waiting(progress, uv_hrtime());
@@ -225,7 +225,7 @@ static void work(void *argument) {
   }
 }
 
-yoke_status yk_progress_start(yk_progress *progress) {
+yoke_status yk_progress_start(yk_progress_thread *progress) {
   yk_monitor_init(&progress->monitor);
   yoke_status status = yk_thread_start(&progress->thread, "yoke-progress", work, progress);
   progress->has_thread = status == YOKE_OK;
@@ -234,7 +234,7 @@ yoke_status yk_progress_start(yk_progress *progress) {
   return status;
 }
 
-void yk_progress_stop(yk_progress *progress) {
+void yk_progress_stop(yk_progress_thread *progress) {
   if (!progress->has_thread)
     return;
   yk_lock(&progress->monitor);
@@ -245,7 +245,7 @@ void yk_progress_stop(yk_progress *progress) {
   yk_monitor_destroy(&progress->monitor);
 }
 
-void yk_progress_expect(yk_progress *progress, size_t count) {
+void yk_progress_expect(yk_progress_thread *progress, size_t count) {
   yk_lock(&progress->monitor);
   if (count && atomic_fetch_add(&progress->pending, count) == 0)
     yk_wake_all(&progress->monitor);
@@ -255,7 +255,7 @@ void yk_progress_expect(yk_progress *progress, size_t count) {
 static void post(yk_message *message, yoke_task *task, char *bytes) {
   if (atomic_exchange(&message->is_posted, true))
     return;
-  yk_progress *progress = message->progress;
+  yk_progress_thread *progress = message->progress;
   message->task = task;
   message->bytes = bytes ? bytes : &message->signal;
   yk_lock(&progress->monitor);

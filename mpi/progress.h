@@ -9,11 +9,11 @@
 
 #include <stdatomic.h>
 
-typedef struct yk_progress yk_progress;
+typedef struct yk_progress_thread yk_progress_thread;
 typedef struct yk_message yk_message;
 
 struct yk_message {
-  yk_progress *progress;
+  yk_progress_thread *progress;
   yoke_region shape; // Its offset does not count.
   int peer, tag;
   bool is_send;
@@ -32,7 +32,7 @@ struct yk_message {
   char signal; // What is moved for a node that has no region.
 };
 
-struct yk_progress {
+struct yk_progress_thread {
   yk_group group;
   uv_thread_t thread;
   bool has_thread;
@@ -54,11 +54,11 @@ struct yk_progress {
 
 // `progress` is zeroed but for its group. Stop it, also when this fails, once all has been
 // completed.
-yoke_status yk_progress_start(yk_progress *progress);
-void yk_progress_stop(yk_progress *progress);
+yoke_status yk_progress_start(yk_progress_thread *progress);
+void yk_progress_stop(yk_progress_thread *progress);
 
 // Announces messages, before any of their nodes can start.
-void yk_progress_expect(yk_progress *progress, size_t count);
+void yk_progress_expect(yk_progress_thread *progress, size_t count);
 
 // Adds the node that sends or receives a region, or only a signal if `buffer` is NULL. Its argument
 // 0 is a pointer to the next run's message.

@@ -243,7 +243,7 @@ yoke_status yoke_mpi_runtime_profile(yoke_mpi_runtime *runtime, yoke_profile **o
 yoke_status yoke_mpi_runtime_totals(yoke_mpi_runtime *runtime, yoke_mpi_totals *out_totals) {
   if (!runtime)
     return YK_NULL_HANDLE("the runtime");
-  const yk_progress *progress = &runtime->progress;
+  const yk_progress_thread *progress = &runtime->progress;
   yoke_mpi_totals totals = {.messages_sent = progress->messages[true],
                             .bytes_sent = progress->bytes[true],
                             .messages_received = progress->messages[false],

@@ -29,7 +29,7 @@ struct yoke_mpi_runtime {
   _Atomic uint64_t epoch; // What other ranks were sent in an earlier one does not count.
 
   // Three communicators, since each is in its own order: messages, calls and the ends of runs.
-  yk_progress progress;
+  yk_progress_thread progress;
   yk_group calls, completions;
   yk_workers finisher, callbacks;
 

@@ -39,7 +39,7 @@ typedef struct stack_launch {
 } stack_launch;
 
 static void widen(extent *reach, size_t offset, size_t size) {
-  *reach = (extent){SPARSE_MIN(reach->start, offset), SPARSE_MAX(reach->end, offset + size)};
+  *reach = (extent){YK_MIN(reach->start, offset), YK_MAX(reach->end, offset + size)};
 }
 
 // Launches name whole windows, so that they find each other's copies on a device.
@@ -48,7 +48,7 @@ static extent argument_for(const yk_operand *operand, extent reach) {
     return reach;
   const size_t start = reach.start - reach.start % operand->stride;
   return (extent){start,
-                  SPARSE_MIN(start + operand->stride - 1 + operand->largest_block, operand->size)};
+                  YK_MIN(start + operand->stride - 1 + operand->largest_block, operand->size)};
 }
 
 // The products from `first` on that have its key, as far as one table holds them.
@@ -57,12 +57,12 @@ static stack_launch launch_from(const yk_sparse_batch *batch, const yk_product *
   stack_launch next = {first, first, .a.start = SIZE_MAX, .b.start = SIZE_MAX};
   do {
     const yk_product *product = next.end++;
-    const yk_target *target = &batch->targets[product->target];
+    const yk_target *target = &batch->targets.items[product->target];
     next.runs += product == first || product->target != product[-1].target;
     next.words = RUN_WORDS * next.runs + PRODUCT_WORDS * (size_t)(next.end - first);
-    widen(&next.a, product->a, SPARSE_MAX((size_t)target->m * product->k, 1));
-    widen(&next.b, product->b, SPARSE_MAX((size_t)target->n * product->k, 1));
-    next.work += 2.0 * target->m * target->n * SPARSE_MAX(product->k, 1);
+    widen(&next.a, product->a, YK_MAX((size_t)target->m * product->k, 1));
+    widen(&next.b, product->b, YK_MAX((size_t)target->n * product->k, 1));
+    next.work += 2.0 * target->m * target->n * YK_MAX(product->k, 1);
   } while (next.end < last && next.end->key == first->key &&
            (next.words + RUN_WORDS + PRODUCT_WORDS) * sizeof(uint32_t) <= batch->limit);
   next.a = argument_for(&batch->a, next.a);
@@ -79,8 +79,8 @@ static void write_table(yk_sparse_batch *batch, const stack_launch *own, uint32_
   uint32_t *next_run = table, place = (uint32_t)(RUN_WORDS * own->runs);
   for (const yk_product *product = own->first; product < own->end; product++) {
     if (product == own->first || product->target != product[-1].target) {
-      yk_target *target = &batch->targets[product->target];
-      next_run[0] = (uint32_t)(target->offset - batch->targets[0].offset);
+      yk_target *target = &batch->targets.items[product->target];
+      next_run[0] = (uint32_t)(target->offset - batch->targets.items[0].offset);
       next_run[1] = target->m | target->n << 8 | !target->is_scaled << 16;
       next_run[2] = place;
       next_run += RUN_WORDS;
@@ -102,10 +102,10 @@ static yoke_arg part_of(const yk_sparse_batch *batch, yoke_buffer *buffer, exten
 }
 
 static yoke_status add_node(const yk_sparse_batch *batch, const stack_launch *own, yoke_arg table) {
-  const yk_target *last = &batch->targets[batch->target_count - 1];
-  const extent panel = {batch->targets[0].offset, last->offset + (size_t)last->m * last->n};
+  const yk_target *last = &batch->targets.items[batch->targets.count - 1];
+  const extent panel = {batch->targets.items[0].offset, last->offset + (size_t)last->m * last->n};
   const bool overwrites =
-      batch->beta == 0 && own->first == batch->products.items && own->runs == batch->target_count;
+      batch->beta == 0 && own->first == batch->products.items && own->runs == batch->targets.count;
   const bool is_double = batch->precision == YOKE_F64;
   const float alpha = (float)batch->alpha, beta = (float)batch->beta;
   const yoke_arg args[] = {
@@ -160,8 +160,8 @@ static yoke_status launch_panel(yk_sparse_batch *batch) {
 static void choose_stride(yk_operand *operand, size_t limit) {
   if (operand->size <= limit)
     return;
-  const size_t fitting = limit - SPARSE_MIN(limit, operand->largest_block) + 1;
-  operand->stride = SPARSE_MAX(fitting, (operand->size >> WINDOW_BITS) + 1);
+  const size_t fitting = limit - YK_MIN(limit, operand->largest_block) + 1;
+  operand->stride = YK_MAX(fitting, (operand->size >> WINDOW_BITS) + 1);
 }
 
 // Only the fastest kind of device counts: a slower one adds too little to cut the work finer for.
@@ -177,8 +177,8 @@ yoke_status yk_sparse_batch_start(yk_sparse_batch *batch, double work) {
       fastest_count = 0;
     fastest = method;
     const yoke_device_info *info = &sparse->devices[i];
-    const size_t own = SPARSE_MIN(info->allocation_bytes, info->memory_bytes / 4);
-    batch->limit = SPARSE_MIN(own, fastest_count ? batch->limit : LONGEST_ARGUMENT);
+    const size_t own = YK_MIN(info->allocation_bytes, info->memory_bytes / 4);
+    batch->limit = YK_MIN(own, fastest_count ? batch->limit : LONGEST_ARGUMENT);
     fastest_count++;
   }
   if (fastest_count == 0)
@@ -193,31 +193,19 @@ yoke_status yk_sparse_batch_start(yk_sparse_batch *batch, double work) {
 }
 
 static yoke_status close_panel(yk_sparse_batch *batch) {
-  if (batch->target_count == 0)
+  if (batch->targets.count == 0)
     return YOKE_OK;
   yk_products_sort(&batch->products);
   const yoke_status status = launch_panel(batch);
-  batch->products.count = batch->target_count = 0;
+  batch->products.count = batch->targets.count = 0;
   batch->work = 0;
   return status;
 }
 
 static bool has_room(const yk_sparse_batch *batch, yk_target target) {
-  const size_t span = target.offset + (size_t)target.m * target.n - batch->targets[0].offset;
+  const size_t span = target.offset + (size_t)target.m * target.n - batch->targets.items[0].offset;
   return batch->work < batch->panel_work && batch->products.count < PANEL_PRODUCTS &&
          span * yk_element_bytes(batch->precision) <= batch->limit;
-}
-
-static yoke_status reserve_target(yk_sparse_batch *batch) {
-  if (batch->target_count < batch->target_capacity)
-    return YOKE_OK;
-  const size_t capacity = 2 * batch->target_capacity + 64;
-  yk_target *targets = reallocarray(batch->targets, capacity, sizeof *targets);
-  if (!targets)
-    return YK_OUT_OF_MEMORY();
-  batch->targets = targets;
-  batch->target_capacity = capacity;
-  return YOKE_OK;
 }
 
 static uint64_t window_of(const yk_operand *operand, size_t offset) {
@@ -234,27 +222,25 @@ static uint64_t key_of(const yk_sparse_batch *batch, const yk_product *product, 
 
 yoke_status yk_sparse_batch_add(yk_sparse_batch *batch, yk_target target,
                                 const yk_product *products, size_t count) {
-  if (batch->target_count > 0 && !has_room(batch, target))
+  if (batch->targets.count > 0 && !has_room(batch, target))
     YK_TRY(close_panel(batch));
-  YK_TRY(reserve_target(batch));
   YK_TRY(yk_products_reserve(&batch->products, count));
   size_t depth = 0;
   for (size_t i = 0; i < count; i++) {
     yk_product *added = &batch->products.items[batch->products.count++];
     *added = products[i];
     added->key = key_of(batch, added, (uint32_t)i);
-    added->target = (uint32_t)batch->target_count;
+    added->target = (uint32_t)batch->targets.count;
     depth += added->k;
   }
-  batch->targets[batch->target_count++] = target;
   batch->work += 2.0 * target.m * target.n * (double)depth;
-  return YOKE_OK;
+  return YK_PUSH(batch->targets, target) ? YOKE_OK : YK_OUT_OF_MEMORY();
 }
 
 yoke_status yk_sparse_batch_finish(yk_sparse_batch *batch, yoke_status status) {
   if (status == YOKE_OK)
     status = close_panel(batch);
   yk_products_free(&batch->products);
-  free(batch->targets);
+  free(batch->targets.items);
   return status;
 }

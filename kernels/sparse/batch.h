@@ -42,8 +42,7 @@ typedef struct yk_sparse_batch {
 
   // The open panel.
   yk_products products;
-  yk_target *targets;
-  size_t target_count, target_capacity;
+  YK_ARRAY(yk_target) targets;
   double work;
 } yk_sparse_batch;
 

@@ -2,6 +2,7 @@
 #ifndef YK_KERNELS_SPARSE_HANDLE_H
 #define YK_KERNELS_SPARSE_HANDLE_H
 
+#include "base/array.h"
 #include "base/checks.h"
 
 #include <stdatomic.h>
@@ -9,8 +10,6 @@
 #include <uv.h>
 #include <yoke_sparse.h>
 
-#define SPARSE_MIN(a, b) ((a) < (b) ? (a) : (b))
-#define SPARSE_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define SPARSE_PIECES(size, piece) (((size) + (piece)-1) / (piece))
 
 #define SPARSE_INVALID(...) YK_FAIL(YOKE_ERROR_INVALID, __VA_ARGS__)

@@ -86,10 +86,10 @@ yoke_status yk_sparse_matrix_create(yoke_sparse *sparse, const yoke_sparse_patte
       const size_t size =
           (size_t)pattern->row_sizes[row] * pattern->column_sizes[pattern->columns[block]];
       matrix->offsets[block + 1] = matrix->offsets[block] + size;
-      matrix->largest_block = SPARSE_MAX(matrix->largest_block, size);
+      matrix->largest_block = YK_MAX(matrix->largest_block, size);
     }
   }
-  const size_t elements = SPARSE_MAX(matrix->offsets[matrix->block_count], 1);
+  const size_t elements = YK_MAX(matrix->offsets[matrix->block_count], 1);
   const yoke_buffer_options options = {.struct_size = sizeof options, .name = "sparse matrix"};
   const yoke_status status = yoke_buffer_create(
       sparse->runtime, elements * yk_element_bytes(pattern->precision), &options, &matrix->buffer);
@@ -157,7 +157,7 @@ static double norm_of(const void *values, yoke_precision precision, size_t start
   for (size_t i = start; i < end; i++) {
     const double size = fabs(value_at(values, precision, i));
     squares += size * size;
-    largest = SPARSE_MAX(size, largest);
+    largest = YK_MAX(size, largest);
   }
   if (largest == 0 || isnormal(squares * DBL_EPSILON))
     return sqrt(squares);

@@ -107,7 +107,7 @@ static yoke_status choose_kernels(multiplier *self) {
 static uint8_t kernel_for(const multiplier *self, yk_stack_shape shape) {
   uint8_t index = self->exact_kernels[shape.m][shape.n][shape.k];
   if (index == 0)
-    while (GENERAL_SIZES[index] < SPARSE_MAX(shape.m, shape.n))
+    while (GENERAL_SIZES[index] < YK_MAX(shape.m, shape.n))
       index++;
   return index;
 }

@@ -10,7 +10,7 @@ enum {
 yoke_status yk_products_reserve(yk_products *list, size_t added) {
   if (list->count + added <= list->capacity)
     return YOKE_OK;
-  const size_t capacity = SPARSE_MAX(list->count + added, 2 * list->capacity);
+  const size_t capacity = YK_MAX(list->count + added, 2 * list->capacity);
   yk_product *items = reallocarray(list->items, capacity, sizeof *items);
   if (!items)
     return YK_OUT_OF_MEMORY();

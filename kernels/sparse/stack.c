@@ -11,7 +11,7 @@ static yoke_status read_stack(const yoke_stack *given, yoke_stack *stack) {
   if (stack->c == stack->a || stack->c == stack->b)
     return SPARSE_INVALID("C's buffer is also an operand's");
   YK_TRY(yk_sparse_check_precision(stack->precision));
-  if (SPARSE_MAX(stack->m - 1, SPARSE_MAX(stack->n - 1, stack->k - 1)) >= YOKE_MAX_BLOCK_SIZE)
+  if (YK_MAX(stack->m - 1, YK_MAX(stack->n - 1, stack->k - 1)) >= YOKE_MAX_BLOCK_SIZE)
     return SPARSE_INVALID("m, n and k are %u, %u and %u, and each must be from 1 to %d", stack->m,
                           stack->n, stack->k, YOKE_MAX_BLOCK_SIZE);
   if (stack->count > YOKE_MAX_PRODUCTS)

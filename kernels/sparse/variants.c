@@ -58,7 +58,7 @@ static void add_cpu_variant(stack_variants *list, const yoke_device_info *info) 
   while (lanes > 2 && lanes > usual_rows)
     lanes /= 2;
   const int vectors = even_piece(SPARSE_PIECES(list->m, lanes), has_32_registers ? 4 : 3);
-  const int columns = even_piece(list->n, SPARSE_MIN((has_32_registers ? 24 : 12) / vectors, 8));
+  const int columns = even_piece(list->n, YK_MIN((has_32_registers ? 24 : 12) / vectors, 8));
   // The version is named for the reason given in kernels/kernel_set.c.
   add_variant(list, yk_sparse_cpu_source, 1,
               "-cl-std=CL1.2 -DLANES=%d -DPATCH_VECTORS=%d -DPATCH_COLUMNS=%d", lanes, vectors,
@@ -88,9 +88,9 @@ static void add_tensor_variant(stack_variants *list, bool pairs) {
 // It takes three eighths of local memory at most: padding adds some, and rusticl counts it twice.
 static int slab_depth(const stack_variants *list, const yoke_device_info *info, int items) {
   const int most_for_item = 34, deepest = list->kernel->shape.is_exact ? 32 : GENERAL_DEPTH;
-  const int room = (int)SPARSE_MIN(info->local_memory_bytes, 64 << 10) * 3 / 8;
-  const int elements = SPARSE_MIN(most_for_item * items, room / list->element_bytes);
-  return even_piece(list->k, SPARSE_MAX(SPARSE_MIN(elements / (list->m + list->n), deepest), 1));
+  const int room = (int)YK_MIN(info->local_memory_bytes, 64 << 10) * 3 / 8;
+  const int elements = YK_MIN(most_for_item * items, room / list->element_bytes);
+  return even_piece(list->k, YK_MAX(YK_MIN(elements / (list->m + list->n), deepest), 1));
 }
 
 // The smallest work-group whose sums fit in 50 registers for each work-item.
