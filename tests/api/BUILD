@@ -28,6 +28,7 @@ yoke_embed(
         "//kernels",
         "//kernels/sparse",
         "//tests/support",
+        "//tests/support:spinning",
     ],
 ) for name, timing, tags in [
     ("api_test", "sampled", ["asan"]),

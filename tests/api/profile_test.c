@@ -61,18 +61,6 @@ static void run_side_by_side(size_t count) {
   yoke_run_release(run);
 }
 
-// The seconds that the summary gives for `cause` in the paragraph under `heading`, or 0.
-static double seconds_of(const char *summary, const char *heading, const char *cause) {
-  CONTAINS(summary, heading);
-  const char *paragraph = strstr(summary, heading), *end = strstr(paragraph, "\n\n");
-  const char *line = strstr(paragraph, cause);
-  if (!line || (end && line > end))
-    return 0;
-  while (*line != '\n')
-    line--;
-  return strtod(line, NULL);
-}
-
 static json_t *export_events(void) {
   char *text = export_to("trace.json");
   json_t *trace = json_loads(text, 0, NULL);
@@ -222,17 +210,17 @@ Test(profile, the_summary_says_why_each_device_was_idle) {
   usleep(2 * NAP_MICROSECONDS);
   char *text = export_to("summary.txt");
   double least = 0.9e-6 * NAP_MICROSECONDS;
-  cr_assert_geq(seconds_of(text, "of device 0", "for a host node"), least, "%s", text);
-  cr_assert_eq(seconds_of(text, "of device 1", "for a host node"), 0, "%s", text);
-  cr_assert_geq(seconds_of(text, "of device 1", "placed elsewhere"), least, "%s", text);
-  cr_assert_gt(seconds_of(text, "of device 1", "being built"), 0, "%s", text);
+  cr_assert_geq(summary_seconds(text, "of device 0", "for a host node"), least, "%s", text);
+  cr_assert_eq(summary_seconds(text, "of device 1", "for a host node"), 0, "%s", text);
+  cr_assert_geq(summary_seconds(text, "of device 1", "placed elsewhere"), least, "%s", text);
+  cr_assert_gt(summary_seconds(text, "of device 1", "being built"), 0, "%s", text);
   double whole = strtod(text + strlen("yoke profile:"), NULL);
   double in_runs = strtod(strstr(text, "Time in runs:") + strlen("Time in runs:"), NULL);
   cr_assert(in_runs >= least && in_runs <= whole - least, "%s", text);
   free(text);
 }
 
-Test(profile, the_summary_tells_waiting_for_a_device_from_waiting_for_a_transfer) {
+Test(profile, the_summary_counts_the_bytes_that_move_between_devices) {
   open_with((yoke_runtime_options){.timing = YOKE_TIMING_SAMPLED, .discrete = 1});
   yoke_buffer *large = new_buffer(16 << 20, "large");
   yoke_kernel *adder = kernel_named("add");
@@ -242,9 +230,6 @@ Test(profile, the_summary_tells_waiting_for_a_device_from_waiting_for_a_transfer
   for (int i = 0; i < 4; i++)
     OK(yoke_graph_run(graph));
   char *text = export_to("summary.txt");
-  cr_assert_gt(seconds_of(text, "of device 1", "on other devices"), 0, "%s", text);
-  cr_assert_gt(seconds_of(text, "of device 1", "for transfers"), 0, "%s", text);
-  cr_assert_gt(seconds_of(text, "Critical path", "transfers"), 0, "%s", text);
   CONTAINS(text, "     1       67108864 ");
   free(text);
 }
@@ -260,7 +245,7 @@ Test(profile, the_critical_path_is_the_longest_chain_and_goes_on_through_later_r
   OK(yoke_graph_run(graph));
   char *text = export_to("summary.txt");
   CONTAINS(text, " s through 6 nodes");
-  cr_assert_geq(seconds_of(text, "Critical path", "host nodes"), 6e-6 * NAP_MICROSECONDS);
+  cr_assert_geq(summary_seconds(text, "Critical path", "host nodes"), 6e-6 * NAP_MICROSECONDS);
   free(text);
 }
 

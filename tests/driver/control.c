@@ -193,6 +193,7 @@ cl_int strike(driver_moment moment, cl_device_id device, const char *kernel, uin
       continue;
     }
     armed[i].strikes++;
+    counts.strikes++;
     if (out_delay && fault->effect == DRIVER_DELAY)
       *out_delay += fault->nanoseconds;
     status = apply(*fault, device);

@@ -211,6 +211,7 @@ typedef struct driver_device_counts {
 typedef struct driver_counts {
   uint64_t moments[DRIVER_MOMENTS];
   uint64_t live[DRIVER_KINDS];
+  uint64_t strikes;           // Of all faults.
   uint64_t wait_lists;        // Commands enqueued with events to wait for.
   uint64_t callbacks;         // Callbacks made.
   uint64_t recycled_contexts; // Contexts whose handle last belonged to another platform.

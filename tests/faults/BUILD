@@ -28,37 +28,45 @@ yoke_library(
     tags = tags,
     deps = [":rig"],
 ) for suite, tags in {
-    "call_sweep": [],
     "capacity": ["asan"],
     "clock": [],
     "drift": [],
     "drivers": ["asan"],
     "endurance": [],
     "extension": [],
-    "failure": [],
+    "failure": ["asan"],
     "lifetime": ["asan"],
     "limits": [],
     "loss": ["asan"],
-    "loss_sweep": [],
     "process": [],
-    "recovery": [],
+    "recovery": ["asan", "sweep"],
     "refusal": ["asan"],
     "signal": [],
     "stealing": ["asan"],
+    "summary": [],
     "vendors": ["asan"],
 }.items()]
 
+SWEEP = ["asan", "seeded", "sweep"]
+
 # Room for three arrays, so that faults also strike while devices evict.
+EVICTING = {"YOKE_MEMORY": "3K"}
+
 [yoke_test(
-    name = suite + "_evicting_test",
-    srcs = [suite + "_test.c"],
-    env = {"YOKE_MEMORY": "3K"},
-    tags = tags,
+    name = name,
+    srcs = ["call_sweep_test.c", "verdicts.c", "verdicts.h"],
+    env = env,
+    tags = SWEEP,
     deps = [":rig"],
-) for suite, tags in {
-    "call_sweep": ["long"],
-    "loss_sweep": [],
-}.items()]
+) for name, env in [("call_sweep_test", {}), ("call_sweep_evicting_test", EVICTING)]]
+
+[yoke_test(
+    name = name,
+    srcs = ["loss_sweep_test.c"],
+    env = env,
+    tags = SWEEP,
+    deps = [":rig", "//tests/support:spinning"],
+) for name, env in [("loss_sweep_test", {}), ("loss_sweep_evicting_test", EVICTING)]]
 
 yoke_test(
     name = "allocation_sweep_test",
@@ -80,6 +88,7 @@ yoke_test(
         "strndup",
         "uv_thread_create",
     ]],
+    tags = SWEEP,
     deps = [":rig"],
 )
 

@@ -12,8 +12,9 @@ static void set_up(void) {
 
 TestSuite(allocation_sweep, .init = set_up);
 
-// Fails `length` allocations in a row, from every `stride`th.
-static void sweep(scenario played, uint64_t length, uint64_t stride) {
+// Fails `length` allocations in a row, from every `brief`th in a short sweep.
+static void sweep(scenario played, uint64_t length, uint64_t brief) {
+  played.seed += seed_offset();
   played.nodes = 12;
   played.options.policy = played.options.policy ? played.options.policy : YOKE_POLICY_ROUND_ROBIN;
   scenario_label("no fault");
@@ -26,7 +27,9 @@ static void sweep(scenario played, uint64_t length, uint64_t stride) {
   const size_t live = allocator_live(), threads = count_entries("/proc/self/task"),
                descriptors = count_entries("/proc/self/fd");
   size_t tried = 0, errors = 0;
-  for (uint64_t first = 0; first < faultless; first += stride) {
+  for (uint64_t step = 0; step < faultless; step += sweep_stride(brief)) {
+    // The seed chooses the sample, and where a long sweep starts, since one may be cut short.
+    const uint64_t first = (step + seed_offset()) % faultless;
     scenario_label("allocation %lu of %lu", first, faultless);
     allocator_fail(first, first + length);
     outcome result = scenario_play(&played);
@@ -42,11 +45,11 @@ static void sweep(scenario played, uint64_t length, uint64_t stride) {
 }
 
 Test(allocation_sweep, each_allocation_fails_in_turn) {
-  sweep((scenario){.seed = 1, .options.cache_path = "off"}, 1, sweep_stride(7));
+  sweep((scenario){.seed = 1, .options.cache_path = "off"}, 1, 7);
 }
 
 Test(allocation_sweep, memory_runs_out_for_good) {
-  sweep((scenario){.seed = 2, .options.cache_path = "off"}, UINT32_MAX, sweep_stride(37));
+  sweep((scenario){.seed = 2, .options.cache_path = "off"}, UINT32_MAX, 37);
 }
 
 Test(allocation_sweep, with_a_cache_a_trace_sub_devices_and_recoverable_runs) {
@@ -60,6 +63,6 @@ Test(allocation_sweep, with_a_cache_a_trace_sub_devices_and_recoverable_runs) {
                                .cache_path = folder.folder,
                                .profile_path = trace},
                    .recoverable = true},
-        1, sweep_stride(37));
+        1, 37);
   reports_close(&folder);
 }

@@ -1,14 +1,16 @@
 // Recoverable runs of random graphs, each with a device lost at a seeded moment.
 #include "tests/faults/scenario.h"
+#include "tests/support/spinning.h"
 
 #include <stdio.h>
 
 Test(loss_sweep, seeded_losses_all_give_the_right_bytes, .init = install_three_devices) {
   const size_t wanted = is_long_run() ? 1000 : 100;
   size_t losses = 0;
-  uint64_t seed = 0;
+  const uint64_t first = seed_offset();
+  uint64_t seed = first;
   for (; losses < wanted; seed++) {
-    cr_assert_lt(seed, 4 * wanted, "only %zu of the losses struck", losses);
+    cr_assert_lt(seed - first, 4 * wanted, "only %zu of the losses struck", losses);
     uint64_t random = ~seed;
     driver_fault loss = {.effect = DRIVER_LOSE, .devices = 1U << random_below(&random, DEVICES)};
     loss.moment = random_below(&random, 2) ? DRIVER_ANY_COMMAND : DRIVER_ANY_CALL;
@@ -24,11 +26,14 @@ Test(loss_sweep, seeded_losses_all_give_the_right_bytes, .init = install_three_d
                     .cache_path = "off"},
         .recoverable = true,
         .fault_once_open = &loss};
+    const bool spins = seed % 7 < 2;
+    spinning_force(spins);
     driver_reset();
     scenario_label("seed %lu", seed);
     outcome result = scenario_play(&played);
     cr_assert_eq(result.status, YOKE_OK, "seed %lu: %s", seed, result.message);
+    cr_assert_eq(spinning_device_count() > 0, spins, "seed %lu", seed);
     losses += driver_strikes(0);
   }
-  printf("%zu losses in %lu seeds, all right\n", losses, seed);
+  printf("%zu losses in %lu seeds, all right\n", losses, seed - first);
 }

@@ -23,7 +23,6 @@ Test(recovery, survives_a_device_that_is_stuck_in_any_call_of_a_run) {
                                         DRIVER_clReleaseEvent,
                                         DRIVER_clReleaseMemObject,
                                         DRIVER_clReleaseCommandQueue,
-
                                         DRIVER_clReleaseContext};
   scenario played = {.nodes = 40,
                      .options = {.policy = YOKE_POLICY_ROUND_ROBIN, .cache_path = "off"},

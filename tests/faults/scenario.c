@@ -213,6 +213,7 @@ static yoke_status record(play *self, step *added) {
 // Goes on after a failure, as an application with one error check does.
 static void build(play *self) {
   note(self, yoke_runtime_create(&self->played->options, &self->runtime));
+  self->result.strikes_opening = driver_count().strikes;
   if (self->played->fault_once_open)
     driver_arm(*self->played->fault_once_open);
   note(self, yoke_kernel_create(self->runtime, kernel_source, "tile", NULL, &self->tile));
@@ -275,6 +276,21 @@ static void read_back_and_release(play *self) {
   }
 }
 
+static void inspect_devices(play *self) {
+  outcome *result = &self->result;
+  result->strikes_running = driver_count().strikes;
+  if (!self->runtime)
+    return;
+  result->device_count = yoke_runtime_device_count(self->runtime);
+  for (size_t i = 0; i < result->device_count; i++) {
+    yoke_device_info info = {0};
+    OK(yoke_runtime_device(self->runtime, i, &info));
+    result->lost_count += info.lost != 0;
+  }
+  const char *reason = yoke_runtime_skipped(self->runtime, 0);
+  snprintf(result->skipped, sizeof result->skipped, "%s", reason ? reason : "");
+}
+
 outcome scenario_play(const scenario *played) {
   cr_assert_leq(played->nodes, MAX_STEPS);
   play self = {.played = played};
@@ -286,6 +302,7 @@ outcome scenario_play(const scenario *played) {
   yoke_profile *profile;
   note(&self, yoke_runtime_profile(self.runtime, &profile));
   yoke_profile_release(profile);
+  inspect_devices(&self);
   yoke_runtime_release(self.runtime);
   yoke_kernel_release(self.tile);
   yoke_kernel_release(self.mix);

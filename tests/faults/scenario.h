@@ -16,6 +16,10 @@ typedef struct scenario {
 typedef struct outcome {
   yoke_status status; // Of the first call that failed.
   char message[512];
+  size_t device_count, lost_count; // When the last result had been read.
+  char skipped[512];               // The first reason that yoke_runtime_skipped gives.
+  // The faults that had struck when the runtime was created, and when the last result was read.
+  uint64_t strikes_opening, strikes_running;
 } outcome;
 
 // Fails the test on a wrong byte, an error with no message, a host function called twice, a hang,

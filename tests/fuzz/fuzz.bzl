@@ -62,4 +62,5 @@ def yoke_fuzz_test(name, srcs, seeds, runs, deps = [], dictionary = None):
                ["-dict=$(rootpath %s)" % each for each in words] +
                ["$(rootpaths %s)" % seed for seed in seeds],
         data = [fuzzer] + words + seeds,
+        tags = ["seeded"],
     )

@@ -2,6 +2,8 @@
 #include "tests/kernels/fixture.h"
 
 #include <criterion/criterion.h>
+#include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 
 static void check_arrays(yoke_runtime_options options) {
@@ -43,6 +45,74 @@ Test(arrays, may_be_parts_of_one_array) {
                                  all + 2, 4, all + 2, 4, 0, all, 4));
   const double expected[] = {10, 14, 1, 2, 14, 20, 3, 4};
   cr_expect_arr_eq(all, expected, sizeof all);
+  fixture_close(&self);
+}
+
+enum {
+  SIDE = 8,
+  CALLS = 40
+};
+
+// It adds `factor` times the square at `a` to the one at `c`, CALLS times. Both are in a matrix of
+// twice their height.
+typedef struct adder {
+  yoke_blas *blas;
+  const double *a;
+  double *c;
+  double factor;
+  pthread_barrier_t *start;
+  char error[512];
+} adder;
+
+static void *add_repeatedly(void *argument) {
+  adder *self = argument;
+  double identity[SIDE * SIDE] = {0};
+  for (size_t i = 0; i < SIDE; i++)
+    identity[i * SIDE + i] = 1;
+  for (int i = 0; i < CALLS; i++) {
+    pthread_barrier_wait(self->start);
+    if (yoke_blas_array_gemm(self->blas, YOKE_F64, YOKE_NO_TRANSPOSE, YOKE_NO_TRANSPOSE, SIDE, SIDE,
+                             SIDE, self->factor, self->a, 2 * (size_t)SIDE, identity, SIDE, 1,
+                             self->c, 2 * (size_t)SIDE) != YOKE_OK)
+      snprintf(self->error, sizeof self->error, "%s", yoke_last_error());
+  }
+  return NULL;
+}
+
+static void add_on_two_threads(yoke_blas *blas, const double *first_a, double *first_c,
+                               const double *second_a, double *second_c) {
+  pthread_barrier_t start;
+  pthread_barrier_init(&start, NULL, 2);
+  adder first = {blas, first_a, first_c, 1, &start, ""},
+        second = {blas, second_a, second_c, 2, &start, ""};
+  pthread_t thread;
+  cr_assert_eq(pthread_create(&thread, NULL, add_repeatedly, &first), 0);
+  add_repeatedly(&second);
+  pthread_join(thread, NULL);
+  pthread_barrier_destroy(&start);
+  cr_assert(!*first.error && !*second.error, "%s%s", first.error, second.error);
+}
+
+// Each element is its own index, times the factor for its half of the rows.
+static void expect_multiples(const double *matrix, double top, double bottom) {
+  for (size_t i = 0; i < 2 * (size_t)SIDE * SIDE; i++)
+    cr_assert_eq(matrix[i], (double)i * (i / SIDE % 2 ? bottom : top), "element %zu is %g", i,
+                 matrix[i]);
+}
+
+Test(arrays, may_overlap_those_of_another_thread) {
+  fixture self = open_discrete();
+  double x[2 * SIDE * SIDE], y[2 * SIDE * SIDE] = {0}, z[2 * SIDE * SIDE] = {0};
+  for (size_t i = 0; i < sizeof x / sizeof *x; i++)
+    x[i] = (double)i;
+  add_on_two_threads(self.blas, x, y, x + SIDE, y + SIDE); // The results' columns interleave.
+  expect_multiples(y, CALLS, 2 * CALLS);
+  add_on_two_threads(self.blas, x, y, x, y); // The result is the same.
+  expect_multiples(y, 4 * CALLS, 2 * CALLS);
+  add_on_two_threads(self.blas, x, y, y + SIDE, z + SIDE); // An input lies within a result's span.
+  expect_multiples(y, 5 * CALLS, 2 * CALLS);
+  expect_multiples(z, 0, 4 * CALLS * CALLS);
+  expect_multiples(x, 1, 1);
   fixture_close(&self);
 }
 

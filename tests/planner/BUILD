@@ -20,8 +20,8 @@ yoke_test(
     ],
     # memory_test.c makes allocations fail.
     linkopts = ["-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free"],
-    tags = ["asan"],
-    deps = [":fixtures"],
+    tags = ["asan", "seeded"],
+    deps = [":fixtures", "//tests/support:seed"],
 )
 
 yoke_test(

@@ -1,5 +1,6 @@
 // What holds for every problem.
 #include "tests/planner/fixtures.h"
+#include "tests/support/seed.h"
 
 #include <string.h>
 
@@ -15,7 +16,7 @@ enum {
 };
 
 Test(property, plans_keep_the_rules_and_repeat_exactly) {
-  for (unsigned seed = 0; seed < seed_count(400); seed++) {
+  for (unsigned seed = seed_offset(); seed < seed_offset() + seed_count(400); seed++) {
     plan_problem owner = random_problem(seed);
     size_t count = owner.problem.task_count;
     yk_schedule first = checked_plan(&owner, policies[seed % POLICY_COUNT]);
@@ -31,7 +32,7 @@ Test(property, plans_keep_the_rules_and_repeat_exactly) {
 }
 
 Test(property, a_budget_never_lengthens_a_plan) {
-  for (unsigned seed = 0; seed < seed_count(100); seed++) {
+  for (unsigned seed = seed_offset(); seed < seed_offset() + seed_count(100); seed++) {
     plan_problem owner = random_problem(seed);
     yk_schedule quick = checked_plan(&owner, (yk_planner_options){0});
     yk_schedule improved = checked_plan(&owner, policies[2]);
@@ -65,7 +66,7 @@ Test(property, no_memory_overflows_while_another_has_room) {
   double new_bytes[600];
   for (size_t task = 0; task < sizeof new_bytes / sizeof *new_bytes; task++)
     new_bytes[task] = (double)(task % 3);
-  for (unsigned seed = 0; seed < seed_count(200); seed++) {
+  for (unsigned seed = seed_offset(); seed < seed_offset() + seed_count(200); seed++) {
     plan_problem owner = random_problem(seed);
     uint32_t devices = owner.problem.device_count;
     double capacity = seed % 30;
@@ -83,7 +84,7 @@ Test(property, no_memory_overflows_while_another_has_room) {
 }
 
 Test(property, a_graph_that_fits_nowhere_is_planned_all_the_same) {
-  for (unsigned seed = 0; seed < seed_count(60); seed++) {
+  for (unsigned seed = seed_offset(); seed < seed_offset() + seed_count(60); seed++) {
     plan_problem owner = random_problem(seed);
     for (uint32_t device = 0; device < owner.problem.device_count; device++)
       owner.devices[device].capacity = 3;

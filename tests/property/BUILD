@@ -41,8 +41,8 @@ yoke_library(
 [yoke_test(
     name = name,
     srcs = [name + ".c"],
-    tags = ["asan"],
-    deps = [":cases"],
+    tags = ["asan", "seeded"],
+    deps = [":cases", "//tests/support:spinning"],
 ) for name in [
     "property_test",
     "split_property_test",
@@ -63,9 +63,10 @@ yoke_library(
 yoke_program_test(
     name = "threads_test",
     srcs = ["threads_test.c"],
-    tags = ["tsan"],
+    tags = ["seeded", "tsan"],
     deps = [
         ":scenario",
         "//tests/support:sanitizers",
+        "//tests/support:seed",
     ],
 )

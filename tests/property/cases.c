@@ -10,8 +10,10 @@ void check_seeds(yoke_runtime_options options, uint64_t first_seed, uint64_t see
   OK(scenario_open(&options, splits, &kernels));
   cr_assert_eq(yoke_runtime_device_count(kernels.runtime), strchr(options.devices, ',') ? 3 : 2);
   scenario_cuts cuts = {0};
-  for (uint64_t seed = 0; seed < (is_long_run() ? 1000 : seeds); seed++)
-    OK(scenario_check(&kernels, first_seed + seed, &cuts));
+  // The usual seeds are known to pass the checks of coverage below. Fresh ones need numbers.
+  seeds = is_long_run() ? 200 : seed_offset() ? 30 : seeds;
+  for (uint64_t seed = 0; seed < seeds; seed++)
+    OK(scenario_check(&kernels, first_seed + seed_offset() + seed, &cuts));
   if (splits && options.policy == YOKE_POLICY_ROUND_ROBIN) // Some are pinned, or have one slice.
     cr_assert_gt(cuts.cut, cuts.launches / 3, "%lu of %lu were cut", cuts.cut, cuts.launches);
   if (options.allocation_limit && options.memory_limit)

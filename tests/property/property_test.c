@@ -1,4 +1,5 @@
 #include "tests/property/cases.h"
+#include "tests/support/spinning.h"
 
 #define CASE(name, first_seed, ...)                                                                \
   Test(one_rule, name) {                                                                           \
@@ -16,3 +17,10 @@ CASE(paranoid, 60000, .quirks = YOKE_QUIRKS_PARANOID, .device_timeout = 600)
 CASE(small_allocations, 70000, .policy = YOKE_POLICY_ROUND_ROBIN, .allocation_limit = 280000)
 // Room for any one node, and seldom for all the buffers.
 CASE(eviction, 80000, .policy = YOKE_POLICY_ROUND_ROBIN, .memory_limit = 12200)
+
+Test(one_rule, spinning) {
+  spinning_force(true);
+  check_seeds((yoke_runtime_options){.policy = YOKE_POLICY_ROUND_ROBIN, .discrete = 1}, 160000, 25,
+              false);
+  cr_assert_gt(spinning_device_count(), 0);
+}

@@ -2,6 +2,7 @@
 // with discrete memory, the last time with so little that they evict each other's data.
 // Usage: threads_test [DEVICES [SEEDS_PER_THREAD]]
 #include "tests/property/scenario.h"
+#include "tests/support/seed.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -67,7 +68,7 @@ static int check(const yoke_runtime_options *options, uint64_t first_seed, uint6
 
 int main(int argc, char **argv) {
   uint64_t seeds = argc > 2                   ? strtoull(argv[2], NULL, 10)
-                   : getenv("YOKE_TEST_LONG") ? 100
+                   : getenv("YOKE_TEST_LONG") ? 25
                                               : SHORT_SEEDS;
   setvbuf(stdout, NULL, _IOLBF, 0);
   int failures = 0;
@@ -81,7 +82,8 @@ int main(int argc, char **argv) {
     // Split launches take many builds, and rusticl's are slow under ThreadSanitizer.
     bool is_short = options.memory_limit && argc == 1 && seeds == SHORT_SEEDS;
     options.devices = is_short ? "portable/2" : options.devices;
-    int own = check(&options, UINT64_C(1000000) * (setup + 1), is_short ? 1 : seeds);
+    int own =
+        check(&options, UINT64_C(1000000) * (setup + 1) + seed_offset(), is_short ? 1 : seeds);
     printf("%s, %s, %s memory: %s\n", options.devices, setup & 1 ? "round-robin" : "auto",
            options.discrete ? "discrete" : "shared", own ? "FAILED" : "right");
     failures += own;

@@ -16,6 +16,26 @@ yoke_library(
     hdrs = ["support.h"],
     deps = [
         ":sanitizers",
+        ":seed",
         "//:yoke",
     ],
+)
+
+yoke_library(
+    name = "seed",
+    testonly = True,
+    hdrs = ["seed.h"],
+)
+
+yoke_library(
+    name = "spinning",
+    testonly = True,
+    srcs = ["spinning.c"],
+    hdrs = ["spinning.h"],
+    linkopts = ["-Wl,--wrap=" + function for function in [
+        "uv_available_parallelism",
+        "yk_bell_spin",
+        "yk_dispatcher_alert",
+    ]],
+    alwayslink = True,
 )

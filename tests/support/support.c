@@ -38,3 +38,14 @@ void write_text(const char *path, const char *text) {
   fputs(text, file);
   cr_assert_eq(fclose(file), 0);
 }
+
+double summary_seconds(const char *summary, const char *heading, const char *cause) {
+  CONTAINS(summary, heading);
+  const char *paragraph = strstr(summary, heading), *end = strstr(paragraph, "\n\n");
+  const char *line = strstr(paragraph, cause);
+  if (!line || (end && line > end))
+    return 0;
+  while (*line != '\n')
+    line--;
+  return strtod(line, NULL);
+}

@@ -2,6 +2,8 @@
 #ifndef YOKE_TESTS_SUPPORT_SUPPORT_H
 #define YOKE_TESTS_SUPPORT_SUPPORT_H
 
+#include "tests/support/seed.h"
+
 #include <criterion/criterion.h>
 #include <stdbool.h>
 #include <string.h>
@@ -29,5 +31,8 @@ const char *scratch_path(const char *name);
 // For the caller to free.
 char *read_text(const char *path);
 void write_text(const char *path, const char *text);
+
+// The seconds that a profile's summary gives for `cause` in the paragraph under `heading`, or 0.
+double summary_seconds(const char *summary, const char *heading, const char *cause);
 
 #endif

@@ -3,7 +3,7 @@ load("//tools:rules.bzl", "yoke_test")
 yoke_test(
     name = "units_test",
     srcs = glob(["*.c"]),
-    tags = ["asan"],
+    tags = ["asan", "seeded"],
     deps = [
         "//base",
         "//devices",

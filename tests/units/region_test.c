@@ -1,6 +1,7 @@
 // Regions and their maps, against an array with an entry for each byte.
 #include "base/accesses.h"
 #include "base/region_map.h"
+#include "tests/support/seed.h"
 #include "tests/support/support.h"
 
 enum {
@@ -8,7 +9,8 @@ enum {
 };
 
 static size_t below(size_t limit) {
-  static unsigned seed = 1;
+  static unsigned seed;
+  seed = seed ? seed : 1 + seed_offset();
   return (size_t)rand_r(&seed) % limit;
 }
 
