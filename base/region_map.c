@@ -31,11 +31,11 @@ void yk_region_map_destroy(yk_region_map *map) {
 
 // Searching
 
-struct search {
+struct cell_search {
   yoke_region region;
   const void *place; // Cells that have it are passed over, unless it is NULL,
-  bool is_sole;      // or with this only those whose one mark is the bare place.
-  bool (*take)(struct search *search, yk_entry *cell);
+  bool is_sole;      // or with this only those whose one mark is the place.
+  bool (*take)(struct cell_search *search, yk_entry *cell);
   yk_region_visitor *visitor;
   void *context;
   yk_entry *cell;
@@ -43,15 +43,14 @@ struct search {
 
 static bool has_place(const yk_marks *marks, const void *place, bool is_sole) {
   if (is_sole)
-    return marks->count == 1 && marks->items->place == place && !marks->items->owner &&
-           !marks->items->serial;
+    return marks->count == 1 && marks->items->place == place && !marks->items->owner;
   YK_EACH (mark, *marks)
     if (mark->place == place)
       return true;
   return false;
 }
 
-static bool is_passed_over(const struct search *search, const yk_entry *subtree) {
+static bool is_passed_over(const struct cell_search *search, const yk_entry *subtree) {
   if (!subtree || subtree->memo.places.sole == search->place)
     return true;
   for (size_t i = 0; !search->is_sole && i < YK_COUNT(subtree->memo.places.common); i++)
@@ -60,7 +59,7 @@ static bool is_passed_over(const struct search *search, const yk_entry *subtree)
   return false;
 }
 
-static void remember_place(const struct search *search, yk_entry *subtree) {
+static void remember_place(const struct cell_search *search, yk_entry *subtree) {
   const void **common = subtree->memo.places.common;
   if (search->is_sole) {
     subtree->memo.places.sole = search->place;
@@ -70,7 +69,7 @@ static void remember_place(const struct search *search, yk_entry *subtree) {
   }
 }
 
-static bool search_subtree(struct search *search, const yk_query *query, yk_entry *cell) {
+static bool search_subtree(struct cell_search *search, const yk_query *query, yk_entry *cell) {
   if (!yk_query_may_meet(query, cell) || (search->place && is_passed_over(search, cell)))
     return true;
   bool has = search->place && has_place(&cell->marks, search->place, search->is_sole);
@@ -83,7 +82,7 @@ static bool search_subtree(struct search *search, const yk_query *query, yk_entr
   return true;
 }
 
-static bool search_map(yk_region_map *map, struct search *search) {
+static bool search_map(yk_region_map *map, struct cell_search *search) {
   if (!search->region.rows)
     return true;
   YK_EACH (tree, map->cells.trees) {
@@ -109,25 +108,25 @@ static bool is_everywhere(const yk_region_map *map, const void *place, bool is_s
   return uniform_marks(map) && has_place(uniform_marks(map), place, is_sole);
 }
 
-static bool stop_at_cell(struct search *search, yk_entry *cell) {
+static bool stop_at_cell(struct cell_search *search, yk_entry *cell) {
   search->cell = cell;
   return false;
 }
 
 // NULL outside the buffer.
 static yk_entry *cell_at(yk_region_map *map, size_t position) {
-  struct search search = {.region = yk_region(position, 1, 1, 1), .take = stop_at_cell};
+  struct cell_search search = {.region = yk_region(position, 1, 1, 1), .take = stop_at_cell};
   if (position < map->size)
     search_map(map, &search);
   return search.cell;
 }
 
 static bool visit_part(void *context, yoke_region part, bool is_inside) {
-  const struct search *search = context;
+  const struct cell_search *search = context;
   return !is_inside || search->visitor(search->context, part, &search->cell->marks);
 }
 
-static bool visit_cell(struct search *search, yk_entry *cell) {
+static bool visit_cell(struct cell_search *search, yk_entry *cell) {
   search->cell = cell;
   return yk_region_contains(cell->region, search->region)
              ? visit_part(search, search->region, true)
@@ -137,8 +136,8 @@ static bool visit_cell(struct search *search, yk_entry *cell) {
 bool yk_region_map_visit_without(yk_region_map *map, yoke_region region, const void *place,
                                  yk_region_visitor *visitor, void *context) {
   return (place && is_everywhere(map, place, false)) ||
-         search_map(map,
-                    &(struct search){region, place, false, visit_cell, visitor, context, NULL});
+         search_map(
+             map, &(struct cell_search){region, place, false, visit_cell, visitor, context, NULL});
 }
 
 bool yk_region_map_visit(yk_region_map *map, yoke_region region, yk_region_visitor *visitor,
@@ -148,7 +147,7 @@ bool yk_region_map_visit(yk_region_map *map, yoke_region region, yk_region_visit
 
 static bool all_have(yk_region_map *map, yoke_region region, const void *place, bool is_sole) {
   return is_everywhere(map, place, is_sole) ||
-         search_map(map, &(struct search){region, place, is_sole, .take = stop_at_cell});
+         search_map(map, &(struct cell_search){region, place, is_sole, .take = stop_at_cell});
 }
 
 bool yk_region_map_has(yk_region_map *map, yoke_region region, const void *place) {
@@ -227,7 +226,7 @@ struct update {
   bool has_stopped;
 };
 
-static bool collect_cell(struct search *search, yk_entry *cell) {
+static bool collect_cell(struct cell_search *search, yk_entry *cell) {
   return YK_PUSH(*(yk_entries *)search->context, cell);
 }
 
@@ -368,7 +367,7 @@ bool yk_region_map_update(yk_region_map *map, yoke_region region, yk_region_visi
     return update_in_place(map, cell, visitor, context);
   struct update update = {.map = map, .region = region, .visitor = visitor, .context = context};
   bool done =
-      search_map(map, &(struct search){region, .take = collect_cell, .context = &update.old});
+      search_map(map, &(struct cell_search){region, .take = collect_cell, .context = &update.old});
   if (update.old.count > 1)
     qsort(update.old.items, update.old.count, sizeof *update.old.items, by_offset);
   done = done && revise_cells(&update) && halve_remainders(&update) &&
@@ -390,8 +389,7 @@ static bool set_mark(void *mark, yoke_region piece, yk_marks *marks) {
 }
 
 bool yk_region_map_assign(yk_region_map *map, yoke_region region, const yk_mark *mark) {
-  if (mark && mark->place && !mark->owner && !mark->serial &&
-      all_have(map, region, mark->place, true))
+  if (mark && mark->place && !mark->owner && all_have(map, region, mark->place, true))
     return true;
   yk_mark copy = mark ? *mark : (yk_mark){0};
   return yk_region_map_update(map, region, set_mark, mark ? &copy : NULL);

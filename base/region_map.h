@@ -49,7 +49,8 @@ bool yk_region_map_has(yk_region_map *map, yoke_region region, const void *place
 bool yk_region_map_update(yk_region_map *map, yoke_region region, yk_region_visitor *visitor,
                           void *context);
 
-// Gives the region this one mark, or none if it is NULL.
+// Gives the region this one mark, or none if it is NULL. Marks with a place and no owner are taken
+// to be equal if their places are.
 bool yk_region_map_assign(yk_region_map *map, yoke_region region, const yk_mark *mark);
 
 #endif

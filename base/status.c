@@ -1,42 +1,52 @@
+// It uses only the public functions, so that a library beside libyoke can
+// have a copy of it and still share the thread's message.
 #include "base/status.h"
 
-#include <stdarg.h>
-#include <stdio.h>
+#include "base/table.h"
+
+#include <stdlib.h>
 #include <string.h>
 
-// Enough for the start of a compiler's log, where the first error is.
-enum {
-  MESSAGE_BYTES = 8192
-};
-
-static _Thread_local char message[MESSAGE_BYTES];
-
-const char *yoke_version(void) {
-  return YOKE_VERSION;
-}
-
-const char *yoke_status_text(yoke_status status) {
-  switch (status) {
-#define STATUS_CASE(name, number, text)                                                            \
-  case name:                                                                                       \
-    return text;
-    YOKE_STATUS_TABLE(STATUS_CASE)
+// A chain of such failures keeps the message of the first, which has the real cause.
+void yk_note_null_handle(const char *what) {
+  static _Thread_local uint64_t noted; // A hash of that message.
+  if (!*yoke_last_error()) {
+    yoke_fail(YOKE_ERROR_INVALID, "%s is NULL", what);
+  } else if (yk_key_add_text((yk_key){0}, yoke_last_error()).low != noted) {
+    yoke_fail(YOKE_ERROR_INVALID, "%s is NULL; the failure before that: %s", what,
+              yoke_last_error());
+    noted = yk_key_add_text((yk_key){0}, yoke_last_error()).low;
   }
-  return "unknown status";
 }
 
-const char *yoke_last_error(void) {
-  return message;
+void yk_error_keep(yk_error *error, yoke_status status) {
+  if (status != YOKE_OK && error->status == YOKE_OK)
+    *error = (yk_error){status, strdup(yoke_last_error())};
 }
 
-yoke_status yoke_fail(yoke_status status, const char *format, ...) {
-  char text[MESSAGE_BYTES]; // The arguments may include `message`.
-  va_list arguments;
-  va_start(arguments, format);
-  int length = format ? vsnprintf(text, sizeof text, format, arguments) : 0;
-  va_end(arguments);
-  snprintf(message, sizeof message, "%s", length > 0 ? text : yoke_status_text(status));
-  if (length >= MESSAGE_BYTES)
-    memcpy(message + MESSAGE_BYTES - sizeof "...", "...", sizeof "...");
+const char *yk_error_message(const yk_error *error) {
+  if (error->message)
+    return error->message;
+  return error->status == YOKE_OK ? "" : yoke_status_text(error->status);
+}
+
+yoke_status yk_error_raise(const yk_error *error) {
+  return error->status == YOKE_OK ? YOKE_OK
+                                  : yoke_fail(error->status, "%s", yk_error_message(error));
+}
+
+void yk_error_clear(yk_error *error) {
+  free(error->message);
+  *error = (yk_error){0};
+}
+
+void yk_error_replace(yk_error *error, yoke_status status) {
+  yk_error_clear(error);
+  yk_error_keep(error, status);
+}
+
+yoke_status yk_error_take(yk_error *error) {
+  yoke_status status = yk_error_raise(error);
+  yk_error_clear(error);
   return status;
 }

@@ -31,6 +31,9 @@ typedef struct yk_error {
 // Stores `status` with this thread's message, unless it is YOKE_OK or an error is stored already.
 void yk_error_keep(yk_error *error, yoke_status status);
 
+// The same, in place of any error that is stored.
+void yk_error_replace(yk_error *error, yoke_status status);
+
 // Makes the stored message this thread's, and returns the stored status.
 yoke_status yk_error_raise(const yk_error *error);
 // Raises the error and clears it.

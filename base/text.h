@@ -17,6 +17,11 @@ static inline const char *yk_text_string(const yk_text *text) {
   return text->bytes.count ? text->bytes.items : "";
 }
 
+// What something is called in a message.
+typedef struct yk_name {
+  char text[320];
+} yk_name;
+
 // Fails with the text as the message, and frees it.
 yoke_status yk_text_fail(yk_text *text, yoke_status status);
 

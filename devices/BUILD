@@ -1,30 +1,8 @@
-load("//tools:rules.bzl", "yoke_embed", "yoke_library")
-
-yoke_embed(
-    name = "yk_piece_source",
-    srcs = ["piece.cl"],
-)
-
-# Part of the cache's key, so that no change to the code that writes kernels can leave it stale.
-genrule(
-    name = "revision",
-    srcs = glob([
-        "entry.*",
-        "program.*",
-        "ptx.*",
-        "signature.*",
-    ]) + ["//devices/text:sources"],
-    outs = ["revision.c"],
-    cmd = """printf 'const char yk_generator_revision[] = "%.32s";\\n' \
-        "$$(cat $(SRCS) | sha256sum)" >$@""",
-)
+load("//tools:rules.bzl", "yoke_library")
 
 yoke_library(
     name = "devices",
-    srcs = glob(["*.c"]) + [
-        ":revision",
-        ":yk_piece_source",
-    ],
+    srcs = glob(["*.c"]),
     hdrs = glob(["*.h"]),
     linkopts = [
         "-lOpenCL",
@@ -32,12 +10,11 @@ yoke_library(
         "-lhwloc",
     ],
     visibility = [
+        "//compiler:__pkg__",
+        "//profile:__pkg__",
         "//runtime:__pkg__",
-        "//scheduler:__pkg__",
+        "//scheduler/cost:__pkg__",
         "//tests:__subpackages__",
     ],
-    deps = [
-        "//base",
-        "//devices/text",
-    ],
+    deps = ["//base"],
 )

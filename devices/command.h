@@ -24,13 +24,13 @@ typedef struct yk_copy {
 
 typedef struct yk_command {
   uint32_t bytes; // With the bindings that follow a launch.
-  uint8_t lane;
+  uint8_t queue;
   bool is_launch;
   bool wants_event;
   bool is_awaited; // Something is held up until the host sees it complete.
   float seconds;   // Expected.
-  // A lane's commands are numbered from 1. This one waits for these in the other lanes, or 0.
-  uint64_t after[YK_LANE_COUNT];
+  // A queue's commands are numbered from 1. This one waits for these in the other queues, or 0.
+  uint64_t after[YK_QUEUE_COUNT];
   union {
     struct {
       yk_function *function;

@@ -17,10 +17,10 @@ static yoke_status create_queues(yk_context *context) {
   cl_command_queue_properties properties = context->has_timestamps ? CL_QUEUE_PROFILING_ENABLE : 0;
   cl_int error;
   context->service = clCreateCommandQueue(context->handle, id, 0, &error);
-  for (int lane = 0; lane < YK_LANE_COUNT && error == CL_SUCCESS; lane++)
-    context->queues[lane] = lane && context->quirks.active & YK_QUIRK_ONE_QUEUE
-                                ? context->queues[0]
-                                : clCreateCommandQueue(context->handle, id, properties, &error);
+  for (int queue = 0; queue < YK_QUEUE_COUNT && error == CL_SUCCESS; queue++)
+    context->queues[queue] = queue && context->quirks.active & YK_QUIRK_ONE_QUEUE
+                                 ? context->queues[0]
+                                 : clCreateCommandQueue(context->handle, id, properties, &error);
   return yk_opencl_check("clCreateCommandQueue", error);
 }
 
@@ -65,7 +65,7 @@ yoke_status yk_context_create(yk_device *device, const yoke_runtime_options *opt
   yk_retain(&device->refcount);
   context->device = device;
   context->quirks = yk_quirks_for(device->platform->name, device->driver, options->quirks);
-  context->placement = yk_topology_place(topology, device->pci);
+  context->affinity = yk_topology_place(topology, device->pci);
   context->has_timestamps =
       options->timing != YOKE_TIMING_OFF && !(context->quirks.active & YK_QUIRK_HOST_CLOCK);
   context->chains_queues =
@@ -92,9 +92,9 @@ yk_context *yk_context_retain(yk_context *context) {
 void yk_context_release(yk_context *context) {
   if (!context || !yk_release(&context->refcount))
     return;
-  for (int lane = YK_LANE_COUNT - 1; lane >= 0; lane--)
-    if (context->queues[lane] && (!lane || context->queues[lane] != context->queues[0]))
-      clReleaseCommandQueue(context->queues[lane]);
+  for (int queue = YK_QUEUE_COUNT - 1; queue >= 0; queue--)
+    if (context->queues[queue] && (!queue || context->queues[queue] != context->queues[0]))
+      clReleaseCommandQueue(context->queues[queue]);
   if (context->service)
     clReleaseCommandQueue(context->service);
   if (context->handle)

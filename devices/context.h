@@ -6,22 +6,22 @@
 #include "devices/quirks.h"
 #include "devices/topology.h"
 
-// Each lane is an in-order queue.
-typedef enum yk_lane {
-  YK_LANE_COMPUTE,
-  YK_LANE_UPLOAD,
-  YK_LANE_DOWNLOAD,
-  YK_LANE_COUNT
-} yk_lane;
+// Each queue is an in-order queue.
+typedef enum yk_queue_kind {
+  YK_QUEUE_COMPUTE,
+  YK_QUEUE_UPLOAD,
+  YK_QUEUE_DOWNLOAD,
+  YK_QUEUE_COUNT
+} yk_queue_kind;
 
 typedef struct yk_context {
   yk_refcount refcount;
   yk_device *device;
   cl_context handle;
-  cl_command_queue queues[YK_LANE_COUNT];
+  cl_command_queue queues[YK_QUEUE_COUNT];
   cl_command_queue service; // For maps, which must not wait behind work.
   yk_quirks quirks;
-  yk_placement placement;
+  yk_affinity affinity;
   unsigned seat; // The lowest number that no other open context of the process had.
   bool has_timestamps;
   bool chains_queues;

@@ -1,19 +1,13 @@
 #include "devices/dispatcher.h"
 
-#include <string.h>
+#include "base/tuning.h"
 
-#define STAGING_BYTES ((size_t)64 << 20)
-// Polling sees a completion soonest, and costs a core. So it goes on only briefly after the last
-// news, and on each side of when a command is due. Otherwise the naps grow with the wait, which
-// they lengthen by a few per cent.
-#define LONGEST_NAP YK_MILLISECOND
-// Where callbacks wake the thread, polls are only for the callback that never comes.
-#define BACKSTOP_NAP (10 * YK_MILLISECOND)
+#include <string.h>
 
 struct yk_dispatcher {
   yk_context *context;
   yk_log *log; // Until started.
-  yk_bell *bell;
+  yk_wakeup *wakeup;
   uv_thread_t thread;
   yk_pinned *pinned;
   yk_staging staging;
@@ -21,7 +15,7 @@ struct yk_dispatcher {
   _Atomic uint64_t alert_end;
 
   // The thread's own.
-  yk_lanes lanes;
+  yk_queues queues;
   yk_batch batch;
   yk_progress_list fresh;
   uint64_t last_news;
@@ -37,7 +31,7 @@ struct yk_dispatcher {
 
 static void free_dispatcher(yk_dispatcher *dispatcher) {
   yk_error_clear(&dispatcher->fault.error);
-  yk_bell_return(dispatcher->bell);
+  yk_wakeup_return(dispatcher->wakeup);
   yk_monitor_destroy(&dispatcher->monitor);
   free(dispatcher->batch.items);
   free(dispatcher->inbox.items);
@@ -50,14 +44,14 @@ static void free_dispatcher(yk_dispatcher *dispatcher) {
 static yoke_status create_staging(yk_dispatcher *dispatcher) {
   yk_context *context = dispatcher->context;
   size_t slots = 2 * (size_t)YK_STAGING_SLOTS;
-  size_t slot_bytes = YK_MIN(STAGING_BYTES, context->allocation_bytes) / slots;
+  size_t slot_bytes = YK_MIN(YK_STAGING_BYTES, context->allocation_bytes) / slots;
   if (slot_bytes == 0)
     return YK_FAIL(YOKE_ERROR_MEMORY, "an allocation limit under %zu bytes leaves no staging",
                    slots);
-  if (slot_bytes * slots < STAGING_BYTES)
+  if (slot_bytes * slots < YK_STAGING_BYTES)
     yk_log_write(dispatcher->log, YOKE_LOG_INFO,
                  "%s: the allocation limit shrank staging from %zu to %zu bytes",
-                 context->device->name, STAGING_BYTES, slot_bytes * slots);
+                 context->device->name, YK_STAGING_BYTES, slot_bytes * slots);
   YK_TRY(yk_pinned_create(context, slot_bytes * slots, &dispatcher->pinned));
   dispatcher->staging = (yk_staging){dispatcher->pinned->bytes, slot_bytes};
   return YOKE_OK;
@@ -82,46 +76,46 @@ static void publish(yk_dispatcher *dispatcher, yk_fault *fault) {
   dispatcher->last_news = uv_hrtime();
 }
 
-// `refusal` is the status of the command that `lane` did not take, if that is the cause.
-static void raise_fault(yk_dispatcher *dispatcher, yoke_status refusal, uint8_t lane) {
-  yk_lanes *lanes = &dispatcher->lanes;
-  yk_fault fault = {.lane = lane};
+// `refusal` is the status of the command that `queue` did not take, if that is the cause.
+static void raise_fault(yk_dispatcher *dispatcher, yoke_status refusal, uint8_t queue) {
+  yk_queues *queues = &dispatcher->queues;
+  yk_fault fault = {.queue = queue};
   yk_error_keep(&fault.error, refusal);
-  yk_lanes_drain(lanes, &dispatcher->fresh);
-  if (lanes->failure) {
+  yk_queues_drain(queues, &dispatcher->fresh);
+  if (queues->failure) {
     yk_error_clear(&fault.error);
-    yk_opencl_note("a command", lanes->failure);
+    yk_opencl_note("a command", queues->failure);
     yk_error_keep(&fault.error, YOKE_ERROR_DEVICE);
     fault.is_fatal = true;
-    fault.is_gone = lanes->failure == CL_DEVICE_NOT_AVAILABLE;
+    fault.is_gone = queues->failure == CL_DEVICE_NOT_AVAILABLE;
   }
-  for (int i = 0; i < YK_LANE_COUNT; i++)
-    fault.enqueued[i] = lanes->states[i].enqueued;
+  for (int i = 0; i < YK_QUEUE_COUNT; i++)
+    fault.enqueued[i] = queues->states[i].enqueued;
   publish(dispatcher, &fault);
 }
 
 // One round of enqueueing and polling. A batch is cut short by a fault.
 static void work(yk_dispatcher *dispatcher) {
-  yk_lanes *lanes = &dispatcher->lanes;
+  yk_queues *queues = &dispatcher->queues;
   for (size_t at = 0;
-       at < dispatcher->batch.count && !lanes->failure && !dispatcher->is_abandoned;) {
+       at < dispatcher->batch.count && !queues->failure && !dispatcher->is_abandoned;) {
     const yk_command *command = (const yk_command *)(dispatcher->batch.items + at);
-    yoke_status status = yk_lanes_enqueue(lanes, command);
+    yoke_status status = yk_queues_enqueue(queues, command);
     if (status != YOKE_OK) {
-      raise_fault(dispatcher, status, command->lane);
+      raise_fault(dispatcher, status, command->queue);
       return;
     }
     at += command->bytes;
     if (command->wants_event && at < dispatcher->batch.count) {
-      yk_lanes_poll(lanes, &dispatcher->fresh);
+      yk_queues_poll(queues, &dispatcher->fresh);
       publish(dispatcher, NULL);
     }
   }
-  yk_lanes_flush(lanes);
-  yk_lanes_poll(lanes, &dispatcher->fresh);
-  if (dispatcher->is_abandoned && !lanes->failure)
-    lanes->failure = CL_DEVICE_NOT_AVAILABLE;
-  if (lanes->failure)
+  yk_queues_flush(queues);
+  yk_queues_poll(queues, &dispatcher->fresh);
+  if (dispatcher->is_abandoned && !queues->failure)
+    queues->failure = CL_DEVICE_NOT_AVAILABLE;
+  if (queues->failure)
     raise_fault(dispatcher, YOKE_OK, 0);
   else
     publish(dispatcher, NULL);
@@ -134,23 +128,23 @@ static void work_in_turn(yk_dispatcher *dispatcher) {
   pthread_mutex_unlock(&turn);
 }
 
-static void await_bell(yk_dispatcher *dispatcher, uint64_t deadline) {
+static void await_wakeup(yk_dispatcher *dispatcher, uint64_t deadline) {
   if (dispatcher->may_spin)
-    yk_bell_spin(dispatcher->bell,
-                 YK_MAX(dispatcher->last_news + YK_SPIN_TIME, dispatcher->alert_end));
-  yk_bell_wait(dispatcher->bell, deadline);
+    yk_wakeup_spin(dispatcher->wakeup,
+                   YK_MAX(dispatcher->last_news + YK_SPIN_TIME, dispatcher->alert_end));
+  yk_wakeup_wait(dispatcher->wakeup, deadline);
 }
 
 static void rest(yk_dispatcher *dispatcher) {
   uint64_t now = uv_hrtime(), waited = now - dispatcher->last_news;
-  if (dispatcher->lanes.bell) {
-    await_bell(dispatcher, now + BACKSTOP_NAP);
+  if (dispatcher->queues.wakeup) {
+    await_wakeup(dispatcher, now + YK_BACKSTOP_NAP);
     return;
   }
-  uint64_t nap_end = now + YK_MIN(waited / 32, LONGEST_NAP);
-  uint64_t spin_start = yk_lanes_due(&dispatcher->lanes, now - YK_SPIN_TIME) - YK_SPIN_TIME;
+  uint64_t nap_end = now + YK_MIN(waited / 32, YK_LONGEST_NAP);
+  uint64_t spin_start = yk_queues_due(&dispatcher->queues, now - YK_SPIN_TIME) - YK_SPIN_TIME;
   if (waited > YK_SPIN_TIME && spin_start > now && dispatcher->alert_end < now)
-    yk_bell_wait(dispatcher->bell, YK_MIN(nap_end, spin_start));
+    yk_wakeup_wait(dispatcher->wakeup, YK_MIN(nap_end, spin_start));
 }
 
 // Returns false when it is time to stop.
@@ -163,7 +157,7 @@ static bool serve(yk_dispatcher *dispatcher) {
   dispatcher->inbox = spare;
   yk_list disposals = dispatcher->disposals;
   dispatcher->disposals = (yk_list){0};
-  bool has_work = is_open && (dispatcher->batch.count || yk_lanes_are_busy(&dispatcher->lanes));
+  bool has_work = is_open && (dispatcher->batch.count || yk_queues_are_busy(&dispatcher->queues));
   bool is_idle = dispatcher->is_idle = !has_work && !disposals.first;
   bool is_stopping = dispatcher->is_stopping;
   if (is_idle)
@@ -172,7 +166,7 @@ static bool serve(yk_dispatcher *dispatcher) {
 
   if (is_idle) {
     if (!is_stopping)
-      await_bell(dispatcher, YK_NEVER);
+      await_wakeup(dispatcher, YK_NEVER);
     return !is_stopping;
   }
   yk_tasks_run(&disposals); // First, since the batch may need their memory.
@@ -180,14 +174,14 @@ static bool serve(yk_dispatcher *dispatcher) {
     (dispatcher->context->quirks.active & YK_QUIRK_ONE_AT_A_TIME ? work_in_turn : work)(dispatcher);
   if (dispatcher->batch.count)
     dispatcher->last_news = uv_hrtime();
-  else if (yk_lanes_are_busy(&dispatcher->lanes))
+  else if (yk_queues_are_busy(&dispatcher->queues))
     rest(dispatcher);
   return true;
 }
 
 static void run(void *argument) {
   yk_dispatcher *dispatcher = argument;
-  yk_placement_enter(&dispatcher->context->placement);
+  yk_affinity_enter(&dispatcher->context->affinity);
   yoke_status status = create_staging(dispatcher);
   yk_lock(&dispatcher->monitor);
   yk_error_keep(&dispatcher->fault.error, status);
@@ -216,14 +210,14 @@ yoke_status yk_dispatcher_start(yk_context *context, uv_async_t *news, yk_log *l
   if (!dispatcher)
     return YK_OUT_OF_MEMORY();
   yk_monitor_init(&dispatcher->monitor);
-  dispatcher->lanes.context = dispatcher->context = yk_context_retain(context);
+  dispatcher->queues.context = dispatcher->context = yk_context_retain(context);
   dispatcher->log = log;
   dispatcher->news = news;
-  dispatcher->bell = yk_bell_borrow();
+  dispatcher->wakeup = yk_wakeup_borrow();
   if (!(context->quirks.active & YK_QUIRK_NO_CALLBACKS))
-    dispatcher->lanes.bell = dispatcher->bell;
-  size_t room = (size_t)YK_LANE_COUNT * YK_LANE_DEPTH;
-  yoke_status status = dispatcher->bell && YK_RESERVE(dispatcher->fresh, room) &&
+    dispatcher->queues.wakeup = dispatcher->wakeup;
+  size_t room = (size_t)YK_QUEUE_COUNT * YK_QUEUE_DEPTH;
+  yoke_status status = dispatcher->wakeup && YK_RESERVE(dispatcher->fresh, room) &&
                                YK_RESERVE(dispatcher->published, room) &&
                                YK_RESERVE(dispatcher->taken, room)
                            ? yk_thread_start(&dispatcher->thread, "yoke-device", run, dispatcher)
@@ -255,7 +249,7 @@ void yk_dispatcher_allow_spinning(yk_dispatcher *dispatcher) {
 
 void yk_dispatcher_alert(yk_dispatcher *dispatcher, uint64_t end) {
   dispatcher->alert_end = end;
-  yk_bell_ring(dispatcher->bell);
+  yk_wakeup_signal(dispatcher->wakeup);
 }
 
 bool yk_dispatcher_send(yk_dispatcher *dispatcher, yk_batch *batch) {
@@ -274,7 +268,7 @@ bool yk_dispatcher_send(yk_dispatcher *dispatcher, yk_batch *batch) {
     batch->count = 0;
   }
   yk_unlock(&dispatcher->monitor);
-  yk_bell_ring(dispatcher->bell);
+  yk_wakeup_signal(dispatcher->wakeup);
   return has_room;
 }
 
@@ -283,7 +277,7 @@ void yk_dispatcher_dispose(yk_dispatcher *dispatcher, yk_task *task) {
   yk_list_append(&dispatcher->disposals, &task->item);
   dispatcher->is_idle = false;
   yk_unlock(&dispatcher->monitor);
-  yk_bell_ring(dispatcher->bell);
+  yk_wakeup_signal(dispatcher->wakeup);
 }
 
 bool yk_dispatcher_take(yk_dispatcher *dispatcher, const yk_progress_list **out_progress,
@@ -306,7 +300,7 @@ void yk_dispatcher_abandon(yk_dispatcher *dispatcher) {
   yk_lock(&dispatcher->monitor);
   dispatcher->news = NULL;
   yk_unlock(&dispatcher->monitor);
-  yk_bell_ring(dispatcher->bell);
+  yk_wakeup_signal(dispatcher->wakeup);
 }
 
 void yk_dispatcher_settle(yk_dispatcher *dispatcher, uint64_t deadline) {
@@ -321,7 +315,7 @@ void yk_dispatcher_stop(yk_dispatcher *dispatcher, uint64_t deadline) {
   yk_lock(&dispatcher->monitor);
   dispatcher->news = NULL;
   dispatcher->is_stopping = true;
-  yk_bell_ring(dispatcher->bell);
+  yk_wakeup_signal(dispatcher->wakeup);
   while (!dispatcher->has_stopped && yk_wait(&dispatcher->monitor, deadline)) {
   }
   bool is_orphan = dispatcher->is_orphan = !dispatcher->has_stopped;

@@ -3,11 +3,12 @@
 #define YOKE_DEVICES_DISPATCHER_H
 
 #include "base/log.h"
-#include "devices/lanes.h"
+#include "base/tuning.h"
+#include "devices/queues.h"
 
 typedef struct yk_dispatcher yk_dispatcher;
 
-// Commands laid end to end. The last one for each lane wants an event.
+// Commands laid end to end. The last one for each queue wants an event.
 typedef YK_ARRAY(char) yk_batch;
 
 // Pinned host memory through which other host memory is copied: this many slots for uploads, and
@@ -24,10 +25,10 @@ typedef struct yk_staging {
 // After a fault the device has nothing in flight, and every command not reported complete is void.
 typedef struct yk_fault {
   yk_error error; // The caller clears it.
-  bool is_fatal;  // Otherwise the driver only refused the next command of `lane`.
+  bool is_fatal;  // Otherwise the driver only refused the next command of `queue`.
   bool is_gone;   // The driver said that the device itself went away.
-  uint8_t lane;
-  uint64_t enqueued[YK_LANE_COUNT];
+  uint8_t queue;
+  uint64_t enqueued[YK_QUEUE_COUNT];
 } yk_fault;
 
 // `news` is signalled when there is progress or a fault to take.
@@ -35,9 +36,6 @@ yoke_status yk_dispatcher_start(yk_context *context, uv_async_t *news, yk_log *l
                                 yk_dispatcher **out_dispatcher);
 yk_staging yk_dispatcher_staging(const yk_dispatcher *dispatcher);
 
-// Waking a thread takes tens of microseconds, so with cores to spare one stays awake this long
-// after its last news.
-#define YK_SPIN_TIME (150 * YK_MICROSECOND)
 void yk_dispatcher_allow_spinning(yk_dispatcher *dispatcher);
 
 // Wakes the thread, and keeps it awake until then.

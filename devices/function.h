@@ -3,7 +3,6 @@
 #define YOKE_DEVICES_FUNCTION_H
 
 #include "devices/memory.h"
-#include "devices/signature.h"
 
 #include <yoke_opencl.h>
 
@@ -52,8 +51,6 @@ typedef struct yk_function {
   yk_formal formals[];
 } yk_function;
 
-yoke_status yk_function_create(cl_program program, const yk_context *context, const char *name,
-                               const yk_signature *signature, yk_function **out_function);
 void yk_function_destroy(yk_function *function);
 
 // The function's `disposal` frees it, as in memory.h. NULL when out of memory.

@@ -1,5 +1,8 @@
 #include "devices/platform.h"
 
+#include "devices/quirks.h"
+#include "devices/signals.h"
+
 #include <string.h>
 
 void yk_tidy_name(char *name) {
@@ -28,6 +31,8 @@ yoke_status yk_platform_create(cl_platform_id id, yk_platform **out_platform) {
     return status;
   }
   yk_tidy_name(platform->name);
+  // An installable driver's objects start with a pointer to its table of functions.
+  yk_signals_add_driver(*(void **)id, yk_quirks_traps_division(platform->name));
   look_up(id, "clHostMemAllocINTEL", &platform->functions.host_allocate);
   look_up(id, "clMemBlockingFreeINTEL", &platform->functions.blocking_free);
   *out_platform = platform;

@@ -2,18 +2,17 @@
 
 #include "base/array.h"
 #include "base/thread.h"
+#include "base/tuning.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
-
-#define LIFE_SECONDS 10.0
 
 yoke_status yk_probe_life(const yk_probed *probed) {
   cl_event event;
   cl_int state = CL_QUEUED;
   YK_TRY(YK_CL(clEnqueueMarkerWithWaitList, probed->queue, 0, NULL, &event));
   yoke_status status = YK_CL(clFlush, probed->queue);
-  uint64_t deadline = yk_deadline_after(LIFE_SECONDS);
+  uint64_t deadline = yk_deadline_after(YK_PROBE_SECONDS);
   for (unsigned nap = 0; status == YOKE_OK && state > CL_COMPLETE; nap += 10) {
     usleep(nap);
     status = uv_hrtime() < deadline
@@ -22,7 +21,7 @@ yoke_status yk_probe_life(const yk_probed *probed) {
                  : YK_FAIL(YOKE_PENDING,
                            "it ran nothing in %g s, as happens in a child of fork whose parent has "
                            "used OpenCL",
-                           LIFE_SECONDS);
+                           YK_PROBE_SECONDS);
   }
   clReleaseEvent(event);
   return status == YOKE_OK ? yk_opencl_check("a first command", state) : status;

@@ -38,8 +38,7 @@ static const struct {
     // Inlining a `restrict` parameter into an entry kernel takes an intrinsic that Oclgrind lacks.
     {YK_QUIRK_NO_RESTRICT, false, "no-restrict", {"Oclgrind"}, NULL},
     // Oclgrind counts work-groups in one variable for the whole process, and runs them inside the
-    // calls
-    // that flush or wait. Its devices' threads take turns.
+    // calls that flush or wait. Its devices' threads take turns.
     {YK_QUIRK_ONE_AT_A_TIME, false, "one-at-a-time", {"Oclgrind"}, NULL},
     // Asked for a binary, PoCL compiles every kernel once more, for any work-group size. It has a
     // cache of its own, so yoke keeps only the kernels' signatures.
@@ -63,6 +62,10 @@ const char *yk_quirks_wrong_results(const char *device_name, const char *driver_
   return strstr(device_name, "llvmpipe") && strverscmp(driver_version, "25.0") < 0
              ? "it silently ends a work-item's loops after 65,535 turns"
              : NULL;
+}
+
+bool yk_quirks_traps_division(const char *platform_name) {
+  return strstr(platform_name, POCL);
 }
 
 // PoCL lists no device if it cannot make its cache's folder.

@@ -35,6 +35,10 @@ yk_quirks yk_quirks_for(const char *platform_name, const char *driver_version, y
 // Why the device is known to compute wrongly, or NULL.
 const char *yk_quirks_wrong_results(const char *device_name, const char *driver_version);
 
+// Whether a kernel that divides by zero, which OpenCL allows, would end the process without the
+// platform's handler for SIGFPE.
+bool yk_quirks_traps_division(const char *platform_name);
+
 // Whether there is a folder without which the platform lists no device. The path ends with a slash.
 bool yk_quirks_cache_folder(const char *platform_name, char out_path[PATH_MAX]);
 

@@ -61,26 +61,26 @@ size_t yk_topology_numa_count(const yk_topology *topology) {
   return count;
 }
 
-yk_placement yk_topology_place(const yk_topology *topology, yk_pci_address address) {
+yk_affinity yk_topology_place(const yk_topology *topology, yk_pci_address address) {
   hwloc_topology_t machine = topology->machine;
   hwloc_obj_t card = address.known ? hwloc_get_pcidev_by_busid(machine, address.domain, address.bus,
                                                                address.device, address.function)
                                    : NULL;
   hwloc_obj_t near =
       card ? hwloc_get_non_io_ancestor_obj(machine, card) : hwloc_get_root_obj(machine);
-  yk_placement placement = {.numa_node = hwloc_bitmap_weight(near->nodeset) == 1
-                                             ? hwloc_bitmap_first(near->nodeset)
-                                             : -1};
+  yk_affinity affinity = {.numa_node = hwloc_bitmap_weight(near->nodeset) == 1
+                                           ? hwloc_bitmap_first(near->nodeset)
+                                           : -1};
   if (!hwloc_bitmap_isincluded(topology->allowed, near->cpuset)) {
     cpu_set_t allowed;
     hwloc_cpuset_to_glibc_sched_affinity(machine, topology->allowed, &allowed, sizeof allowed);
-    hwloc_cpuset_to_glibc_sched_affinity(machine, near->cpuset, &placement.cores, sizeof allowed);
-    CPU_AND(&placement.cores, &placement.cores, &allowed);
+    hwloc_cpuset_to_glibc_sched_affinity(machine, near->cpuset, &affinity.cores, sizeof allowed);
+    CPU_AND(&affinity.cores, &affinity.cores, &allowed);
   }
-  return placement;
+  return affinity;
 }
 
-void yk_placement_enter(const yk_placement *placement) {
-  if (CPU_COUNT(&placement->cores))
-    sched_setaffinity(0, sizeof placement->cores, &placement->cores);
+void yk_affinity_enter(const yk_affinity *affinity) {
+  if (CPU_COUNT(&affinity->cores))
+    sched_setaffinity(0, sizeof affinity->cores, &affinity->cores);
 }

@@ -16,14 +16,14 @@ void yk_topology_destroy(yk_topology *topology);
 size_t yk_topology_core_count(const yk_topology *topology);
 size_t yk_topology_numa_count(const yk_topology *topology);
 
-typedef struct yk_placement {
+typedef struct yk_affinity {
   int numa_node;   // -1 unless exactly one is near.
   cpu_set_t cores; // Near the device. Empty if that says nothing, or the process has none of them.
-} yk_placement;
+} yk_affinity;
 
-yk_placement yk_topology_place(const yk_topology *topology, yk_pci_address address);
+yk_affinity yk_topology_place(const yk_topology *topology, yk_pci_address address);
 
 // Moves the calling thread there. Memory that it then touches first is near the device too.
-void yk_placement_enter(const yk_placement *placement);
+void yk_affinity_enter(const yk_affinity *affinity);
 
 #endif

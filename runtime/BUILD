@@ -5,6 +5,11 @@ yoke_embed(
     srcs = ["builtin.cl"],
 )
 
+config_setting(
+    name = "debug",
+    values = {"compilation_mode": "dbg"},
+)
+
 yoke_library(
     name = "runtime",
     srcs = glob([
@@ -14,10 +19,14 @@ yoke_library(
     local_defines = ["YOKE_UNSIZED"],
     visibility = ["//visibility:public"],
     deps = [
-        "//base",
         "//devices",
         "//include",
-        "//scheduler",
-    ],
+        "//profile",
+        "//scheduler/engine",
+        "//scheduler/graph",
+    ] + select({
+        ":debug": ["//scheduler/engine:invariants"],
+        "//conditions:default": [],
+    }),
     alwayslink = True,
 )

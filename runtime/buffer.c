@@ -1,9 +1,6 @@
 #include "base/checks.h"
 #include "base/process.h"
-#include "runtime/handles.h"
-#include "runtime/wraps.h"
-#include "scheduler/host.h"
-#include "scheduler/lifecycle.h"
+#include "runtime/runtime.h"
 
 typedef struct hold {
   yk_item item;
@@ -11,28 +8,26 @@ typedef struct hold {
   yk_job *job;
 } hold;
 
-static yoke_status create_access(yk_data *data, yk_job_kind kind, yoke_region region,
-                                 yoke_mode mode, yk_job **out_job) {
-  yk_recipe *recipe = yk_recipe_create();
-  yk_node node = {.kind = kind == YK_JOB_HOLD ? YK_NODE_HOLD : YK_NODE_HOST};
-  yoke_status status = recipe && yk_recipe_add_access(recipe, node, 0, region, mode)
-                           ? yk_job_create(data->scheduler, kind, recipe, &data, 1, out_job)
+static yoke_status create_access(const yoke_buffer *buffer, yk_job_description job,
+                                 yoke_region region, yoke_mode mode, yk_job **out_job) {
+  yk_node node = {.kind = job.kind == YK_JOB_HOLD ? YK_NODE_HOLD : YK_NODE_HOST};
+  job.graph = yk_graph_create();
+  job.data = &buffer->data;
+  job.data_count = 1;
+  yoke_status status = job.graph && yk_graph_add_access(job.graph, node, 0, region, mode)
+                           ? yk_job_create(buffer->runtime->engine, &job, out_job)
                            : YK_OUT_OF_MEMORY();
-  yk_recipe_release(recipe);
+  yk_graph_release(job.graph);
   return status;
 }
 
-static void unlist(yk_job *withdrawal) {
-  yk_wraps_remove(withdrawal->uses[0].own);
-}
-
-// As a writer, the withdrawal also waits for those that only read.
+// As a writer, the write-back also waits for those that only read.
 static yoke_status prepare_wrapped(yoke_buffer *buffer, const yoke_buffer_options *options) {
-  YK_TRY(create_access(buffer->data, YK_JOB_WITHDRAWAL, yk_range(0, buffer->data->size),
-                       YOKE_READ_WRITE, &buffer->withdrawal));
-  buffer->withdrawal->options =
-      (yoke_run_options){.callback = options->released, .user = options->user};
-  buffer->withdrawal->on_end = unlist;
+  yk_job_description job = {.kind = YK_JOB_WRITE_BACK,
+                            .options = {.callback = options->released, .user = options->user}};
+  buffer->has_callback = options->released;
+  YK_TRY(create_access(buffer, job, yk_range(0, buffer->data->size), YOKE_READ_WRITE,
+                       &buffer->write_back));
   return yk_wraps_add(buffer->data);
 }
 
@@ -54,17 +49,18 @@ static yoke_status create(yoke_runtime *runtime, bool is_wrapped, void *memory, 
   yoke_buffer *buffer = calloc(1, sizeof *buffer);
   if (!buffer)
     return YK_OUT_OF_MEMORY();
-  yoke_status status = yk_data_create(runtime->scheduler, memory, size, &options, &buffer->data);
+  buffer->runtime = runtime;
+  yoke_status status = yk_data_create(&runtime->memory, memory, size, &options, &buffer->data);
   if (status == YOKE_OK && is_wrapped)
     status = prepare_wrapped(buffer, &options);
   if (status != YOKE_OK) {
-    yk_job_release(buffer->withdrawal);
+    yk_job_release(buffer->write_back);
     yk_data_release(buffer->data);
     free(buffer);
     return status;
   }
   uv_mutex_init(&buffer->mutex);
-  yoke_runtime_retain(buffer->runtime = runtime);
+  yoke_runtime_retain(runtime);
   *out_buffer = buffer;
   return YOKE_OK;
 }
@@ -102,9 +98,7 @@ static void end_hold(hold *own) {
 }
 
 static yoke_status await_write_back(const yoke_buffer *buffer) {
-  uint64_t caller = yk_host_caller(buffer->runtime->scheduler);
-  yoke_status status = caller ? yk_job_wait_in_function(buffer->withdrawal, caller)
-                              : yk_job_wait(buffer->withdrawal, YK_NEVER);
+  yoke_status status = yk_job_wait_unless_circular(buffer->write_back);
   if (status != YOKE_PENDING)
     return status;
   return YK_FAIL(YOKE_PENDING,
@@ -122,11 +116,11 @@ yoke_status yoke_buffer_release(yoke_buffer *buffer) {
     end_hold(own);
   yk_table_clear(&buffer->latest_holds);
   yk_error error = {0};
-  if (buffer->withdrawal) {
-    yk_job_submit(buffer->withdrawal);
-    if (!buffer->withdrawal->options.callback)
+  if (buffer->write_back) {
+    yk_job_submit(buffer->write_back);
+    if (!buffer->has_callback)
       yk_error_keep(&error, await_write_back(buffer));
-    yk_job_release(buffer->withdrawal);
+    yk_job_release(buffer->write_back);
   }
   yk_data_release(buffer->data);
   uv_mutex_destroy(&buffer->mutex);
@@ -188,7 +182,8 @@ yoke_status yoke_host_acquire(yoke_buffer *buffer, yoke_region region, yoke_mode
   hold *own = calloc(1, sizeof *own);
   if (!own)
     return YK_OUT_OF_MEMORY();
-  yoke_status status = create_access(buffer->data, YK_JOB_HOLD, region, mode, &own->job);
+  yoke_status status =
+      create_access(buffer, (yk_job_description){.kind = YK_JOB_HOLD}, region, mode, &own->job);
   if (status == YOKE_OK) {
     yk_job_submit(own->job);
     status = yk_job_wait(own->job, YK_NEVER);

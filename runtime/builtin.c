@@ -1,30 +1,5 @@
 #include "runtime/builtin.h"
 
-#include "scheduler/replica.h"
-
-extern const char yk_builtin_source[];
-
-enum {
-  CHUNK = 64, // As in builtin.cl.
-  GROUP = 64, // One size for all, since PoCL compiles a kernel anew for each.
-};
-
-yoke_status yk_builtins_create(yoke_runtime *runtime) {
-  static const char *const names[YK_BUILTIN_COUNT][2] = {{"copy", "yoke_copy"},
-                                                         {"fill", "yoke_fill"}};
-  for (int i = 0; i < YK_BUILTIN_COUNT; i++) {
-    // The second is for devices with smaller work-groups. PoCL would print that it had warnings.
-    yoke_variant variants[2] = {{.source = yk_builtin_source,
-                                 .function = names[i][1],
-                                 .build_options = "-w",
-                                 .block = {CHUNK}}};
-    variants[1] = variants[0];
-    variants[0].local[0] = GROUP;
-    YK_TRY(yk_kernel_create(runtime->scheduler, names[i][0], variants, 2, &runtime->builtins[i]));
-  }
-  return YOKE_OK;
-}
-
 static yoke_status check_copy(const yk_draft_arg *target, const yk_draft_arg *source) {
   size_t bytes = yk_region_bytes(target->arg.region),
          source_bytes = yk_region_bytes(source->arg.region);
@@ -50,7 +25,7 @@ static yoke_status repeat_pattern(yk_draft_arg *pattern, size_t row_bytes,
   return YOKE_OK;
 }
 
-static bool overflows_a_device(const yk_scheduler *scheduler, const yk_draft *draft) {
+static bool overflows_a_device(const yk_machine *machine, const yk_draft *draft) {
   uint64_t total = 0, largest = 0;
   for (const yk_draft_arg *own = draft->args; own < draft->args + 2 && own->data; own++) {
     yoke_region region = own->arg.region;
@@ -61,9 +36,9 @@ static bool overflows_a_device(const yk_scheduler *scheduler, const yk_draft *dr
     total += bytes;
     largest = YK_MAX(largest, bytes);
   }
-  for (size_t i = 0; i < scheduler->station_count; i++)
-    if (largest > scheduler->stations[i].context->allocation_bytes ||
-        total > scheduler->stations[i].context->memory_bytes)
+  for (size_t i = 0; i < machine->count; i++)
+    if (largest > machine->contexts[i]->allocation_bytes ||
+        total > machine->contexts[i]->memory_bytes)
       return true;
   return false;
 }
@@ -74,12 +49,12 @@ static void set_layouts(yk_draft *draft, yoke_layout layout) {
 }
 
 // Rows that are too far apart for a device are packed, if they then fit.
-static void choose_layouts(const yk_scheduler *scheduler, yk_draft *draft) {
+static void choose_layouts(const yk_machine *machine, yk_draft *draft) {
   set_layouts(draft, YOKE_LAYOUT_REGION);
-  if (!overflows_a_device(scheduler, draft))
+  if (!overflows_a_device(machine, draft))
     return;
   set_layouts(draft, YOKE_LAYOUT_PACKED);
-  if (overflows_a_device(scheduler, draft))
+  if (overflows_a_device(machine, draft))
     set_layouts(draft, YOKE_LAYOUT_REGION);
 }
 
@@ -108,7 +83,7 @@ static void add_rule(yk_draft_arg *own, yoke_region target) {
 static yoke_status split_if_large(const yoke_runtime *runtime, yk_draft *draft) {
   yoke_region target = draft->args[0].arg.region;
   draft->node.split = YOKE_SPLIT_NONE;
-  if (!target.rows || !overflows_a_device(runtime->scheduler, draft))
+  if (!target.rows || !overflows_a_device(&runtime->machine, draft))
     return YOKE_OK;
   for (yk_draft_arg *own = draft->args; own < draft->args + draft->node.arg_count; own++) {
     memset(&own->rule, 0, sizeof own->rule);
@@ -124,7 +99,7 @@ yoke_status yk_builtin_complete(const yoke_runtime *runtime, yk_draft *draft,
   yk_draft_arg *target = &draft->args[0], *other = &draft->args[1];
   yoke_region region = target->arg.region;
   bool is_copy = draft->node.kind == YK_NODE_COPY;
-  choose_layouts(runtime->scheduler, draft);
+  choose_layouts(&runtime->machine, draft);
   *storage = (yk_builtin_values){.shape = {.row_bytes = region.row_bytes,
                                            .rows = region.rows,
                                            .pitch = pitch_of(&target->arg)}};

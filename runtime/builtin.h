@@ -4,9 +4,6 @@
 
 #include "runtime/draft.h"
 
-// They are built only if a graph uses them.
-yoke_status yk_builtins_create(yoke_runtime *runtime);
-
 // Checks a copy's or a fill's first two arguments, and derives the third and the range from them.
 // The draft's values then point into `storage`.
 typedef struct yk_builtin_values {

@@ -17,8 +17,7 @@ static yoke_status key_for(const yoke_runtime *runtime, size_t device, const cha
   YK_TRY(yk_runtime_check_device(runtime, device));
   if (!key)
     return YK_FAIL(YOKE_ERROR_INVALID, "the key is NULL");
-  *out_key =
-      yk_key_add_text(runtime->scheduler->stations[device].context->device->build_identity, key);
+  *out_key = yk_key_add_text(runtime->machine.contexts[device]->device->build_identity, key);
   return YOKE_OK;
 }
 

@@ -4,7 +4,6 @@
 #include "base/refcount.h"
 #include "base/thread.h"
 #include "runtime/run.h"
-#include "scheduler/refusal.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -183,7 +182,7 @@ size_t yoke_loop_dispatch(yoke_loop *loop) {
   for (completion *own; count < limit && (own = take_due(loop)); count++) {
     loop->pending--;
     if (own->tells)
-      yk_refusals_tell(own->job);
+      yk_job_tell(own->job);
     if (own->callback)
       own->callback(own->user, own->result.status, yk_error_message(&own->result));
     destroy_completion(own);
@@ -212,7 +211,7 @@ yoke_status yoke_loop_submit(yoke_loop *loop, yoke_graph *graph, const yoke_run_
   whole.relayed = true;
   whole.callback = on_run_end;
   whole.user = own;
-  yoke_status status = yk_graph_submit(graph, &whole, out_run, &own->job);
+  yoke_status status = yk_recorder_submit(graph, &whole, out_run, &own->job);
   if (status != YOKE_OK)
     take_back(own);
   return status;

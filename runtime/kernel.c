@@ -1,6 +1,6 @@
 #include "base/checks.h"
 #include "base/process.h"
-#include "runtime/handles.h"
+#include "runtime/runtime.h"
 
 enum {
   MAX_SOURCE_BYTES = 64 << 20
@@ -55,7 +55,7 @@ yoke_status yoke_kernel_create_variants(yoke_runtime *runtime, const char *name,
   yk_kernel *own = NULL;
   yoke_status status = whole ? read_variants(variants, variant_count, whole) : YK_OUT_OF_MEMORY();
   if (status == YOKE_OK)
-    status = yk_kernel_create(runtime->scheduler, name, whole, variant_count, &own);
+    status = yk_runtime_create_kernel(runtime, name, whole, variant_count, &own);
   free(whole);
   return hand_out(runtime, name, status, own, out_kernel);
 }
@@ -64,13 +64,17 @@ yoke_status yoke_kernel_create_opencl(yoke_runtime *runtime, const char *name,
                                       const yoke_opencl_kernel *description,
                                       yoke_kernel **out_kernel) {
   YK_TRY(begin(runtime, name, out_kernel));
-  yoke_opencl_kernel whole;
+  yoke_opencl_kernel whole = {0};
   yk_kernel *own = NULL;
   yoke_status status = YK_READ_SIZED(&whole, description, reserved);
   if (status == YOKE_OK && (!whole.function || whole.reserved))
     status = YK_FAIL(YOKE_ERROR_INVALID, "the function is NULL, or `reserved` is not 0");
-  if (status == YOKE_OK)
-    status = yk_kernel_create_callback(runtime->scheduler, name, &whole, &own);
+  yoke_variant only = {.capabilities = whole.capabilities, .devices = whole.devices};
+  if (status == YOKE_OK &&
+      (status = yk_runtime_create_kernel(runtime, name, &only, 1, &own)) == YOKE_OK) {
+    own->variants->callback = whole.function;
+    own->variants->user = whole.user;
+  }
   return hand_out(runtime, name, status, own, out_kernel);
 }
 
@@ -99,7 +103,7 @@ static yoke_status await_instance(yoke_kernel *kernel, size_t device) {
   const yk_instance *instance = &own->instances[device];
   if (!instance->function)
     return yoke_fail(instance->error.status, "%s cannot run kernel '%s': %s",
-                     yk_station_name(own->scheduler, (int)device).text, own->name,
+                     yk_device_name(own->machine, (int)device).text, own->name,
                      yk_error_message(&instance->error));
   return YOKE_OK;
 }

@@ -17,14 +17,14 @@ static yoke_status add(yoke_graph *graph, yk_draft *draft, yoke_status status, c
   if (status == YOKE_OK)
     status = yk_draft_check(draft);
   uv_mutex_lock(&graph->mutex);
-  yoke_node node = (yoke_node)graph->recipe->nodes.count;
+  yoke_node node = (yoke_node)graph->ir->nodes.count;
   if (status == YOKE_OK)
-    status = yk_graph_append(graph, draft);
+    status = yk_recorder_append(graph, draft);
   if (status != YOKE_OK)
     yoke_fail(status, "node %u (%s): %s", node, what, yoke_last_error());
   else if (out_node)
     *out_node = node;
-  return yk_graph_unlock(graph, status);
+  return yk_recorder_unlock(graph, status);
 }
 
 static yoke_status begin(const yoke_graph *graph, yk_draft *draft, yk_node_kind kind,
@@ -36,8 +36,7 @@ static yoke_status begin(const yoke_graph *graph, yk_draft *draft, yk_node_kind 
   return graph ? yk_process_check() : YK_NULL_HANDLE("the graph");
 }
 
-static yoke_status draft_launch(yk_draft *draft, const yoke_runtime *runtime,
-                                const yoke_launch *given) {
+static yoke_status draft_launch(yk_draft *draft, yoke_runtime *runtime, const yoke_launch *given) {
   yoke_launch launch;
   YK_TRY(YK_READ_SIZED(&launch, given, reserved));
   if (launch.reserved)
@@ -89,8 +88,7 @@ yoke_status yoke_graph_host(yoke_graph *graph, yoke_host_function *function, voi
              out_node);
 }
 
-static yoke_status draft_async(yk_draft *draft, const yoke_runtime *runtime,
-                               const yoke_async *given) {
+static yoke_status draft_async(yk_draft *draft, yoke_runtime *runtime, const yoke_async *given) {
   yoke_async async;
   YK_TRY(YK_READ_SIZED(&async, given, arg_count));
   if (!async.start)
@@ -109,37 +107,37 @@ yoke_status yoke_graph_async(yoke_graph *graph, const yoke_async *async, yoke_no
 
 // On success the graph is locked.
 static yoke_status lock_node(yoke_graph *graph, yoke_node node) {
-  YK_TRY(yk_graph_lock(graph));
-  size_t count = graph->recipe->nodes.count;
+  YK_TRY(yk_recorder_lock(graph));
+  size_t count = graph->ir->nodes.count;
   return node < count ? YOKE_OK
-                      : yk_graph_unlock(graph, YK_FAIL(YOKE_ERROR_INVALID,
-                                                       "there is no node %u: the graph has %zu",
-                                                       node, count));
+                      : yk_recorder_unlock(graph, YK_FAIL(YOKE_ERROR_INVALID,
+                                                          "there is no node %u: the graph has %zu",
+                                                          node, count));
 }
 
-// The same, and its recipe may be changed.
+// The same, and its IR may be changed.
 static yoke_status open_node(yoke_graph *graph, yoke_node node) {
   YK_TRY(lock_node(graph, node));
-  yoke_status status = yk_graph_own_recipe(graph);
-  return status == YOKE_OK ? YOKE_OK : yk_graph_unlock(graph, status);
+  yoke_status status = yk_recorder_own(graph);
+  return status == YOKE_OK ? YOKE_OK : yk_recorder_unlock(graph, status);
 }
 
 static yoke_status close_node(yoke_graph *graph, yoke_node node, yoke_status status) {
   if (status != YOKE_OK)
-    yoke_fail(status, "%s: %s", yk_node_describe(graph->recipe, node).text, yoke_last_error());
-  return yk_graph_unlock(graph, status);
+    yoke_fail(status, "%s: %s", yk_node_describe(graph->ir, node).text, yoke_last_error());
+  return yk_recorder_unlock(graph, status);
 }
 
 static yoke_status add_edge(yoke_graph *graph, yoke_node node, yoke_node before) {
-  yk_recipe *recipe = graph->recipe;
+  yk_graph *ir = graph->ir;
   if (before >= node)
     return YK_FAIL(YOKE_ERROR_INVALID, "it can follow only an earlier node, which %u is not",
                    before);
-  if (recipe->edges.count == UINT32_MAX ||
-      !YK_PUSH(recipe->edges, (yk_edge){before, recipe->nodes.items[node].last_edge}))
+  if (ir->edges.count == UINT32_MAX ||
+      !YK_PUSH(ir->edges, (yk_edge){before, ir->nodes.items[node].last_edge}))
     return YK_OUT_OF_MEMORY();
-  recipe->nodes.items[node].last_edge = (uint32_t)recipe->edges.count;
-  yk_graph_forget_plan(graph);
+  ir->nodes.items[node].last_edge = (uint32_t)ir->edges.count;
+  yk_recorder_forget_plan(graph);
   return YOKE_OK;
 }
 
@@ -154,34 +152,34 @@ static yoke_status pin(yoke_graph *graph, yk_node *node, size_t device) {
   if (device != YOKE_ANY_DEVICE)
     YK_TRY(yk_runtime_check_device(graph->runtime, device));
   node->pin = (int8_t)(device == YOKE_ANY_DEVICE ? YK_ON_HOST : (int)device);
-  yk_graph_forget_plan(graph);
+  yk_recorder_forget_plan(graph);
   return YOKE_OK;
 }
 
 yoke_status yoke_node_pin(yoke_graph *graph, yoke_node node, size_t device) {
   YK_TRY(open_node(graph, node));
-  return close_node(graph, node, pin(graph, &graph->recipe->nodes.items[node], device));
+  return close_node(graph, node, pin(graph, &graph->ir->nodes.items[node], device));
 }
 
 static yoke_status set_name(yoke_graph *graph, yk_node *node, const char *name) {
   YK_TRY(yk_check_name(name));
   size_t size = strlen(name) + 1;
-  if (node->name && size <= strlen(yk_node_name(graph->recipe, node)) + 1)
-    memcpy(graph->recipe->bytes.items + node->name, name, size);
-  else if (!yk_graph_store_bytes(graph, name, size, &node->name))
+  if (node->name && size <= strlen(yk_node_name(graph->ir, node)) + 1)
+    memcpy(graph->ir->bytes.items + node->name, name, size);
+  else if (!yk_recorder_store_bytes(graph, name, size, &node->name))
     return YK_OUT_OF_MEMORY();
   return YOKE_OK;
 }
 
 yoke_status yoke_node_set_name(yoke_graph *graph, yoke_node node, const char *name) {
   YK_TRY(open_node(graph, node));
-  return close_node(graph, node, set_name(graph, &graph->recipe->nodes.items[node], name));
+  return close_node(graph, node, set_name(graph, &graph->ir->nodes.items[node], name));
 }
 
 static yoke_status set_arg(yoke_graph *graph, yoke_node node, size_t index, const yoke_arg *arg) {
   yk_draft draft;
   yk_builtin_values values;
-  yk_graph_reopen(graph, node, &draft);
+  yk_recorder_reopen(graph, node, &draft);
   if (is_builtin(&draft.node))
     yk_builtin_reopen(&draft);
   if (index >= draft.node.arg_count)
@@ -193,7 +191,7 @@ static yoke_status set_arg(yoke_graph *graph, yoke_node node, size_t index, cons
   if (is_builtin(&draft.node))
     YK_TRY(yk_builtin_complete(graph->runtime, &draft, &values));
   YK_TRY(yk_draft_check(&draft));
-  return yk_graph_replace(graph, node, &draft);
+  return yk_recorder_replace(graph, node, &draft);
 }
 
 yoke_status yoke_node_set_arg(yoke_graph *graph, yoke_node node, size_t index, yoke_arg arg) {
@@ -203,12 +201,12 @@ yoke_status yoke_node_set_arg(yoke_graph *graph, yoke_node node, size_t index, y
 
 static yoke_status set_range(yoke_graph *graph, yoke_node node, const yoke_range *range) {
   yk_draft draft;
-  yk_graph_reopen(graph, node, &draft);
+  yk_recorder_reopen(graph, node, &draft);
   if (draft.node.kind != YK_NODE_LAUNCH || !range)
     return YK_FAIL(YOKE_ERROR_INVALID, range ? "only a launch has a range" : "the range is NULL");
   YK_TRY(yk_draft_set_range(&draft, range));
   YK_TRY(yk_draft_check(&draft));
-  return yk_graph_replace(graph, node, &draft);
+  return yk_recorder_replace(graph, node, &draft);
 }
 
 yoke_status yoke_node_set_range(yoke_graph *graph, yoke_node node, const yoke_range *range) {

@@ -3,12 +3,11 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "runtime/run.h"
-#include "scheduler/lifecycle.h"
 
 struct yoke_plan {
   yk_refcount refcount;
   yoke_runtime *runtime;
-  yk_recipe *recipe;
+  yk_graph *ir;
   yk_plan *plan;
 };
 
@@ -23,14 +22,15 @@ yoke_status yoke_graph_plan(yoke_graph *graph, yoke_plan **out_plan) {
   yoke_runtime_retain(plan->runtime = graph->runtime);
   yk_job *job = NULL;
   uv_mutex_lock(&graph->mutex);
-  yoke_status status = yk_graph_create_job(graph, YK_JOB_PLAN, &job);
+  yoke_status status =
+      yk_recorder_create_job(graph, (yk_job_description){.kind = YK_JOB_PLAN}, &job);
   if (status == YOKE_OK) {
-    yk_retain(&(plan->recipe = graph->recipe)->refcount);
+    yk_retain(&(plan->ir = graph->ir)->refcount);
     yk_job_submit(job);
   }
   uv_mutex_unlock(&graph->mutex);
   if (status == YOKE_OK && (status = yk_job_wait(job, YK_NEVER)) == YOKE_OK) {
-    yk_retain(&(plan->plan = job->plan)->refcount);
+    plan->plan = yk_job_plan(job);
     *out_plan = plan;
   } else {
     yoke_plan_release(plan);
@@ -49,12 +49,12 @@ void yoke_plan_release(yoke_plan *plan) {
     return;
   yoke_runtime *runtime = plan->runtime;
   yk_plan_release(plan->plan);
-  yk_recipe_release(plan->recipe);
+  yk_graph_release(plan->ir);
   free(plan);
   yoke_runtime_release(runtime);
 }
 
-// `node` is of the recipe that was planned, in which split launches have been expanded.
+// `node` is of the graph that was planned, in which split launches have been expanded.
 static yoke_plan_step step_of(const yk_plan *plan, yoke_node node) {
   size_t device = plan->schedule.device[node];
   double start = plan->schedule.start[node];
@@ -65,10 +65,10 @@ static yoke_plan_step step_of(const yk_plan *plan, yoke_node node) {
 }
 
 static yoke_plan_step step_of_piece(const yk_plan *plan, yoke_node node, size_t index) {
-  const yk_cut *cut = yk_cuts_find(&plan->cuts, node);
+  const yk_cut *cut = yk_cuts_find(&plan->rewrite.cuts, node);
   if (!cut)
-    return step_of(plan, plan->expansion.recipe ? plan->expansion.first_parts[node] : node);
-  const yk_piece *piece = &plan->cuts.pieces.items[cut->first_piece + index];
+    return step_of(plan, plan->rewrite.graph ? plan->rewrite.first_parts[node] : node);
+  const yk_piece *piece = &plan->rewrite.cuts.pieces.items[cut->first_piece + index];
   yoke_plan_step step = step_of(plan, piece->node);
   step.piece_count = cut->piece_count;
   step.first_index = piece->first;
@@ -80,9 +80,9 @@ static yoke_plan_step step_of_piece(const yk_plan *plan, yoke_node node, size_t 
 static yoke_status check_node(const yoke_plan *plan, yoke_node node) {
   if (!plan)
     return YK_NULL_HANDLE("the plan");
-  if (node >= plan->recipe->nodes.count)
+  if (node >= plan->ir->nodes.count)
     return YK_FAIL(YOKE_ERROR_INVALID, "there is no node %u: the plan has %zu", node,
-                   plan->recipe->nodes.count);
+                   plan->ir->nodes.count);
   return YOKE_OK;
 }
 
@@ -126,12 +126,12 @@ static void write_label(FILE *file, const char *text) {
   }
 }
 
-static const yk_recipe *planned_recipe(const yoke_plan *plan) {
-  return plan->plan->expansion.recipe ? plan->plan->expansion.recipe : plan->recipe;
+static const yk_graph *planned_graph(const yoke_plan *plan) {
+  return plan->plan->rewrite.graph ? plan->plan->rewrite.graph : plan->ir;
 }
 
 static void write_piece(FILE *file, const yk_plan *plan, const yk_node *node) {
-  const char *why_whole = yk_cuts_find(&plan->cuts, node->origin)->why_whole;
+  const char *why_whole = yk_cuts_find(&plan->rewrite.cuts, node->origin)->why_whole;
   if (why_whole) {
     fputs("\\nwhole: ", file);
     write_label(file, why_whole);
@@ -142,20 +142,19 @@ static void write_piece(FILE *file, const yk_plan *plan, const yk_node *node) {
 }
 
 static void write_node(FILE *file, const yoke_plan *plan, yoke_node index) {
-  const yk_node *node = &planned_recipe(plan)->nodes.items[index];
+  const yk_node *node = &planned_graph(plan)->nodes.items[index];
   yoke_plan_step step = step_of(plan->plan, index);
   bool is_host = step.device == YOKE_HOST;
   fprintf(file, "  n%u [fillcolor=%zu, label=\"%u ", index, is_host ? 9 : step.device % 8 + 1,
           node->origin);
-  write_label(file, node->name     ? yk_node_name(planned_recipe(plan), node)
+  write_label(file, node->name     ? yk_node_name(planned_graph(plan), node)
                     : node->kernel ? node->kernel->name
                                    : "host");
   if (node->is_piece)
     write_piece(file, plan->plan, node);
   fputs("\\n", file);
   write_label(
-      file,
-      yk_station_name(plan->runtime->scheduler, is_host ? YK_ON_HOST : (int)step.device).text);
+      file, yk_device_name(&plan->runtime->machine, is_host ? YK_ON_HOST : (int)step.device).text);
   fprintf(file, "\\n%.3f to %.3f ms\"];\n", step.start * 1e3, step.end * 1e3);
   const yk_dependencies *edges = &plan->plan->dependencies;
   for (size_t i = edges->first_input[index]; i < edges->first_input[index + 1]; i++) {
@@ -173,7 +172,7 @@ static void write_node(FILE *file, const yoke_plan *plan, yoke_node index) {
 static bool write_dot(FILE *file, const void *context) {
   const yoke_plan *plan = context;
   fputs("digraph plan {\n  node [shape=box, style=filled, colorscheme=pastel19];\n", file);
-  for (yoke_node node = 0; node < planned_recipe(plan)->nodes.count; node++)
+  for (yoke_node node = 0; node < planned_graph(plan)->nodes.count; node++)
     write_node(file, plan, node);
   fputs("}\n", file);
   return true;

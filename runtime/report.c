@@ -3,19 +3,14 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "runtime/profile.h"
-#include "scheduler/pause.h"
-#include "scheduler/scheduler.h"
+#include "base/tuning.h"
+#include "profile/profile.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
 #include <unistd.h>
-
-// How long an exit waits for teardowns and frees that are under way, so that no thread is inside a
-// driver while the driver's own destructors run.
-#define EXIT_PATIENCE_SECONDS 2.0
 
 static uv_once_t once = UV_ONCE_INIT;
 static yk_monitor monitor;
@@ -26,9 +21,9 @@ static void write_once(yk_report *report) {
   if (!report->path)
     return;
   yoke_profile *profile = NULL;
-  if (yk_profile_create(report->scheduler, &profile) != YOKE_OK ||
+  if (yk_profile_create(report->memory->counters, report->memory->machine, &profile) != YOKE_OK ||
       yoke_profile_write(profile, report->path) != YOKE_OK)
-    yk_log_write(report->scheduler->log, YOKE_LOG_WARNING, "the profile was not written: %s",
+    yk_log_write(report->memory->machine->log, YOKE_LOG_WARNING, "the profile was not written: %s",
                  yoke_last_error());
   yoke_profile_release(profile);
   free(report->path);
@@ -47,15 +42,15 @@ static void before_exit(void) {
   yk_lock(&monitor);
   bool has_work = false;
   YK_LIST_EACH (report, reports, yk_report, item)
-    has_work |= report->scheduler && yk_pause_is_needed(report->scheduler);
+    has_work |= report->engine && yk_pause_is_needed(report->engine);
   if (has_work && yk_process_is_in_exit()) {
     uint64_t start = uv_hrtime();
     YK_LIST_EACH (report, reports, yk_report, item)
-      if (report->scheduler)
-        yk_pause_begin(report->scheduler, start);
+      if (report->engine)
+        yk_pause_begin(report->engine, start);
     YK_LIST_EACH (report, reports, yk_report, item)
-      if (report->scheduler)
-        yk_pause_end_later(report->scheduler);
+      if (report->engine)
+        yk_pause_end_later(report->engine);
   }
   yk_unlock(&monitor);
 }
@@ -64,13 +59,13 @@ static void before_exit(void) {
 static void at_exit(void) {
   if (yk_process_is_forked())
     return; // A forked child has none of the threads, and the reports are its parent's.
-  uint64_t deadline = yk_deadline_after(EXIT_PATIENCE_SECONDS);
+  uint64_t deadline = yk_deadline_after(YK_EXIT_TEARDOWN_SECONDS);
   yk_lock(&monitor);
   while (is_any_closing() && yk_wait(&monitor, deadline)) {
   }
   YK_LIST_EACH (report, reports, yk_report, item)
-    if (report->scheduler) {
-      yk_scheduler_settle(report->scheduler, deadline);
+    if (report->engine) {
+      yk_engine_settle(report->engine, deadline);
       write_once(report);
     }
   yk_unlock(&monitor);
@@ -121,12 +116,14 @@ static yoke_status claim_path(const char *path, char **out_path) {
   }
 }
 
-yoke_status yk_report_open(yk_report *report, yk_scheduler *scheduler, const char *path) {
+yoke_status yk_report_open(yk_report *report, yk_engine *engine, const yk_memory *memory,
+                           const char *path) {
   uv_once(&once, prepare_process);
   yk_lock(&monitor);
   yoke_status status = path ? claim_path(path, &report->path) : YOKE_OK;
   if (status == YOKE_OK) {
-    report->scheduler = scheduler;
+    report->engine = engine;
+    report->memory = memory;
     report->is_open = true;
     yk_list_append(&reports, &report->item);
   }
@@ -145,7 +142,7 @@ void yk_report_write(yk_report *report) {
     return;
   yk_lock(&monitor);
   write_once(report);
-  report->scheduler = NULL;
+  report->engine = NULL;
   yk_unlock(&monitor);
 }
 

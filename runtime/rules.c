@@ -1,8 +1,8 @@
-#include "runtime/rules.h"
+#include "runtime/draft.h"
 
 #include "base/checks.h"
-#include "scheduler/split/relatives.h"
-#include "scheduler/split/slices.h"
+#include "scheduler/graph/derived.h"
+#include "scheduler/plan/split/slices.h"
 
 #define MAX_SIZE ((size_t)1 << 56)
 
@@ -33,7 +33,7 @@ static yoke_status read_slices(const yoke_slices *given, yk_draft_arg *arg) {
   return YOKE_OK;
 }
 
-static yoke_status check_combination(const yoke_reduction *reduction, const yoke_runtime *runtime) {
+static yoke_status check_combination(const yoke_reduction *reduction, yoke_runtime *runtime) {
   if ((unsigned)reduction->combine > YOKE_COMBINE_KERNEL)
     return YK_FAIL(YOKE_ERROR_INVALID, "there is no way %d to combine", reduction->combine);
   if (reduction->combine != YOKE_COMBINE_KERNEL)
@@ -53,15 +53,18 @@ static yoke_status check_combination(const yoke_reduction *reduction, const yoke
   return YOKE_OK;
 }
 
-static yoke_status read_reduction(const yk_node *node, const yoke_runtime *runtime,
+static yoke_status read_reduction(const yk_node *node, yoke_runtime *runtime,
                                   const yoke_reduction *given, yk_draft_arg *arg) {
   yoke_reduction reduction;
   YK_TRY(YK_READ_SIZED(&reduction, given, element_size));
   YK_TRY(check_combination(&reduction, runtime));
   if (arg->arg.mode != YOKE_READ_WRITE)
     return YK_FAIL(YOKE_ERROR_INVALID, "a reduction's mode is YOKE_READ_WRITE");
-  YK_TRY(yk_relatives_for_reduction(
-      node->kernel, &reduction, reduction.kernel ? reduction.kernel->kernel : NULL, &arg->rule));
+  uint16_t label;
+  YK_TRY(yk_counters_label(&runtime->counters, "reduce", &label));
+  YK_TRY(yk_derive_for_reduction(node->kernel, &reduction,
+                                 reduction.kernel ? reduction.kernel->kernel : NULL, runtime->costs,
+                                 label, &arg->rule));
   if (arg->arg.region.rows > 1 || arg->arg.region.row_bytes % arg->rule.element_size)
     return YK_FAIL(YOKE_ERROR_INVALID,
                    "a reduction's region is one row of whole elements, here of %zu bytes",
@@ -69,8 +72,8 @@ static yoke_status read_reduction(const yk_node *node, const yoke_runtime *runti
   return YOKE_OK;
 }
 
-static yoke_status read_rule(const yk_node *node, const yoke_runtime *runtime,
-                             const yoke_arg *given, yk_draft_arg *arg) {
+static yoke_status read_rule(const yk_node *node, yoke_runtime *runtime, const yoke_arg *given,
+                             yk_draft_arg *arg) {
   if (node->kind != YK_NODE_LAUNCH || given->kind != YOKE_ARG_BUFFER ||
       (given->slices && given->reduction))
     return YK_FAIL(YOKE_ERROR_INVALID,
@@ -88,7 +91,7 @@ static yk_name name_of(const yk_draft *draft, size_t index) {
   return yk_parameter_describe(kernel, index);
 }
 
-yoke_status yk_rule_read(yk_draft *draft, const yoke_runtime *runtime, size_t index,
+yoke_status yk_rule_read(yk_draft *draft, yoke_runtime *runtime, size_t index,
                          const yoke_arg *given) {
   yk_draft_arg *arg = &draft->args[index];
   memset(&arg->rule, 0, sizeof arg->rule);

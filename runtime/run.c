@@ -2,9 +2,6 @@
 
 #include "base/checks.h"
 #include "base/process.h"
-#include "runtime/wraps.h"
-#include "scheduler/backlog.h"
-#include "scheduler/lifecycle.h"
 
 #include <math.h>
 
@@ -15,41 +12,41 @@ struct yoke_run {
 };
 
 static bool begin_history(yoke_graph *graph) {
-  if (!YK_RESERVE(graph->is_written, graph->slots.count + 1))
+  if (!YK_RESERVE(graph->is_written, graph->slots.data.count + 1))
     return false;
-  memset(graph->is_written.items, 0, graph->is_written.count = graph->slots.count);
-  YK_EACH (node, graph->recipe->nodes)
+  memset(graph->is_written.items, 0, graph->is_written.count = graph->slots.data.count);
+  YK_EACH (node, graph->ir->nodes)
     for (size_t i = 0; i < node->arg_count; i++) {
-      const yk_arg *arg = &yk_node_args(graph->recipe, node)[i];
+      const yk_arg *arg = &yk_node_args(graph->ir, node)[i];
       if (yk_arg_touches(node, arg) && arg->mode != YOKE_READ)
         graph->is_written.items[arg->slot] = true;
     }
   return (graph->history = yk_history_create()) != NULL;
 }
 
-yoke_status yk_graph_create_job(yoke_graph *graph, yk_job_kind kind, yk_job **out_job) {
+yoke_status yk_recorder_create_job(yoke_graph *graph, yk_job_description job, yk_job **out_job) {
   if (graph->error.status) {
     yk_error_raise(&graph->error);
     return graph->error.status;
   }
-  YK_EACH (data, graph->slots)
+  YK_EACH (data, graph->slots.data)
     if (*data)
       YK_TRY(yk_data_check_present(*data));
   if (!graph->history && !begin_history(graph))
     return YK_OUT_OF_MEMORY();
-  for (size_t slot = 0; kind == YK_JOB_RUN && slot < graph->is_written.count; slot++)
+  for (size_t slot = 0; job.kind == YK_JOB_RUN && slot < graph->is_written.count; slot++)
     if (graph->is_written.items[slot])
-      YK_TRY(yk_wraps_check_write(graph->slots.items[slot]));
-  YK_TRY(yk_job_create(graph->runtime->scheduler, kind, graph->recipe, graph->slots.items,
-                       graph->slots.count, out_job));
-  yk_retain(&graph->history->refcount);
-  (*out_job)->history = graph->history;
-  (*out_job)->values = yk_values_retain(graph->values);
-  return YOKE_OK;
+      YK_TRY(yk_wraps_check_write(graph->slots.data.items[slot]));
+  job.graph = graph->ir;
+  job.data = graph->slots.data.items;
+  job.data_count = graph->slots.data.count;
+  job.values = graph->values;
+  job.history = graph->history;
+  return yk_job_create(graph->runtime->engine, &job, out_job);
 }
 
-yoke_status yk_graph_submit(yoke_graph *graph, const yoke_run_options *options, yoke_run **out_run,
-                            yk_job **out_job) {
+yoke_status yk_recorder_submit(yoke_graph *graph, const yoke_run_options *options,
+                               yoke_run **out_run, yk_job **out_job) {
   if (out_run)
     *out_run = NULL;
   if (!graph)
@@ -67,20 +64,18 @@ yoke_status yk_graph_submit(yoke_graph *graph, const yoke_run_options *options, 
   // The callback may release the run and the graph before this call returns.
   yoke_graph_retain(graph);
   uv_mutex_lock(&graph->mutex);
-  yoke_status status = yk_graph_create_job(graph, YK_JOB_RUN, &run->job);
-  if (status == YOKE_OK)
-    status = yk_events_take(&run->job->events, &whole);
+  yoke_status status =
+      yk_recorder_create_job(graph, (yk_job_description){.options = whole}, &run->job);
   if (status == YOKE_OK) {
-    run->job->options = whole;
     if (out_run)
       yoke_run_retain(*out_run = run);
     if (out_job)
-      yk_retain(&(*out_job = run->job)->refcount);
+      *out_job = yk_job_retain(run->job);
     yk_job_submit(run->job);
   }
   uv_mutex_unlock(&graph->mutex);
   if (status == YOKE_OK && !out_job)
-    yk_backlog_wait(run->job);
+    yk_job_throttle(run->job);
   yoke_run_release(run);
   yoke_graph_release(graph); // NOLINT(clang-analyzer-unix.Malloc): it cannot count references.
   return status;
@@ -88,7 +83,7 @@ yoke_status yk_graph_submit(yoke_graph *graph, const yoke_run_options *options, 
 
 yoke_status yoke_graph_submit(yoke_graph *graph, const yoke_run_options *options,
                               yoke_run **out_run) {
-  return yk_graph_submit(graph, options, out_run, NULL);
+  return yk_recorder_submit(graph, options, out_run, NULL);
 }
 
 yoke_status yoke_graph_run(yoke_graph *graph) {
@@ -133,4 +128,13 @@ void yoke_run_release(yoke_run *run) {
   yk_job_release(run->job);
   free(run);
   yoke_runtime_release(runtime);
+}
+
+void yoke_task_finish(yoke_task *task, yoke_status status) {
+  if (task && !yk_process_is_forked())
+    yk_task_finish(task, status);
+}
+
+int yoke_task_is_cancelled(const yoke_task *task) {
+  return task && yk_task_is_cancelled(task);
 }

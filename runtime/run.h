@@ -5,11 +5,12 @@
 #include "runtime/graph.h"
 
 // For a locked graph, which stays locked until the job is submitted, so that runs keep their order.
-yoke_status yk_graph_create_job(yoke_graph *graph, yk_job_kind kind, yk_job **out_job);
+// The description has only its kind and its options.
+yoke_status yk_recorder_create_job(yoke_graph *graph, yk_job_description job, yk_job **out_job);
 
 // yoke_graph_submit. With `out_job` it is for an event loop: it hands out a reference to the job,
 // which keeps no runtime alive, and never waits for the backlog.
-yoke_status yk_graph_submit(yoke_graph *graph, const yoke_run_options *options, yoke_run **out_run,
-                            yk_job **out_job);
+yoke_status yk_recorder_submit(yoke_graph *graph, const yoke_run_options *options,
+                               yoke_run **out_run, yk_job **out_job);
 
 #endif

@@ -2,85 +2,77 @@
 
 #include "base/checks.h"
 #include "base/process.h"
-#include "devices/selector.h"
 #include "devices/share.h"
-#include "devices/signals.h"
-#include "runtime/builtin.h"
-#include "scheduler/scheduler.h"
+#include "profile/profile.h"
 
-// A device that does not open is passed over, like one that a broken platform never listed.
-static yoke_status open_each(yoke_runtime *runtime, const yk_devices *chosen,
-                             const yk_topology *topology) {
-  yk_error first = {0};
-  yoke_status status = YOKE_OK;
-  for (size_t i = 0; i < chosen->count && status == YOKE_OK; i++) {
-    yk_device *device = chosen->items[i];
-    yk_context *context = NULL;
-    yoke_status opened = yk_context_create(device, &runtime->settings.options, topology, &context);
-    if (opened == YOKE_OK)
-      opened = yk_scheduler_add(runtime->scheduler, context);
-    yk_context_release(context);
-    if (opened == YOKE_OK)
-      continue;
-    yk_error_keep(&first, yoke_fail(opened, "%s of platform %s: %s", device->name,
-                                    device->platform->name, yoke_last_error()));
-    yk_log_write(&runtime->log, YOKE_LOG_WARNING, "cannot open %s", yoke_last_error());
-    status = yk_skipped_add(&runtime->skipped, "%s", yoke_last_error());
-  }
-  if (status == YOKE_OK && !runtime->scheduler->station_count)
-    status = yoke_fail(first.status, "cannot open %s", yk_error_message(&first));
-  yk_error_clear(&first);
-  return status;
+#include <stdlib.h>
+#include <yoke_opencl.h>
+
+extern const char yk_builtin_source[];
+
+yoke_status yk_runtime_create_kernel(yoke_runtime *runtime, const char *name,
+                                     const yoke_variant *variants, size_t count,
+                                     yk_kernel **out_kernel) {
+  uint16_t label;
+  YK_TRY(yk_counters_label(&runtime->counters, name, &label));
+  YK_TRY(yk_kernel_create(&runtime->compiler, runtime->costs, name, variants, count, out_kernel));
+  (*out_kernel)->label = label;
+  return YOKE_OK;
 }
 
-static yoke_status open_devices(yoke_runtime *runtime) {
-  yk_devices found = {0}, chosen = {0};
-  yk_topology *topology = NULL;
-  yoke_status status = yk_discover(&found, &runtime->skipped);
-  bool has_cards = false;
-  YK_EACH (device, found)
-    has_cards |= (*device)->pci.known;
-  if (status == YOKE_OK)
-    status = yk_topology_create(has_cards, &topology);
-  if (status == YOKE_OK)
-    status =
-        yk_select(runtime->settings.options.devices, &found, topology, &chosen, &runtime->skipped);
-  if (status == YOKE_OK && runtime->settings.options.share)
-    status = yk_share(&runtime->settings.options, &chosen, &runtime->skipped);
-  if (status == YOKE_OK)
-    status = open_each(runtime, &chosen, topology);
-  yk_topology_destroy(topology);
-  yk_devices_clear(&chosen);
-  yk_devices_clear(&found);
-  return status;
+// They are built only if a graph uses them.
+static yoke_status create_builtins(yoke_runtime *runtime) {
+  static const char *const names[YK_BUILTIN_COUNT][2] = {{"copy", "yoke_copy"},
+                                                         {"fill", "yoke_fill"}};
+  for (int i = 0; i < YK_BUILTIN_COUNT; i++) {
+    // The block is that of builtin.cl. PoCL would print that it had warnings.
+    yoke_variant variants[2] = {{.source = yk_builtin_source,
+                                 .function = names[i][1],
+                                 .build_options = "-w",
+                                 .block = {64}}};
+    variants[1] = variants[0]; // For devices with smaller work-groups.
+    variants[0].local[0] = 64; // One size for all, since PoCL compiles a kernel anew for each.
+    YK_TRY(yk_runtime_create_kernel(runtime, names[i][0], variants, 2, &runtime->builtins[i]));
+  }
+  return YOKE_OK;
 }
 
 static yoke_status start(yoke_runtime *runtime, const yoke_runtime_options *given) {
   const yoke_runtime_options *options = &runtime->settings.options;
+  yk_machine *machine = &runtime->machine;
   YK_TRY(yk_settings_read(given, &runtime->settings));
   runtime->log.function = options->log;
   runtime->log.user = options->log_user;
-  YK_TRY(yk_scheduler_create(options, &runtime->log, &runtime->scheduler));
-  yk_signals_guard();
-  yoke_status status = open_devices(runtime);
-  yk_signals_restore();
-  YK_TRY(status);
-  YK_TRY(yk_scheduler_start(runtime->scheduler));
-  YK_TRY(yk_builtins_create(runtime));
-  return yk_report_open(&runtime->report, runtime->scheduler, options->profile_path);
+  YK_TRY(yk_loop_open(&runtime->loop));
+  YK_TRY(yk_counters_init(&runtime->counters, options->timing, YOKE_MAX_DEVICES + 1));
+  YK_TRY(yk_machine_open(machine, options, &runtime->loop.wake, &runtime->log));
+  runtime->counters.device_count = machine->count;
+  YK_TRY(yk_compiler_start(&runtime->compiler, machine, &runtime->loop, options->cache_path));
+  if (!(runtime->costs = yk_costs_create(machine, options->cache_path)))
+    return YK_OUT_OF_MEMORY();
+  yk_memory_start(&runtime->memory, machine, &runtime->loop, &runtime->counters);
+  YK_TRY(yk_engine_start(options, &runtime->compiler, runtime->costs, &runtime->memory,
+                         &runtime->engine));
+  YK_TRY(create_builtins(runtime));
+  return yk_report_open(&runtime->report, runtime->engine, &runtime->memory, options->profile_path);
 }
 
 static void tear_down(void *argument) {
   yoke_runtime *runtime = argument;
   for (int i = 0; i < YK_BUILTIN_COUNT; i++)
     yk_kernel_release(runtime->builtins[i]);
-  if (runtime->scheduler) {
-    yk_scheduler_drain(runtime->scheduler);
-    yk_report_write(&runtime->report);
-    yk_scheduler_destroy(runtime->scheduler);
-  }
+  if (runtime->engine)
+    yk_engine_drain(runtime->engine);
+  yk_report_write(&runtime->report);
+  yk_engine_stop(runtime->engine);
+  yk_compiler_stop(&runtime->compiler);
+  yk_memory_stop(&runtime->memory);
+  yk_costs_destroy(runtime->costs);
+  yk_machine_close(&runtime->machine);
+  yk_loop_close(&runtime->loop);
+  yk_engine_destroy(runtime->engine);
+  yk_counters_destroy(&runtime->counters);
   yk_report_close(&runtime->report);
-  yk_skipped_clear(&runtime->skipped);
   yk_settings_destroy(&runtime->settings);
   uv_mutex_destroy(&runtime->log.mutex);
   free(runtime);
@@ -122,7 +114,7 @@ void yoke_runtime_release(yoke_runtime *runtime) {
 }
 
 size_t yoke_runtime_device_count(const yoke_runtime *runtime) {
-  return runtime ? runtime->scheduler->station_count : 0;
+  return runtime ? runtime->machine.count : 0;
 }
 
 yoke_status yk_runtime_check_device(const yoke_runtime *runtime, size_t device) {
@@ -137,18 +129,30 @@ yoke_status yoke_runtime_device(const yoke_runtime *runtime, size_t device,
   if (!runtime)
     return YK_NULL_HANDLE("the runtime");
   YK_TRY(yk_runtime_check_device(runtime, device));
-  const yk_station *station = &runtime->scheduler->stations[device];
-  const yk_context *context = station->context;
+  const yk_context *context = runtime->machine.contexts[device];
   yoke_device_info info = yk_device_describe(context->device);
   info.quirks = context->quirks.names;
-  info.numa_node = context->placement.numa_node;
+  info.numa_node = context->affinity.numa_node;
   info.shares_memory = context->shares_memory;
-  info.lost = station->is_lost;
+  info.lost = runtime->machine.is_lost[device];
   info.memory_bytes = context->memory_bytes;
   info.allocation_bytes = context->allocation_bytes;
   return YK_WRITE_SIZED(out_info, &info, pci_address);
 }
 
 const char *yoke_runtime_skipped(const yoke_runtime *runtime, size_t index) {
-  return runtime && index < runtime->skipped.count ? runtime->skipped.items[index] : NULL;
+  return runtime && index < runtime->machine.skipped.count ? runtime->machine.skipped.items[index]
+                                                           : NULL;
+}
+
+cl_context yoke_runtime_opencl_context(const yoke_runtime *runtime, size_t device) {
+  return device < yoke_runtime_device_count(runtime) ? runtime->machine.contexts[device]->handle
+                                                     : NULL;
+}
+
+yoke_status yoke_runtime_profile(yoke_runtime *runtime, yoke_profile **out_profile) {
+  YK_CLEAR_OUT(out_profile);
+  YK_TRY(yk_process_check());
+  return runtime ? yk_profile_create(&runtime->counters, &runtime->machine, out_profile)
+                 : YK_NULL_HANDLE("the runtime");
 }

@@ -1,11 +1,10 @@
-// The runtime handle, as the other handles see it.
+// runtime/ defines the public handles: it checks their arguments, counts their references, and puts
+// a runtime's parts together and takes them apart.
 #ifndef YOKE_RUNTIME_RUNTIME_H
 #define YOKE_RUNTIME_RUNTIME_H
 
-#include "devices/discovery.h"
 #include "runtime/report.h"
 #include "runtime/settings.h"
-#include "scheduler/kernel.h"
 
 enum {
   YK_BUILTIN_COPY,
@@ -14,18 +13,47 @@ enum {
 };
 
 // Only the application's handles count as references, never work in flight, so the last release
-// always comes from the application.
+// always comes from the application. Each part uses only those before it.
 struct yoke_runtime {
   yk_refcount refcount;
   yk_settings settings;
   yk_log log;
-  yk_skipped skipped;
-  yk_scheduler *scheduler;
+  yk_loop loop;
+  yk_machine machine;
+  yk_compiler compiler;
+  yk_costs *costs;
+  yk_counters counters;
+  yk_memory memory;
+  yk_engine *engine;
   yk_kernel *builtins[YK_BUILTIN_COUNT];
   yk_report report;
 };
 
+// The kernel and buffer handles are the application's holds on objects that graphs and work in
+// flight keep alive by themselves.
+struct yoke_kernel {
+  yk_refcount refcount;
+  yoke_runtime *runtime;
+  yk_kernel *kernel;
+};
+
+struct yoke_buffer {
+  yk_refcount refcount;
+  yoke_runtime *runtime;
+  yk_data *data;
+  yk_job *write_back; // Of wrapped memory; made in advance, so that a release cannot fail to wait.
+  bool has_callback;
+  uv_mutex_t mutex;
+  yk_list holds;         // This and the next are under the mutex.
+  yk_table latest_holds; // By region and mode.
+};
+
 // Fails unless `device` is the index of one.
 yoke_status yk_runtime_check_device(const yoke_runtime *runtime, size_t device);
+
+// yk_kernel_create, with a label in the runtime's profile.
+yoke_status yk_runtime_create_kernel(yoke_runtime *runtime, const char *name,
+                                     const yoke_variant *variants, size_t count,
+                                     yk_kernel **out_kernel);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "base/checks.h"
 #include "base/text.h"
-#include "runtime/export.h"
+#include "profile/export.h"
 
 #include <ctype.h>
 #include <locale.h>

@@ -73,5 +73,5 @@ yoke_library(
         "plan_problem.h",
     ],
     linkopts = ["-ljansson"],
-    deps = ["//scheduler/planner"],
+    deps = ["//scheduler/plan/planner"],
 )

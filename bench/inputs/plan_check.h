@@ -3,7 +3,7 @@
 #define YOKE_BENCH_INPUTS_PLAN_CHECK_H
 
 #include "bench/inputs/dagbench.h"
-#include "scheduler/planner/planner.h"
+#include "scheduler/plan/planner/planner.h"
 
 // NULL, or the first rule that the schedule breaks: able devices, one task at a time, transfers and
 // their turns on a bus, the order and the makespan. Capacity is a wish, and is not checked.

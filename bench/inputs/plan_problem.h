@@ -3,7 +3,7 @@
 #define YOKE_BENCH_INPUTS_PLAN_PROBLEM_H
 
 #include "bench/inputs/dagbench.h"
-#include "scheduler/planner/planner.h"
+#include "scheduler/plan/planner/planner.h"
 
 // Owns the arrays that `problem` points to.
 typedef struct plan_problem {

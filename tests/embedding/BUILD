@@ -16,6 +16,7 @@ yoke_program_test(
     tags = ["tsan"],
     deps = [
         "//:yoke",
+        "//scheduler/engine:invariants",
         "//tests/support:sanitizers",
     ],
 )

@@ -20,7 +20,7 @@ yoke_test(
     srcs = ["text_test.c"],
     tags = ["asan"],
     deps = [
-        "//devices/text",
+        "//compiler/text",
         "//tests/support",
     ],
 )
@@ -31,7 +31,7 @@ yoke_test(
     srcs = ["generated_test.c"],
     linkopts = ["-Wl,--wrap=clBuildProgram,--wrap=yk_function_create"],
     deps = [
-        "//devices",
+        "//compiler",
         "//examples/llama:engine",
         "//kernels",
         "//kernels/sparse",

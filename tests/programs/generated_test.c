@@ -1,7 +1,7 @@
 // Looks at the texts that yoke hands to the driver, and at what it concludes about their kernels.
-#include "devices/entry.h"
-#include "devices/function.h"
-#include "devices/piece.h"
+#include "compiler/entry.h"
+#include "compiler/function.h"
+#include "compiler/piece.h"
 #include "examples/llama/pass.h"
 #include "examples/llama/synthetic.h"
 #include "tests/support/support.h"

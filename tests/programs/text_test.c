@@ -1,6 +1,6 @@
-#include "devices/text/analysis.h"
-#include "devices/text/includes.h"
-#include "devices/text/rewriter.h"
+#include "compiler/text/analysis.h"
+#include "compiler/text/includes.h"
+#include "compiler/text/rewriter.h"
 #include "tests/support/support.h"
 
 #include <stdio.h>

@@ -66,6 +66,7 @@ yoke_program_test(
     tags = ["seeded", "tsan"],
     deps = [
         ":scenario",
+        "//scheduler/engine:invariants",
         "//tests/support:sanitizers",
         "//tests/support:seed",
     ],

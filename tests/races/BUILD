@@ -15,6 +15,7 @@ yoke_program_test(
     ],
     deps = [
         "//:yoke",
+        "//scheduler/engine:invariants",
         "//tests/driver",
         "//tests/support:sanitizers",
         "//tests/support:seed",

@@ -18,6 +18,7 @@ yoke_library(
         ":sanitizers",
         ":seed",
         "//:yoke",
+        "//scheduler/engine:invariants",
     ],
 )
 
@@ -34,7 +35,7 @@ yoke_library(
     hdrs = ["spinning.h"],
     linkopts = ["-Wl,--wrap=" + function for function in [
         "uv_available_parallelism",
-        "yk_bell_spin",
+        "yk_wakeup_spin",
         "yk_dispatcher_alert",
     ]],
     alwayslink = True,

@@ -33,9 +33,9 @@ WRAP(unsigned, uv_available_parallelism, (void)) {
   return cores ? cores : __real_uv_available_parallelism();
 }
 
-WRAP(void, yk_bell_spin, (void *bell, uint64_t deadline)) {
+WRAP(void, yk_wakeup_spin, (void *wakeup, uint64_t deadline)) {
   atomic_fetch_add_explicit(&spins, 1, memory_order_relaxed); // So that it hides no race.
-  __real_yk_bell_spin(bell, deadline);
+  __real_yk_wakeup_spin(wakeup, deadline);
 }
 
 WRAP(void, yk_dispatcher_alert, (void *dispatcher, uint64_t end)) {

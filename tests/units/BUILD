@@ -6,8 +6,9 @@ yoke_test(
     tags = ["asan", "seeded"],
     deps = [
         "//base",
+        "//compiler",
         "//devices",
-        "//scheduler",
+        "//scheduler/cost",
         "//tests/support",
     ],
 )

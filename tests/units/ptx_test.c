@@ -1,4 +1,4 @@
-#include "devices/ptx.h"
+#include "compiler/ptx.h"
 
 #include <criterion/criterion.h>
 #include <string.h>

@@ -26,7 +26,7 @@ static void describe_machine(void) {
   setenv("HWLOC_THISSYSTEM", "1", 1);
 }
 
-static yk_placement place_card(const int *cores, size_t core_count) {
+static yk_affinity place_card(const int *cores, size_t core_count) {
   cpu_set_t allowed;
   CPU_ZERO(&allowed);
   for (size_t i = 0; i < core_count; i++)
@@ -39,22 +39,21 @@ static yk_placement place_card(const int *cores, size_t core_count) {
   yk_topology *topology = NULL;
   OK(yk_topology_create(true, &topology));
   cr_assert_eq(yk_topology_place(topology, (yk_pci_address){0}).numa_node, -1);
-  yk_placement placement =
-      yk_topology_place(topology, (yk_pci_address){.known = true, .bus = 0x81});
+  yk_affinity placement = yk_topology_place(topology, (yk_pci_address){.known = true, .bus = 0x81});
   yk_topology_destroy(topology);
   return placement;
 }
 
 Test(topology, a_thread_goes_to_the_cores_near_its_card) {
-  yk_placement placement = place_card((int[]){0, 1}, 2);
+  yk_affinity placement = place_card((int[]){0, 1}, 2);
   cr_assert_eq(placement.numa_node, 1);
-  yk_placement_enter(&placement);
+  yk_affinity_enter(&placement);
   cr_assert_eq(sched_getcpu(), 1);
   cr_assert_eq(CPU_COUNT(&placement.cores), 1);
 }
 
 Test(topology, but_never_outside_the_cores_that_it_was_given) {
-  yk_placement placement = place_card((int[]){0}, 1);
-  yk_placement_enter(&placement);
+  yk_affinity placement = place_card((int[]){0}, 1);
+  yk_affinity_enter(&placement);
   cr_assert(placement.numa_node == 1 && sched_getcpu() == 0);
 }

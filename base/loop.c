@@ -1,0 +1,87 @@
+#include "base/loop.h"
+
+#include "base/process.h"
+
+static void on_wake(uv_async_t *handle) {
+  YK_CONTAINER(handle, yk_loop, wake)->turn(handle->loop->data);
+}
+
+yoke_status yk_loop_open(yk_loop *loop) {
+  yk_process_reserve_descriptors();
+  int error = uv_loop_init(&loop->uv);
+  if (!error && (error = uv_async_init(&loop->uv, &loop->wake, on_wake)))
+    uv_loop_close(&loop->uv);
+  yk_process_release_descriptors();
+  yk_process_claim();
+  if ((loop->is_open = !error))
+    yk_monitor_init(&loop->monitor);
+  return error ? YK_FAIL(YOKE_ERROR_SYSTEM, "cannot create the scheduler's loop: %s",
+                         uv_strerror(error))
+               : YOKE_OK;
+}
+
+static void run_loop(void *loop) {
+  uv_run(loop, UV_RUN_DEFAULT);
+}
+
+yoke_status yk_loop_start(yk_loop *loop, void (*turn)(void *owner), void *owner) {
+  loop->turn = turn;
+  loop->uv.data = owner;
+  yoke_status status = yk_thread_start(&loop->thread, "yoke-loop", run_loop, &loop->uv);
+  if (status != YOKE_OK)
+    loop->turn = NULL;
+  return status;
+}
+
+static void on_stop(yk_task *task) {
+  uv_stop(&YK_CONTAINER(task, yk_loop, stop)->uv);
+}
+
+void yk_loop_stop(yk_loop *loop) {
+  if (!loop->turn)
+    return;
+  yk_post(loop, &loop->stop, on_stop);
+  uv_thread_join(&loop->thread);
+}
+
+static void close_handle(uv_handle_t *handle, void *unused) {
+  (void)unused;
+  uv_close(handle, NULL);
+}
+
+void yk_loop_close(yk_loop *loop) {
+  if (!loop->is_open)
+    return;
+  uv_walk(&loop->uv, close_handle, NULL);
+  uv_run(&loop->uv, UV_RUN_DEFAULT);
+  uv_loop_close(&loop->uv);
+  yk_monitor_destroy(&loop->monitor);
+}
+
+// The loop is signalled under the monitor: once it has the task, teardown may free it.
+void yk_post_locked(yk_loop *loop, yk_task *task, void (*run)(yk_task *)) {
+  if (task) {
+    task->run = run;
+    yk_list_append(&loop->inbox, &task->item);
+  }
+  loop->is_nudged |= !task;
+  loop->has_news = true;
+  uv_async_send(&loop->wake);
+}
+
+void yk_post(yk_loop *loop, yk_task *task, void (*run)(yk_task *)) {
+  yk_lock(&loop->monitor);
+  yk_post_locked(loop, task, run);
+  yk_unlock(&loop->monitor);
+}
+
+bool yk_loop_read_inbox(yk_loop *loop) {
+  yk_lock(&loop->monitor);
+  yk_list tasks = loop->inbox;
+  bool is_nudged = loop->is_nudged;
+  loop->inbox = (yk_list){0};
+  loop->is_nudged = false;
+  yk_unlock(&loop->monitor);
+  yk_tasks_run(&tasks);
+  return is_nudged;
+}

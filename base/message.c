@@ -1,0 +1,42 @@
+// The public functions on statuses, and each thread's message.
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <yoke.h>
+
+// Enough for the start of a compiler's log, where the first error is.
+enum {
+  MESSAGE_BYTES = 8192
+};
+
+static _Thread_local char message[MESSAGE_BYTES];
+
+const char *yoke_version(void) {
+  return YOKE_VERSION;
+}
+
+const char *yoke_status_text(yoke_status status) {
+  switch (status) {
+#define STATUS_CASE(name, number, text)                                                            \
+  case name:                                                                                       \
+    return text;
+    YOKE_STATUS_TABLE(STATUS_CASE)
+  }
+  return "unknown status";
+}
+
+const char *yoke_last_error(void) {
+  return message;
+}
+
+yoke_status yoke_fail(yoke_status status, const char *format, ...) {
+  char text[MESSAGE_BYTES]; // The arguments may include `message`.
+  va_list arguments;
+  va_start(arguments, format);
+  int length = format ? vsnprintf(text, sizeof text, format, arguments) : 0;
+  va_end(arguments);
+  snprintf(message, sizeof message, "%s", length > 0 ? text : yoke_status_text(status));
+  if (length >= MESSAGE_BYTES)
+    memcpy(message + MESSAGE_BYTES - sizeof "...", "...", sizeof "...");
+  return status;
+}

@@ -1,0 +1,192 @@
+// The constants that trade one cost against another, each with its reason. None of them decides a
+// result. Limits that are part of the interface, and the sizes of data structures, are not here.
+#ifndef YOKE_BASE_TUNING_H
+#define YOKE_BASE_TUNING_H
+
+#include "base/thread.h"
+
+// ---- Threads
+
+// Waking a thread takes tens of microseconds, so with cores to spare one stays awake this long.
+#define YK_SPIN_TIME (150 * YK_MICROSECOND)
+// A result passes three threads. A waiter has them awake from about this long before a run's
+// expected end.
+#define YK_LEAST_LEAD (500 * YK_MICROSECOND)
+#define YK_MOST_LEAD (2 * YK_MILLISECOND)
+#define YK_LENGTH_PER_LEAD 32
+// Polling costs a core, so the naps between polls grow with the wait, from and up to these.
+#define YK_SHORTEST_NAP (20 * YK_MICROSECOND)
+#define YK_LONGEST_NAP YK_MILLISECOND
+// Where callbacks wake a device's thread, it polls only for the callback that never comes.
+#define YK_BACKSTOP_NAP (10 * YK_MILLISECOND)
+// Polling events and explaining a stall rest this many times as long as they took.
+#define YK_REST_PER_COST 16
+// The loop hears from the devices between turns. Idle ones get something to do before the rest is
+// issued.
+#define YK_NODES_PER_TURN 256
+#define YK_NODES_TO_START 16
+// Planning or copying this much takes less than waking a worker.
+#define YK_INLINE_NODES 16
+#define YK_INLINE_SECONDS 100e-6
+#define YK_INLINE_BYTES (32 << 10)
+// More spare operations than this are freed after a while without work.
+#define YK_KEPT_OPERATIONS (1 << 14)
+#define YK_TRIM_MILLISECONDS 2000
+// Sets of a plan's temporaries that are kept for later runs.
+#define YK_SPARE_SETS 8
+
+// ---- Queues
+
+// Work queued behind the running command: it covers the longest nap, and delays little that is
+// urgent.
+#define YK_WINDOW_SECONDS 4e-3
+// Work that passes something earlier in the plan gets less, since that will have to wait behind it.
+#define YK_PASSING_WINDOW_SECONDS 100e-6
+#define YK_TRANSFER_DEPTH 8
+// An event can cost more than a launch. A kernel this long gets its own, and shorter ones share one
+// after this much time or this many launches.
+#define YK_LONG_SECONDS 300e-6
+#define YK_EVENT_SECONDS 1.5e-3
+#define YK_EVENT_PERIOD 240
+// Shorter nodes gain less from an idle device than their successors lose by crossing to it.
+#define YK_LEAST_STOLEN_SECONDS (5 * YK_HANDOVER_SECONDS)
+// A search for a node to take over, or for a temporary to share with, looks at this many.
+#define YK_CANDIDATES 32
+// Following this many accesses costs more than making one join for them.
+#define YK_LEAST_JOINED 32
+// Each refusal costs a rewind, so after this many a kernel's other nodes are not offered either.
+#define YK_MAX_REFUSALS 8
+
+// ---- Work-groups
+
+#define YK_PREFERRED_GROUP 256 // Every vendor's GPUs do well with it.
+#define YK_LEAST_CUTS 16       // That a chosen size leaves room for in a split launch.
+// More rounds of groups than this even out by themselves. A block keeps half of each side.
+#define YK_MOST_FILLED_ROUNDS 8
+#define YK_MOST_FILLED_GROWTH 2
+
+// ---- Memory
+
+// Both reach a link's rate, and let urgent transfers get between.
+#define YK_STAGING_BYTES ((size_t)64 << 20)
+#define YK_DIRECT_CHUNK_BYTES ((size_t)64 << 20)
+// From here pinning pays, and memory comes in fresh pages.
+#define YK_PINNED_BYTES (256 << 10)
+// A buffer this large, of which a graph uses less than one such share, is copied in blocks.
+#define YK_LEAST_SPARSE_BYTES (4 << 20)
+#define YK_SPARSE_SHARE 8
+#define YK_SPARSE_BLOCK (64 << 10)
+// Plans fill this share of a memory, since they count neither halos nor every rewritten copy.
+#define YK_PLANNED_MEMORY 0.97
+// Room is cleared for fetching a few nodes ahead, within these fractions of the memory. More pays
+// only for data that a run uses this many times.
+#define YK_NODES_AHEAD 3
+#define YK_LEAST_AHEAD 32
+#define YK_LEAST_AHEAD_WITH_REUSE 8
+#define YK_MOST_AHEAD 4
+#define YK_REUSES 4
+// Ranking victims is dear, so this fraction more is chosen each time.
+#define YK_EVICTION_BATCH 64
+// Finding a shared card's capacity again costs a refusal and a rewind or two.
+#define YK_CAPACITY_LIFE (10000 * YK_MILLISECOND)
+// What program order must save of the temporaries' storage, to replace the planner's order.
+#define YK_LEAST_SAVED_BYTES (128 * 1024.0)
+#define YK_LEAST_SAVED_SHARE 0.3
+
+// ---- Costs
+
+// Until they have been measured. A host node is taken to last as long as a small transfer.
+#define YK_WORK_PER_ITEM 16.0
+#define YK_GUESSED_LAUNCH_SECONDS 4e-6
+#define YK_GUESSED_TRANSFER_SECONDS 10e-6
+#define YK_GUESSED_SECONDS_PER_BYTE 1e-10
+// One device's thread sees an event, the loop hears of it, and another thread enqueues.
+#define YK_HANDOVER_SECONDS 40e-6
+// Below these, a time is mostly the cost of starting, and says little about larger sizes.
+#define YK_FIXED_SECONDS 5e-6
+#define YK_LATENCY_BOUND_BYTES (64 << 10)
+#define YK_STEADY_STRETCH 16     // Enough launches for the gaps between them to be measured.
+#define YK_SAME_SIZE_RATIO 1.2   // Sizes this near share a point.
+#define YK_LONE_SAMPLE_SLACK 4.0 // A lone sample may include a compile, so its neighbours bound it.
+// A time this long that changes by this much is no jitter, and voids the older sizes this near.
+#define YK_STEADY_SECONDS 100e-6
+#define YK_CHANGE_RATIO 1.25
+#define YK_NEAR_RATIO 4.0
+// A stored model expires, so that a device once found slow is tried again.
+#define YK_MODEL_LIFE_SECONDS (7 * 24 * 3600.0)
+
+// ---- Plans
+
+// Planning takes at most this long, and this share of the time of the runs that it serves.
+#define YK_PLANNING_SECONDS 0.25
+#define YK_PLANNING_SHARE 0.02
+// Costs are estimates, so several devices must promise this much over fewer.
+#define YK_SEVERAL_DEVICES_MARGIN 0.05
+#define YK_SPREAD_MARGIN 1.05
+#define YK_MOST_PIECES 64 // Of one region. Beyond these, where its bytes come from is a guess.
+// A plan is made again when costs have drifted this far, in a sample of this many classes.
+#define YK_LEAST_DRIFT 0.15
+#define YK_LEAST_DRIFT_OF_CUTS 0.06
+#define YK_DRIFT_CLASSES 256
+// Up to this many runs, it is also made again at each power of two, when moving inputs weighs less.
+#define YK_SETTLING_RUNS 64
+// After these, data that are spread for lack of room stay, whatever the costs do.
+#define YK_PACKING_RUNS 2
+// Replays further ahead than this wait to be planned with the measurements of those before them.
+#define YK_LOOKAHEAD_SECONDS 0.02
+// Inputs stay on a slower device if a run reads them at most this often, and uploading them would
+// take this share of the computing. Less will do once nearly all lie spread, so that noise undoes
+// nothing.
+#define YK_RESIDENT_PASSES 2
+#define YK_LEAST_LINK_SHARE 0.1
+#define YK_LEAST_LINK_SHARE_ONCE_SPREAD 0.005
+#define YK_NEARLY_ALL 0.9
+// This much of a run may be launching, or the load of other programs.
+#define YK_DOUBTFUL_SECONDS 1.0
+
+// ---- Cuts
+
+// Twins whose times are within a ratio are taken for equal. A passing load on the machine should
+// move nothing, so the ratio starts wide, and is half way to its end after this many runs.
+#define YK_FIRST_TWIN_RATIO 2.8
+#define YK_LAST_TWIN_RATIO 1.3
+#define YK_TWIN_RUNS 32
+// What new shares must gain, once the costs can be believed and before. Pieces of many sizes may
+// never settle any one size, so this many samples do too.
+#define YK_SETTLED_GAIN 1.03
+#define YK_UNSETTLED_GAIN 1.4
+#define YK_SETTLING_SAMPLES 32
+// The least error in the time of a device this many times slower would hold up the rest.
+#define YK_STRAGGLER_RATIO 16
+// Shares that all fit may take this many times as long as some that stream, which holds a link that
+// others need. They are made to by charging that many times the work for streaming.
+#define YK_STAYING_RATIO 2
+#define YK_DETERRENT 1000
+// Larger slices go in several chunks, so that one is computed while others travel.
+#define YK_PIPELINED_BYTES ((uint64_t)256 << 20)
+#define YK_CHUNKS_IN_MEMORY                                                                        \
+  8 // Of a share that does not fit: some arrive, some leave, and some stay.
+#define YK_INTERIOR_PER_EDGE 4 // With less, computing the interior hides no halo.
+
+// ---- Patience. The manual's guarantees state these.
+
+// A run weighs this and its nodes. The bound is about a thousand small runs, or a few large ones.
+#define YK_RUN_WEIGHT 64
+#define YK_BACKLOG_WEIGHT (1 << 16)
+#define YK_BACKLOG_RUNS 8
+// A hold or an event, a function, or a command that lasts this long may be waiting for the waiter.
+#define YK_STALL_PERIOD (10 * YK_MILLISECOND)
+#define YK_FUNCTION_PATIENCE (250 * YK_MILLISECOND)
+#define YK_COMMAND_PATIENCE (5000 * YK_MILLISECOND)
+// A wait is logged when it has lasted this long, and each time that doubles.
+#define YK_FIRST_REMINDER (3000 * YK_MILLISECOND)
+// An exit waits for work, for commands (a first launch may compile), for builds and for teardowns.
+#define YK_EXIT_WORK_PATIENCE (3000 * YK_MILLISECOND)
+#define YK_EXIT_COMMAND_PATIENCE (7000 * YK_MILLISECOND)
+#define YK_EXIT_BUILD_PATIENCE (20000 * YK_MILLISECOND)
+#define YK_EXIT_TEARDOWN_SECONDS 2.0
+#define YK_EXIT_PAUSE (1000 * YK_MILLISECOND) // An exit that lasts longer is waiting for the work.
+#define YK_LOST_DEVICE_SECONDS 1.0            // Its thread may hang in the driver.
+#define YK_PROBE_SECONDS 10.0                 // For a new context's first command.
+
+#endif

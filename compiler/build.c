@@ -1,0 +1,279 @@
+#include "compiler/build.h"
+
+#include "base/cache.h"
+#include "compiler/entry.h"
+#include "compiler/ptx.h"
+#include "compiler/text/rewriter.h"
+#include "devices/signals.h"
+
+#include <string.h>
+
+#define DESCRIBE "-cl-kernel-arg-info"
+
+// A hash of the code that reads sources and writes kernels, which the build computes.
+extern const char yk_generator_revision[];
+
+static bool has_quirk(const yk_build *build, yk_quirk quirk) {
+  return build->context->quirks.active & quirk;
+}
+
+static void drop_build(yk_build *build) {
+  if (build->handle)
+    clReleaseProgram(build->handle);
+  build->handle = NULL;
+}
+
+static void free_build(yk_task *task) {
+  yk_build *build = YK_CONTAINER(task, yk_build, disposal);
+  YK_LIST_EACH (function, build->functions, yk_function, item)
+    yk_function_destroy(function);
+  drop_build(build);
+  json_decref(build->facts);
+  yk_context_release(build->context);
+  free(build);
+}
+
+// `source` is NULL for a binary.
+static yoke_status compile(const yk_build *build, const char *source, const char *options) {
+  cl_device_id device = build->context->device->id;
+  cl_int error = clBuildProgram(build->handle, 1, &device, options, NULL, NULL);
+  if (error != CL_BUILD_PROGRAM_FAILURE && error != CL_INVALID_BUILD_OPTIONS)
+    return yk_opencl_check("clBuildProgram", error);
+  char *log;
+  bool has_log = YK_CL_TEXT(&log, clGetProgramBuildInfo, build->handle, device,
+                            CL_PROGRAM_BUILD_LOG) == YOKE_OK &&
+                 *log;
+  yk_text text = {0};
+  yk_text_add(&text, "%s",
+              error == CL_INVALID_BUILD_OPTIONS ? "the build options are not valid: " : "");
+  if (has_log && source && has_quirk(build, YK_QUIRK_TRUE_LINES))
+    text.failed |= yk_log_relocate(log, "<kernel>:", source, &text) != YOKE_OK;
+  else
+    yk_text_add(&text, "%s", has_log ? log : "the compiler gave no log");
+  free(log);
+  return yk_text_fail(&text, YOKE_ERROR_BUILD);
+}
+
+static yoke_status build_source(yk_build *build, const char *source, const char *options) {
+  cl_int error;
+  drop_build(build);
+  build->handle = clCreateProgramWithSource(build->context->handle, 1, &source, NULL, &error);
+  YK_TRY(yk_opencl_check("clCreateProgramWithSource", error));
+  return compile(build, source, options);
+}
+
+static yoke_status build_binary(yk_build *build, const unsigned char *binary, size_t size,
+                                const char *options) {
+  cl_int error;
+  drop_build(build);
+  build->handle = clCreateProgramWithBinary(build->context->handle, 1, &build->context->device->id,
+                                            &size, &binary, NULL, &error);
+  YK_TRY(yk_opencl_check("clCreateProgramWithBinary", error));
+  return compile(build, NULL, options);
+}
+
+// A NUL follows the binary. The caller frees it, even after a failure.
+static yoke_status read_binary(const yk_build *build, unsigned char **out_binary,
+                               size_t *out_size) {
+  YK_TRY(YK_CL(clGetProgramInfo, build->handle, CL_PROGRAM_BINARY_SIZES, sizeof *out_size, out_size,
+               NULL));
+  if (!(*out_binary = calloc(*out_size + 1, 1)))
+    return YK_OUT_OF_MEMORY();
+  return YK_CL(clGetProgramInfo, build->handle, CL_PROGRAM_BINARIES, sizeof *out_binary, out_binary,
+               NULL);
+}
+
+// NVIDIA's binaries are PTX. Looking there also finds the marks that macros and headers bring.
+static yoke_status retarget(yk_build *build, const char *options) {
+  unsigned char *binary = NULL;
+  size_t size;
+  yk_text text = {0};
+  yoke_status status = read_binary(build, &binary, &size);
+  if (status == YOKE_OK)
+    status = yk_ptx_retarget((const char *)binary, &text);
+  if (status == YOKE_OK && text.bytes.count)
+    status = build_binary(build, (const unsigned char *)text.bytes.items,
+                          strlen(text.bytes.items) + 1, options);
+  free(text.bytes.items);
+  free(binary);
+  return status;
+}
+
+// Empties `source`.
+static yoke_status build_text(yk_build *build, yk_text *source, const char *options,
+                              const char *extra_option) {
+  yk_text all = {0};
+  yk_text_add(&all, "%s %s", options, extra_option);
+  yoke_status status = source->failed || all.failed
+                           ? YK_OUT_OF_MEMORY()
+                           : build_source(build, yk_text_string(source), yk_text_string(&all));
+  free(all.bytes.items);
+  free(source->bytes.items);
+  *source = (yk_text){0};
+  return status;
+}
+
+// Warnings are off: the application's were given by the first build, and yoke's are not its
+// concern.
+static yoke_status build_with_entries(yk_build *build, const char *source, const char *options) {
+  yk_text text = {0};
+  yk_text_add(&text, "%s%s%s", json_string_value(json_object_get(build->facts, "before")), source,
+              json_string_value(json_object_get(build->facts, "after")));
+  YK_TRY(build_text(build, &text, options, "-w"));
+  return build->context->device->capabilities & YOKE_DEVICE_PTX ? retarget(build, options)
+                                                                : YOKE_OK;
+}
+
+// This build also gives errors in the application's own lines.
+static yoke_status build_described(yk_build *build, const yk_preprocessor *preprocessor,
+                                   const char *options) {
+  yk_text text = {0};
+  yk_preprocessor_write_marked(preprocessor, &text);
+  yoke_status status = build_text(build, &text, options, DESCRIBE);
+  if (status != YOKE_ERROR_BUILD || !has_quirk(build, YK_QUIRK_DUMMY_PARAMETER))
+    return status;
+  YK_TRY(build_source(build, preprocessor->text, options));
+  text.failed |= yk_signatures_write_dummies(build->handle, &text) != YOKE_OK;
+  yk_preprocessor_write_marked(preprocessor, &text);
+  return build_text(build, &text, options, DESCRIBE);
+}
+
+static yoke_status preprocess(yk_build *build, yk_preprocessor *preprocessor, const char *options) {
+  YK_TRY(build_described(build, preprocessor, options));
+  char *names;
+  yoke_status status = YK_CL_TEXT(&names, clGetProgramInfo, build->handle, CL_PROGRAM_KERNEL_NAMES);
+  if (status == YOKE_OK)
+    status = yk_preprocessor_run(preprocessor, names);
+  free(names);
+  return status;
+}
+
+static yoke_status write_facts(yk_build *build, const yk_analysis *analysis) {
+  bool has_labels = has_quirk(build, YK_QUIRK_LOCAL_NAMES);
+  json_t *signatures;
+  yk_text before = {0}, after = {0};
+  yoke_status status = yk_signatures_read(build->handle, build->context->device->id, analysis,
+                                          has_labels, &signatures);
+  if (status == YOKE_OK)
+    yk_entries_write(signatures, analysis, has_labels, &before, &after);
+  if (status == YOKE_OK &&
+      (before.failed || after.failed ||
+       !(build->facts = json_pack("{sO ss ss}", "kernels", signatures, "before",
+                                  yk_text_string(&before), "after", yk_text_string(&after)))))
+    status = YK_OUT_OF_MEMORY();
+  json_decref(signatures);
+  free(before.bytes.items);
+  free(after.bytes.items);
+  return status;
+}
+
+static yoke_status learn_facts(yk_build *build, const char *source, const char *options) {
+  yk_preprocessor preprocessor;
+  yk_analysis analysis = {0};
+  yoke_status status = yk_preprocessor_init(&preprocessor, source, options);
+  if (status == YOKE_OK)
+    status = preprocess(build, &preprocessor, options);
+  if (status == YOKE_OK)
+    status = yk_analysis_init(&analysis, &preprocessor);
+  if (status == YOKE_OK)
+    status = write_facts(build, &analysis);
+  yk_analysis_destroy(&analysis);
+  yk_preprocessor_destroy(&preprocessor);
+  return status;
+}
+
+static bool load(yk_build *build, const char *source, const char *options, const char *folder) {
+  yk_cache_entry entry;
+  if (!yk_cache_load(folder, "program", build->key, &entry))
+    return false;
+  build->facts = json_incref(entry.facts);
+  bool loaded = (entry.size && !has_quirk(build, YK_QUIRK_NO_BINARIES)
+                     ? build_binary(build, entry.bytes, entry.size, options)
+                     : build_with_entries(build, source, options)) == YOKE_OK;
+  yk_cache_entry_destroy(&entry);
+  return loaded;
+}
+
+static void store(const yk_build *build, const char *folder) {
+  size_t size = 0;
+  unsigned char *binary = NULL;
+  if (folder && !has_quirk(build, YK_QUIRK_NO_BINARIES) &&
+      read_binary(build, &binary, &size) != YOKE_OK)
+    size = 0;
+  yk_cache_store(folder, "program", build->key,
+                 &(yk_cache_entry){build->facts, binary, size, NULL});
+  free(binary);
+}
+
+static yoke_status load_or_build(yk_build *build, const char *source, const char *options,
+                                 const char *folder) {
+  build->was_cached = load(build, source, options, folder);
+  if (build->was_cached)
+    return YOKE_OK;
+  json_decref(build->facts);
+  build->facts = NULL;
+  YK_TRY(learn_facts(build, source, options));
+  YK_TRY(build_with_entries(build, source, options));
+  store(build, folder);
+  return YOKE_OK;
+}
+
+yoke_status yk_build_create(yk_context *context, const char *source, const char *options,
+                            const char *cache_folder, yk_build **out_build) {
+  yk_build *build = calloc(1, sizeof *build);
+  if (!build)
+    return YK_OUT_OF_MEMORY();
+  build->disposal.run = free_build;
+  build->context = yk_context_retain(context);
+
+  yk_text full = {0};
+  yk_text_add(&full, "%s", options);
+  if (context->quirks.active & YK_QUIRK_NO_RESTRICT)
+    yk_text_add(&full, " -Drestrict= -D__restrict= -D__restrict__=");
+  const char *parts[] = {yk_generator_revision, context->quirks.names, source,
+                         yk_text_string(&full)};
+  build->key = context->device->build_identity;
+  for (size_t i = 0; i < YK_COUNT(parts); i++)
+    build->key = yk_key_add_text(build->key, parts[i]);
+  if (context->quirks.active & YK_QUIRK_OWN_BUILDS)
+    yk_text_add(&full, " -DYOKE_CONTEXT_%u", context->seat);
+
+  yk_signals_guard();
+  yoke_status status = full.failed
+                           ? YK_OUT_OF_MEMORY()
+                           : load_or_build(build, source, yk_text_string(&full), cache_folder);
+  yk_signals_restore();
+  free(full.bytes.items);
+  if (status == YOKE_OK)
+    *out_build = build;
+  else
+    free_build(&build->disposal);
+  return status;
+}
+
+static yoke_status fail_unknown(json_t *signatures, const char *name) {
+  yk_text text = {0};
+  const char *kernel;
+  json_t *unused;
+  yk_text_add(&text, "the source has no kernel '%s'; it has:", name);
+  json_object_foreach (signatures, kernel, unused)
+    yk_text_add(&text, " %s", kernel);
+  if (!json_object_size(signatures))
+    yk_text_add(&text, " none");
+  return yk_text_fail(&text, YOKE_ERROR_BUILD);
+}
+
+yoke_status yk_build_function(yk_build *build, const char *name, yk_function **out_function) {
+  YK_LIST_EACH (function, build->functions, yk_function, item)
+    if (strcmp(function->name, name) == 0) {
+      *out_function = function;
+      return YOKE_OK;
+    }
+  json_t *signatures = json_object_get(build->facts, "kernels");
+  yk_signature signature;
+  if (!yk_signature_find(signatures, name, &signature))
+    return fail_unknown(signatures, name);
+  YK_TRY(yk_function_create(build->handle, build->context, name, &signature, out_function));
+  yk_list_append(&build->functions, &(*out_function)->item);
+  return YOKE_OK;
+}

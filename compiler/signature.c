@@ -1,0 +1,200 @@
+#include "compiler/signature.h"
+
+#define DUMMY YK_RESERVED "dummy"
+
+// PoCL's macros put this before the names of built-in functions, also where a kernel has one.
+#define RENAMED "_cl_"
+
+static const char *space_name(cl_kernel_arg_address_qualifier space,
+                              cl_kernel_arg_access_qualifier access, const char *type) {
+  if (strcmp(type, "sampler_t") == 0 || strcmp(type, "queue_t") == 0 ||
+      (access != CL_KERNEL_ARG_ACCESS_NONE && !strchr(type, '*') &&
+       space != CL_KERNEL_ARG_ADDRESS_PRIVATE))
+    return "unsupported";
+  return space == CL_KERNEL_ARG_ADDRESS_GLOBAL     ? "global"
+         : space == CL_KERNEL_ARG_ADDRESS_CONSTANT ? "constant"
+         : space == CL_KERNEL_ARG_ADDRESS_LOCAL    ? "local"
+                                                   : "private";
+}
+
+static yoke_status read_parameter(cl_kernel kernel, cl_uint index, json_t *parameters) {
+  char name[1024] = "", type[1024] = "";
+  cl_kernel_arg_address_qualifier space;
+  cl_kernel_arg_access_qualifier access;
+  cl_kernel_arg_type_qualifier qualifiers;
+#define QUERY(what, out)                                                                           \
+  YK_TRY(YK_CL(clGetKernelArgInfo, kernel, index, what, sizeof(out), &(out), NULL))
+  QUERY(CL_KERNEL_ARG_NAME, name);
+  if (strcmp(name, DUMMY) == 0)
+    return YOKE_OK;
+  QUERY(CL_KERNEL_ARG_TYPE_NAME, type);
+  QUERY(CL_KERNEL_ARG_ADDRESS_QUALIFIER, space);
+  QUERY(CL_KERNEL_ARG_ACCESS_QUALIFIER, access);
+  QUERY(CL_KERNEL_ARG_TYPE_QUALIFIER, qualifiers);
+  json_t *parameter = json_pack("{ss ss ss sb sb}", "name", name, "type", type, "space",
+                                space_name(space, access, type), "const",
+                                (qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0, "restrict",
+                                (qualifiers & CL_KERNEL_ARG_TYPE_RESTRICT) != 0);
+  return json_array_append_new(parameters, parameter) == 0 ? YOKE_OK : YK_OUT_OF_MEMORY();
+}
+
+struct signature_reader {
+  cl_device_id device;
+  const yk_analysis *analysis;
+  bool shares_callees_locals;
+  json_t *signatures;
+};
+
+static bool describe_parameter(const yk_analysis *analysis, const yk_kernel_text *text,
+                               size_t index, json_t *parameter) {
+  yk_declaration own =
+      text->definition ? yk_parameter_at(text->parameters, index) : (yk_declaration){0};
+  yk_declarator declarator = {0};
+  yk_type type = {.alignment = analysis->types.widest};
+  if (own.first && yk_declarator_next(&own, &declarator)) {
+    // Without a name, the last word is the type's.
+    if (!*json_string_value(json_object_get(parameter, "name")) && !declarator.star)
+      declarator = (yk_declarator){.specifiers_end = own.end, .first = own.end, .end = own.end};
+    type = yk_type_declared(&analysis->types, &own, &declarator);
+  }
+  json_int_t alignment = (json_int_t)YK_MAX(type.alignment, text->effects.alignment);
+  return json_object_update_new(parameter,
+                                json_pack("{ss sI}", "scalar", type.scalar ? type.scalar : "",
+                                          "alignment", alignment)) == 0;
+}
+
+static void find_refusal(const struct signature_reader *reading, const yk_kernel_text *text,
+                         const json_t *parameters, yk_text *why) {
+  yk_signature signature = {.parameters = parameters};
+  for (size_t i = 0; i < json_array_size(parameters); i++) {
+    yk_parameter parameter = yk_signature_parameter(&signature, i);
+    if (strcmp(parameter.space, "unsupported") == 0) {
+      yk_text_add(why, "parameter '%s' is of type %s, which yoke cannot pass", parameter.name,
+                  parameter.type);
+      return;
+    }
+  }
+  if (text->effects.variable)
+    yk_text_add(why,
+                "the kernel uses the variable '%.*s', which outlasts a launch and may be written, "
+                "and each device and build would have a copy of its own; pass it in a buffer, or "
+                "declare it const",
+                YK_SPELL(text->effects.variable));
+  else if (text->effects.local_callee && reading->shares_callees_locals)
+    yk_text_add(why,
+                "the kernel calls kernel '%.*s', whose `local` variables this driver would share "
+                "between work-groups; declare them in the launched kernel and pass pointers",
+                YK_SPELL(text->effects.local_callee));
+}
+
+static yoke_status describe(const struct signature_reader *reading, const yk_kernel_text *text,
+                            json_t *signature) {
+  json_t *parameters = json_object_get(signature, "parameters"), *parameter;
+  size_t index;
+  json_array_foreach (parameters, index, parameter)
+    if (!describe_parameter(reading->analysis, text, index, parameter))
+      return YK_OUT_OF_MEMORY();
+  yk_text why = {0};
+  find_refusal(reading, text, parameters, &why);
+  bool done = !why.failed &&
+              (!why.bytes.count ||
+               json_object_set_new(signature, "refusal", json_string(yk_text_string(&why))) == 0);
+  free(why.bytes.items);
+  return done ? YOKE_OK : YK_OUT_OF_MEMORY();
+}
+
+static yoke_status read_kernel(cl_kernel kernel, const char *symbol, cl_uint count, void *context) {
+  const struct signature_reader *reading = context;
+  const char *name = symbol;
+  if (strncmp(name, RENAMED, strlen(RENAMED)) == 0 &&
+      !yk_analysis_kernel(reading->analysis, name).definition)
+    name += strlen(RENAMED);
+  yk_kernel_text text = yk_analysis_kernel(reading->analysis, name);
+  size_t required[3];
+  YK_TRY(YK_CL(clGetKernelWorkGroupInfo, kernel, reading->device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+               sizeof required, required, NULL));
+  cl_ulong local_bytes;
+  YK_TRY(YK_CL(clGetKernelWorkGroupInfo, kernel, reading->device, CL_KERNEL_LOCAL_MEM_SIZE,
+               sizeof local_bytes, &local_bytes, NULL));
+  json_t *signature = json_pack("{ss sb sb s[III] s[]}", "symbol", symbol, "has_locals",
+                                text.has_locals || local_bytes, "reports_locals", local_bytes > 0,
+                                "required", (json_int_t)required[0], (json_int_t)required[1],
+                                (json_int_t)required[2], "parameters");
+  if (json_object_set_new(reading->signatures, name, signature) != 0)
+    return YK_OUT_OF_MEMORY();
+  for (cl_uint i = 0; i < count; i++)
+    YK_TRY(read_parameter(kernel, i, json_object_get(signature, "parameters")));
+  return describe(reading, &text, signature);
+}
+
+typedef yoke_status kernel_visitor(cl_kernel kernel, const char *name, cl_uint parameter_count,
+                                   void *context);
+
+static yoke_status visit_kernels(cl_program program, kernel_visitor *visitor, void *context) {
+  char *names;
+  yoke_status status = YK_CL_TEXT(&names, clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES);
+  for (char *rest = names, *name; status == YOKE_OK && (name = strsep(&rest, ";")) && *name;) {
+    if (strncmp(name, YK_RESERVED, strlen(YK_RESERVED)) == 0)
+      continue;
+    cl_int error;
+    cl_uint count;
+    cl_kernel kernel = clCreateKernel(program, name, &error);
+    if ((status = yk_opencl_check("clCreateKernel", error)) != YOKE_OK)
+      break;
+    status = YK_CL(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    if (status == YOKE_OK)
+      status = visitor(kernel, name, count, context);
+    clReleaseKernel(kernel);
+  }
+  free(names);
+  return status;
+}
+
+yoke_status yk_signatures_read(cl_program program, cl_device_id device, const yk_analysis *analysis,
+                               bool shares_callees_locals, json_t **out_signatures) {
+  struct signature_reader reading = {device, analysis, shares_callees_locals,
+                                     *out_signatures = json_object()};
+  return reading.signatures ? visit_kernels(program, read_kernel, &reading) : YK_OUT_OF_MEMORY();
+}
+
+static yoke_status write_dummy(cl_kernel kernel, const char *name, cl_uint count, void *source) {
+  (void)kernel;
+  if (!count)
+    yk_text_add(source, "#define %s(...) %s(int " DUMMY ")\n#line 1\n", name, name);
+  return YOKE_OK;
+}
+
+yoke_status yk_signatures_write_dummies(cl_program program, yk_text *source) {
+  return visit_kernels(program, write_dummy, source);
+}
+
+bool yk_signature_find(const json_t *signatures, const char *kernel, yk_signature *out_signature) {
+  const json_t *found = json_object_get(signatures, kernel);
+  for (size_t i = 0; i < 3; i++)
+    out_signature->required[i] =
+        (size_t)json_integer_value(json_array_get(json_object_get(found, "required"), i));
+  out_signature->symbol = json_string_value(json_object_get(found, "symbol"));
+  out_signature->refusal = json_string_value(json_object_get(found, "refusal"));
+  out_signature->reports_locals = json_is_true(json_object_get(found, "reports_locals"));
+  out_signature->has_locals = json_is_true(json_object_get(found, "has_locals"));
+  out_signature->parameters = json_object_get(found, "parameters");
+  out_signature->parameter_count = json_array_size(out_signature->parameters);
+  return found != NULL;
+}
+
+static yk_type built_in_type(const json_t *name) {
+  yk_token word = yk_token_of(json_is_string(name) ? json_string_value(name) : "");
+  return yk_built_in_type(&word);
+}
+
+yk_parameter yk_signature_parameter(const yk_signature *signature, size_t index) {
+  const json_t *found = json_array_get(signature->parameters, index);
+  return (yk_parameter){json_string_value(json_object_get(found, "name")),
+                        json_string_value(json_object_get(found, "type")),
+                        json_string_value(json_object_get(found, "space")),
+                        json_is_true(json_object_get(found, "const")),
+                        json_is_true(json_object_get(found, "restrict")),
+                        built_in_type(json_object_get(found, "scalar")).scalar,
+                        (size_t)json_integer_value(json_object_get(found, "alignment")),
+                        built_in_type(json_object_get(found, "type")).size};
+}

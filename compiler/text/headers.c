@@ -1,0 +1,102 @@
+#include "compiler/text/headers.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+enum {
+  MAX_HEADER_BYTES = 256 << 20
+};
+
+// What a header leaves open would take in the text that follows it.
+static const char *find_fault(const yk_lexed *lexed) {
+  ptrdiff_t depth = 0;
+  YK_EACH_LINE (line, *lexed) {
+    if (!depth && yk_line_is(line, YK_ALTERNATIVE_DIRECTIVES " endif"))
+      return "closes a condition that it did not open";
+    depth += yk_line_is(line, YK_OPENING_DIRECTIVES) - yk_line_is(line, "endif");
+  }
+  return lexed->ends_in_comment ? "ends inside a comment" : depth ? "lacks an endif" : NULL;
+}
+
+static yoke_status read_header(yk_header *header, const char *path) {
+  size_t size;
+  if (!(header->text = yk_file_read(path, MAX_HEADER_BYTES, &size))) {
+    header->fault = errno == EFBIG ? "is not a regular file of at most 256 MiB" : "cannot be read";
+    return errno == ENOMEM ? YK_OUT_OF_MEMORY() : YOKE_OK;
+  }
+  if (strncmp(header->text, "\xff\xfe", 2) == 0 || strncmp(header->text, "\xfe\xff", 2) == 0) {
+    header->fault = "is saved as UTF-16, which compilers do not read; save it as UTF-8";
+    return YOKE_OK;
+  }
+  // Compilers take a NUL for a space.
+  for (char *at = header->text; (at = memchr(at, 0, size - (size_t)(at - header->text)));)
+    *at = ' ';
+  if (strncmp(header->text, YK_BYTE_ORDER_MARK, 3) == 0)
+    memmove(header->text, header->text + 3, size - 2);
+  YK_TRY(yk_lex(header->text, &header->lexed));
+  header->fault = find_fault(&header->lexed);
+  return YOKE_OK;
+}
+
+static yoke_status try_folder(yk_headers *headers, const char *folder, size_t length,
+                              const yk_token *name, yk_found_header *found) {
+  length = name->text[1] == '/' ? 0 : length;
+  found->path.bytes.count = 0;
+  yk_text_add(&found->path, "%.*s%s%.*s", (int)length, folder,
+              length && folder[length - 1] != '/' ? "/" : "", (int)name->length - 2,
+              name->text + 1);
+  if (found->path.failed)
+    return YK_OUT_OF_MEMORY();
+  struct stat about;
+  if (stat(yk_text_string(&found->path), &about) != 0 || S_ISDIR(about.st_mode))
+    return YOKE_OK;
+  yk_key identity = yk_key_of((uint64_t[]){about.st_dev, about.st_ino}, 2 * sizeof(uint64_t));
+  const yk_table_value *known = yk_table_find(&headers->by_identity, identity);
+  if (known) {
+    found->header = known->pointer;
+    return YOKE_OK;
+  }
+  if (!YK_RESERVE(headers->all, headers->all.count + 1) ||
+      !(found->header = calloc(1, sizeof(yk_header))))
+    return YK_OUT_OF_MEMORY();
+  found->header->index = headers->all.count;
+  headers->all.items[headers->all.count++] = found->header;
+  if (!yk_table_set(&headers->by_identity, identity, (yk_table_value){.pointer = found->header}))
+    return YK_OUT_OF_MEMORY();
+  return read_header(found->header, yk_text_string(&found->path));
+}
+
+yoke_status yk_headers_find(yk_headers *headers, const yk_token *name,
+                            const yk_found_header *includer, bool is_next,
+                            yk_found_header *out_found) {
+  *out_found = (yk_found_header){.next_folder = is_next ? includer->next_folder : 0};
+  const char *beside = yk_text_string(&includer->path), *slash = strrchr(beside, '/');
+  if (*name->text == '"' && !is_next)
+    YK_TRY(try_folder(headers, beside, slash ? (size_t)(slash + 1 - beside) : 0, name, out_found));
+  size_t count = headers->options->folders.count;
+  while (!out_found->header && out_found->next_folder <= count) {
+    size_t index = out_found->next_folder++;
+    const char *folder = index < count ? headers->options->folders.items[index] : "";
+    YK_TRY(try_folder(headers, folder, strlen(folder), name, out_found));
+  }
+  return YOKE_OK;
+}
+
+void yk_headers_destroy(yk_headers *headers) {
+  YK_EACH (header, headers->all) {
+    free((*header)->text);
+    yk_lexed_destroy(&(*header)->lexed);
+    free(*header);
+  }
+  free(headers->all.items);
+  yk_table_clear(&headers->by_identity);
+}
+
+bool yk_header_is_compilers(const yk_token *name) {
+  return yk_token_is_among(name, "<opencl-c.h> <opencl-c-base.h> <clc/clc.h> <float.h> <iso646.h> "
+                                 "<limits.h> <stdalign.h> <stdarg.h> <stdbool.h> <stddef.h> "
+                                 "<stdint.h> <arm_neon.h>") ||
+         (yk_token_contains(name, "intrin.h>") && !yk_token_contains(name, "/"));
+}

@@ -1,0 +1,40 @@
+// Finds header files, and reads each of them once.
+#ifndef YOKE_COMPILER_TEXT_HEADERS_H
+#define YOKE_COMPILER_TEXT_HEADERS_H
+
+#include "compiler/text/options.h"
+
+#define YK_BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+typedef struct yk_header {
+  char *text;
+  yk_lexed lexed;
+  const char *fault; // Why it cannot be included, or NULL.
+  size_t index;      // In the order of finding.
+} yk_header;
+
+// A header as one search found it.
+typedef struct yk_found_header {
+  yk_header *header;  // NULL if there is none.
+  yk_text path;       // For the caller to free.
+  size_t next_folder; // Where its #include_next starts.
+} yk_found_header;
+
+// Zeroed but for the options, it is empty.
+typedef struct yk_headers {
+  const yk_build_options *options;
+  yk_table by_identity;
+  YK_ARRAY(yk_header *) all;
+} yk_headers;
+
+// `name` has its quotes or angle brackets. A quoted one is first sought beside `includer`. Then
+// come the options' folders and the current one.
+yoke_status yk_headers_find(yk_headers *headers, const yk_token *name,
+                            const yk_found_header *includer, bool is_next,
+                            yk_found_header *out_found);
+void yk_headers_destroy(yk_headers *headers);
+
+// Whether a name in angle brackets is that of a header that comes with compilers.
+bool yk_header_is_compilers(const yk_token *name);
+
+#endif

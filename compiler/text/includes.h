@@ -1,0 +1,15 @@
+// Makes a source final, by writing its headers into it.
+//
+// Its conditions stay, for each device's compiler to decide. So every header that a branch may
+// include is written there, and what would be an error becomes an #error in that branch.
+#ifndef YOKE_COMPILER_TEXT_INCLUDES_H
+#define YOKE_COMPILER_TEXT_INCLUDES_H
+
+#include "base/text.h"
+
+// A build of the resulting text and options reads none of the application's files. The caller frees
+// both, even after a failure.
+yoke_status yk_includes_resolve(const char *source, const char *options, yk_text *out_text,
+                                yk_text *out_options);
+
+#endif

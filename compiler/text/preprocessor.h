@@ -1,0 +1,45 @@
+// A final text's tokens as one device's compiler sees them.
+//
+// yoke cannot know the macros that a driver defines, so it decides no condition. The first build
+// marks the branches that the compiler takes, and reports them in the names of empty kernels.
+#ifndef YOKE_COMPILER_TEXT_PREPROCESSOR_H
+#define YOKE_COMPILER_TEXT_PREPROCESSOR_H
+
+#include "compiler/text/macros.h"
+#include "compiler/text/options.h"
+
+// Generated names start with this, which C reserves.
+#define YK_RESERVED "__yoke_"
+
+typedef struct yk_preprocessor {
+  yk_expander expander;
+  const char *text;
+  yk_lexed lexed, known_macros;
+  yk_build_options options;
+  YK_ARRAY(bool) taken; // By branch.
+  yk_table definitions;
+  YK_ARRAY(const yk_token *) defined;      // The names of all the #define lines that were taken.
+  YK_ARRAY(struct yk_pushed_macro) pushed; // By #pragma push_macro.
+  const yk_token *next;
+  size_t branch;
+
+  // The results. A "\n" stands before and after the tokens.
+  yk_tokens tokens;
+  bool is_cpp, has_generic_pointers;
+} yk_preprocessor;
+
+// It borrows the text. Destroy it even after a failure.
+yoke_status yk_preprocessor_init(yk_preprocessor *preprocessor, const char *text,
+                                 const char *options);
+void yk_preprocessor_destroy(yk_preprocessor *preprocessor);
+
+// Appends the text with the marks and the reporting kernels.
+void yk_preprocessor_write_marked(const yk_preprocessor *preprocessor, yk_text *output);
+
+// `kernel_names` is CL_PROGRAM_KERNEL_NAMES of the marked text.
+yoke_status yk_preprocessor_run(yk_preprocessor *preprocessor, const char *kernel_names);
+
+// After a run: appends an #undef for each macro of the text and its options.
+void yk_preprocessor_write_undefs(const yk_preprocessor *preprocessor, yk_text *output);
+
+#endif

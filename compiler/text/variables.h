@@ -1,0 +1,24 @@
+// Finds the variables that outlast a launch and that some code may write.
+#ifndef YOKE_COMPILER_TEXT_VARIABLES_H
+#define YOKE_COMPILER_TEXT_VARIABLES_H
+
+#include "compiler/text/types.h"
+
+typedef struct yk_variables {
+  yk_table by_name;
+  YK_ARRAY(struct yk_variable) all;
+} yk_variables;
+
+// Destroy the result even after a failure.
+yoke_status yk_variables_read(const yk_outline *outline, const yk_types *types, bool is_cpp,
+                              yk_variables *out_variables);
+void yk_variables_destroy(yk_variables *variables);
+
+// Whether this very token declares such a variable.
+bool yk_variables_has_written(const yk_variables *variables, const yk_token *name);
+
+// The declaration inside braces that this specifier belongs to. Its `first` is NULL if the
+// specifier is part of a cast or of a parameter.
+yk_declaration yk_inner_declaration(const yk_token *specifier);
+
+#endif

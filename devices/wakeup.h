@@ -1,0 +1,24 @@
+// Wakes a device's thread. A driver may call an event's callback late, never, or inside the call
+// that registers it, so callbacks only ring a wakeup and prove nothing. Bells are reused and never
+// freed: a callback that comes after teardown wakes some thread for nothing, and that is all.
+#ifndef YOKE_DEVICES_WAKEUP_H
+#define YOKE_DEVICES_WAKEUP_H
+
+#include "devices/opencl.h"
+
+typedef struct yk_wakeup yk_wakeup;
+
+// NULL when out of memory.
+yk_wakeup *yk_wakeup_borrow(void);
+void yk_wakeup_return(yk_wakeup *wakeup);
+
+void yk_wakeup_signal(yk_wakeup *wakeup);
+void yk_wakeup_signal_on(yk_wakeup *wakeup, cl_event event);
+
+// Returns when the wakeup has rung since the last wait, or at the deadline.
+void yk_wakeup_wait(yk_wakeup *wakeup, uint64_t deadline);
+
+// The same without sleeping, and without silencing the wakeup.
+void yk_wakeup_spin(yk_wakeup *wakeup, uint64_t deadline);
+
+#endif

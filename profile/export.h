@@ -1,0 +1,15 @@
+// The formats that a profile is written in.
+#ifndef YOKE_PROFILE_EXPORT_H
+#define YOKE_PROFILE_EXPORT_H
+
+#include "base/file.h"
+
+typedef struct yk_format {
+  const char *extension;
+  yk_file_writer *write;
+  bool needs_records;
+} yk_format;
+
+yoke_status yk_format_for(const char *path, const yk_format **out_format);
+
+#endif

@@ -1,0 +1,119 @@
+// The engine's state. The loop's thread owns all of it, except where a comment says otherwise.
+#ifndef YOKE_SCHEDULER_ENGINE_STATE_STATE_H
+#define YOKE_SCHEDULER_ENGINE_STATE_STATE_H
+
+#include "base/heap.h"
+#include "base/tuning.h"
+#include "scheduler/engine/engine.h"
+
+typedef struct yk_queue {
+  yk_list unsent; // In the order of issue.
+  yk_heap ready;  // Those that may be sent, oldest first.
+  yk_list sent;   // And not yet complete, in order.
+  uint64_t sent_count, completed_count;
+  double sent_seconds; // Predicted, of those in `sent`.
+  size_t last_command; // One more than its offset in the device's batch, or 0.
+  uint32_t until_event;
+  double seconds_since_event;
+} yk_queue;
+
+// The operations of one device.
+typedef struct yk_device_state {
+  yk_queue queues[YK_QUEUE_COUNT];
+  yk_batch batch;
+  yk_heap unpacked;    // Uploads that wait for a staging slot.
+  uint32_t busy_slots; // A bit for each.
+  size_t packing_uploads;
+  size_t open_operations, sent_operations;
+  uint64_t last_progress;
+  unsigned refused_transfers[YK_QUEUE_COUNT]; // In a row.
+} yk_device_state;
+
+typedef struct yk_job_lists {
+  yk_list all;                // In the order of admission.
+  yk_list runnable;           // Those that may be able to go on.
+  yk_list deferred;           // Those that wait for a build, for measurements or for room.
+  yk_table postponed;         // By their serials.
+  size_t planning;            // How many are at a worker.
+  uint64_t serial, run_count; // The serial is that of the latest to be admitted.
+  uint32_t turn;              // Of round-robin.
+} yk_job_lists;
+
+typedef struct yk_operation_lists {
+  yk_list all; // Unretired, each after those that it follows.
+  yk_list retirable;
+  yk_list spares;
+  size_t spare_count;
+  uint64_t serial;
+  size_t sent, working; // At a device; at a worker.
+  size_t copying;       // Of those at a worker, yoke's own.
+} yk_operation_lists;
+
+// The jobs that wait for the application's events.
+typedef struct yk_gate {
+  yk_monitor monitor; // Guards the rest.
+  yk_task task;
+  yk_list arrivals;
+  bool is_watching;
+} yk_gate;
+
+// The weights of the runs that have not been reported.
+typedef struct yk_backlog {
+  size_t counted, left_out, wake_below;
+  uint64_t left_out_through; // A job's serial.
+} yk_backlog;
+
+// What the loop is waiting for.
+typedef enum yk_busyness {
+  YK_IDLE,         // Nothing, or what only the application can give.
+  YK_IN_FUNCTIONS, // Host functions and tasks.
+  YK_WORKING       // Its own work, or that of devices.
+} yk_busyness;
+
+struct yk_engine {
+  // Set before the loop starts; any thread may use these.
+  const yoke_runtime_options *options;
+  yk_machine *machine;
+  yk_loop *loop;
+  yk_compiler *compiler;
+  yk_costs *costs;
+  yk_counters *counters;
+  yk_memory *memory;
+  yoke_task_function *check; // Of split launches, or NULL.
+  bool may_spin;             // There are cores to spare.
+  yk_workers background;     // Plan, watch events, and copy to and from staging.
+  yk_workers functions;      // The application's host functions,
+  yk_workers callbacks;      // and its callbacks.
+  yk_gate gate;
+
+  // For threads that wait.
+  _Atomic uint64_t alert_end;    // The loop stays awake until then.
+  _Atomic uint64_t paused_until; // Nothing is issued or sent before then, if it is not 0.
+  yk_task inquiry;
+  atomic_bool is_inquiring;
+  size_t submitted_jobs; // This and the next three are under the loop's monitor.
+  yk_backlog backlog;
+  yk_busyness busyness; // This and the next hold unless the loop has news.
+  bool has_jobs;
+
+  uv_idle_t resume; // Active while a turn has left work over, or the loop spins.
+  uv_timer_t watchdog, trim;
+  bool has_work_left;
+  uint64_t spin_end;
+
+  yk_job_lists jobs;
+  yk_operation_lists operations;
+  uint64_t rewinds;
+  bool needs_rewind;
+  bool is_broken; // Its own bookkeeping ran out of memory, so it can no longer order anything.
+  yk_device_state devices[];
+};
+
+// Takes the result of a bookkeeping step that allocates.
+static inline bool yk_depend_on(yk_engine *engine, bool succeeded) {
+  if (!succeeded)
+    engine->is_broken = engine->needs_rewind = true;
+  return succeeded;
+}
+
+#endif

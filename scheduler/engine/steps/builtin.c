@@ -1,0 +1,31 @@
+#include "scheduler/engine/steps/steps.h"
+
+// Where a region's byte is, counting along its rows, and how many follow it in its row.
+static char *locate(const yk_job *job, const yk_arg *arg, size_t position, size_t *in_out_count) {
+  yoke_region region = arg->region;
+  size_t column = position % region.row_bytes;
+  *in_out_count = YK_MIN(*in_out_count, region.row_bytes - column);
+  return job->uses[arg->slot].data->bytes + region.offset +
+         position / region.row_bytes * region.pitch + column;
+}
+
+void yk_builtin_run_on_host(const yk_job *job, const yk_node *node) {
+  const yk_arg *args = yk_node_args(job->source, &job->source->nodes.items[node->origin]);
+  yk_builtin_shape shape;
+  memcpy(&shape, yk_job_value(job, &args[2]), sizeof shape);
+  size_t unit = node->split == YOKE_SPLIT_Y ? shape.row_bytes : 1;
+  size_t position = node->is_piece ? node->first_index * unit : 0;
+  size_t end = position + node->range.global[0] * node->range.global[1];
+  for (size_t count; (count = end - position); position += count) {
+    const char *source;
+    if (node->kind == YK_NODE_COPY) {
+      source = locate(job, &args[1], position, &count);
+    } else {
+      size_t phase = position % shape.pattern_size;
+      source = yk_job_value(job, &args[1]) + phase;
+      count = YK_MIN(count, args[1].size - phase);
+    }
+    char *target = locate(job, &args[0], position, &count);
+    memcpy(target, source, count);
+  }
+}

@@ -1,0 +1,167 @@
+#include "scheduler/engine/steps/steps.h"
+
+#include <math.h>
+
+static yk_operation *first_sent(const yk_queue *queue) {
+  return YK_CONTAINER(queue->sent.first, yk_operation, task.item);
+}
+
+static bool has_room(const yk_queue *queue, yk_queue_kind kind) {
+  uint64_t depth = queue->sent_count - queue->completed_count;
+  if (kind != YK_QUEUE_COMPUTE)
+    return depth < YK_TRANSFER_DEPTH;
+  const yk_operation *next = queue->ready.items[0].item;
+  // Each batch ends with an event, so one is begun only when there is room for a long one.
+  double window = next->unsent_item.previous ? YK_PASSING_WINDOW_SECONDS
+                  : queue->last_command      ? YK_WINDOW_SECONDS
+                                             : YK_WINDOW_SECONDS - YK_EVENT_SECONDS;
+  return !depth || (depth < YK_QUEUE_DEPTH &&
+                    queue->sent_seconds - first_sent(queue)->window_seconds < window);
+}
+
+static bool wants_event(yk_engine *engine, yk_queue *queue, yk_operation *operation) {
+  const yk_node *node = yk_operation_node(operation);
+  const yk_estimate *estimate =
+      yk_cost_estimate(node->kernel->costs, (size_t)operation->device, node->range.work);
+  operation->seconds = estimate->seconds;
+  operation->window_seconds = estimate->is_settled || estimate->seconds > YK_LONG_SECONDS
+                                  ? estimate->seconds
+                                  : YK_LONG_SECONDS;
+  queue->seconds_since_event += operation->window_seconds;
+  // A timeout must see each command finish, since a short kernel may turn into a long one.
+  bool sees_all =
+      engine->options->timing == YOKE_TIMING_FULL || engine->options->device_timeout > 0;
+  if (!sees_all && !operation->is_watched && operation->window_seconds < YK_LONG_SECONDS &&
+      queue->seconds_since_event < YK_EVENT_SECONDS && queue->until_event-- > 0)
+    return false;
+  // The period varies, so that the samples do not always fall on the same nodes of a replay.
+  queue->until_event = YK_EVENT_PERIOD + (uint32_t)(operation->serial * 2654435761u >> 16) % 16;
+  queue->seconds_since_event = 0;
+  return true;
+}
+
+static void send_operation(yk_engine *engine, yk_device_state *state, yk_operation *operation) {
+  yk_queue *queue = &state->queues[operation->queue];
+  size_t start = state->batch.count;
+  yk_command *command = yk_lower(operation, &state->batch);
+  if (!yk_depend_on(engine, command != NULL))
+    return;
+  if (command->is_launch) {
+    command->wants_event = wants_event(engine, queue, operation);
+    operation->job->active_nodes++;
+    yk_operation_commit(operation);
+  } else {
+    yk_transfer_cost link = yk_cost_of_transfer(
+        engine->costs, (size_t)operation->device,
+        operation->queue == YK_QUEUE_UPLOAD ? YK_QUEUE_UPLOAD : YK_QUEUE_DOWNLOAD);
+    operation->seconds =
+        link.latency + link.seconds_per_byte * (double)yk_region_bytes(operation->transfer.region);
+  }
+  command->seconds = (float)operation->seconds;
+  command->is_awaited = operation->is_watched;
+  if (!state->sent_operations++)
+    state->last_progress = uv_hrtime();
+  engine->operations.sent++;
+  queue->last_command = start + 1;
+  queue->sent_seconds += operation->window_seconds;
+  operation->sequence = ++queue->sent_count;
+  operation->state = YK_OPERATION_SENT;
+  yk_list_remove(&queue->unsent, &operation->unsent_item);
+  yk_list_append(&queue->sent, &operation->task.item);
+  YK_EACH (successor, operation->successors)
+    if (successor->is_chained) {
+      successor->operation->after[operation->queue] = operation->sequence;
+      yk_operation_unblock(successor->operation);
+    }
+}
+
+static bool fill_queue(yk_engine *engine, yk_device_state *state, yk_queue_kind kind) {
+  yk_queue *queue = &state->queues[kind];
+  uint64_t before = queue->sent_count;
+  while (queue->ready.count && has_room(queue, kind) && !engine->needs_rewind) {
+    yk_operation *operation = queue->ready.items[0].item;
+    if (kind == YK_QUEUE_DOWNLOAD && operation->transfer.is_staged &&
+        !yk_staging_reserve(operation))
+      break;
+    yk_heap_pop(&queue->ready);
+    // A cancelled job's transfers go on, since other jobs may count on them.
+    operation->has_failed = operation->job->is_cancelled && !operation->transfer.data;
+    if (operation->has_failed)
+      yk_operation_review(operation);
+    else
+      send_operation(engine, state, operation);
+  }
+  return queue->sent_count != before;
+}
+
+bool yk_dispatch(yk_engine *engine, size_t device) {
+  yk_device_state *state = &engine->devices[device];
+  if (!engine->needs_rewind)
+    yk_staging_pack(state);
+  while (fill_queue(engine, state, YK_QUEUE_UPLOAD) + fill_queue(engine, state, YK_QUEUE_COMPUTE) +
+         fill_queue(engine, state, YK_QUEUE_DOWNLOAD)) {
+  }
+  if (!state->batch.count)
+    return true;
+  for (yk_queue *queue = state->queues; queue < state->queues + YK_QUEUE_COUNT; queue++)
+    if (queue->last_command) {
+      ((yk_command *)(state->batch.items + queue->last_command - 1))->wants_event = true;
+      queue->last_command = 0;
+      queue->until_event = YK_EVENT_PERIOD;
+      queue->seconds_since_event = 0;
+    }
+  return yk_dispatcher_send(engine->machine->dispatchers[device], &state->batch);
+}
+
+// `others` is the predicted time of the `count - 1` commands before `last` in its stretch.
+static void learn(yk_operation *last, const yk_progress *progress, uint64_t count, double others) {
+  double span = yk_seconds(YK_MAX(progress->times.ended, progress->began) - progress->began);
+  if (progress->is_exact)
+    last->seconds = yk_seconds(progress->times.ended - progress->times.started);
+  else
+    last->seconds = others > 0 ? span * last->seconds / (others + last->seconds) : span;
+  last->times = progress->times;
+  last->is_timed = true;
+  if (last->transfer.data)
+    return;
+  const yk_node *node = yk_operation_node(last);
+  size_t device = (size_t)last->device;
+  yk_cost_learn_kernel(node->kernel->costs, device, node->range.work, last->seconds);
+  if (progress->is_exact && count >= YK_STEADY_STRETCH)
+    yk_cost_learn_queue(last->job->engine->costs, device, YK_QUEUE_COMPUTE, 1,
+                        fmax(span - others - last->seconds, 0) / (double)count);
+}
+
+void yk_dispatch_complete(yk_engine *engine, size_t device, const yk_progress *progress) {
+  yk_device_state *state = &engine->devices[device];
+  yk_queue *queue = &state->queues[progress->queue];
+  uint64_t count = progress->sequence - queue->completed_count;
+  double others = 0;
+  for (uint64_t left = count; left; left--) {
+    yk_operation *operation = YK_CONTAINER(yk_list_take(&queue->sent), yk_operation, task.item);
+    if (left == 1)
+      learn(operation, progress, count, others);
+    others += operation->seconds;
+    queue->sent_seconds -= operation->window_seconds;
+    operation->state = YK_OPERATION_COMPLETE;
+    yk_operation_review(operation);
+  }
+  queue->completed_count = progress->sequence;
+  if (!queue->sent.first)
+    queue->sent_seconds = 0; // Rounding errors do not pile up.
+  state->sent_operations -= count;
+  engine->operations.sent -= count;
+  state->last_progress = uv_hrtime();
+}
+
+void yk_dispatch_reset(yk_engine *engine, size_t device) {
+  yk_device_state *state = &engine->devices[device];
+  for (yk_queue *queue = state->queues; queue < state->queues + YK_QUEUE_COUNT; queue++)
+    *queue = (yk_queue){.unsent = queue->unsent,
+                        .ready = queue->ready,
+                        .sent_count = queue->completed_count,
+                        .completed_count = queue->completed_count};
+  state->batch.count = 0;
+  engine->operations.sent -= state->sent_operations;
+  state->sent_operations = 0;
+}

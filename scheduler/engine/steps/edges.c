@@ -1,0 +1,76 @@
+#include "scheduler/engine/steps/steps.h"
+
+static bool has_retired(void *operation, const yk_mark *mark) {
+  return !yk_mark_operation(((yk_operation *)operation)->job->engine, mark);
+}
+
+static bool follow(void *operation, yoke_region region, const yk_mark *mark) {
+  (void)region;
+  return yk_operation_follow(operation, YK_CONTAINER(mark->owner, yk_operation, serial), false);
+}
+
+// It belongs to the job and node of the first operation to follow it, which therefore outlasts it.
+static bool join(void *context, const yk_marks *members, yk_mark *out_join) {
+  yk_operation *first = context;
+  yk_operation *operation =
+      yk_operation_create(first->job, first->node, YK_ON_HOST, YK_QUEUE_COMPUTE);
+  if (!operation)
+    return false;
+  operation->is_join = true;
+  yk_list *all = &first->job->engine->operations.all;
+  yk_list_remove(all, &first->item);
+  yk_list_append(all, &first->item);
+  YK_EACH (member, *members)
+    if (!follow(operation, (yoke_region){0}, member))
+      return false;
+  yk_operation_unblock(operation);
+  *out_join = yk_operation_mark(operation);
+  return true;
+}
+
+static const yk_access_class operations = {has_retired, follow, join, YK_LEAST_JOINED};
+
+static bool follow_access(yk_operation *operation, const yk_access *access) {
+  if (!operation->transfer.data && access->mode != YOKE_DISCARD &&
+      !yk_region_map_has(&access->data->scoreboard, access->region, access->place))
+    operation->has_failed = true;
+  access->data->host_wrote |= access->mode != YOKE_READ && operation->device == YK_ON_HOST;
+  return yk_scoreboard_follow(access, &operations, operation);
+}
+
+static bool enter_access(yk_operation *operation, const yk_access *access) {
+  return yk_scoreboard_enter(access, yk_operation_mark(operation), &operations, operation);
+}
+
+// In the order in which they will become valid, which matters where arguments overlap.
+bool yk_edges_reenter(yk_operation *operation) {
+  return yk_operation_each_access(operation, operation->transfer.data ? YK_WRITES : YK_ANY_MODE,
+                                  enter_access);
+}
+
+bool yk_edges_add(yk_operation *operation) {
+  return yk_operation_each_access(operation, operation->transfer.data ? YK_READS : YK_ANY_MODE,
+                                  follow_access) &&
+         yk_edges_reenter(operation);
+}
+
+bool yk_issue_transfers(yk_job *job, yoke_node node) {
+  yk_memory *memory = job->engine->memory;
+  bool done = !memory->is_broken;
+  YK_EACH (transfer, memory->transfers) {
+    int from = transfer->from->device, to = transfer->to->device;
+    yk_queue_kind queue = from == to           ? YK_QUEUE_COMPUTE
+                          : from == YK_ON_HOST ? YK_QUEUE_UPLOAD
+                                               : YK_QUEUE_DOWNLOAD;
+    yk_operation *operation =
+        done ? yk_operation_create(job, node, from == YK_ON_HOST ? to : from, queue) : NULL;
+    if (operation)
+      operation->transfer = *transfer;
+    else
+      yk_transfer_end(transfer);
+    if ((done = operation && yk_edges_add(operation)))
+      yk_operation_unblock(operation);
+  }
+  memory->transfers.count = 0;
+  return done;
+}

@@ -1,0 +1,145 @@
+// The way of a launch through the engine, in order. All of it is on the loop.
+//
+// yk_job_submit posts a job to the loop. Each turn (loop.c) hears from the devices and moves the
+// jobs on (lifecycle.c), through these steps.
+#ifndef YOKE_SCHEDULER_ENGINE_STEPS_STEPS_H
+#define YOKE_SCHEDULER_ENGINE_STEPS_STEPS_H
+
+#include "scheduler/engine/failure/failure.h"
+#include "scheduler/engine/waits/waits.h"
+
+// Adds the engine's handles to its loop, and starts that.
+yoke_status yk_turns_start(yk_engine *engine);
+
+// Moves runnable jobs on until about `limit` nodes have been issued.
+void yk_jobs_advance(yk_engine *engine, size_t limit);
+
+// Called after each step. It is NULL unless invariants.c is linked, as in tests and debug builds.
+extern void (*yk_check_invariants)(const yk_engine *engine, const char *step);
+
+// ---- 1. Admit (admit.c, gate.c)
+//
+// The job joins its data's queues. One that waits for events is postponed, and so is any later one
+// that conflicts with a postponed job. The others pass them.
+
+// The job is woken when it may have nothing left to wait for.
+void yk_admission_begin(yk_job *job);
+
+// For a postponed job: lets it in and returns true, unless it still has to wait.
+bool yk_admission_continue(yk_job *job);
+void yk_admission_end(yk_job *job);
+
+// Runs `on_open` as the job's task once its events have completed, one has failed with the job's
+// `gate_error`, or the job has been interrupted.
+void yk_gate_watch(yk_job *job, void (*on_open)(yk_task *));
+
+// ---- 2. Plan (plan.c)
+
+// For a job whose turn has come: gets it the graph's last plan while that holds, or a new one. It
+// is then deferred, planning, or running, perhaps with an error and nothing to issue.
+void yk_planning_begin(yk_job *job);
+
+// Where a launch is to run. It comes from a plan or from anything else, and no later step knows
+// which.
+typedef struct yk_assignment {
+  size_t device;
+  uint64_t able;    // Where it may go if that device fails it. With none, it runs on the host.
+  uint64_t offered; // Those that may take it over when they are idle.
+  yk_hints hints;
+} yk_assignment;
+
+// The node to issue at a position, and the assignment of one that needs a device.
+yoke_node yk_planned_node(const yk_job *job, size_t position);
+yoke_status yk_assign(const yk_job *job, yoke_node node, yk_assignment *out_assignment);
+
+// ---- 3. Issue (issue.c, place.c, edges.c)
+//
+// Each node becomes an operation, with storage, transfers for its stale bytes, and edges to the
+// operations in flight. Those that return bool give false when out of memory.
+
+// Moves the job's cursor on by at most `limit` nodes, and returns by how many.
+size_t yk_issue(yk_job *job, size_t limit);
+
+// Binds the node on its device, unless that is lost or has refused it: then on the able one with
+// the least to do. A copy or a fill that finds no room leaves `*out_device` as it is, for the host.
+// Anything else fails, with each device's reason, if none is left. YOKE_PENDING means that the job
+// has been deferred until the device has room.
+yoke_status yk_place(yk_job *job, yoke_node node, yk_assignment assignment, int *out_device,
+                     yk_replica *out_replicas[YOKE_MAX_ARGS]);
+
+// Replaces a launch's replicas with views on another device, or leaves them and returns false.
+bool yk_place_in_host_memory(yk_operation *operation, size_t device);
+
+// Makes operations of the transfers that the memory has listed.
+bool yk_issue_transfers(yk_job *job, yoke_node node);
+
+// A node fails if it reads bytes that will be in no place.
+bool yk_edges_add(yk_operation *operation);
+
+// Enters an operation that has started in scoreboards that were reset, with no new edges.
+bool yk_edges_reenter(yk_operation *operation);
+
+// ---- 4. Dispatch (dispatch.c, lower.c, staging.c, steal.c, host.c, builtin.c)
+
+// Sends ready operations to the device, a bounded stretch ahead. False if commands are left over
+// because memory ran short: call it again.
+bool yk_dispatch(yk_engine *engine, size_t device);
+
+// Appends the operation's command and returns it, or NULL when out of memory.
+yk_command *yk_lower(const yk_operation *operation, yk_batch *batch);
+
+// Packs waiting uploads into the free slots of pinned memory; each is then ready to be sent.
+void yk_staging_pack(yk_device_state *state);
+
+// Gives a download a slot. False if none is free.
+bool yk_staging_reserve(yk_operation *operation);
+char *yk_staging_slot(const yk_operation *operation);
+
+// Copies a complete download out of its slot, and then lists it as retirable.
+void yk_staging_unpack(yk_operation *operation);
+
+// Among devices that share the host's memory, one that has nothing to do takes a node that waits in
+// another's queue. No data move. Returns whether the device has something to dispatch.
+bool yk_steal_for(yk_engine *engine, size_t device);
+
+// For a node that needs no device. It is retirable again once it has ended.
+void yk_host_start(yk_operation *operation);
+void yk_host_end(yk_operation *operation);
+
+// Tells an asynchronous node the job's error, in place of a start.
+void yk_host_skip(yk_operation *operation);
+
+// From any thread: a copy or a fill, or a piece of one, that no device has room for.
+void yk_builtin_run_on_host(const yk_job *job, const yk_node *node);
+
+// ---- 5. Complete (dispatch.c, faults.c, rewind.c)
+
+// Marks a stretch of a queue complete, and learns from its times.
+void yk_dispatch_complete(yk_engine *engine, size_t device, const yk_progress *progress);
+
+// Forgets what has been sent and is not complete, after the device has done the same.
+void yk_dispatch_reset(yk_engine *engine, size_t device);
+
+// Takes back what the device had been sent, and asks for a rewind. No operation may be retirable.
+void yk_fault_handle(yk_engine *engine, size_t device, const yk_fault *fault);
+
+// The same for each device that has been silent for longer than the runtime's timeout.
+void yk_faults_check_silence(yk_engine *engine);
+
+// Takes back every operation that has not started, so that the nodes are issued again in the light
+// of what has changed: a lost device, a refused command, a failed acquire. None may be retirable.
+void yk_rewind(yk_engine *engine);
+
+// ---- 6. Retire (retire.c, activity.c)
+
+// Takes each operation whose predecessors have all retired through its next step. The last one is
+// to make its bytes valid, enter it in the profile, and let its successors go.
+void yk_retire_all(yk_engine *engine);
+
+// Adds a retiring operation to its chain, for the profile, and hands that on to its successors.
+void yk_activity_follow(const yk_operation *operation);
+
+// Notes what each device is doing or waiting for. That holds until the next call.
+void yk_activity_observe(yk_engine *engine);
+
+#endif

@@ -1,0 +1,37 @@
+// How results reach the threads that wait for them, and what those are told meanwhile.
+#ifndef YOKE_SCHEDULER_ENGINE_WAITS_WAITS_H
+#define YOKE_SCHEDULER_ENGINE_WAITS_WAITS_H
+
+#include "scheduler/engine/state/operation.h"
+
+// For the loop: gives the status and this thread's message as the job's result, the first time.
+void yk_job_report(yk_job *job, yoke_status status);
+
+// ---- The bound on unfinished runs (backlog.c). From any thread.
+
+// Under the loop's monitor, once the job has its serial.
+void yk_backlog_add(yk_job *job);
+void yk_backlog_remove(yk_job *job);
+
+// ---- What a job is waiting for (stall.c). From any thread but the loop's.
+
+// It asks the loop unless there is a recent answer, and waits for that until the deadline. This
+// thread's message then describes the result.
+yk_stall yk_stall_of(yk_job *job, uint64_t deadline);
+
+// Has the loop log what its oldest job waits for.
+void yk_stall_log_oldest(yk_engine *engine);
+
+// For a thread that must give up waiting if the job waits for the thread. It starts zeroed.
+typedef struct yk_stall_watch {
+  yk_stall stall;
+  uint64_t since;
+} yk_stall_watch;
+
+// How long one thing has held the job up. Ask every YK_STALL_PERIOD.
+uint64_t yk_stall_length(yk_job *job, yk_stall_watch *watch);
+
+// For a thread that is about to wait: ends the pause at once if it is the exiting one.
+void yk_pause_yield(yk_engine *engine);
+
+#endif

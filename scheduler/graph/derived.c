@@ -1,0 +1,78 @@
+#include "scheduler/graph/derived.h"
+
+#include "compiler/reduction.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// Each device keeps its variant, since the cuts were made for that one's work-groups.
+static yoke_status make_for_pieces(const yk_kernel *head, const void *shape,
+                                   yk_kernel **out_kernel) {
+  size_t count = 0;
+  yoke_variant variants[YOKE_MAX_DEVICES] = {0};
+  yk_program *programs[YOKE_MAX_DEVICES];
+  for (const yk_variant *own = head->variants; own < head->variants + head->variant_count; own++) {
+    uint64_t devices = 0;
+    for (size_t i = 0; i < head->machine->count; i++)
+      devices |= (uint64_t)(head->instances[i].variant == own) << i;
+    if (!devices)
+      continue;
+    YK_TRY(yk_program_for_pieces(own->program, shape, &programs[count]));
+    variants[count] = (yoke_variant){.function = own->function, .devices = devices};
+    memcpy(variants[count].block, own->block, sizeof own->block);
+    memcpy(variants[count++].local, own->local, sizeof own->local);
+  }
+  YK_TRY(yk_kernel_create(head->compiler, NULL, head->name, variants, count, out_kernel));
+  for (size_t i = 0; i < count; i++)
+    (*out_kernel)->variants[i].program = programs[i];
+  (*out_kernel)->costs = head->costs;
+  (*out_kernel)->label = head->label;
+  return YOKE_OK;
+}
+
+yoke_status yk_derive_for_pieces(yk_node *node) {
+  yk_piece_shape shape = yk_piece_shape_of(&node->range, yk_split_dimension(node));
+  return yk_kernel_derive(node->kernel, yk_key_of(&shape, sizeof shape), make_for_pieces, &shape,
+                          &node->kernel);
+}
+
+typedef struct reducer {
+  yoke_variant variant;
+  yk_costs *costs;
+  uint16_t label;
+} reducer;
+
+static yoke_status make_reducer(const yk_kernel *head, const void *context,
+                                yk_kernel **out_kernel) {
+  const reducer *own = context;
+  YK_TRY(yk_kernel_create(head->compiler, own->costs, "reduce", &own->variant, 1, out_kernel));
+  (*out_kernel)->label = own->label;
+  return YOKE_OK;
+}
+
+static yoke_status find_reducer(yk_kernel *kernel, reducer own, const char *function,
+                                yk_kernel **out_kernel) {
+  own.variant.function = function;
+  yk_key key = yk_key_add_text(yk_key_of(function, strlen(function)), own.variant.source);
+  return yk_kernel_derive(kernel, key, make_reducer, &own, out_kernel);
+}
+
+yoke_status yk_derive_for_reduction(yk_kernel *kernel, const yoke_reduction *reduction,
+                                    yk_kernel *combine, yk_costs *costs, uint16_t label,
+                                    yk_rule *out_rule) {
+  yk_text source = {0};
+  out_rule->kind = YK_RULE_REDUCED;
+  out_rule->combine = combine;
+  out_rule->element_size = yk_reduction_write_source(reduction, &source);
+  out_rule->type = combine ? 0 : reduction->type;
+  reducer own = {{.source = yk_text_string(&source),
+                  .capabilities = out_rule->type == YOKE_TYPE_FLOAT64 ? YOKE_DEVICE_FP64 : 0},
+                 costs,
+                 label};
+  yoke_status status = source.failed ? YK_OUT_OF_MEMORY()
+                                     : find_reducer(kernel, own, "yoke_clear", &out_rule->clear);
+  if (status == YOKE_OK && !combine)
+    status = find_reducer(kernel, own, "yoke_combine", &out_rule->combine);
+  free(source.bytes.items);
+  return status;
+}

@@ -1,0 +1,16 @@
+// The kernels that a split launch needs beside its own. Any thread may call these.
+#ifndef YOKE_SCHEDULER_GRAPH_DERIVED_H
+#define YOKE_SCHEDULER_GRAPH_DERIVED_H
+
+#include "scheduler/graph/graph.h"
+
+// Gives a piece, whose kernel is built, the form of that kernel that suits its launch's range.
+yoke_status yk_derive_for_pieces(yk_node *node);
+
+// Makes a zeroed rule that of a reduction, which has been checked. `combine` is the application's,
+// or NULL. The kernels that it makes get these costs and this label.
+yoke_status yk_derive_for_reduction(yk_kernel *kernel, const yoke_reduction *reduction,
+                                    yk_kernel *combine, yk_costs *costs, uint16_t label,
+                                    yk_rule *out_rule);
+
+#endif

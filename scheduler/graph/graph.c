@@ -1,0 +1,87 @@
+#include "scheduler/graph/graph.h"
+
+#include <stdio.h>
+
+bool yk_rules_equal(const yk_rule *a, const yk_rule *b) {
+  if (a->kind != b->kind)
+    return false;
+  if (a->kind == YK_RULE_REDUCED) // The kernel that clears has the type and the identity in it.
+    return a->clear == b->clear && a->combine == b->combine;
+  return a->kind == YK_RULE_WHOLE || memcmp(&a->slices, &b->slices, sizeof a->slices) == 0;
+}
+
+yk_graph *yk_graph_create(void) {
+  return calloc(1, sizeof(yk_graph));
+}
+
+yk_graph *yk_graph_clone_empty(const yk_graph *graph) {
+  yk_graph *clone = yk_graph_create();
+  if (!clone || !YK_APPEND(clone->bytes, graph->bytes.items, graph->bytes.count) ||
+      !YK_APPEND(clone->kernels, graph->kernels.items, graph->kernels.count)) {
+    yk_graph_release(clone);
+    return NULL;
+  }
+  clone->hears_skips = graph->hears_skips;
+  YK_EACH (kernel, clone->kernels)
+    yk_kernel_retain(*kernel);
+  return clone;
+}
+
+yk_graph *yk_graph_clone(const yk_graph *graph) {
+  yk_graph *clone = yk_graph_clone_empty(graph);
+  if (!clone || !YK_APPEND(clone->nodes, graph->nodes.items, graph->nodes.count) ||
+      !YK_APPEND(clone->args, graph->args.items, graph->args.count) ||
+      !YK_APPEND(clone->edges, graph->edges.items, graph->edges.count) ||
+      !YK_APPEND(clone->rules, graph->rules.items, graph->rules.count)) {
+    yk_graph_release(clone);
+    return NULL;
+  }
+  clone->has_splits = graph->has_splits;
+  return clone;
+}
+
+void yk_graph_release(yk_graph *graph) {
+  if (!graph || !yk_release(&graph->refcount))
+    return;
+  YK_EACH (kernel, graph->kernels)
+    yk_kernel_release(*kernel);
+  free(graph->nodes.items);
+  free(graph->args.items);
+  free(graph->edges.items);
+  free(graph->rules.items);
+  free(graph->windows.items);
+  free(graph->bytes.items);
+  free(graph->kernels.items);
+  free(graph);
+}
+
+bool yk_graph_add_access(yk_graph *graph, yk_node node, uint32_t slot, yoke_region region,
+                         yoke_mode mode) {
+  node.origin = (yoke_node)graph->nodes.count;
+  node.arg_count = 1;
+  node.first_arg = graph->args.count;
+  yk_arg arg = {.kind = YOKE_ARG_BUFFER, .mode = (uint8_t)mode, .slot = slot, .region = region};
+  return YK_PUSH(graph->args, arg) && YK_PUSH(graph->nodes, node);
+}
+
+yk_name yk_node_describe(const yk_graph *graph, yoke_node node) {
+  const yk_node *own = &graph->nodes.items[node];
+  const char *name = yk_node_name(graph, own);
+  yk_name out;
+  snprintf(out.text, sizeof out.text, "node %u%s%.128s%s (%.128s)", own->origin, *name ? " '" : "",
+           name, *name ? "'" : "", own->kernel ? own->kernel->name : "host");
+  return out;
+}
+
+yk_name yk_parameter_describe(const yk_kernel *kernel, size_t index) {
+  const char *name = "";
+  for (size_t i = 0; kernel && !kernel->unbuilt && i < kernel->machine->count; i++) {
+    const yk_function *function = kernel->instances[i].function;
+    if (function && index < function->formal_count)
+      name = function->formals[index].name;
+  }
+  yk_name out;
+  snprintf(out.text, sizeof out.text, "argument %zu%s%.128s%s", index, *name ? " (" : "", name,
+           *name ? ")" : "");
+  return out;
+}

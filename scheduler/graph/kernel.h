@@ -1,0 +1,97 @@
+// A kernel as nodes name it: its variants, what each device has made of them, and its costs.
+#ifndef YOKE_SCHEDULER_GRAPH_KERNEL_H
+#define YOKE_SCHEDULER_GRAPH_KERNEL_H
+
+#include "compiler/program.h"
+#include "scheduler/cost/costs.h"
+
+// Far beyond any device, and small enough for the product of three not to overflow.
+enum {
+  YK_MAX_GROUP_SIDE = 1 << 20
+};
+
+typedef struct yk_variant {
+  yk_program *program;
+  char *function;
+  yoke_opencl_function *callback; // In place of those two.
+  void *user;
+  uint32_t capabilities;
+  bool fills_units;
+  uint64_t devices;
+  size_t block[3], local[3]; // All zero, or none.
+} yk_variant;
+
+// A kernel on one device.
+typedef struct yk_instance {
+  yk_task build;
+  struct yk_kernel *kernel;
+
+  // Fixed once the kernel is built.
+  yk_function *function; // NULL if the device cannot run the kernel,
+  yk_error error;        // for this reason.
+  const yk_variant *variant;
+  yk_key key; // Equal on devices that should be equally fast.
+
+  // The loop's own.
+  size_t chosen_global[3], chosen_local[3];
+  uint64_t barred_through; // Jobs up to this serial may not use it.
+  unsigned refusals;
+} yk_instance;
+
+typedef struct yk_kernel {
+  yk_refcount refcount;
+  // Itself, or the kernel that it was made for, whose count it shares and with which it ends.
+  struct yk_kernel *head;
+  struct yk_kernel *next_derived; // Under the head's monitor.
+  yk_key derivation;
+  const char *why_uncut; // NULL if it has a form for pieces.
+  bool is_for_pieces;    // Its programs have the preamble of piece.h, and its costs are its head's.
+  const yk_machine *machine;
+  yk_compiler *compiler;
+  yk_kernel_costs *costs;
+  yk_monitor monitor;
+  yk_task disposal;
+  char *name;
+  uint16_t label; // In profiles. Its creator sets it.
+  size_t variant_count;
+  yk_variant *variants;
+  atomic_bool is_requested;
+  atomic_size_t unbuilt; // Instances.
+
+  // The loop's own: see faults.c.
+  unsigned deaths, last_loss;
+  uint64_t suspect_through;
+  yk_error bar;
+
+  yk_instance instances[];
+} yk_kernel;
+
+// Any thread may call these. The variants are whole and have been checked. One with no source is
+// for the caller to give a callback or a program. Without `costs`, the kernel is a form for pieces.
+yoke_status yk_kernel_create(yk_compiler *compiler, yk_costs *costs, const char *name,
+                             const yoke_variant *variants, size_t variant_count,
+                             yk_kernel **out_kernel);
+void yk_kernel_release(yk_kernel *kernel);
+
+static inline void yk_kernel_retain(yk_kernel *kernel) {
+  yk_retain(&kernel->head->refcount);
+}
+
+// Finds the kernel derived from this one that `derivation` names, or has `make` create it.
+typedef yoke_status yk_kernel_maker(const yk_kernel *head, const void *context,
+                                    yk_kernel **out_kernel);
+yoke_status yk_kernel_derive(yk_kernel *kernel, yk_key derivation, yk_kernel_maker *make,
+                             const void *context, yk_kernel **out_kernel);
+
+static inline bool yk_kernel_is_callback(const yk_kernel *kernel) {
+  return kernel->variants->callback;
+}
+
+// Starts the builds unless they have been started, and returns whether they have all ended.
+bool yk_kernel_request(yk_kernel *kernel);
+void yk_kernel_await(yk_kernel *kernel);
+
+// For a built kernel: fails, with each device's reason, if none can run it.
+yoke_status yk_kernel_check(const yk_kernel *kernel);
+
+#endif
