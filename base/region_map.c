@@ -20,7 +20,7 @@ bool yk_region_map_init(yk_region_map *map, size_t size, const yk_mark *mark) {
 }
 
 bool yk_region_map_clone(const yk_region_map *map, yk_region_map *out_map) {
-  out_map->size = map->size;
+  *out_map = (yk_region_map){.size = map->size};
   return yk_region_index_clone(&map->cells, &out_map->cells);
 }
 
@@ -314,6 +314,7 @@ static bool revise_cells(struct update *update) {
 // remainders that the next column would cross again. Halved, they join into a few.
 static bool halve_remainders(struct update *update) {
   size_t count = update->outside.count;
+  update->map->remainders += count > MANY_CELLS ? count : 0;
   for (size_t i = 0; count > MANY_CELLS && i < count; i++) {
     yk_entry *cell = update->outside.items[i];
     yoke_region rest = yk_region_halve(&cell->region, update->region);

@@ -12,6 +12,7 @@
 typedef struct yk_region_map {
   size_t size;
   yk_region_index cells;
+  size_t remainders; // That updates have cut off cells, many at a time. Its user may reset this.
 } yk_region_map;
 
 // Gets a part of the region whose bytes all have `marks`. It returns false to stop, and must not

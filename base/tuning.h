@@ -87,6 +87,11 @@
 #define YK_REUSES 4
 // Ranking victims is dear, so this fraction more is chosen each time.
 #define YK_EVICTION_BATCH 64
+// A fetch of more than a few pieces pays for each as if it moved this many bytes. Gathering a
+// buffer costs its bytes twice, and these for the wait.
+#define YK_FEW_PIECES 8
+#define YK_BYTES_PER_PIECE 4096
+#define YK_BYTES_PER_GATHER (1 << 20)
 // Finding a shared card's capacity again costs a refusal and a rewind or two.
 #define YK_CAPACITY_LIFE (10000 * YK_MILLISECOND)
 // What program order must save of the temporaries' storage, to replace the planner's order.

@@ -195,6 +195,7 @@ yoke_status yoke_host_acquire(yoke_buffer *buffer, yoke_region region, yoke_mode
     free(own);
     return status;
   }
+  yk_wraps_lend(buffer->data);
   if (out_data)
     *out_data = buffer->data->bytes + region.offset;
   return YOKE_OK;
@@ -206,6 +207,7 @@ yoke_status yoke_host_release(yoke_buffer *buffer, yoke_region region, yoke_mode
   if (!found)
     return YK_FAIL(YOKE_ERROR_INVALID, "the host has not acquired that region of %s in that mode",
                    buffer->data->name);
+  yoke_status status = yk_wraps_end_loan(buffer->data);
   end_hold(found);
-  return YOKE_OK;
+  return status;
 }

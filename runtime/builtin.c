@@ -1,5 +1,7 @@
 #include "runtime/builtin.h"
 
+#include "base/tuning.h"
+
 static yoke_status check_copy(const yk_draft_arg *target, const yk_draft_arg *source) {
   size_t bytes = yk_region_bytes(target->arg.region),
          source_bytes = yk_region_bytes(source->arg.region);
@@ -43,19 +45,26 @@ static bool overflows_a_device(const yk_machine *machine, const yk_draft *draft)
   return false;
 }
 
-static void set_layouts(yk_draft *draft, yoke_layout layout) {
-  for (yk_draft_arg *own = draft->args; own < draft->args + 2; own++)
-    own->arg.layout = own->data && own->arg.region.rows > 1 ? layout : YOKE_LAYOUT_REGION;
+// Packs the regions whose rows are at least this far apart.
+static void set_layouts(yk_draft *draft, size_t least_gap) {
+  for (yk_draft_arg *own = draft->args; own < draft->args + 2; own++) {
+    yoke_region region = own->arg.region;
+    own->arg.layout = own->data && region.rows > 1 && region.pitch - region.row_bytes >= least_gap
+                          ? YOKE_LAYOUT_PACKED
+                          : YOKE_LAYOUT_REGION;
+  }
 }
 
-// Rows that are too far apart for a device are packed, if they then fit.
+// Rows are packed if a device would hold little but their gaps, or has no room for those and then
+// has.
 static void choose_layouts(const yk_machine *machine, yk_draft *draft) {
-  set_layouts(draft, YOKE_LAYOUT_REGION);
-  if (!overflows_a_device(machine, draft))
-    return;
-  set_layouts(draft, YOKE_LAYOUT_PACKED);
-  if (overflows_a_device(machine, draft))
-    set_layouts(draft, YOKE_LAYOUT_REGION);
+  size_t usual_gap = SIZE_MAX;
+  for (size_t i = 0; i < machine->count; i++)
+    usual_gap =
+        machine->contexts[i]->shares_memory ? usual_gap : YK_SPARSE_SHARE * (size_t)YK_SPARSE_BLOCK;
+  const size_t gaps[] = {usual_gap, 0, SIZE_MAX};
+  for (size_t i = 0; i < YK_COUNT(gaps) && (!i || overflows_a_device(machine, draft)); i++)
+    set_layouts(draft, gaps[i]);
 }
 
 static size_t pitch_of(const yk_arg *arg) {

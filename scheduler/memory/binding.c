@@ -2,6 +2,7 @@
 #include "base/tuning.h"
 #include "scheduler/memory/capacity.h"
 #include "scheduler/memory/eviction.h"
+#include "scheduler/memory/gather.h"
 #include "scheduler/memory/pool.h"
 #include "scheduler/memory/replica.h"
 #include "scheduler/memory/storage.h"
@@ -202,6 +203,9 @@ yoke_status yk_bind(const yk_bind_request *request) {
   binder self = binder_for(request);
   if (self.pool->is_shrinking)
     return wait_for_room(&self);
+  for (size_t i = 0; i < self.node->arg_count; i++)
+    if (touches(&self, i))
+      YK_TRY(yk_gather_if_due(data_of(&self, i), request->is_still));
   uint64_t new_bytes = 0;
   if (!find_replicas(&self) || yk_pool_free_bytes(self.pool) < 0) {
     YK_TRY(create_views(&self));

@@ -58,6 +58,7 @@ static void destroy(yk_task *task) {
   data->is_abandoned = true;
   if (data->transfers)
     return;
+  yk_wraps_remove(data);
   drop_replicas(data, false);
   for (size_t i = 0; i < data->memory->machine->count; i++)
     free(data->sets[i].replicas.items);

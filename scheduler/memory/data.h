@@ -65,8 +65,10 @@ typedef struct yk_data {
   bool is_wrapped, is_temporary;
   atomic_bool is_withdrawn; // The application has its memory back.
   bool needs_copies;        // No device may work on its host copy in place.
-  yk_item wrap_item;        // This and the next are for wraps.c.
-  atomic_bool is_written;
+  yk_item wrap_item;        // This and the next four are for wraps.c.
+  atomic_bool is_listed, is_exclusive;
+  bool is_written;
+  atomic_size_t loans;
   yk_pinned *pinned;
   int pinned_device;
 
@@ -82,6 +84,7 @@ typedef struct yk_data {
   bool host_wrote; // Since the last launch that used it was planned.
   yk_error loss;   // Why bytes were last lost,
   uint64_t loss_job;
+  size_t spare_pieces; // That fetches have met since it was last gathered: see gather.c.
   uint64_t rewound;
   size_t transfers;  // In flight. An eviction makes them without holding a reference,
   bool is_abandoned; // so the last reference may have gone.

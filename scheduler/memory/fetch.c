@@ -158,6 +158,7 @@ static bool list_chunks(const struct fetch *fetch, yoke_region region, yk_replic
 
 static bool fill_shortages(struct fetch fetch, yoke_region region) {
   yk_memory *memory = fetch.data->memory;
+  fetch.data->spare_pieces += YK_MAX(memory->shortages.count, YK_FEW_PIECES) - YK_FEW_PIECES;
   join_shortages(memory, region);
   bool done = true;
   YK_EACH (shortage, memory->shortages)

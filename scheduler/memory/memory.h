@@ -39,6 +39,11 @@ yoke_status yk_wraps_add(yk_data *data);
 yoke_status yk_wraps_check_write(yk_data *data);
 void yk_wraps_remove(yk_data *data);
 
+// Memory that yoke allocated counts as wrapped once the application has had its address. It may be
+// wrapped freely during a loan, whose end fails if such a wrap has been written and is still there.
+void yk_wraps_lend(yk_data *data);
+yoke_status yk_wraps_end_loan(yk_data *data);
+
 // ---- Storage for a launch (binding.c, pool.c, storage.c)
 
 // What is known of the nodes around one. Zeroed, it is nothing.

@@ -50,15 +50,21 @@ static bool is_surely(const yk_data *data, yk_region_visitor *test) {
   return is_index_sound && yk_region_map_visit(&by_address, extent_of(data), test, NULL);
 }
 
-static yoke_status check_others(const yk_data *data, bool writes) {
-  YK_LIST_EACH (other, wraps, yk_data, wrap_item)
-    if (other != data && (writes || other->is_written) &&
-        yk_regions_overlap(extent_of(data), extent_of(other)))
+// For a write that nothing is near, this also notes that the next need not be checked.
+static yoke_status check_others(yk_data *data, bool writes) {
+  bool is_alone = true;
+  YK_LIST_EACH (other, wraps, yk_data, wrap_item) {
+    if (other == data || !yk_regions_overlap(extent_of(data), extent_of(other)))
+      continue;
+    other->is_exclusive = is_alone = false;
+    if ((writes || other->is_written) && !data->loans && !other->loans)
       return YK_FAIL(YOKE_ERROR_INVALID,
                      "%s at %p overlaps %s at %p, and the %s is written; wrap the memory once, and "
                      "use regions of that buffer",
                      data->name, (void *)data->bytes, other->name, (void *)other->bytes,
                      writes ? "first" : "second");
+  }
+  data->is_exclusive = writes && is_alone;
   return YOKE_OK;
 }
 
@@ -69,18 +75,22 @@ yoke_status yk_wraps_add(yk_data *data) {
   pthread_mutex_lock(&mutex);
   if (!wraps.first)
     is_index_sound = yk_region_map_init(&by_address, PTRDIFF_MAX, NULL);
-  yoke_status status = is_surely(data, is_unwritten) ? YOKE_OK : check_others(data, false);
-  if (status == YOKE_OK) {
-
+  yoke_status status =
+      data->is_listed || is_surely(data, is_unwritten) ? YOKE_OK : check_others(data, false);
+  if (status == YOKE_OK && !data->is_listed) {
     update(data, count_in);
     yk_list_append(&wraps, &data->wrap_item);
+    data->is_listed = true;
   }
   pthread_mutex_unlock(&mutex);
   return status;
 }
 
 void yk_wraps_remove(yk_data *data) {
+  if (!data->is_listed)
+    return;
   pthread_mutex_lock(&mutex);
+  data->is_listed = false;
   update(data, count_out);
   yk_list_remove(&wraps, &data->wrap_item);
   if (!wraps.first)
@@ -89,16 +99,33 @@ void yk_wraps_remove(yk_data *data) {
 }
 
 yoke_status yk_wraps_check_write(yk_data *data) {
-  if (!data->is_wrapped || data->is_written)
+  if (!data->is_listed || data->is_exclusive)
     return YOKE_OK;
   pthread_mutex_lock(&mutex);
-  bool is_listed = !data->is_withdrawn;
-  yoke_status status =
-      !is_listed || is_surely(data, is_unshared) ? YOKE_OK : check_others(data, true);
-  if (status == YOKE_OK && is_listed) {
+  yoke_status status = YOKE_OK;
+  if (data->is_listed && !(data->is_exclusive = is_surely(data, is_unshared)))
+    status = check_others(data, true);
+  if (data->is_listed && status == YOKE_OK) {
     data->is_written = true;
     update(data, set_written);
   }
+  pthread_mutex_unlock(&mutex);
+  return status;
+}
+
+void yk_wraps_lend(yk_data *data) {
+  if (data->is_wrapped)
+    return;
+  data->loans++;
+  if (!data->is_listed)
+    yk_wraps_add(data); // The loan lets it pass.
+}
+
+yoke_status yk_wraps_end_loan(yk_data *data) {
+  if (data->is_wrapped || --data->loans || data->is_exclusive)
+    return YOKE_OK;
+  pthread_mutex_lock(&mutex);
+  yoke_status status = is_surely(data, is_unshared) ? YOKE_OK : check_others(data, false);
   pthread_mutex_unlock(&mutex);
   return status;
 }

@@ -142,3 +142,52 @@ Test(memory, a_full_device_evicts_and_writes_back_only_what_changed) {
   cr_assert_eq(totals_of(0).peak_bytes, 2 * size);
   cr_assert(value_at(buffers[0], 1) == 5 && value_at(buffers[2], 1) == 5);
 }
+
+TestSuite(pieces, .init = open_discrete, .fini = close_all, .timeout = 120);
+
+Test(pieces, a_fill_of_rows_far_apart_does_not_allocate_their_span) {
+  size_t pitch = 16 << 20;
+  yoke_buffer *large = new_buffer(4 * pitch, "large");
+  OK(yoke_graph_fill(graph, large, yoke_rows(0, 64, 4, pitch), &(int){3}, sizeof(int), NULL));
+  OK(yoke_graph_run(graph));
+  cr_assert_leq(totals_of(0).peak_bytes + totals_of(1).peak_bytes, 4096);
+  cr_assert_eq(value_at(large, 3 * pitch / sizeof(int) + 15), 3);
+  cr_assert_eq(value_at(large, 3 * pitch / sizeof(int) + 16), 0);
+}
+
+// Each row needs every other element from the other device, and gets it without a transfer each.
+Test(pieces, rows_across_columns_on_alternate_devices_take_few_transfers) {
+  enum {
+    SIDE = 256
+  };
+  close_all();
+  open_with((yoke_runtime_options){.discrete = true, .timing = YOKE_TIMING_FULL});
+  yoke_kernel *step = kernel_from("kernel void k(global int *x, int stride, int amount) { "
+                                  "x[get_global_id(0) * stride] += amount; }",
+                                  "k", NULL);
+  yoke_buffer *matrix = new_buffer(sizeof(int[SIDE][SIDE]), "matrix");
+  for (int is_row = 0; is_row < 2; is_row++)
+    for (size_t i = 0; i < SIDE; i++) {
+      yoke_region region = is_row
+                               ? yoke_bytes(i * sizeof(int[SIDE]), sizeof(int[SIDE]))
+                               : yoke_rows(i * sizeof(int), sizeof(int), SIDE, sizeof(int[SIDE]));
+      yoke_node node = LAUNCH(step, SIDE, yoke_part(matrix, region, YOKE_READ_WRITE),
+                              INT(is_row ? 1 : SIDE), INT(is_row ? i * SIDE : i));
+      OK(yoke_node_pin(graph, node, i % 2));
+    }
+  for (int run = 0; run < 2; run++)
+    OK(yoke_graph_run(graph));
+  int *numbers_now;
+  OK(yoke_host_acquire(matrix, yoke_all(), YOKE_READ, (void **)&numbers_now));
+  for (int i = 0; i < SIDE * SIDE; i++)
+    cr_assert_eq(numbers_now[i], 2 * i);
+  OK(yoke_host_release(matrix, yoke_all(), YOKE_READ));
+  yoke_profile *profile;
+  OK(yoke_runtime_profile(runtime, &profile));
+  OK(yoke_profile_write(profile, scratch_path("pieces.json")));
+  char *trace = read_text(scratch_path("pieces.json"));
+  size_t uploads = occurrences(trace, "\"upload\"");
+  cr_assert(uploads > SIDE && uploads < 20 * (size_t)SIDE, "%zu uploads", uploads);
+  free(trace);
+  yoke_profile_release(profile);
+}

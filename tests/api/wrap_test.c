@@ -52,3 +52,55 @@ Test(wrap, written_memory_is_wrapped_again_only_after_its_release_in_any_runtime
   cr_assert_eq(memory[COUNT], 2);
   yoke_runtime_release(other);
 }
+
+static yoke_status fill_through_a_wrap(void *bytes, yoke_buffer **out_buffer) {
+  yoke_graph *own;
+  yoke_buffer_wrap(runtime, bytes, COUNT * sizeof(int), &(yoke_buffer_options){.name = "alias"},
+                   out_buffer);
+  yoke_graph_create(runtime, &own);
+  yoke_graph_fill(own, *out_buffer, yoke_all(), &(int){7}, sizeof(int), NULL);
+  yoke_status status = yoke_graph_run(own);
+  yoke_graph_release(own);
+  return status;
+}
+
+static yoke_status wrap_in_function(void *unused, void *const *args) {
+  yoke_buffer *alias;
+  yoke_status status = fill_through_a_wrap(args[0], &alias);
+  (void)unused;
+  return status == YOKE_OK ? yoke_buffer_release(alias) : status;
+}
+
+Test(wrap, memory_of_yokes_own_may_be_wrapped_while_the_application_holds_it) {
+  yoke_buffer *own = new_buffer(COUNT * sizeof(int), "own"), *alias;
+  void *bytes;
+  for (int round = 0; round < 2; round++) {
+    OK(yoke_host_acquire(own, yoke_all(), YOKE_READ_WRITE, &bytes));
+    OK(fill_through_a_wrap(bytes, &alias));
+    OK(yoke_buffer_release(alias));
+    OK(yoke_host_release(own, yoke_all(), YOKE_READ_WRITE));
+  }
+  add(own, 1);
+  OK(yoke_graph_run(graph));
+  cr_assert_eq(value_at(own, 0), 8);
+  yoke_arg arg = yoke_whole(own, YOKE_READ_WRITE);
+  OK(yoke_graph_host(graph, wrap_in_function, NULL, &arg, 1, NULL));
+  add(own, 2);
+  OK(yoke_graph_run(graph));
+  cr_assert_eq(value_at(own, 0), 9);
+}
+
+Test(wrap, a_wrap_that_outlasts_the_hold_cannot_lose_writes) {
+  yoke_buffer *own = new_buffer(COUNT * sizeof(int), "own"), *alias;
+  void *bytes;
+  OK(yoke_host_acquire(own, yoke_all(), YOKE_READ_WRITE, &bytes));
+  OK(fill_through_a_wrap(bytes, &alias));
+  FAILS(yoke_host_release(own, yoke_all(), YOKE_READ_WRITE), YOKE_ERROR_INVALID, "'alias'");
+  add(own, 1);
+  FAILS(yoke_graph_run(graph), YOKE_ERROR_INVALID, "'alias'");
+  FAILS(yoke_host_acquire(alias, yoke_all(), YOKE_DISCARD, NULL), YOKE_ERROR_INVALID, "'own'");
+  OK(yoke_buffer_release(alias));
+  OK(yoke_graph_run(graph));
+  FAILS(fill_through_a_wrap(bytes, &alias), YOKE_ERROR_INVALID, "'own'");
+  cr_assert_eq(value_at(own, 0), 8);
+}

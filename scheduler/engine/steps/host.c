@@ -24,9 +24,21 @@ static bool may_repeat(const yk_job *job) {
   return job->recovery && !job->is_internal;
 }
 
+static bool lend(yk_operation *operation, const yk_access *access) {
+  (void)operation;
+  yk_wraps_lend(access->data);
+  return true;
+}
+
+static bool end_loan(yk_operation *operation, const yk_access *access) {
+  yk_error_keep(&operation->error, yk_wraps_end_loan(access->data));
+  return true;
+}
+
 static void close_call(yk_operation *operation) {
   if (--operation->open_calls)
     return;
+  yk_operation_each_access(operation, YK_ANY_MODE, end_loan);
   if (may_repeat(operation->job))
     yk_recovery_remember(operation->job, operation->node, &operation->error);
   post_end(operation);
@@ -57,6 +69,7 @@ static void call(yk_operation *operation) {
   const yk_node *node = yk_operation_node(operation);
   void *pointers[YOKE_MAX_ARGS];
   point_to_args(operation, true, pointers);
+  yk_operation_each_access(operation, YK_ANY_MODE, lend);
   yoke_fail(YOKE_ERROR_HOST, "the function gave no message");
   operation->open_calls = 2;
   yk_calling_operation = operation;
