@@ -6,7 +6,7 @@
 #include "devices/quirks.h"
 #include "devices/topology.h"
 
-// Each queue is an in-order queue.
+// Each is an in-order queue.
 typedef enum yk_queue_kind {
   YK_QUEUE_COMPUTE,
   YK_QUEUE_UPLOAD,

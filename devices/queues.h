@@ -47,7 +47,7 @@ typedef struct yk_queue_state {
 
 typedef struct yk_queues {
   const yk_context *context;
-  yk_wakeup *wakeup; // Rung by each event, if not NULL.
+  yk_wakeup *wakeup; // Signalled by each event, if not NULL.
   cl_int failure; // Of the first command or flush that failed, after which the context is not used.
   yk_queue_state states[YK_QUEUE_COUNT];
 } yk_queues;

@@ -1,6 +1,6 @@
 // Wakes a device's thread. A driver may call an event's callback late, never, or inside the call
-// that registers it, so callbacks only ring a wakeup and prove nothing. Bells are reused and never
-// freed: a callback that comes after teardown wakes some thread for nothing, and that is all.
+// that registers it, so callbacks only signal a wakeup and prove nothing. Wakeups are reused and
+// never freed: a callback that comes after teardown only wakes some thread for nothing.
 #ifndef YOKE_DEVICES_WAKEUP_H
 #define YOKE_DEVICES_WAKEUP_H
 
@@ -15,10 +15,10 @@ void yk_wakeup_return(yk_wakeup *wakeup);
 void yk_wakeup_signal(yk_wakeup *wakeup);
 void yk_wakeup_signal_on(yk_wakeup *wakeup, cl_event event);
 
-// Returns when the wakeup has rung since the last wait, or at the deadline.
+// Returns when the wakeup has been signalled since the last wait, or at the deadline.
 void yk_wakeup_wait(yk_wakeup *wakeup, uint64_t deadline);
 
-// The same without sleeping, and without silencing the wakeup.
+// The same without sleeping, and without clearing the signal.
 void yk_wakeup_spin(yk_wakeup *wakeup, uint64_t deadline);
 
 #endif

@@ -50,7 +50,7 @@ typedef struct yk_record {
   uint8_t queue;
   bool is_transfer;
   size_t name;    // Where it starts in the device's `names`; 0 for none.
-  yk_times times; // From the counters's origin.
+  yk_times times; // From the counters' origin.
   yk_geometry geometry;
   uint64_t bytes; // Written by a node, or moved.
 } yk_record;
@@ -59,7 +59,7 @@ typedef struct yk_device_counters {
   yoke_device_totals totals;            // Without the name.
   double queue_seconds[YK_QUEUE_COUNT]; // In transfers.
   yk_activity activity;
-  uint64_t activity_times[YK_ACTIVITY_COUNT]; // Until the counters's `observed`.
+  uint64_t activity_times[YK_ACTIVITY_COUNT]; // Until the counters' `observed`.
   YK_ARRAY(yk_label_totals) labels;
   YK_ARRAY(yk_record) records;
   YK_ARRAY(char) names;
@@ -77,7 +77,7 @@ typedef struct yk_counters {
   yk_table label_by_name;
   size_t record_count, name_bytes;
   uint64_t dropped_records;
-  size_t device_count, host_count; // Only a counters of several processes has several hosts.
+  size_t device_count, host_count; // Only merged counters have several hosts.
   yk_device_counters *devices;     // The hosts follow the last device.
 } yk_counters;
 

@@ -1,4 +1,4 @@
-"""Kernels see the types and the elements that the script does."""
+"""Kernels see the types and the elements that the program does."""
 
 import asyncio
 

@@ -1,4 +1,4 @@
-"""A script may touch a wrapped array between runs, on any device."""
+"""A program may touch a wrapped array between runs, on any device."""
 
 import itertools
 import threading

@@ -41,7 +41,7 @@ class View:
     strides: tuple[int, ...]
     offset: int  # In bytes from the buffer's start.
     _is_typed = True  # False if kernels may take its bytes for any type.
-    _is_column_major = False  # Whether the script knows its first axis to be the innermost.
+    _is_column_major = False  # Whether the program knows its first axis to be the innermost.
 
     @property
     def buffer(self) -> Buffer:
@@ -210,7 +210,7 @@ class Buffer(Handle, View):
 
     @contextmanager
     def _hold(self, view: View, mode: Mode, is_brief: bool = False) -> Iterator[NDArray[Any]]:
-        """During a brief hold, the script submits nothing and waits for nothing."""
+        """During a brief hold, the program submits nothing and waits for nothing."""
         access = view._region(), enumerator("yoke_mode", "YOKE_", mode)
         regions = frozenset([access[0]])
         wanted = Footprint(regions, frozenset() if mode == "read" else regions)

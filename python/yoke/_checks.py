@@ -1,4 +1,4 @@
-"""Whether a graph's nodes see their arguments as the script does."""
+"""Whether a graph's nodes see their arguments as the program does."""
 
 from __future__ import annotations
 

@@ -1,6 +1,6 @@
 """Keeps wrapped arrays right on devices that have their own memory.
 
-The script may touch an array between runs. So a run comes between two small ones, of host nodes
+The program may touch an array between runs. So a run comes between two small ones, of host nodes
 that have no function: a refresh, which as a writer makes the devices' copies stale, and a
 write-back, which as a reader brings the results to the host.
 """
@@ -98,10 +98,10 @@ def write_back(runtime: Handle, written: dict[Array, frozenset[Region]]) -> Host
 
 
 class Coherence:
-    """The uses of a runtime's buffers that, for all that the script can know, have not ended.
+    """The uses of a runtime's buffers that, for all that the program can know, have not ended.
 
-    The script cannot have changed their bytes, so a refresh leaves those out. As a writer it would
-    otherwise wait for a reader, which may be waiting for the script.
+    The program cannot have changed their bytes, so a refresh leaves those out. As a writer it would
+    otherwise wait for a reader, which may be waiting for the program.
     """
 
     def __init__(self) -> None:
@@ -141,7 +141,7 @@ class Coherence:
         return list(select(wanted, busy, doubtful))
 
     def observe(self, use: Use) -> None:
-        """Once `use` has had its turn, the script knows that what it waited for has ended."""
+        """Once `use` has had its turn, the program knows that what it waited for has ended."""
         touched, written = set(use.touched), set(use.written)
         earlier = list(self.uses)
         for other in reversed(earlier[: earlier.index(use)] if use in earlier else earlier):

@@ -156,7 +156,7 @@ class Run(Handle):
         return self._outcome.done()
 
     def _tell(self, *pointers: Any) -> None:
-        """The script has the result, so later runs need not fail to report it."""
+        """The program has the result, so later runs need not fail to report it."""
         for pointer in filter(None, pointers):
             lib.yoke_run_wait(pointer, float("inf"))
         for refresh in filter(None, (each._counted for each in self._refreshes)):
@@ -201,7 +201,7 @@ class Run(Handle):
         lib.yoke_run_cancel(self._counted or ffi.NULL)
 
     def _abandon(self) -> Outcome:
-        """Cancels for a script that has stopped waiting. Gives what ends once that is on record."""
+        """Cancels for a program that has stopped waiting. Gives what ends once that is recorded."""
         pointer, told = self._counted, _completion.new_outcome()
 
         def tell(outcome: Outcome) -> None:

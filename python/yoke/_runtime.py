@@ -208,7 +208,7 @@ class Runtime(Context):
         super().close()
         for buffer in wrapped:
             buffer._await_release()
-        # The buffers that the script dropped have nobody else to report to.
+        # The buffers that the program dropped have nobody else to report to.
         failures, self._failed_releases = self._failed_releases, []
         for state, failure in failures:
             if state.has_untold_failure:

@@ -128,7 +128,7 @@ class Wrapped(Buffer):
 
     @contextmanager
     def _lend(self, array: NDArray[Any]) -> Iterator[NDArray[Any]]:
-        yield array  # It is the script's own memory.
+        yield array  # It is the program's own memory.
 
     @contextmanager
     def _reporting_loss(self) -> Iterator[None]:

@@ -1,4 +1,4 @@
-// What the first release stored. These specimens and recipes are never to be changed.
+// What the first release stored. Never change these specimens, or how they are made.
 #include "tests/api/fixture.h"
 
 #include <CL/cl.h>

@@ -93,7 +93,7 @@ static yoke_device_totals totals_of(const fixture *self) {
   return totals;
 }
 
-// Updating the whole trailing matrix at each step would send home about five times the triangle.
+// Updating the whole trailing matrix at each step would write back about five times the triangle.
 static void check_out_of_core(const char *devices) {
   const yoke_runtime_options options = {.devices = devices, .memory_limit = 512 << 10};
   fixture self = fixture_open(options, YOKE_BLAS_AUTO, YOKE_F64);
