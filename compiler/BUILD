@@ -8,12 +8,7 @@ load("//tools:rules.bzl", "yoke_embed", "yoke_library")
 # Part of the cache's key, so that no change to the code that writes kernels can leave it stale.
 genrule(
     name = "revision",
-    srcs = glob([
-        "build.*",
-        "entry.*",
-        "ptx.*",
-        "signature.*",
-    ]) + ["//compiler/text:sources"],
+    srcs = glob(["*.c", "*.h"]) + ["//compiler/text:sources"],
     outs = ["revision.c"],
     cmd = """printf 'const char yk_generator_revision[] = "%.32s";\\n' \
         "$$(cat $(SRCS) | sha256sum)" >$@""",

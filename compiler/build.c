@@ -28,7 +28,7 @@ static void free_build(yk_task *task) {
   YK_LIST_EACH (function, build->functions, yk_function, item)
     yk_function_destroy(function);
   drop_build(build);
-  json_decref(build->facts);
+  json_decref(build->signatures);
   yk_context_release(build->context);
   free(build);
 }
@@ -52,14 +52,6 @@ static yoke_status compile(const yk_build *build, const char *source, const char
     yk_text_add(&text, "%s", has_log ? log : "the compiler gave no log");
   free(log);
   return yk_text_fail(&text, YOKE_ERROR_BUILD);
-}
-
-static yoke_status build_source(yk_build *build, const char *source, const char *options) {
-  cl_int error;
-  drop_build(build);
-  build->handle = clCreateProgramWithSource(build->context->handle, 1, &source, NULL, &error);
-  YK_TRY(yk_opencl_check("clCreateProgramWithSource", error));
-  return compile(build, source, options);
 }
 
 static yoke_status build_binary(yk_build *build, const unsigned char *binary, size_t size,
@@ -99,122 +91,108 @@ static yoke_status retarget(yk_build *build, const char *options) {
   return status;
 }
 
-// Empties `source`.
-static yoke_status build_text(yk_build *build, yk_text *source, const char *options,
+static yoke_status build_text(yk_build *build, const yk_text *source, const char *options,
                               const char *extra_option) {
+  const char *string = yk_text_string(source);
+  cl_int error;
+  drop_build(build);
+  build->handle = clCreateProgramWithSource(build->context->handle, 1, &string, NULL, &error);
+  YK_TRY(yk_opencl_check("clCreateProgramWithSource", error));
   yk_text all = {0};
   yk_text_add(&all, "%s %s", options, extra_option);
-  yoke_status status = source->failed || all.failed
-                           ? YK_OUT_OF_MEMORY()
-                           : build_source(build, yk_text_string(source), yk_text_string(&all));
+  yoke_status status = source->failed || all.failed ? YK_OUT_OF_MEMORY()
+                                                    : compile(build, string, yk_text_string(&all));
   free(all.bytes.items);
-  free(source->bytes.items);
-  *source = (yk_text){0};
   return status;
 }
 
 // Warnings are off: the application's were given by the first build, and yoke's are not its
 // concern.
-static yoke_status build_with_entries(yk_build *build, const char *source, const char *options) {
-  yk_text text = {0};
-  yk_text_add(&text, "%s%s%s", json_string_value(json_object_get(build->facts, "before")), source,
-              json_string_value(json_object_get(build->facts, "after")));
-  YK_TRY(build_text(build, &text, options, "-w"));
+static yoke_status build_with_entries(yk_build *build, const yk_text *text, const char *options) {
+  YK_TRY(build_text(build, text, options, "-w"));
   return build->context->device->capabilities & YOKE_DEVICE_PTX ? retarget(build, options)
                                                                 : YOKE_OK;
 }
 
 // This build also gives errors in the application's own lines.
 static yoke_status build_described(yk_build *build, const yk_preprocessor *preprocessor,
-                                   const char *options) {
-  yk_text text = {0};
-  yk_preprocessor_write_marked(preprocessor, &text);
-  yoke_status status = build_text(build, &text, options, DESCRIBE);
+                                   const char *options, yk_text *text) {
+  yk_preprocessor_write_marked(preprocessor, text);
+  yoke_status status = build_text(build, text, options, DESCRIBE);
   if (status != YOKE_ERROR_BUILD || !has_quirk(build, YK_QUIRK_DUMMY_PARAMETER))
     return status;
-  YK_TRY(build_source(build, preprocessor->text, options));
-  text.failed |= yk_signatures_write_dummies(build->handle, &text) != YOKE_OK;
-  yk_preprocessor_write_marked(preprocessor, &text);
-  return build_text(build, &text, options, DESCRIBE);
+  text->bytes.count = 0;
+  yk_text_add(text, "%s", preprocessor->text);
+  YK_TRY(build_text(build, text, options, ""));
+  text->bytes.count = 0;
+  text->failed |= yk_signatures_write_dummies(build->handle, text) != YOKE_OK;
+  yk_preprocessor_write_marked(preprocessor, text);
+  return build_text(build, text, options, DESCRIBE);
 }
 
-static yoke_status preprocess(yk_build *build, yk_preprocessor *preprocessor, const char *options) {
-  YK_TRY(build_described(build, preprocessor, options));
-  char *names;
-  yoke_status status = YK_CL_TEXT(&names, clGetProgramInfo, build->handle, CL_PROGRAM_KERNEL_NAMES);
-  if (status == YOKE_OK)
-    status = yk_preprocessor_run(preprocessor, names);
-  free(names);
-  return status;
-}
-
-static yoke_status write_facts(yk_build *build, const yk_analysis *analysis) {
+// Reads the signatures, and leaves in `text` the source with its entries.
+static yoke_status analyse(yk_build *build, const char *source, const char *options,
+                           yk_text *text) {
   bool has_labels = has_quirk(build, YK_QUIRK_LOCAL_NAMES);
-  json_t *signatures;
-  yk_text before = {0}, after = {0};
-  yoke_status status = yk_signatures_read(build->handle, build->context->device->id, analysis,
-                                          has_labels, &signatures);
-  if (status == YOKE_OK)
-    yk_entries_write(signatures, analysis, has_labels, &before, &after);
-  if (status == YOKE_OK &&
-      (before.failed || after.failed ||
-       !(build->facts = json_pack("{sO ss ss}", "kernels", signatures, "before",
-                                  yk_text_string(&before), "after", yk_text_string(&after)))))
-    status = YK_OUT_OF_MEMORY();
-  json_decref(signatures);
-  free(before.bytes.items);
-  free(after.bytes.items);
-  return status;
-}
-
-static yoke_status learn_facts(yk_build *build, const char *source, const char *options) {
   yk_preprocessor preprocessor;
   yk_analysis analysis = {0};
+  char *names = NULL;
   yoke_status status = yk_preprocessor_init(&preprocessor, source, options);
   if (status == YOKE_OK)
-    status = preprocess(build, &preprocessor, options);
+    status = build_described(build, &preprocessor, options, text);
+  if (status == YOKE_OK)
+    status = YK_CL_TEXT(&names, clGetProgramInfo, build->handle, CL_PROGRAM_KERNEL_NAMES);
+  if (status == YOKE_OK)
+    status = yk_preprocessor_run(&preprocessor, names);
   if (status == YOKE_OK)
     status = yk_analysis_init(&analysis, &preprocessor);
   if (status == YOKE_OK)
-    status = write_facts(build, &analysis);
+    status = yk_signatures_read(build->handle, build->context->device->id, &analysis, has_labels,
+                                &build->signatures);
+  text->bytes.count = 0;
+  if (status == YOKE_OK)
+    yk_entries_write(build->signatures, &analysis, has_labels, text);
+  free(names);
   yk_analysis_destroy(&analysis);
   yk_preprocessor_destroy(&preprocessor);
   return status;
 }
 
-static bool load(yk_build *build, const char *source, const char *options, const char *folder) {
+static bool load(yk_build *build, const char *options, const char *folder, yk_text *text) {
   yk_cache_entry entry;
   if (!yk_cache_load(folder, "program", build->key, &entry))
     return false;
-  build->facts = json_incref(entry.facts);
-  bool loaded = (entry.size && !has_quirk(build, YK_QUIRK_NO_BINARIES)
-                     ? build_binary(build, entry.bytes, entry.size, options)
-                     : build_with_entries(build, source, options)) == YOKE_OK;
+  bool is_text = has_quirk(build, YK_QUIRK_NO_BINARIES);
+  if (is_text)
+    yk_text_add(text, "%s", (const char *)entry.bytes);
+  if ((is_text ? build_with_entries(build, text, options)
+               : build_binary(build, entry.bytes, entry.size, options)) == YOKE_OK)
+    build->signatures = json_incref(entry.facts);
   yk_cache_entry_destroy(&entry);
-  return loaded;
+  text->bytes.count = 0;
+  return build->signatures != NULL;
 }
 
-static void store(const yk_build *build, const char *folder) {
-  size_t size = 0;
+// The text with the entries stands in for a binary that the driver could not use.
+static void store(const yk_build *build, const char *folder, const yk_text *text) {
   unsigned char *binary = NULL;
-  if (folder && !has_quirk(build, YK_QUIRK_NO_BINARIES) &&
-      read_binary(build, &binary, &size) != YOKE_OK)
-    size = 0;
-  yk_cache_store(folder, "program", build->key,
-                 &(yk_cache_entry){build->facts, binary, size, NULL});
+  size_t size = text->bytes.count;
+  if (has_quirk(build, YK_QUIRK_NO_BINARIES) || read_binary(build, &binary, &size) == YOKE_OK)
+    yk_cache_store(folder, "program", build->key,
+                   &(yk_cache_entry){build->signatures,
+                                     binary ? binary : (unsigned char *)text->bytes.items, size,
+                                     NULL});
   free(binary);
 }
 
 static yoke_status load_or_build(yk_build *build, const char *source, const char *options,
-                                 const char *folder) {
-  build->was_cached = load(build, source, options, folder);
-  if (build->was_cached)
+                                 const char *folder, yk_text *text) {
+  if ((build->was_cached = load(build, options, folder, text)))
     return YOKE_OK;
-  json_decref(build->facts);
-  build->facts = NULL;
-  YK_TRY(learn_facts(build, source, options));
-  YK_TRY(build_with_entries(build, source, options));
-  store(build, folder);
+  YK_TRY(analyse(build, source, options, text));
+  YK_TRY(build_with_entries(build, text, options));
+  if (folder)
+    store(build, folder, text);
   return YOKE_OK;
 }
 
@@ -226,7 +204,7 @@ yoke_status yk_build_create(yk_context *context, const char *source, const char 
   build->disposal.run = free_build;
   build->context = yk_context_retain(context);
 
-  yk_text full = {0};
+  yk_text full = {0}, text = {0};
   yk_text_add(&full, "%s", options);
   if (context->quirks.active & YK_QUIRK_NO_RESTRICT)
     yk_text_add(&full, " -Drestrict= -D__restrict= -D__restrict__=");
@@ -239,10 +217,11 @@ yoke_status yk_build_create(yk_context *context, const char *source, const char 
     yk_text_add(&full, " -DYOKE_CONTEXT_%u", context->seat);
 
   yk_signals_guard();
-  yoke_status status = full.failed
-                           ? YK_OUT_OF_MEMORY()
-                           : load_or_build(build, source, yk_text_string(&full), cache_folder);
+  yoke_status status =
+      full.failed ? YK_OUT_OF_MEMORY()
+                  : load_or_build(build, source, yk_text_string(&full), cache_folder, &text);
   yk_signals_restore();
+  free(text.bytes.items);
   free(full.bytes.items);
   if (status == YOKE_OK)
     *out_build = build;
@@ -269,10 +248,9 @@ yoke_status yk_build_function(yk_build *build, const char *name, yk_function **o
       *out_function = function;
       return YOKE_OK;
     }
-  json_t *signatures = json_object_get(build->facts, "kernels");
   yk_signature signature;
-  if (!yk_signature_find(signatures, name, &signature))
-    return fail_unknown(signatures, name);
+  if (!yk_signature_find(build->signatures, name, &signature))
+    return fail_unknown(build->signatures, name);
   YK_TRY(yk_function_create(build->handle, build->context, name, &signature, out_function));
   yk_list_append(&build->functions, &(*out_function)->item);
   return YOKE_OK;

@@ -9,8 +9,7 @@ typedef struct yk_build {
   yk_task disposal; // Frees it and its functions, as in memory.h.
   yk_context *context;
   cl_program handle;
-  // The signatures as "kernels", and the texts that go "before" and "after" the source.
-  json_t *facts;
+  json_t *signatures;
   yk_key key; // Of the source, the options, the device, the driver and the code that generates.
   bool was_cached;
   yk_list functions;

@@ -1,5 +1,7 @@
 #include "compiler/entry.h"
 
+#include "compiler/text/rewriter.h"
+
 // OpenCL has no query for a type's size. An empty kernel carries it in its required work-group
 // size, as two digits that stay within every device's limits.
 #define SIZE_PREFIX YK_RESERVED "size_"
@@ -14,20 +16,17 @@ typedef struct entry {
   const char *name;
   yk_signature signature;
   yk_kernel_text text;
+  bool is_labelled, has_own_types;
+  const yk_token *directive; // The last one before its first declaration, or NULL.
 } entry;
 
 static bool is_in(const yk_parameter *parameter, const char *space) {
   return strcmp(parameter->space, space) == 0;
 }
 
-static yk_declaration parameter_text(const entry *self, size_t index) {
-  return self->text.definition ? yk_parameter_at(self->text.parameters, index)
-                               : (yk_declaration){0};
-}
-
 // Such a type, like `struct {int a;}`, has no name outside the kernel.
 static bool has_own_type(const entry *self, size_t index) {
-  yk_declaration parameter = parameter_text(self, index);
+  yk_declaration parameter = yk_parameter_at(self->text.parameters, index);
   for (const yk_token *at = parameter.first; at != parameter.end; at++)
     if (yk_token_is(at, "{"))
       return true;
@@ -49,15 +48,12 @@ static void write_type(const entry *self, size_t index, yk_text *text) {
 // Writes the parameters again, or else the typedefs that take the place of types defined in them.
 static void write_parameters(const entry *self, bool are_typedefs, yk_text *text) {
   for (size_t i = 0; i < self->signature.parameter_count; i++) {
-    yk_declaration own = parameter_text(self, i);
+    yk_declaration own = yk_parameter_at(self->text.parameters, i);
     const yk_token *tag = own.end, *end = own.end;
     if (has_own_type(self, i)) {
       for (tag = own.first; tag < own.end && !yk_token_is_among(tag, YK_TAG_WORDS);)
         tag++;
-      for (end = tag; end < own.end && !yk_token_is(end, "{");)
-        end++;
-      for (end = yk_after(end); yk_is_annotation(end);)
-        end = yk_after(end + 1);
+      end = yk_after_annotations(yk_after_tag(tag));
     }
     if (are_typedefs && tag == end)
       continue;
@@ -70,45 +66,43 @@ static void write_parameters(const entry *self, bool are_typedefs, yk_text *text
   }
 }
 
+static void write_prototype(const entry *self, yk_text *text) {
+  yk_text_add(text, "%s(%s", self->signature.symbol, self->has_own_types ? "" : "__VA_ARGS__");
+  if (self->has_own_types)
+    write_parameters(self, false, text);
+  yk_text_add(text, ") ");
+}
+
 // A macro of the kernel's name puts more declarations before its first one, wherever that stands:
-// after the types it needs, in a header or in another macro. The macro then removes itself.
-static void write_redeclaration(const entry *self, bool is_labelled, yk_text *text) {
+// after the types it needs, in a header or in another macro. No directive comes between the two to
+// see the macro, which then removes itself.
+static void write_redeclaration(const entry *self, yk_text *text) {
   const char *callee = self->signature.symbol;
-  bool has_own_types = false;
-  for (size_t i = 0; i < self->signature.parameter_count; i++)
-    has_own_types |= has_own_type(self, i);
-  if (!has_own_types && !is_labelled)
-    return;
-  yk_text parameters = {0};
-  yk_text_add(text, "#pragma push_macro(\"%s\")\n#define %s(...) ", callee, callee);
-  if (has_own_types) {
+  yk_text_add(text, "\n#ifndef %s\n#define %s(...) ", callee, callee);
+  if (self->has_own_types) {
     yk_text_add(text, YK_RESERVED "unused_%s(int); ", self->name);
     write_parameters(self, true, text);
     yk_text_add(text, "__kernel void ");
-    write_parameters(self, false, &parameters);
-  } else {
-    yk_text_add(&parameters, "__VA_ARGS__");
   }
-  if (is_labelled)
+  if (self->is_labelled) {
+    write_prototype(self, text);
     yk_text_add(text,
-                "%s(%s) __asm__(\"" YK_ENTRY_PREFIX "%s" YK_LABEL_SUFFIX "\"); "
+                "__asm__(\"" YK_ENTRY_PREFIX "%s" YK_LABEL_SUFFIX "\"); "
                 "__attribute__((__always_inline__)) __kernel void ",
-                callee, yk_text_string(&parameters), self->name);
-  yk_text_add(text, "_Pragma(\"pop_macro(\\\"%s\\\")\") %s(%s)\n#line 1\n", callee, callee,
-              yk_text_string(&parameters));
-  text->failed |= parameters.failed;
-  free(parameters.bytes.items);
+                self->name);
+  }
+  yk_text_add(text, "_Pragma(\"pop_macro(\\\"%s\\\")\") ", callee);
+  write_prototype(self, text);
+  yk_text_add(text, "\n#endif");
 }
 
 // These say how a kernel is to be compiled or launched. The others, like `nonnull(1)` or
 // `noinline`, are about the function, and would be wrong for the one that calls it.
 static bool is_for_entry(const yk_token *attribute) {
-  static const char *const parts[] = {"group", "hint", "max_",   "num_",         "amdgpu",
-                                      "intel", "qcom", "target", "vector_width", "launch_bounds"};
-  for (size_t i = 0; i < YK_COUNT(parts); i++)
-    if (yk_token_contains(attribute, parts[i]))
-      return !yk_token_contains(attribute, "reqd_work_group_size");
-  return false;
+  return yk_token_contains(
+             attribute,
+             "group hint max_ num_ amdgpu intel qcom target vector_width launch_bounds") &&
+         !yk_token_contains(attribute, "reqd_work_group_size");
 }
 
 static void write_attribute_list(const yk_token *open, yk_text *text) {
@@ -228,26 +222,71 @@ static void write_entry(const entry *self, yk_text *text) {
 // gives types' names with macros expanded, and with `typeof` for `__typeof__`.
 static void write_reset(const yk_analysis *analysis, yk_text *text) {
   yk_text_add(text, "\n\n#line 1 \"<yoke's entry kernels>\"\n");
-  yk_preprocessor_write_undefs(analysis->preprocessor, text);
+  YK_EACH_LINE (line, analysis->preprocessor->options.macros)
+    if (yk_line_is(line, "define"))
+      yk_text_add(text, "#undef %.*s\n", YK_SPELL(line + 2));
+  YK_EACH (own, analysis->preprocessor->directives)
+    if (yk_line_is(own->line, "define"))
+      yk_text_add(text, "#undef %.*s\n", YK_SPELL(own->line + 2));
   yk_text_add(text, "#undef typeof\n#define typeof __typeof__\n#pragma clang optimize on\n");
   for (int bits = 16; bits <= 64; bits *= 4)
     yk_text_add(text, "#ifdef cl_khr_fp%d\n#pragma OPENCL EXTENSION cl_khr_fp%d : enable\n#endif\n",
                 bits, bits);
 }
 
+static entry entry_of(const yk_analysis *analysis, json_t *signatures, const char *name,
+                      bool has_labels) {
+  entry self = {.analysis = analysis, .name = name, .text = yk_analysis_kernel(analysis, name)};
+  yk_signature_find(signatures, name, &self.signature);
+  self.is_labelled = has_labels && self.signature.has_locals && !self.text.resists_macro;
+  for (size_t i = 0; i < self.signature.parameter_count; i++)
+    self.has_own_types |= has_own_type(&self, i);
+  const yk_token *tokens = analysis->preprocessor->tokens.items;
+  YK_EACH (own, analysis->preprocessor->directives)
+    if (self.text.definition &&
+        tokens + own->tokens_before <= self.text.declarations.items[0]->first)
+      self.directive = own->line;
+  return self;
+}
+
+static void write_source(const yk_preprocessor *source, const entry *entries, size_t count,
+                         yk_text *text) {
+  yk_rewriter rewriter = {.text = source->text, .output = text, .line = 1};
+  for (const entry *own = entries; own < entries + count; own++) {
+    yk_text_add(text, "#pragma push_macro(\"%s\")", own->signature.symbol);
+    if (!own->directive)
+      write_redeclaration(own, text);
+    yk_rewriter_resume(&rewriter);
+  }
+  YK_EACH_LINE (line, source->lexed) {
+    yk_rewriter_copy_line(&rewriter, line);
+    for (const entry *own = entries; own < entries + count; own++)
+      if (own->directive == line) {
+        write_redeclaration(own, text);
+        yk_rewriter_resume(&rewriter);
+      }
+  }
+}
+
 void yk_entries_write(json_t *signatures, const yk_analysis *analysis, bool has_labels,
-                      yk_text *before, yk_text *after) {
-  write_reset(analysis, after);
-  entry self = {.analysis = analysis};
+                      yk_text *text) {
+  YK_ARRAY(entry) redeclared = {0};
+  yk_text entries = {0};
+  const char *name;
   json_t *unused;
-  json_object_foreach (signatures, self.name, unused) {
-    yk_signature_find(signatures, self.name, &self.signature);
+  json_object_foreach (signatures, name, unused) {
+    entry self = entry_of(analysis, signatures, name, has_labels);
     if (self.signature.refusal)
       continue;
-    self.text = yk_analysis_kernel(analysis, self.name);
-    write_redeclaration(&self, has_labels && self.signature.has_locals, before);
-    write_entry(&self, after);
+    write_entry(&self, &entries);
+    text->failed |=
+        entries.failed || ((self.is_labelled || self.has_own_types) && !YK_PUSH(redeclared, self));
   }
+  write_source(analysis->preprocessor, redeclared.items, redeclared.count, text);
+  write_reset(analysis, text);
+  yk_text_add(text, "%s", yk_text_string(&entries));
+  free(entries.bytes.items);
+  free(redeclared.items);
 }
 
 size_t yk_entry_value_size(cl_program program, cl_device_id device, const char *kernel,

@@ -25,40 +25,34 @@ static void read_formals(yk_function *function, cl_program program, cl_device_id
   }
 }
 
-static yoke_status open_entry(yk_function *function, cl_program program, cl_device_id device) {
-  yk_text entry = {0};
-  yk_text_add(&entry, YK_ENTRY_PREFIX "%s", function->name);
-  cl_int error = CL_OUT_OF_HOST_MEMORY;
-  if (!entry.failed)
-    function->handle = clCreateKernel(program, yk_text_string(&entry), &error);
-  free(entry.bytes.items);
+static yoke_status open_entry(yk_function *function, cl_program program, cl_device_id device,
+                              const char *entry) {
+  cl_int error;
+  function->handle = clCreateKernel(program, entry, &error);
   YK_TRY(yk_opencl_check("clCreateKernel", error));
-  YK_TRY(YK_CL(clGetKernelWorkGroupInfo, function->handle, device, CL_KERNEL_WORK_GROUP_SIZE,
-               sizeof(size_t), &function->reported_group_size, NULL));
-  YK_TRY(YK_CL(clGetKernelWorkGroupInfo, function->handle, device,
-               CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, sizeof(size_t),
-               &function->work_group_multiple, NULL));
-  return YK_CL(clGetKernelWorkGroupInfo, function->handle, device, CL_KERNEL_LOCAL_MEM_SIZE,
-               sizeof(cl_ulong), &function->local_memory_bytes, NULL);
+#define QUERY(what, out)                                                                           \
+  YK_CL(clGetKernelWorkGroupInfo, function->handle, device, what, sizeof(out), &(out), NULL)
+  YK_TRY(QUERY(CL_KERNEL_WORK_GROUP_SIZE, function->reported_group_size));
+  YK_TRY(QUERY(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, function->work_group_multiple));
+  return QUERY(CL_KERNEL_LOCAL_MEM_SIZE, function->local_memory_bytes);
 }
 
-// A label is lost if the source has a macro of the kernel's name, for one.
+// A label is lost if the kernel is declared as `(name)(...)`, for one.
 static yoke_status check_locals(const yk_function *function, cl_program program,
-                                const yk_context *context, const yk_signature *signature) {
+                                const yk_context *context, const yk_signature *signature,
+                                const char *label) {
   bool are_shared = signature->reports_locals && !function->local_memory_bytes;
   if (signature->has_locals && context->quirks.active & YK_QUIRK_LOCAL_NAMES) {
-    yk_text label = {0};
-    yk_text_add(&label, YK_ENTRY_PREFIX "%s" YK_LABEL_SUFFIX, function->name);
     char *names;
     yoke_status status = YK_CL_TEXT(&names, clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES);
-    are_shared |= status == YOKE_OK && !strstr(names, yk_text_string(&label));
+    are_shared |= status == YOKE_OK && !strstr(names, label);
     free(names);
-    free(label.bytes.items);
-    YK_TRY(label.failed ? YK_OUT_OF_MEMORY() : status);
+    YK_TRY(status);
   }
   return are_shared ? YK_FAIL(YOKE_ERROR_BUILD,
                               "this driver would share the kernel's `local` variables between "
-                              "work-groups; pass them as `local` arguments")
+                              "work-groups; declare the kernel in the plain form `name(type "
+                              "parameter)`, or pass them as `local` arguments")
                     : YOKE_OK;
 }
 
@@ -86,10 +80,16 @@ yoke_status yk_function_create(cl_program program, const yk_context *context, co
   function->formal_count = signature->parameter_count;
   memcpy(function->required, signature->required, sizeof function->required);
   function->name = strdup(name);
-  yoke_status status =
-      function->name ? open_entry(function, program, device->id) : YK_OUT_OF_MEMORY();
+  yk_text entry = {0};
+  yk_text_add(&entry, YK_ENTRY_PREFIX "%s", name);
+  yoke_status status = function->name && !entry.failed
+                           ? open_entry(function, program, device->id, entry.bytes.items)
+                           : YK_OUT_OF_MEMORY();
+  yk_text_add(&entry, YK_LABEL_SUFFIX);
   if (status == YOKE_OK)
-    status = check_locals(function, program, context, signature);
+    status = entry.failed ? YK_OUT_OF_MEMORY()
+                          : check_locals(function, program, context, signature, entry.bytes.items);
+  free(entry.bytes.items);
   if (status != YOKE_OK) {
     yk_function_destroy(function);
     return status;

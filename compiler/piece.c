@@ -19,37 +19,19 @@ yk_piece_shape yk_piece_shape_of(const yoke_range *range, uint32_t dimension) {
   "get_num_groups get_work_dim"
 
 // Registers, intrinsics and the functions and variables behind the built-in ones.
-static bool reads_position(const yk_token *token) {
-  static const char *const parts[] = {"%ctaid",
-                                      "%nctaid",
-                                      "%envreg",
-                                      "%clusterid",
-                                      "%nclusterid",
-                                      "read_ptx_sreg",
-                                      "amdgcn_workgroup_id",
-                                      "amdgcn_grid_size",
-                                      "amdgcn_dispatch_ptr",
-                                      "amdgcn_implicitarg_ptr",
-                                      "__ockl_get_",
-                                      "__spirv_",
-                                      "get_global_idj",
-                                      "get_global_sizej",
-                                      "get_global_offsetj",
-                                      "get_group_idj",
-                                      "get_num_groupsj"};
-  for (size_t i = 0; i < YK_COUNT(parts); i++)
-    if (yk_token_contains(token, parts[i]))
-      return true;
-  return false;
-}
+#define POSITIONS                                                                                  \
+  "%ctaid %nctaid %envreg %clusterid %nclusterid read_ptx_sreg amdgcn_workgroup_id "               \
+  "amdgcn_grid_size amdgcn_dispatch_ptr amdgcn_implicitarg_ptr __ockl_get_ __spirv_ "              \
+  "get_global_idj get_global_sizej get_global_offsetj get_group_idj get_num_groupsj"
 
 static bool is_evaded_in(const yk_lexed *lexed) {
   YK_EACH_LINE (line, *lexed) {
     if (yk_line_is(line, "define undef ifdef ifndef") && yk_token_is_among(line + 2, REPLACED))
       return true;
     for (const yk_token *at = line; *at->text != '\n'; at++)
-      if (reads_position(at) || (yk_token_is_among(at, REPLACED) && yk_token_is(at + 1, "(") &&
-                                 yk_token_is_among(at + 2, "uint unsigned int const void")))
+      if (yk_token_contains(at, POSITIONS) ||
+          (yk_token_is_among(at, REPLACED) && yk_token_is(at + 1, "(") &&
+           yk_token_is_among(at + 2, "uint unsigned int const void")))
         return true;
   }
   return false;

@@ -14,9 +14,8 @@ typedef struct device_build {
 
 struct yk_program {
   yk_compiler *compiler;
-  yk_key key; // In the compiler's table, or among its parent's derived programs.
-  size_t users;
-  bool is_derived;
+  yk_key key;   // In the compiler's table, or among its parent's derived programs.
+  size_t users; // 0 if it is derived.
   yk_program *next_derived;
   char *text, *options;
   bool evades_pieces;
@@ -116,9 +115,7 @@ yoke_status yk_program_for_pieces(yk_program *program, const yk_piece_shape *sha
     link = &(*link)->next_derived;
   if (!*link) {
     yk_piece_write_source(shape, program->text, &text);
-    if (!text.failed &&
-        (*link = create(program->compiler, key, text.bytes.items, program->options)))
-      (*link)->is_derived = true;
+    *link = text.failed ? NULL : create(program->compiler, key, text.bytes.items, program->options);
   }
   *out_program = *link;
   uv_mutex_unlock(&program->compiler->mutex);
@@ -127,11 +124,11 @@ yoke_status yk_program_for_pieces(yk_program *program, const yk_piece_shape *sha
 }
 
 void yk_program_release(yk_program *program) {
-  if (!program || program->is_derived)
+  if (!program)
     return;
   yk_compiler *compiler = program->compiler;
   uv_mutex_lock(&compiler->mutex);
-  bool is_last = --program->users == 0;
+  bool is_last = program->users && --program->users == 0;
   if (is_last)
     yk_table_remove(&compiler->programs, program->key);
   uv_mutex_unlock(&compiler->mutex);

@@ -17,7 +17,21 @@ static const char *space_name(cl_kernel_arg_address_qualifier space,
                                                    : "private";
 }
 
-static yoke_status read_parameter(cl_kernel kernel, cl_uint index, json_t *parameters) {
+// From the text where that is known, and otherwise from the name that the driver gives the type.
+static yk_type find_type(const yk_types *types, yk_declaration own, bool has_name,
+                         const char *listed) {
+  yk_declarator declarator = {0};
+  if (!own.first || !yk_declarator_next(&own, &declarator)) {
+    yk_token word = {.text = listed, .length = (uint32_t)strcspn(listed, "*")};
+    return (yk_type){.alignment = types->widest, .scalar = yk_built_in_type(&word).scalar};
+  }
+  if (!has_name && !declarator.star) // The last word is then the type's.
+    declarator = (yk_declarator){.specifiers_end = own.end, .first = own.end, .end = own.end};
+  return yk_type_declared(types, &own, &declarator);
+}
+
+static yoke_status read_parameter(cl_kernel kernel, cl_uint index, const yk_types *types,
+                                  const yk_kernel_text *text, json_t *parameters) {
   char name[1024] = "", type[1024] = "";
   cl_kernel_arg_address_qualifier space;
   cl_kernel_arg_access_qualifier access;
@@ -31,10 +45,13 @@ static yoke_status read_parameter(cl_kernel kernel, cl_uint index, json_t *param
   QUERY(CL_KERNEL_ARG_ADDRESS_QUALIFIER, space);
   QUERY(CL_KERNEL_ARG_ACCESS_QUALIFIER, access);
   QUERY(CL_KERNEL_ARG_TYPE_QUALIFIER, qualifiers);
-  json_t *parameter = json_pack("{ss ss ss sb sb}", "name", name, "type", type, "space",
+  yk_type own = find_type(types, yk_parameter_at(text->parameters, index), *name, type);
+  json_t *parameter = json_pack("{ss ss ss sb sb ss sI}", "name", name, "type", type, "space",
                                 space_name(space, access, type), "const",
                                 (qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0, "restrict",
-                                (qualifiers & CL_KERNEL_ARG_TYPE_RESTRICT) != 0);
+                                (qualifiers & CL_KERNEL_ARG_TYPE_RESTRICT) != 0, "scalar",
+                                own.scalar ? own.scalar : "", "alignment",
+                                (json_int_t)YK_MAX(own.alignment, text->effects.alignment));
   return json_array_append_new(parameters, parameter) == 0 ? YOKE_OK : YK_OUT_OF_MEMORY();
 }
 
@@ -45,62 +62,27 @@ struct signature_reader {
   json_t *signatures;
 };
 
-static bool describe_parameter(const yk_analysis *analysis, const yk_kernel_text *text,
-                               size_t index, json_t *parameter) {
-  yk_declaration own =
-      text->definition ? yk_parameter_at(text->parameters, index) : (yk_declaration){0};
-  yk_declarator declarator = {0};
-  yk_type type = {.alignment = analysis->types.widest};
-  if (own.first && yk_declarator_next(&own, &declarator)) {
-    // Without a name, the last word is the type's.
-    if (!*json_string_value(json_object_get(parameter, "name")) && !declarator.star)
-      declarator = (yk_declarator){.specifiers_end = own.end, .first = own.end, .end = own.end};
-    type = yk_type_declared(&analysis->types, &own, &declarator);
-  }
-  json_int_t alignment = (json_int_t)YK_MAX(type.alignment, text->effects.alignment);
-  return json_object_update_new(parameter,
-                                json_pack("{ss sI}", "scalar", type.scalar ? type.scalar : "",
-                                          "alignment", alignment)) == 0;
-}
-
-static void find_refusal(const struct signature_reader *reading, const yk_kernel_text *text,
-                         const json_t *parameters, yk_text *why) {
-  yk_signature signature = {.parameters = parameters};
+// A JSON string, or JSON's null if the kernel may be launched.
+static json_t *find_refusal(const struct signature_reader *reading, const yk_effects *effects,
+                            const json_t *parameters) {
   for (size_t i = 0; i < json_array_size(parameters); i++) {
-    yk_parameter parameter = yk_signature_parameter(&signature, i);
-    if (strcmp(parameter.space, "unsupported") == 0) {
-      yk_text_add(why, "parameter '%s' is of type %s, which yoke cannot pass", parameter.name,
-                  parameter.type);
-      return;
-    }
+    yk_parameter own = yk_signature_parameter(&(yk_signature){.parameters = parameters}, i);
+    if (strcmp(own.space, "unsupported") == 0)
+      return json_sprintf("parameter '%s' is of type %s, which yoke cannot pass", own.name,
+                          own.type);
   }
-  if (text->effects.variable)
-    yk_text_add(why,
-                "the kernel uses the variable '%.*s', which outlasts a launch and may be written, "
-                "and each device and build would have a copy of its own; pass it in a buffer, or "
-                "declare it const",
-                YK_SPELL(text->effects.variable));
-  else if (text->effects.local_callee && reading->shares_callees_locals)
-    yk_text_add(why,
-                "the kernel calls kernel '%.*s', whose `local` variables this driver would share "
-                "between work-groups; declare them in the launched kernel and pass pointers",
-                YK_SPELL(text->effects.local_callee));
-}
-
-static yoke_status describe(const struct signature_reader *reading, const yk_kernel_text *text,
-                            json_t *signature) {
-  json_t *parameters = json_object_get(signature, "parameters"), *parameter;
-  size_t index;
-  json_array_foreach (parameters, index, parameter)
-    if (!describe_parameter(reading->analysis, text, index, parameter))
-      return YK_OUT_OF_MEMORY();
-  yk_text why = {0};
-  find_refusal(reading, text, parameters, &why);
-  bool done = !why.failed &&
-              (!why.bytes.count ||
-               json_object_set_new(signature, "refusal", json_string(yk_text_string(&why))) == 0);
-  free(why.bytes.items);
-  return done ? YOKE_OK : YK_OUT_OF_MEMORY();
+  if (effects->variable)
+    return json_sprintf(
+        "the kernel uses the variable '%.*s', which outlasts a launch and may be written, "
+        "and each device and build would have a copy of its own; pass it in a buffer, or "
+        "declare it const, with no mutable member",
+        YK_SPELL(effects->variable));
+  if (effects->local_callee && reading->shares_callees_locals)
+    return json_sprintf(
+        "the kernel calls kernel '%.*s', whose `local` variables this driver would share "
+        "between work-groups; declare them in the launched kernel and pass pointers",
+        YK_SPELL(effects->local_callee));
+  return json_null();
 }
 
 static yoke_status read_kernel(cl_kernel kernel, const char *symbol, cl_uint count, void *context) {
@@ -122,9 +104,11 @@ static yoke_status read_kernel(cl_kernel kernel, const char *symbol, cl_uint cou
                                 (json_int_t)required[2], "parameters");
   if (json_object_set_new(reading->signatures, name, signature) != 0)
     return YK_OUT_OF_MEMORY();
+  json_t *parameters = json_object_get(signature, "parameters");
   for (cl_uint i = 0; i < count; i++)
-    YK_TRY(read_parameter(kernel, i, json_object_get(signature, "parameters")));
-  return describe(reading, &text, signature);
+    YK_TRY(read_parameter(kernel, i, &reading->analysis->types, &text, parameters));
+  json_t *refusal = find_refusal(reading, &text.effects, parameters);
+  return json_object_set_new(signature, "refusal", refusal) == 0 ? YOKE_OK : YK_OUT_OF_MEMORY();
 }
 
 typedef yoke_status kernel_visitor(cl_kernel kernel, const char *name, cl_uint parameter_count,

@@ -298,7 +298,7 @@ typedef struct yoke_parameter {
   const char *name;
   const char *type; // With no qualifiers, such as "float4*" or a typedef's name.
   // The scalar type, such as "float", of which the value or what it points to is made. NULL for a
-  // struct or void.
+  // struct or void, and "int" for an enum.
   const char *scalar;
   yoke_arg_kind kind;
   int reserved;

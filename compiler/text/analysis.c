@@ -26,12 +26,15 @@ static symbol *find(const yk_analysis *self, const yk_token *name, bool is_funct
   return found ? &self->symbols.items[found->index] : NULL;
 }
 
-// NULL when out of memory.
-static symbol *obtain(yk_analysis *self, const yk_token *name, bool is_function) {
+// Says whether any was new to the name.
+static bool add_effects(yk_analysis *self, const yk_token *name, bool is_function,
+                        yk_effects effects) {
   if (!find(self, name, is_function) && YK_PUSH(self->symbols, (symbol){0}))
     yk_table_set(&self->by_name, key_of(name, is_function),
                  (yk_table_value){.index = self->symbols.count - 1});
-  return find(self, name, is_function);
+  symbol *named = find(self, name, is_function);
+  self->failed |= !named;
+  return named && merge(&named->effects, effects);
 }
 
 static const yk_token *specifiers_end(const yk_types *types, const yk_token *at) {
@@ -51,7 +54,7 @@ static const yk_token *specifiers_end(const yk_types *types, const yk_token *at)
 
 static bool is_address_space_attribute(const yk_token *at) {
   for (const yk_token *end = yk_is_annotation(at) ? yk_after(at + 1) : at; at < end; at++)
-    if (yk_token_contains(at, "opencl_") || yk_token_contains(at, "address_space"))
+    if (yk_token_contains(at, "opencl_ address_space"))
       return true;
   return false;
 }
@@ -75,7 +78,7 @@ static bool may_be_in_buffer(const yk_analysis *self, const yk_token *first, con
 static size_t assumed_by(const yk_token *word) {
   if (yk_token_contains(word, "assume_aligned") || yk_token_is(word, "align_value"))
     return YK_MOST_ALIGNMENT;
-  if (!yk_token_contains(word, "vloada_half") && !yk_token_contains(word, "vstorea_half"))
+  if (!yk_token_contains(word, "vloada_half vstorea_half"))
     return 0;
   return yk_token_contains(word, "half16") ? 32 : yk_token_contains(word, "half8") ? 16 : 8;
 }
@@ -126,7 +129,7 @@ static yk_effects used_effects(const yk_analysis *self, const yk_declaration *de
       continue;
     bool is_call = at > named_before && yk_token_is(at + 1 + yk_token_is(at + 1, ")"), "(");
     const symbol *used = find(self, at, false), *called = is_call ? find(self, at, true) : NULL;
-    if (used)
+    if (used && !(used->effects.variable && yk_is_shadowed(declaration, at)))
       merge(&effects, used->effects);
     if (called)
       merge(&effects, called->effects);
@@ -134,36 +137,21 @@ static yk_effects used_effects(const yk_analysis *self, const yk_declaration *de
   return effects;
 }
 
-// The name, if a struct's definition or an alias starts here.
-static const yk_token *type_defined_by(const yk_token *word) {
-  if (!yk_token_is_among(word, YK_TAG_WORDS " using"))
-    return NULL;
-  const yk_token *name = word + 1;
-  while (yk_is_annotation(name))
-    name = yk_after(name + 1);
-  return yk_token_is_word(name) && yk_token_is_among(name + 1, "{ : = final") ? name : NULL;
-}
-
 // Gives the effects to each name that the declaration declares, and says whether any was new.
-static bool spread(yk_analysis *self, const yk_declaration *declaration, yk_effects effects,
-                   bool *out_failed) {
+static bool spread(yk_analysis *self, const yk_declaration *declaration, yk_effects effects) {
   bool has_changed = declaration->is_operator && merge(&self->implicit, effects);
   merge(&self->everything, effects);
   const yk_token *end = declaration->body ? declaration->body : declaration->end;
   for (const yk_token *at = declaration->first; at < end; at++) {
-    const yk_token *name = type_defined_by(at);
-    if (!name)
-      continue;
-    symbol *tag = obtain(self, name, false);
-    *out_failed |= !tag;
-    has_changed |= tag && merge(&tag->effects, effects);
+    const yk_token *tag = yk_after_annotations(at + 1);
+    if (yk_token_is_among(at, YK_TAG_WORDS " using") && yk_token_is_word(tag) &&
+        yk_token_is_among(tag + 1, "{ : = final"))
+      has_changed |= add_effects(self, tag, false, effects);
   }
-  for (yk_declarator own = {0}; yk_declarator_next(declaration, &own);) {
-    bool is_function = own.parameters && !declaration->is_template;
-    symbol *named = own.name ? obtain(self, own.name, is_function) : NULL;
-    *out_failed |= own.name && !named;
-    has_changed |= named && merge(&named->effects, effects);
-  }
+  for (yk_declarator own = {0}; yk_declarator_next(declaration, &own);)
+    if (own.name)
+      has_changed |=
+          add_effects(self, own.name, own.parameters && !declaration->is_template, effects);
   return has_changed;
 }
 
@@ -176,12 +164,15 @@ static bool note_functions(yk_analysis *self, const yk_declaration *declaration)
     // In C++, other functions may have a kernel's name.
     if (!named || (!is_kernel && named->text.definition))
       continue;
+    bool is_old_style = declaration->body && yk_token_is(declaration->body - 1, ";");
+    if (!named->text.declarations.count)
+      named->text.resists_macro = is_old_style || own.parameters != own.name + 1;
     if (!YK_PUSH(named->text.declarations, declaration))
       return false;
     if (!declaration->body)
       continue;
     named->text.definition = declaration;
-    named->text.parameters = own.parameters;
+    named->text.parameters = is_old_style ? NULL : own.parameters;
     if ((named->text.has_locals = has_locals(&self->types, declaration)))
       named->effects.local_callee = own.name;
   }
@@ -194,17 +185,16 @@ yoke_status yk_analysis_init(yk_analysis *analysis, const yk_preprocessor *prepr
   YK_TRY(yk_outline_read(&preprocessor->tokens, &analysis->outline));
   YK_TRY(yk_types_read(outline, &analysis->types));
   YK_TRY(yk_variables_read(outline, &analysis->types, preprocessor->is_cpp, &analysis->variables));
-  bool failed = false;
   YK_EACH (declaration, outline->declarations) {
-    spread(analysis, declaration, own_effects(analysis, declaration, declaration->first), &failed);
-    failed |= !note_functions(analysis, declaration);
+    spread(analysis, declaration, own_effects(analysis, declaration, declaration->first));
+    analysis->failed |= !note_functions(analysis, declaration);
   }
-  for (bool has_changed = true; has_changed && !failed;) {
+  for (bool has_changed = true; has_changed && !analysis->failed;) {
     has_changed = false;
     YK_EACH (declaration, outline->declarations)
-      has_changed |= spread(analysis, declaration, used_effects(analysis, declaration), &failed);
+      has_changed |= spread(analysis, declaration, used_effects(analysis, declaration));
   }
-  return failed ? YK_OUT_OF_MEMORY() : YOKE_OK;
+  return analysis->failed ? YK_OUT_OF_MEMORY() : YOKE_OK;
 }
 
 yk_kernel_text yk_analysis_kernel(const yk_analysis *analysis, const char *name) {

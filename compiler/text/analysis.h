@@ -1,5 +1,5 @@
 // What the kernels of a preprocessed program may do, with all that they call, that no driver tells.
-// Names are followed without regard to scope, so the answers err only on the safe side.
+// Where the scope of a name is in doubt, the answers err on the safe side.
 #ifndef YOKE_COMPILER_TEXT_ANALYSIS_H
 #define YOKE_COMPILER_TEXT_ANALYSIS_H
 
@@ -21,6 +21,7 @@ typedef struct yk_analysis {
   YK_ARRAY(struct yk_symbol) symbols;
   yk_effects implicit;   // Of C++ operators, which are called without being named.
   yk_effects everything; // Of the whole program.
+  bool failed;           // Memory has run out.
 } yk_analysis;
 
 // It borrows the preprocessor, which has been run. Destroy it even after a failure.
@@ -30,9 +31,10 @@ void yk_analysis_destroy(yk_analysis *analysis);
 typedef struct yk_kernel_text {
   // NULL if it was not found, as when a driver's own macro makes its name.
   const yk_declaration *definition;
-  const yk_token *parameters;
+  const yk_token *parameters;                    // Also NULL if it is defined in the style of K&R.
   YK_ARRAY(const yk_declaration *) declarations; // The definition too. The analysis owns them.
   bool has_locals;
+  bool resists_macro; // Its first declaration does not have the form `name(prototype)`.
   yk_effects effects; // Apart from the types of its own parameters.
 } yk_kernel_text;
 

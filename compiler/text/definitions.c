@@ -65,11 +65,8 @@ static bool add_definition(history *macro, const yk_token *definition) {
   return YK_PUSH(macro->definitions, definition);
 }
 
-static void note_pragma(yk_definitions *self, const yk_token *pragma, yk_text *output) {
-  if (!yk_token_is_among(pragma, "push_macro pop_macro") || !yk_token_is(pragma + 1, "(") ||
-      pragma[2].length < 3)
-    return;
-  yk_token name = {.text = pragma[2].text + 1, .length = pragma[2].length - 2};
+static void note_pragma(yk_definitions *self, const yk_token *pragma, yk_token name,
+                        yk_text *output) {
   history *macro = history_of(self, &name);
   if (macro && yk_token_is(pragma, "pop_macro"))
     macro->branch = (yk_branch){SIZE_MAX, 0};
@@ -79,8 +76,8 @@ static void note_pragma(yk_definitions *self, const yk_token *pragma, yk_text *o
 
 yoke_status yk_definitions_note(yk_definitions *definitions, const yk_token *line,
                                 yk_text *output) {
-  if (yk_line_is(line, "pragma"))
-    note_pragma(definitions, line + 2, output);
+  if (yk_line_stacked_macro(line).text)
+    note_pragma(definitions, line + 2, yk_line_stacked_macro(line), output);
   if (!yk_line_is(line, "define undef") || !yk_token_is_word(line + 2))
     return YOKE_OK;
   const yk_token *name = line + 2;

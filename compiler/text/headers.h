@@ -2,6 +2,7 @@
 #ifndef YOKE_COMPILER_TEXT_HEADERS_H
 #define YOKE_COMPILER_TEXT_HEADERS_H
 
+#include "compiler/text/definitions.h"
 #include "compiler/text/options.h"
 
 #define YK_BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -11,6 +12,9 @@ typedef struct yk_header {
   yk_lexed lexed;
   const char *fault; // Why it cannot be included, or NULL.
   size_t index;      // In the order of finding.
+  size_t nesting;    // How many copies of it are being written.
+  bool is_once;      // It has been marked for a single inclusion,
+  yk_branch once;    // in this branch.
 } yk_header;
 
 // A header as one search found it.

@@ -1,6 +1,5 @@
 #include "compiler/text/includes.h"
 
-#include "compiler/text/definitions.h"
 #include "compiler/text/headers.h"
 #include "compiler/text/rewriter.h"
 
@@ -16,17 +15,10 @@ enum {
   MAX_BYTES = 512 << 20
 };
 
-typedef struct header_use {
-  size_t nesting; // How many copies of it are being written.
-  bool is_once;   // It has been marked for a single inclusion,
-  yk_branch once; // in this branch.
-} header_use;
-
 typedef struct resolver {
   yk_build_options options;
   yk_headers headers;
   yk_definitions definitions;
-  YK_ARRAY(header_use) uses; // By header.
   yk_text *output;
   size_t repeats, repeated_bytes; // The limit on nesting, and what has been spent on it.
 } resolver;
@@ -64,16 +56,7 @@ static const yk_token *required_absent(const yk_token *line) {
                                                                      : NULL;
 }
 
-// The directive that ends the branch which this one starts. A header has one.
-static const yk_token *branch_end(const yk_token *line) {
-  for (size_t depth = 0;;) {
-    line = yk_line_end(line) + 1;
-    if (!depth && yk_line_is(line, YK_ALTERNATIVE_DIRECTIVES " endif"))
-      return line;
-    depth += (size_t)(yk_line_is(line, YK_OPENING_DIRECTIVES) - yk_line_is(line, "endif"));
-  }
-}
-
+// A header that has no fault ends each of its branches.
 static const yk_token *find_guard(const yk_lexed *lexed) {
   YK_EACH_LINE (line, *lexed) {
     if (!yk_line_is(line, YK_OPENING_DIRECTIVES))
@@ -82,7 +65,8 @@ static const yk_token *find_guard(const yk_lexed *lexed) {
     while (*next->text == '\n')
       next++;
     return name && yk_line_is(next, "define") && yk_tokens_equal(next + 2, name) &&
-                   yk_line_end(next) <= next + 4 && yk_line_is(branch_end(line), "endif")
+                   yk_line_end(next) <= next + 4 &&
+                   yk_line_is(yk_branch_end(line, NULL, &(size_t){0}), "endif")
                ? line
                : NULL;
   }
@@ -94,26 +78,22 @@ static void write_error(const file *self, const yk_token *name, const char *faul
   yk_text_add(self->resolver->output, "#error %.*s %s\n", YK_SPELL(name), fault);
 }
 
-static void write_quoted(const char *path, yk_text *text) {
-  yk_text_add(text, "\"");
-  for (; *path; path++)
-    yk_text_add(text, strchr("\"\\\n\r?", *path) ? "\\%03o" : "%c", *path);
-  yk_text_add(text, "\"");
-}
-
-static void mark_once(resolver *self, const yk_header *header) {
+static void mark_once(resolver *self, yk_header *header) {
   yk_text_add(self->output, "\n#define " ONCE "%zu\n", header->index);
-  self->uses.items[header->index].is_once = true;
-  self->uses.items[header->index].once = yk_branch_current(&self->definitions);
+  header->is_once = true;
+  header->once = yk_branch_current(&self->definitions);
 }
 
 // A header's own guard opens no branch, and nor does this one: if the compiler skips the text, then
 // an earlier copy has done what it does.
 static yoke_status write_header(const file *includer, const yk_found_header *found) {
   resolver *all = includer->resolver;
-  const yk_header *header = found->header;
+  yk_header *header = found->header;
   yk_text name = {0};
-  write_quoted(yk_text_string(&found->path), &name);
+  yk_text_add(&name, "\"");
+  YK_EACH (at, found->path.bytes)
+    yk_text_add(&name, strchr("\"\\\n\r?", *at) ? "\\%03o" : "%c", *at);
+  yk_text_add(&name, "\"");
   file self = {.resolver = all,
                .found = found,
                .rewriter = {header->text, all->output, 1, yk_token_of(yk_text_string(&name)), 0},
@@ -124,9 +104,9 @@ static yoke_status write_header(const file *includer, const yk_found_header *fou
   if (includer->is_import)
     mark_once(all, header);
   yk_rewriter_resume(&self.rewriter);
-  all->uses.items[header->index].nesting++;
+  header->nesting++;
   yoke_status status = name.failed ? YK_OUT_OF_MEMORY() : write_file(&self, &header->lexed);
-  all->uses.items[header->index].nesting--;
+  header->nesting--;
   yk_text_add(all->output, "\n\n#endif\n");
   if (includer->is_import)
     mark_once(all, header);
@@ -137,37 +117,30 @@ static yoke_status write_header(const file *includer, const yk_found_header *fou
 static yoke_status include_found(const file *self, const yk_token *name,
                                  const yk_found_header *found) {
   resolver *all = self->resolver;
-  const yk_header *header = found->header;
-  while (all->uses.count <= header->index)
-    if (!YK_PUSH(all->uses, (header_use){0}))
-      return YK_OUT_OF_MEMORY();
-  header_use use = all->uses.items[header->index];
+  yk_header *header = found->header;
   if (header->fault) {
     write_error(self, name, header->fault);
-  } else if (use.is_once && yk_branch_is_open(&all->definitions, use.once)) {
+  } else if (header->is_once && yk_branch_is_open(&all->definitions, header->once)) {
     yk_text_add(all->output, "\n#ifndef " ONCE "%zu", header->index);
     write_error(self, name, "was taken to have been included before");
     yk_text_add(all->output, "#endif\n");
-  } else if (self->depth == MAX_DEPTH || use.nesting > all->repeats ||
-             (use.nesting > 1 && all->repeated_bytes > REPEATED_BYTES)) {
+  } else if (self->depth == MAX_DEPTH || header->nesting > all->repeats ||
+             (header->nesting > 1 && all->repeated_bytes > REPEATED_BYTES)) {
     write_error(self, name, "is nested too deeply");
   } else if (all->output->bytes.count > MAX_BYTES) {
     return YK_FAIL(YOKE_ERROR_BUILD, "with %.*s, the source and its headers are over 512 MiB",
                    YK_SPELL(name));
   } else {
-    all->repeated_bytes += use.nesting > 1 ? strlen(header->text) + 200 : 0;
+    all->repeated_bytes += header->nesting > 1 ? strlen(header->text) + 200 : 0;
     return write_header(self, found);
   }
   return YOKE_OK;
 }
 
-static yoke_status find(const file *self, const yk_token *name, yk_found_header *out_found) {
-  return yk_headers_find(&self->resolver->headers, name, self->found, self->is_next, out_found);
-}
-
 static yoke_status include(const file *self, const yk_token *name) {
   yk_found_header found;
-  yoke_status status = find(self, name, &found);
+  yoke_status status =
+      yk_headers_find(&self->resolver->headers, name, self->found, self->is_next, &found);
   if (status == YOKE_OK && found.header)
     status = include_found(self, name, &found);
   else if (yk_header_is_compilers(name))
@@ -207,7 +180,8 @@ static yoke_status write_include(file *self, const yk_token *line) {
 static yoke_status test_candidate(void *context, const yk_token *name, const char *condition) {
   const file *self = context;
   yk_found_header found;
-  yoke_status status = find(self, name, &found);
+  yoke_status status =
+      yk_headers_find(&self->resolver->headers, name, self->found, self->is_next, &found);
   yk_text *output = self->resolver->output;
   if (!found.header && yk_header_is_compilers(name))
     yk_text_add(output, "%s ? __has_include(%.*s) : ", condition, YK_SPELL(name));
@@ -221,10 +195,7 @@ static yoke_status test_candidate(void *context, const yk_token *name, const cha
 // does not exist, so that it is an error where the compiler needs it. A macro that only wraps
 // `__has_include` is made to give its argument, and each of its uses is given the answer.
 static yoke_status write_test(file *self, const yk_token *line, const yk_token *word) {
-  const yk_token *operand = word + 2, *close = word + 1;
-  for (int depth = 0; *close->text != '\n'; close++)
-    if ((depth += yk_token_is(close, "(") - yk_token_is(close, ")")) <= 0)
-      break;
+  const yk_token *operand = word + 2, *close = yk_closing_parenthesis(word + 1);
   bool is_call = yk_token_is(word + 1, "(") && yk_token_is(close, ")");
   bool is_literal = is_call && is_header_name(operand);
   yk_text *output = self->resolver->output;
@@ -294,8 +265,7 @@ static bool follow_conditions(file *self, const yk_token *line) {
     yk_branch_close(definitions);
   self->open_conditions +=
       (size_t)(yk_line_is(line, YK_OPENING_DIRECTIVES) - yk_line_is(line, "endif"));
-  return !yk_line_is(line, YK_OPENING_DIRECTIVES " " YK_ALTERNATIVE_DIRECTIVES) ||
-         yk_branch_open(definitions);
+  return !yk_line_is(line, YK_BRANCH_DIRECTIVES) || yk_branch_open(definitions);
 }
 
 static yoke_status write_directive(file *self, const yk_token *line) {
@@ -333,7 +303,7 @@ static yoke_status write_file(file *self, const yk_lexed *lexed) {
     if (absent && yk_definitions_surely_have(&self->resolver->definitions, absent)) {
       write_error(self, absent, "was taken to be defined here");
       self->is_shifted = true;
-      line = branch_end(line);
+      line = yk_branch_end(line, NULL, &(size_t){0});
       yk_rewriter_skip(&self->rewriter, line->start);
     } else {
       line = yk_line_end(line) + 1;
@@ -359,7 +329,9 @@ static yoke_status write_text(resolver *self, const char *text, const char *name
 // The definitions are left pointing into a text that has gone.
 static yoke_status write_all(resolver *self, const char *source) {
   yk_definitions_reset(&self->definitions);
-  self->uses.count = self->output->bytes.count = self->repeated_bytes = 0;
+  YK_EACH (header, self->headers.all)
+    (*header)->is_once = false;
+  self->output->bytes.count = self->repeated_bytes = 0;
   YK_EACH_LINE (line, self->options.macros)
     YK_TRY(yk_definitions_note(&self->definitions, line, self->output));
   if (self->options.includes.bytes.count)
@@ -383,7 +355,6 @@ yoke_status yk_includes_resolve(const char *source, const char *options, yk_text
   }
   *out_options = self.options.rest;
   self.options.rest = (yk_text){0};
-  free(self.uses.items);
   yk_definitions_destroy(&self.definitions);
   yk_headers_destroy(&self.headers);
   yk_build_options_destroy(&self.options);

@@ -153,13 +153,6 @@ static void paste(yk_expander *self, yk_token *left, const yk_token *right) {
   left->follows_space = follows_space;
 }
 
-static const yk_token *closing_parenthesis(const yk_token *open, const yk_token *end) {
-  for (size_t depth = 0; open + 1 < end; open++)
-    if (!(depth += (size_t)(yk_token_is(open, "(") - yk_token_is(open, ")"))))
-      break;
-  return open;
-}
-
 static void substitute(yk_expander *self, call *macro, const yk_token *first, const yk_token *end,
                        yk_tokens *output);
 
@@ -173,7 +166,7 @@ static const yk_token *add_operand(yk_expander *self, call *macro, const yk_toke
     return at + 1;
   }
   if (rest && yk_token_is(at, "__VA_OPT__") && yk_token_is(at + 1, "(")) {
-    const yk_token *close = closing_parenthesis(at + 1, macro->end);
+    const yk_token *close = yk_closing_parenthesis(at + 1);
     if (expanded(self, rest)->count)
       substitute(self, macro, at + 2, close, output);
     return close;

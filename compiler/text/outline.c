@@ -21,6 +21,12 @@ bool yk_is_annotation(const yk_token *token) {
          yk_token_is(token + 1, "(");
 }
 
+const yk_token *yk_after_annotations(const yk_token *at) {
+  while (yk_is_annotation(at))
+    at = yk_after(at + 1);
+  return at;
+}
+
 bool yk_is_specifier(const yk_token *token) {
   return yk_token_is_among(
       token,
@@ -40,14 +46,25 @@ const yk_token *yk_after_angles(const yk_token *token) {
   return token;
 }
 
+// The body, if the names in a definition like `f(a) int a; {` open here.
+static const yk_token *old_style_body(const yk_token *at) {
+  if (!yk_token_is(at, "(") || !yk_token_is_word(at = yk_after_annotations(yk_after(at))))
+    return NULL;
+  while (!is_end(at) && !yk_token_is(at, "}") &&
+         !(yk_token_is(at, "{") && yk_token_is_among(at - 1, "; )")))
+    at = yk_after(at);
+  return yk_token_is(at, "{") && yk_token_is(at - 1, ";") ? at : NULL;
+}
+
 yk_declaration yk_declaration_at(const yk_token *first) {
   yk_declaration found = {.first = first};
   bool has_parameters = false, has_initializer = false;
   const yk_token *at = first;
   while (!is_end(at) && !yk_token_is_among(at, "; }")) {
-    if (yk_token_is(at, "{") && (found.is_operator || (has_parameters && !has_initializer))) {
-      found.body = at;
-      found.end = yk_after(at);
+    bool opens_body =
+        yk_token_is(at, "{") && (found.is_operator || (has_parameters && !has_initializer));
+    if ((found.body = opens_body ? at : has_initializer ? NULL : old_style_body(at))) {
+      found.end = yk_after(found.body);
       return found;
     }
     bool opens_template = yk_token_is(at, "template") && yk_token_is(at + 1, "<");
@@ -65,8 +82,8 @@ yk_declaration yk_declaration_at(const yk_token *first) {
 }
 
 const yk_token *yk_after_tag(const yk_token *at) {
-  while (yk_token_is_among(at, YK_TAG_WORDS) || yk_is_annotation(at))
-    at = yk_after(at + yk_is_annotation(at));
+  while (yk_token_is_among(at, YK_TAG_WORDS))
+    at = yk_after_annotations(at + 1);
   at += yk_token_is_word(at);
   at += yk_token_is(at, "final") && yk_token_is_among(at + 1, ": {");
   if (yk_token_is(at, ":"))
@@ -132,6 +149,8 @@ bool yk_declarator_next(const yk_declaration *declaration, yk_declarator *declar
 }
 
 yk_declaration yk_parameter_at(const yk_token *parameters, size_t index) {
+  if (!parameters)
+    return (yk_declaration){0};
   const yk_token *close = yk_after(parameters) - 1, *first = parameters + 1;
   for (const yk_token *at = first; at <= close;) {
     if (at == close || yk_token_is(at, ",")) {

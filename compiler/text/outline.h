@@ -20,6 +20,7 @@ const yk_token *yk_after_angles(const yk_token *token);
 
 // Whether it is a word like __attribute__ or typeof, whose parentheses hold no parameters.
 bool yk_is_annotation(const yk_token *token);
+const yk_token *yk_after_annotations(const yk_token *at);
 
 // Whether it is a keyword that stands among a declaration's types and qualifiers.
 bool yk_is_specifier(const yk_token *token);
@@ -45,7 +46,7 @@ typedef struct yk_declarator {
 
 bool yk_declarator_next(const yk_declaration *declaration, yk_declarator *declarator);
 
-// A function's parameter. Its `first` is NULL if there are too few.
+// A function's parameter. Its `first` is NULL if there are too few, or `parameters` is NULL.
 yk_declaration yk_parameter_at(const yk_token *parameters, size_t index);
 
 // A namespace, or the braces of `extern "C"`.

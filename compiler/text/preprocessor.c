@@ -4,7 +4,6 @@
 
 #define MARK YK_RESERVED "taken_"
 #define REPORT YK_RESERVED "report_"
-#define BRANCH_DIRECTIVES YK_OPENING_DIRECTIVES " " YK_ALTERNATIVE_DIRECTIVES
 
 enum {
   BRANCHES_IN_A_NAME = 128
@@ -28,19 +27,6 @@ typedef struct yk_pushed_macro {
   void *definition;
 } pushed_macro;
 
-static size_t write_marks(const yk_preprocessor *self, yk_text *output) {
-  yk_rewriter rewriter = {.text = self->text, .output = output, .line = 1};
-  size_t branch = YK_COUNT(questions);
-  YK_EACH_LINE (line, self->lexed) {
-    yk_rewriter_copy_line(&rewriter, line);
-    if (yk_line_is(line, BRANCH_DIRECTIVES))
-      yk_text_add(output, "\n#define " MARK "%zu 1", branch++);
-    if (yk_line_is(line, BRANCH_DIRECTIVES " endif"))
-      yk_rewriter_resume(&rewriter);
-  }
-  return branch;
-}
-
 static void write_list(const char *prefix, size_t first, size_t end, const char *separator,
                        yk_text *output) {
   for (size_t i = first; i < end; i++)
@@ -63,7 +49,15 @@ static void write_report(size_t first, size_t end, yk_text *output) {
 }
 
 void yk_preprocessor_write_marked(const yk_preprocessor *preprocessor, yk_text *output) {
-  size_t count = write_marks(preprocessor, output);
+  yk_rewriter rewriter = {.text = preprocessor->text, .output = output, .line = 1};
+  size_t count = YK_COUNT(questions);
+  YK_EACH_LINE (line, preprocessor->lexed) {
+    yk_rewriter_copy_line(&rewriter, line);
+    if (yk_line_is(line, YK_BRANCH_DIRECTIVES))
+      yk_text_add(output, "\n#define " MARK "%zu 1", count++);
+    if (yk_line_is(line, YK_BRANCH_DIRECTIVES " endif"))
+      yk_rewriter_resume(&rewriter);
+  }
   yk_text_add(output,
               "\n\n#line 1 \"<after the source>\"\n#undef __kernel\n#undef void\n#undef int\n"
               "#pragma clang diagnostic ignored \"-Weverything\"\n");
@@ -76,16 +70,16 @@ void yk_preprocessor_write_marked(const yk_preprocessor *preprocessor, yk_text *
 static yoke_status read_reports(yk_preprocessor *self, const char *names) {
   size_t count = YK_COUNT(questions), reported = 0;
   YK_EACH_LINE (line, self->lexed)
-    count += yk_line_is(line, BRANCH_DIRECTIVES);
-  if (!(self->taken.items = calloc(count, sizeof(bool))))
+    count += yk_line_is(line, YK_BRANCH_DIRECTIVES);
+  if (!(self->taken = calloc(count, sizeof(bool))))
     return YK_OUT_OF_MEMORY();
   for (char *at = strstr(names, REPORT); at; at = strstr(at, REPORT)) {
     size_t branch = strtoul(at + strlen(REPORT), &at, 10);
     for (at += *at == '_'; branch < count && (*at == '0' || *at == '1'); at++, reported++)
-      self->taken.items[branch++] = *at == '1';
+      self->taken[branch++] = *at == '1';
   }
-  self->is_cpp = self->taken.items[0];
-  self->has_generic_pointers = self->taken.items[1];
+  self->is_cpp = self->taken[0];
+  self->has_generic_pointers = self->taken[1];
   self->branch = YK_COUNT(questions);
   return reported == count ? YOKE_OK
                            : YK_FAIL(YOKE_ERROR_BUILD, "the driver does not list all the kernels");
@@ -101,11 +95,7 @@ static bool set(yk_preprocessor *self, yk_key name, const void *definition) {
   return yk_table_set(&self->definitions, name, (yk_table_value){.pointer = (void *)definition});
 }
 
-static bool obey_pragma(yk_preprocessor *self, const yk_token *pragma) {
-  if (!yk_token_is_among(pragma, "push_macro pop_macro") || !yk_token_is(pragma + 1, "(") ||
-      pragma[2].length < 3)
-    return true;
-  yk_token name = {.text = pragma[2].text + 1, .length = pragma[2].length - 2};
+static bool obey_pragma(yk_preprocessor *self, const yk_token *pragma, yk_token name) {
   pushed_macro own = {yk_token_key(&name), (void *)find(&self->expander, &name)};
   if (yk_token_is(pragma, "push_macro"))
     return YK_PUSH(self->pushed, own);
@@ -119,24 +109,11 @@ static bool obey_pragma(yk_preprocessor *self, const yk_token *pragma) {
 
 // False when out of memory.
 static bool obey(yk_preprocessor *self, const yk_token *line) {
-  if (yk_line_is(line, "pragma"))
-    return obey_pragma(self, line + 2);
+  if (yk_line_stacked_macro(line).text)
+    return obey_pragma(self, line + 2, yk_line_stacked_macro(line));
   if (!yk_line_is(line, "define undef") || !yk_token_is_word(line + 2))
     return true;
-  bool defines = yk_line_is(line, "define");
-  return set(self, yk_token_key(line + 2), defines ? line + 2 : NULL) &&
-         (!defines || YK_PUSH(self->defined, line + 2));
-}
-
-static const yk_token *skip_branch(yk_preprocessor *self, const yk_token *line,
-                                   const yk_token *end) {
-  for (size_t depth = 0; line < end; line = yk_line_end(line) + 1) {
-    if (!depth && yk_line_is(line, YK_ALTERNATIVE_DIRECTIVES " endif"))
-      break;
-    depth += (size_t)(yk_line_is(line, YK_OPENING_DIRECTIVES) - yk_line_is(line, "endif"));
-    self->branch += yk_line_is(line, BRANCH_DIRECTIVES);
-  }
-  return line;
+  return set(self, yk_token_key(line + 2), yk_line_is(line, "define") ? line + 2 : NULL);
 }
 
 static const yk_token *read_token(yk_expander *expander) {
@@ -149,9 +126,9 @@ static const yk_token *read_token(yk_expander *expander) {
     if (!yk_token_is(token, "#") || (token > first && *token[-1].text != '\n'))
       return token;
     self->next = yk_line_end(token) + 1;
-    if (yk_line_is(token, BRANCH_DIRECTIVES) && !self->taken.items[self->branch++])
-      self->next = skip_branch(self, self->next, end);
-    if (!obey(self, token))
+    if (yk_line_is(token, YK_BRANCH_DIRECTIVES) && !self->taken[self->branch++])
+      self->next = yk_branch_end(token, end, &self->branch);
+    if (!obey(self, token) || !YK_PUSH(self->directives, (yk_directive){token, self->tokens.count}))
       expander->status = YK_OUT_OF_MEMORY();
   }
   return NULL;
@@ -171,17 +148,11 @@ yoke_status yk_preprocessor_run(yk_preprocessor *preprocessor, const char *kerne
   bool done = YK_PUSH(preprocessor->tokens, yk_token_of("\n"));
   YK_EACH_LINE (line, preprocessor->known_macros)
     done = done && obey(preprocessor, line);
-  preprocessor->defined.count = 0;
   YK_EACH_LINE (line, preprocessor->options.macros)
     done = done && obey(preprocessor, line);
   YK_TRY(done ? yk_expand_macros(&preprocessor->expander, &preprocessor->tokens)
               : YK_OUT_OF_MEMORY());
   return YK_PUSH(preprocessor->tokens, yk_token_of("\n")) ? YOKE_OK : YK_OUT_OF_MEMORY();
-}
-
-void yk_preprocessor_write_undefs(const yk_preprocessor *preprocessor, yk_text *output) {
-  YK_EACH (name, preprocessor->defined)
-    yk_text_add(output, "#undef %.*s\n", YK_SPELL(*name));
 }
 
 void yk_preprocessor_destroy(yk_preprocessor *preprocessor) {
@@ -190,8 +161,8 @@ void yk_preprocessor_destroy(yk_preprocessor *preprocessor) {
   yk_lexed_destroy(&preprocessor->known_macros);
   yk_build_options_destroy(&preprocessor->options);
   yk_table_clear(&preprocessor->definitions);
-  free(preprocessor->taken.items);
-  free(preprocessor->defined.items);
+  free(preprocessor->taken);
+  free(preprocessor->directives.items);
   free(preprocessor->pushed.items);
   free(preprocessor->tokens.items);
 }

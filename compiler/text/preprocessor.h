@@ -11,20 +11,25 @@
 // Generated names start with this, which C reserves.
 #define YK_RESERVED "__yoke_"
 
+typedef struct yk_directive {
+  const yk_token *line;
+  size_t tokens_before; // Of the results.
+} yk_directive;
+
 typedef struct yk_preprocessor {
   yk_expander expander;
   const char *text;
   yk_lexed lexed, known_macros;
   yk_build_options options;
-  YK_ARRAY(bool) taken; // By branch.
+  bool *taken; // By branch.
   yk_table definitions;
-  YK_ARRAY(const yk_token *) defined;      // The names of all the #define lines that were taken.
   YK_ARRAY(struct yk_pushed_macro) pushed; // By #pragma push_macro.
   const yk_token *next;
   size_t branch;
 
   // The results. A "\n" stands before and after the tokens.
   yk_tokens tokens;
+  YK_ARRAY(yk_directive) directives; // Those of the text that no condition hid.
   bool is_cpp, has_generic_pointers;
 } yk_preprocessor;
 
@@ -38,8 +43,5 @@ void yk_preprocessor_write_marked(const yk_preprocessor *preprocessor, yk_text *
 
 // `kernel_names` is CL_PROGRAM_KERNEL_NAMES of the marked text.
 yoke_status yk_preprocessor_run(yk_preprocessor *preprocessor, const char *kernel_names);
-
-// After a run: appends an #undef for each macro of the text and its options.
-void yk_preprocessor_write_undefs(const yk_preprocessor *preprocessor, yk_text *output);
 
 #endif

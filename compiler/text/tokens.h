@@ -46,7 +46,7 @@ static inline yk_key yk_token_key(const yk_token *token) {
 
 // `choices` has a space between each two.
 bool yk_token_is_among(const yk_token *token, const char *choices);
-bool yk_token_contains(const yk_token *token, const char *part);
+bool yk_token_contains(const yk_token *token, const char *choices);
 bool yk_token_is_word(const yk_token *token);
 
 // For "%.*s".
@@ -57,6 +57,12 @@ void yk_tokens_write(const yk_token *first, const yk_token *end, yk_text *text);
 
 // The "\n" at or after `token`.
 const yk_token *yk_line_end(const yk_token *token);
+
+// The match of a "(", or the line's end if it has none. Any other token is its own.
+const yk_token *yk_closing_parenthesis(const yk_token *open);
+
+// The macro that a #pragma push_macro or pop_macro names. For any other line, its `text` is NULL.
+yk_token yk_line_stacked_macro(const yk_token *line);
 
 // Whether the line that starts here is a directive with one of these names.
 static inline bool yk_line_is(const yk_token *line, const char *names) {
@@ -69,5 +75,9 @@ static inline bool yk_line_is(const yk_token *line, const char *names) {
 
 #define YK_OPENING_DIRECTIVES "if ifdef ifndef"
 #define YK_ALTERNATIVE_DIRECTIVES "elif elifdef elifndef else"
+#define YK_BRANCH_DIRECTIVES YK_OPENING_DIRECTIVES " " YK_ALTERNATIVE_DIRECTIVES
+
+// The directive that ends the branch which `line` starts, or `end`. It counts the branches between.
+const yk_token *yk_branch_end(const yk_token *line, const yk_token *end, size_t *branches);
 
 #endif

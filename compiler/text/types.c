@@ -6,11 +6,6 @@ typedef struct yk_named_type {
   const yk_token *outer_name; // Of the first typedef outside functions.
 } named_type;
 
-typedef struct reading {
-  yk_types *types;
-  bool has_changed, failed;
-} reading;
-
 static const struct {
   const char *name;
   size_t size;
@@ -25,8 +20,8 @@ yk_type yk_built_in_type(const yk_token *name) {
     yk_token rest = {.text = name->text + letters, .length = name->length - (uint32_t)letters};
     if (rest.length && !yk_token_is_among(&rest, "2 3 4 8 16"))
       continue;
-    size_t queues = !rest.length ? 1 : rest.length == 2 ? 16 : (size_t)(*rest.text - '0');
-    size_t size = scalars[i].size * (queues == 3 ? 4 : queues);
+    size_t lanes = !rest.length ? 1 : rest.length == 2 ? 16 : (size_t)(*rest.text - '0');
+    size_t size = scalars[i].size * (lanes == 3 ? 4 : lanes);
     return (yk_type){.alignment = size, .scalar = scalars[i].name, .size = size};
   }
   return (yk_type){0};
@@ -38,14 +33,15 @@ yk_type yk_type_named(const yk_types *types, const yk_token *word) {
   const yk_table_value *found = yk_table_find(&types->by_name, yk_token_key(word));
   if (found)
     return types->all.items[found->index].type;
-  if (yk_token_is_among(word, "size_t ptrdiff_t intptr_t uintptr_t atomic_long atomic_ulong "
-                              "atomic_double atomic_size_t atomic_intptr_t atomic_uintptr_t"))
-    return (yk_type){.alignment = 8};
-  if (yk_token_is_among(word, "enum atomic_int atomic_uint atomic_float atomic_flag"))
-    return (yk_type){.alignment = 4};
   if (yk_token_is(word, "sampler_t"))
     return (yk_type){.alignment = 1, .is_const = true};
-  return yk_built_in_type(word);
+  uint32_t prefix = word->length > 7 && strncmp(word->text, "atomic_", 7) == 0 ? 7 : 0;
+  yk_token plain = {.text = word->text + prefix, .length = word->length - prefix};
+  if (yk_token_is_among(word, "enum atomic_flag"))
+    plain = yk_token_of("int");
+  else if (yk_token_is_among(&plain, "size_t uintptr_t ptrdiff_t intptr_t"))
+    plain = yk_token_of(strchr("su", *plain.text) ? "ulong" : "long");
+  return yk_built_in_type(&plain);
 }
 
 // A product of numbers and of the sizes of scalars and vectors, as a power of two. Any other
@@ -96,13 +92,6 @@ static void add_alignments(const yk_types *types, const yk_token *at, const yk_t
   }
 }
 
-static yk_type unsigned_form(yk_type type) {
-  size_t size = type.size ? type.size : 4;
-  type.size = size;
-  type.scalar = size == 1 ? "uchar" : size == 2 ? "ushort" : size == 4 ? "uint" : "ulong";
-  return type;
-}
-
 // All but the alignment.
 static yk_type read_specifiers(const yk_types *types, const yk_token *first, const yk_token *end) {
   yk_type type = {0};
@@ -114,7 +103,7 @@ static yk_type read_specifiers(const yk_types *types, const yk_token *first, con
         named.is_const || yk_token_is_among(at, "const __const constexpr constant __constant");
     type.is_local |= named.is_local || yk_token_is_among(at, "local __local");
     is_unsigned |= yk_token_is(at, "unsigned");
-    is_opaque |= yk_token_is_among(at, YK_TAG_WORDS " < " YK_TYPEOF_WORDS);
+    is_opaque |= yk_token_is_among(at, "struct union class < " YK_TYPEOF_WORDS);
     if (named.scalar && !(type.scalar && yk_token_is(at, "int"))) {
       type.scalar = named.scalar;
       type.size = named.size;
@@ -122,7 +111,11 @@ static yk_type read_specifiers(const yk_types *types, const yk_token *first, con
   }
   if (is_opaque)
     return (yk_type){.is_const = type.is_const, .is_local = type.is_local};
-  return is_unsigned ? unsigned_form(type) : type;
+  if (is_unsigned) {
+    size_t size = type.size = type.size ? type.size : 4;
+    type.scalar = size == 1 ? "uchar" : size == 2 ? "ushort" : size == 4 ? "uint" : "ulong";
+  }
+  return type;
 }
 
 yk_type yk_type_of(const yk_types *types, const yk_token *first, const yk_token *end) {
@@ -155,18 +148,17 @@ yk_type yk_type_declared(const yk_types *types, const yk_declaration *declaratio
   return type;
 }
 
-static void define(reading *self, const yk_token *name, yk_type type, bool is_outer) {
-  yk_types *types = self->types;
+static void define(yk_types *types, const yk_token *name, yk_type type, bool is_outer) {
   yk_key key = yk_token_key(name);
   bool is_new = !yk_table_find(&types->by_name, key);
   if (is_new &&
       (!YK_PUSH(types->all, (named_type){.type = type}) ||
        !yk_table_set(&types->by_name, key, (yk_table_value){.index = types->all.count - 1}))) {
-    self->failed = true;
+    types->failed = true;
     return;
   }
   named_type *own = &types->all.items[yk_table_find(&types->by_name, key)->index];
-  self->has_changed |= is_new || type.alignment > own->type.alignment;
+  types->has_changed |= is_new || type.alignment > own->type.alignment;
   own->type.alignment = YK_MAX(own->type.alignment, type.alignment);
   own->type.is_local |= type.is_local;
   own->type.is_const &= type.is_const;
@@ -180,61 +172,55 @@ static void define(reading *self, const yk_token *name, yk_type type, bool is_ou
   }
 }
 
-static void read_typedef(reading *self, const yk_token *word, bool is_outer) {
+static void read_typedef(yk_types *types, const yk_token *word, bool is_outer) {
   const yk_token *first = word;
   while (yk_token_is_word(first - 1))
     first--;
   yk_declaration declaration = yk_declaration_at(first);
   if (declaration.is_typedef && yk_token_is(word, "using")) {
-    yk_type type = yk_type_of(self->types, word + 3, declaration.end);
+    yk_type type = yk_type_of(types, word + 3, declaration.end);
     type.size = 0;
     type.is_const &= !yk_token_is(declaration.end - 1, "*");
-    define(self, word + 1, type, is_outer);
+    define(types, word + 1, type, is_outer);
     return;
   }
   for (yk_declarator own = {0}; declaration.is_typedef && yk_declarator_next(&declaration, &own);)
     if (own.name)
-      define(self, own.name, yk_type_declared(self->types, &declaration, &own), is_outer);
+      define(types, own.name, yk_type_declared(types, &declaration, &own), is_outer);
 }
 
-static void read_tag(reading *self, const yk_token *word) {
-  const yk_token *name = word + 1;
-  while (yk_is_annotation(name))
-    name = yk_after(name + 1);
+static void read_tag(yk_types *types, const yk_token *word) {
+  const yk_token *name = yk_after_annotations(word + 1);
   if (!yk_token_is_word(name) || !yk_token_is_among(name + 1, "{ : final"))
     return;
-  const yk_token *end = name;
-  while (*end->text != '\n' && !yk_token_is_among(end, "{ ;"))
-    end++;
-  for (end = yk_after(end); yk_is_annotation(end);)
-    end = yk_after(end + 1);
-  define(self, name, (yk_type){.alignment = yk_type_of(self->types, word, end).alignment}, false);
+  const yk_token *end = yk_after_annotations(yk_after_tag(word));
+  define(types, name, (yk_type){.alignment = yk_type_of(types, word, end).alignment}, false);
 }
 
-static void read_declaration(reading *self, const yk_declaration *declaration) {
+static void read_declaration(yk_types *types, const yk_declaration *declaration) {
   size_t depth = 0;
   for (const yk_token *at = declaration->first; at < declaration->end; at++) {
     depth += (size_t)(yk_token_is(at, "{") - yk_token_is(at, "}"));
     if (yk_token_is_among(at, "typedef using"))
-      read_typedef(self, at, !depth);
+      read_typedef(types, at, !depth);
     else if (yk_token_is_among(at, YK_TAG_WORDS))
-      read_tag(self, at);
-    size_t alignment = yk_type_named(self->types, at).alignment;
-    self->has_changed |= alignment > self->types->widest;
-    self->types->widest = YK_MAX(self->types->widest, alignment);
+      read_tag(types, at);
+    types->has_mutable |= yk_token_is(at, "mutable") && !yk_token_is(at - 1, ")");
+    size_t alignment = yk_type_named(types, at).alignment;
+    types->has_changed |= alignment > types->widest;
+    types->widest = YK_MAX(types->widest, alignment);
   }
 }
 
 // A typedef may name a struct before its members are given, so this goes on until nothing changes.
 yoke_status yk_types_read(const yk_outline *outline, yk_types *out_types) {
-  *out_types = (yk_types){.widest = 1};
-  reading self = {out_types, true, false};
-  while (self.has_changed && !self.failed) {
-    self.has_changed = false;
+  *out_types = (yk_types){.widest = 1, .has_changed = true};
+  while (out_types->has_changed && !out_types->failed) {
+    out_types->has_changed = false;
     YK_EACH (declaration, outline->declarations)
-      read_declaration(&self, declaration);
+      read_declaration(out_types, declaration);
   }
-  return self.failed ? YK_OUT_OF_MEMORY() : YOKE_OK;
+  return out_types->failed ? YK_OUT_OF_MEMORY() : YOKE_OK;
 }
 
 void yk_types_destroy(yk_types *types) {

@@ -22,7 +22,9 @@ yk_type yk_built_in_type(const yk_token *name);
 typedef struct yk_types {
   yk_table by_name;
   YK_ARRAY(struct yk_named_type) all;
-  size_t widest; // The largest alignment that the program mentions.
+  size_t widest;            // The largest alignment that the program mentions.
+  bool has_mutable;         // Some member can be written even in a const object.
+  bool has_changed, failed; // While they are read.
 } yk_types;
 
 // Destroy the result even after a failure.

@@ -3,8 +3,8 @@
 // One that is not constant. A write to its name counts for all that have the name.
 typedef struct yk_variable {
   const yk_token *name;
-  size_t namesake;             // One more than the index of the previous one, or 0.
-  const yk_declaration *owner; // The function outside which it cannot be named, or NULL.
+  struct yk_variable *namesake; // The previous one of that name, or NULL.
+  const yk_declaration *owner;  // The function outside which it cannot be named, or NULL.
   size_t dimensions;
   bool is_plain; // Its elements are scalars or vectors, so that naming one gives no pointer.
   bool is_written;
@@ -12,11 +12,7 @@ typedef struct yk_variable {
 
 static variable *last_named(const yk_variables *self, const yk_token *name) {
   const yk_table_value *found = yk_table_find(&self->by_name, yk_token_key(name));
-  return found ? &self->all.items[found->index] : NULL;
-}
-
-static variable *namesake_of(const yk_variables *self, const variable *own) {
-  return own->namesake ? &self->all.items[own->namesake - 1] : NULL;
+  return found ? found->pointer : NULL;
 }
 
 static const yk_token *opening_parenthesis(const yk_token *at) {
@@ -57,18 +53,18 @@ static bool add_declared(yk_variables *self, const yk_types *types,
   for (yk_declarator own = {0}; yk_declarator_next(declaration, &own);) {
     yk_type type = yk_type_declared(types, declaration, &own);
     bool has_literal = points_to_literal(types, declaration, &own);
-    if (!own.name || own.parameters || (type.is_const && !has_literal) || type.is_local ||
+    bool is_fixed = type.is_const && !has_literal && (type.scalar || !types->has_mutable);
+    if (!own.name || own.parameters || is_fixed || type.is_local ||
         yk_token_is_among(own.name, "static_assert _Static_assert"))
       continue;
-    const variable *namesake = last_named(self, own.name);
-    variable added = {own.name,
-                      namesake ? (size_t)(namesake - self->all.items) + 1 : 0,
-                      owner,
-                      own.dimensions,
-                      own.star || yk_type_of(types, declaration->first, own.specifiers_end).size,
-                      has_literal};
-    if (!YK_PUSH(self->all, added) || !yk_table_set(&self->by_name, yk_token_key(own.name),
-                                                    (yk_table_value){.index = self->all.count - 1}))
+    bool is_plain = own.star || yk_type_of(types, declaration->first, own.specifiers_end).size;
+    variable *added = YK_RESERVE(self->all, self->all.count + 1) ? malloc(sizeof *added) : NULL;
+    if (!added)
+      return false;
+    *added = (variable){own.name,   last_named(self, own.name), owner, own.dimensions, is_plain,
+                        has_literal};
+    self->all.items[self->all.count++] = added;
+    if (!yk_table_set(&self->by_name, yk_token_key(own.name), (yk_table_value){added}))
       return false;
   }
   return true;
@@ -101,17 +97,41 @@ static bool only_reads(const variable *own, const yk_token *name) {
          !yk_token_is_among(after, "= ++ -- += -= *= /= %= &= |= ^= <<= >>=");
 }
 
+// It looks for a declaration like `int *name` in the enclosing blocks and the parentheses before
+// them.
+bool yk_is_shadowed(const yk_declaration *function, const yk_token *name) {
+  ptrdiff_t depth = 0; // Of the brackets that close before the name.
+  for (const yk_token *at = name, *block = NULL; function->body && at > function->first; at--) {
+    block = !depth && yk_token_is(at, "{") ? at : block;
+    depth += yk_token_is(at, "}") || (yk_token_is(at, ")") && at + 1 != block);
+    depth -= depth && yk_token_is_among(at, "{ (");
+    if (depth || !yk_tokens_equal(at, name))
+      continue;
+    const yk_token *type = at - 1;
+    while (yk_token_is_among(type, "* const volatile restrict __restrict __restrict__"))
+      type--;
+    bool is_local = yk_built_in_type(type).size;
+    for (; yk_token_is_word(type); type--)
+      if (yk_token_is(type, "extern"))
+        return false;
+    if (is_local || yk_token_is_among(name - 1, ":: . ->"))
+      return is_local;
+  }
+  return false;
+}
+
 // In C++ a reference can be bound to anything, so each use counts.
 static void find_writes(yk_variables *self, const yk_declaration *declaration, bool is_cpp) {
   for (const yk_token *at = declaration->first; at < declaration->end; at++) {
     if (!yk_token_is_word(at) || (!is_cpp && yk_token_is_among(at - 1, ". ->")))
       continue;
     bool is_declared = false;
-    for (const variable *own = last_named(self, at); own; own = namesake_of(self, own))
+    for (const variable *own = last_named(self, at); own; own = own->namesake)
       is_declared |= own->name == at;
-    for (variable *own = last_named(self, at); own && !is_declared; own = namesake_of(self, own))
+    for (variable *own = last_named(self, at); own && !is_declared; own = own->namesake)
       own->is_written |=
-          (!own->owner || own->owner == declaration) && (is_cpp || !only_reads(own, at));
+          (own->owner ? own->owner == declaration : !yk_is_shadowed(declaration, at)) &&
+          (is_cpp || !only_reads(own, at));
   }
 }
 
@@ -137,7 +157,7 @@ yoke_status yk_variables_read(const yk_outline *outline, const yk_types *types, 
 }
 
 bool yk_variables_has_written(const yk_variables *variables, const yk_token *name) {
-  for (const variable *own = last_named(variables, name); own; own = namesake_of(variables, own))
+  for (const variable *own = last_named(variables, name); own; own = own->namesake)
     if (own->name == name)
       return own->is_written;
   return false;
@@ -145,5 +165,7 @@ bool yk_variables_has_written(const yk_variables *variables, const yk_token *nam
 
 void yk_variables_destroy(yk_variables *variables) {
   yk_table_clear(&variables->by_name);
+  YK_EACH (own, variables->all)
+    free(*own);
   free(variables->all.items);
 }

@@ -6,7 +6,7 @@
 
 typedef struct yk_variables {
   yk_table by_name;
-  YK_ARRAY(struct yk_variable) all;
+  YK_ARRAY(struct yk_variable *) all;
 } yk_variables;
 
 // Destroy the result even after a failure.
@@ -16,6 +16,9 @@ void yk_variables_destroy(yk_variables *variables);
 
 // Whether this very token declares such a variable.
 bool yk_variables_has_written(const yk_variables *variables, const yk_token *name);
+
+// True only if the name surely stands for a parameter or a local variable of the function.
+bool yk_is_shadowed(const yk_declaration *function, const yk_token *name);
 
 // The declaration inside braces that this specifier belongs to. Its `first` is NULL if the
 // specifier is part of a cast or of a parameter.

@@ -22,6 +22,10 @@ kernel void flags(global uchar *y, char flag) { *y = flag; }
 kernel void pairs(global float2 *y, float2 a) { *y += a; }
 kernel void triples(global float3 *y) { y[1].x = 1; }
 kernel void points(global point *y) { y[1].x = 2; }
+typedef struct { float x, y; } pair;
+kernel void shift(global float *y, pair by) { *y += by.x + by.y; }
+typedef enum { OFF, ON } state;
+kernel void choose(global state *y, state next) { *y = next; }
 kernel void anything(global void *y) { *(global uchar *)y = 1; }
 kernel void add(global int *total, global const int *part) { *total += *part; }
 """
@@ -76,6 +80,10 @@ def test_parameters(kernel):
         ("triples", (4, 3), "f4", None, "room of four"),
         ("triples", 4, "f4,f4,f4", None, "room of four"),
         ("points", 4, POINT, None, "align=True"),
+        ("points", 4, "f8", None, r"point\* y.* of float64: use a structured dtype"),
+        ("points", 32, "u1", None, "structured dtype"),
+        ("shift", 4, "f4", np.float64(2), "pair by.* of float64: use a structured dtype"),
+        ("choose", 4, "f4", np.int32(1), "y. was given a buffer of float32: use np.int32"),
     ],
 )
 def test_another_type_is_refused(runtime, kernel, name, shape, dtype, value, message):
@@ -101,6 +109,10 @@ def test_another_type_is_refused(runtime, kernel, name, shape, dtype, value, mes
         ("pairs", np.float32([[1, 2]]), np.array((3, 4), PAIR), [[4, 6]]),
         ("triples", np.zeros((2, 4), "f4"), None, [[0, 0, 0, 0], [1, 0, 0, 0]]),
         ("points", np.zeros(2, np.dtype(POINT, align=True)), None, [(0, 0), (0, 2)]),
+        ("shift", np.float32([1]), np.array((3, 4), PAIR), [8]),
+        ("shift", np.float32([1]), np.complex64(3 + 4j), [8]),
+        ("shift", np.float32([1]), np.float32([3, 4]).tobytes(), [8]),
+        ("choose", np.int32([0]), np.int32(1), [1]),
         ("anything", np.int16([0]), None, [1]),
     ],
 )

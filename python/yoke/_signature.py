@@ -126,6 +126,8 @@ def _remedy(parameter: Parameter, given: Typed) -> str | None:
         return None
     if parameter.type == "bool*":
         return None if dtype.itemsize == 1 else "use bool"
+    if wanted is None and dtype.kind not in "Vc":
+        return "use a structured dtype with the struct's fields"
     if wanted is None:
         return None if _is_padded_like_c(dtype) else "pad it as C does, with align=True"
     if not all(_suits(scalar, wanted, given.integer) for scalar in _scalars(dtype)):

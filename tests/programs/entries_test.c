@@ -59,6 +59,22 @@ Test(entries, parameters_may_have_any_declarator) {
              YOKE_SPLIT_NONE, VALUE((int){8}), 8);
 }
 
+Test(entries, definitions_may_be_in_the_style_of_k_and_r) {
+  if (!is_platform("Portable"))
+    cr_skip_test("not every driver builds them");
+  expect_all(create("int twice(a) int a; { return 2 * a; }\n"
+                    "kernel void k(x, n) int n; global int *x; { " X " = twice(n); }",
+                    "-w"),
+             YOKE_SPLIT_X, VALUE((int){4}), 8);
+}
+
+Test(entries, the_source_keeps_its_lines_and_sees_no_macro_of_the_kernels_name) {
+  expect_all(create("#ifdef k\n#define MORE 100\n#else\n#define MORE 0\n#endif\n"
+                    "kernel void k(global int *x) { " SEVEN_BY_LOCAL X " += MORE + __LINE__; }",
+                    NULL),
+             YOKE_SPLIT_NONE, NULL, 13);
+}
+
 Test(entries, a_value_of_the_wrong_size_is_refused_behind_a_typedef) {
   yoke_kernel *kernel = create(
       "typedef short2 pair; kernel void k(global int *x, pair p) {}\n#define pair long", NULL);

@@ -182,8 +182,8 @@ Test(generated, an_entry_for_cpp_compiles) {
   OK(yk_preprocessor_run(&preprocessor, "__yoke_report_0_11"));
   OK(yk_analysis_init(&analysis, &preprocessor));
   yk_text text = {0};
-  yk_piece_write_source(&(yk_piece_shape){.dimensions = 1}, source, &text);
-  yk_entries_write(signatures, &analysis, false, &text, &text);
+  yk_piece_write_source(&(yk_piece_shape){.dimensions = 1}, "", &text);
+  yk_entries_write(signatures, &analysis, false, &text);
   CONTAINS(yk_text_string(&text), YK_ENTRY_PREFIX "k(");
   cr_expect_eq(compile_for_amd(&(build){text.bytes.items, "-cl-std=CLC++"}), 0);
   free(text.bytes.items);

@@ -23,6 +23,9 @@ Test(safety, a_written_variable_is_refused_and_read_only_data_work) {
       "'calls'");
   expect_all(create(VARIABLES "kernel void k(global int *x) { " X " = table[1] + four; }", options),
              YOKE_SPLIT_X, NULL, 6);
+  expect_all(create(VARIABLES "kernel void k(global int *total) { total[get_global_id(0)] = 3; }",
+                    options),
+             YOKE_SPLIT_X, NULL, 3);
 }
 
 // The race needs many groups, each with work between its write and its read.
@@ -70,7 +73,12 @@ Test(safety, a_called_kernels_locals_are_right_or_refused) {
   bool shares = is_platform("Portable") || is_platform("Oclgrind");
   expect_own_locals(MIRROR, "inner", NULL, NULL);
   expect_own_locals(MIRROR, "outer", NULL, shares ? "calls kernel 'inner'" : NULL);
-  expect_own_locals("#undef inner\n" MIRROR, "inner", NULL, shares ? "`local` variables" : NULL);
+  expect_own_locals("#undef inner\n" MIRROR, "inner", NULL, NULL);
+  expect_own_locals("#define inner(x) x\nint f(int a) { return inner(a); }\n#undef inner\n"
+                    "#ifndef inner\n#if 0\n#endif\n" MIRROR "\n#endif",
+                    "inner", NULL, NULL);
+  expect_own_locals("kernel void (inner)(global int *x);\n" MIRROR, "inner", NULL,
+                    shares ? "`local` variables" : NULL);
 }
 
 Test(safety, locals_are_right_in_cpp) {
@@ -109,6 +117,8 @@ Test(safety, memory_from_malloc_is_used_in_place_only_where_it_is_aligned_enough
                             "kernel void k(global int *x) { view v = {(global void *)x};"
                             "  " ONCE "v.cells[7] += " ADDRESS " + 1; }"),
                1);
+  cr_expect_eq(
+      misalignment("kernel void k(x) global int8 *x; { " ONCE "x[7] += " ADDRESS " + 1; }"), 1);
   cr_expect_eq(misalignment("kernel void other(global int16 *x) {}\n"
                             "kernel void k(global int4 *x) { int8 v = vload8(7, (global int *)x);"
                             "  " ONCE "vstore8(v + " ADDRESS ", 7, (global int *)x); }"),

@@ -42,6 +42,8 @@ Test(text, macros_expand_as_in_c) {
        "[ 1 , 2 ] 0 0 , 1 "},
       {"#define N (x)\n#define C(x) x\nN C\n(\nGONE)", "( x ) GONE "},
       {"#define a 1\n#pragma push_macro(\"a\")\n#undef a\na\n#pragma pop_macro(\"a\")\na", "a 1 "},
+      {"R\"x(\n#define a 1\n)\" /*)x\" a R\"b\"", "R\"x(\n#define a 1\n)\" /*)x\" a R \"b\" "},
+      {"#define\u00a0a\u3000b\u00e9\nint\u00a0a\u2003\"\u00a0\"", "int b\u00e9 \"\u00a0\" "},
       {"_Pragma(\"unroll\") <% ?\?( '\"' \"/*\" 1e+3 a\\\nb", "{ [ '\"' \"/*\" 1e+3 ab "}};
   for (size_t i = 0; i < YK_COUNT(cases); i++) {
     read_kernel(cases[i][0], C12);
@@ -101,6 +103,8 @@ Test(text, alignment_is_followed_through_types_casts_and_calls) {
       {32, C12, K("int8 v; (global __typeof__(v) *)p;")},
       {32, C12, K("vloada_half16(0, (global half *)p);")},
       {128, C12, K("__builtin_assume_aligned(p, 64);")},
+      {32, C12,
+       "int g(int); void f(p, n) global char *p; int n; { (global int8 *)p; }" K("f(p, 1);")},
       {32, C20, K("(float8 *)p;")},
       {32, CPP,
        "template <class T> T at(global void *p) { return *(global T *)p; }" K("at<int8>(p);")},
@@ -127,6 +131,9 @@ Test(text, a_parameters_scalar_is_found_behind_typedefs) {
       {"uint", "kernel void k(unsigned n) {}"},
       {"ulong", "kernel void k(long unsigned int n) {}"},
       {"short", "typedef global short int *a; kernel void k(a p) { typedef float a; }"},
+      {"int", "typedef enum { A } a; kernel void k(a p) {}"},
+      {"uint", "kernel void k(global atomic_uint *p) {}"},
+      {"ulong", "kernel void k(global size_t *p) {}"},
       {"half", "kernel void k(global half p[]) {}"},
       {"", "typedef struct { float x; } a; kernel void k(global a *p) {}"},
       {"", "typedef float a; struct a { int x; }; kernel void k(struct a v) {}"},
@@ -149,6 +156,11 @@ Test(text, variables_that_may_be_written_are_found) {
       "global int v[2]; " K("(v[0])++;"),
       "global int v[2][2]; " K("f(v[0]);"),
       "volatile global int v; " K("atomic_inc((global int *)&v);"),
+      "global int v; int f(a) int a; { return v += a; } " K("f(1);"),
+      "global int v; " K("{ int v; } for (int v;;) { f(); } for (int v;;) f(); v = 1;"),
+      "global int v; " K("int v; { extern global int v; v = 1; }"),
+      "global int v; " K("*p = v++; int v;"),
+      "global int v; " K("*p = sizeof(int) * v++;"),
       "global int2 v; " K("v.x |= 1;"),
       "global struct { int a[2]; } v; " K("f(v.a);"),
       "constant char *v; " K("v = 0;"),
@@ -164,6 +176,9 @@ Test(text, variables_that_may_be_written_are_found) {
       "typedef const int a; global a v; " K("f(&v);"),
       "global float v[2] = {1, 2}; " K("*p = 1 & v[0] + f(v[1]) + sizeof(v);"),
       "global int v; kernel void set() { v = 1; } " K("s.v = 1; int set;"),
+      "global int v; void set() { v = 1; } kernel void k(global int *restrict v) { *v = 1; }",
+      "global int v; void set() { v = 1; } " K("int v = 0; if (f()) { g(v++); }"),
+      "global int v = 1; void f(int v) { v++; } " K("f(v);"),
       "struct v; struct w { int v; }; enum { A = 1, B }; int f(int v); " K("int v; v = A;"),
       "void f() { int v; v = 1; } " K("static int v = 1; static constant int w = 1; g(v, &w);")};
   for (size_t i = 0; i < YK_COUNT(written); i++)
@@ -171,6 +186,9 @@ Test(text, variables_that_may_be_written_are_found) {
   for (size_t i = 0; i < YK_COUNT(others); i++)
     expect_variable(others[i], C20, false);
   expect_variable("namespace n { global int v{0}; } void f(int &r); " K("f(n::v);"), CPP, true);
+  expect_variable("global int v; " K("int v; ::v = 1;"), CPP, true);
+  expect_variable("struct s { mutable int n; }; const s v = {0}; " K("v.n++;"), CPP, true);
+  expect_variable("struct s { int n; }; const s v = {0}; " K("f(v, []() mutable {});"), CPP, false);
   expect_variable("struct s { int f() { static int v; return v++; } }; " K("s().f();"), CPP, true);
   expect_variable("template <class T> struct s { T n; }; s<const int *> v; " K("v.n = 0;"), CPP,
                   true);
@@ -245,6 +263,8 @@ Test(text, any_sequence_of_tokens_is_read_within_bounds) {
                                       "\n#include ",
                                       "__has_include",
                                       "__VA_OPT__",
+                                      "R\"(",
+                                      ")\"",
                                       "\n#pragma push_macro(",
                                       "\n#line"};
   unsigned short state[3] = {1, 2, 3};
