@@ -41,7 +41,7 @@ static const struct {
     // calls that flush or wait. Its devices' threads take turns.
     {YK_QUIRK_ONE_AT_A_TIME, false, "one-at-a-time", {"Oclgrind"}, NULL},
     // Asked for a binary, PoCL compiles every kernel once more, for any work-group size. It has a
-    // cache of its own, so yoke keeps only the kernels' signatures.
+    // cache of its own, so yoke keeps only the signatures and the text.
     {YK_QUIRK_NO_BINARIES, true, "no-binaries", {POCL}, NULL},
     // PoCL miscounts the users of a compiled kernel, and aborts, when two contexts launch it at
     // once with different sizes. A build option that differs gives each context a copy of its own.

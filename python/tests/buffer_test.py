@@ -186,3 +186,73 @@ def test_an_acquired_array_cannot_be_written_afterwards(runtime):
         array[0] = 1
     with pytest.raises(ValueError, match="read-only"):
         array[1] = 1
+
+
+@pytest.fixture(params=[False, True], ids=["shared", "discrete"])
+def either(request):
+    with yoke.Runtime("portable", discrete=request.param) as runtime:
+        yield runtime
+
+
+def test_a_view_that_outlives_its_block_is_apart_from_the_buffer(either):
+    xs, ys, graph = either.array([1, 2, 3]), either.zeros(3, int), either.graph()
+    with xs.acquire() as array:
+        array[0], view = 4, array[1:]
+    view[0] = 9
+    graph.copy(ys, xs)
+    graph.fill(xs, 7)
+    graph.run()
+    assert [own.tolist() for own in (ys.get(), array, view)] == [[4, 2, 3], [4, 9, 3], [9, 3]]
+
+
+def test_an_acquired_array_can_be_wrapped(either):
+    xs, graph = either.array([1, 2, 3]), either.graph()
+    with xs.acquire() as array:
+        inner = either.wrap(array)
+        graph.fill(inner[1:], 5)
+        graph.run()
+    xs[:1].set(6)
+    graph.fill(inner[2:], 8)
+    graph.run()
+    assert (xs.get().tolist(), inner.get().tolist()) == ([6, 5, 5], [1, 5, 8])
+    with inner.acquire() as again, pytest.raises(ValueError, match="already wrapped"):
+        either.wrap(again)
+
+
+def test_closing_inside_the_block_keeps_what_was_written(runtime):
+    xs, ys, graph = runtime.zeros(2), runtime.zeros(2), runtime.graph()
+    graph.copy(ys, xs)
+    with xs.acquire() as array:
+        array[:] = 3
+        graph.submit()
+        xs.close()
+    assert_array_equal(ys.get(), 3)
+
+
+def test_views_that_a_host_function_keeps_are_apart_from_the_buffer(either):
+    xs, graph, kept = either.zeros(3), either.graph(), []
+    graph.host(lambda x: kept.append(np.add(x, 1, out=x)[1:]), xs)
+    graph.fill(xs[1:2], 7)
+    graph.run()
+    kept[0][1] = 100
+    graph.run()
+    assert [own.tolist() for own in (*kept, xs.get())] == [[1, 100], [8, 2], [2, 7, 2]]
+
+
+def test_a_host_function_that_works_in_place_may_keep_only_wrapped_arrays(runtime):
+    for buffer in (wrapped := runtime.wrap(np.zeros(2))), runtime.zeros(2):
+        graph, kept = runtime.graph(), []
+        graph.host(lambda x, kept=kept: kept.append(x if kept else None), yoke.read(buffer))
+        graph.run()
+        if buffer is wrapped:
+            graph.run()
+        else:
+            with pytest.raises(yoke.HostError, match="keep a copy"):
+                graph.run()
+
+
+def test_a_host_function_s_arguments_may_overlap(runtime):
+    xs, graph = runtime.zeros(3), runtime.graph()
+    graph.host(lambda a, b: (np.add(a, 1, out=a), np.add(b, 10, out=b)), xs[:2], xs[1:])
+    graph.run()
+    assert_array_equal(xs.get(), [1, 11, 10])

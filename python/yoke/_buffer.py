@@ -18,7 +18,7 @@ from ._context import Context
 from ._errors import DataLostError, InvalidError, check
 from ._handle import Handle
 from ._interrupt import interruptible
-from ._layout import Memory, Mode, Region, Shaped, dense_strides, rows_of
+from ._layout import Loan, Memory, Mode, Region, Shaped, dense_strides, rows_of
 from ._library import enumerator, ffi, from_text, lib, sized, to_address
 from ._regions import overlap
 
@@ -92,10 +92,11 @@ class View:
         return self._part(tuple(shape), tuple(strides), offset)
 
     def acquire(self, mode: Mode | None = None) -> AbstractContextManager[NDArray[Any]]:
-        """Waits for the earlier runs and gives the data as an array, with no copy on the host.
+        """Waits for the earlier runs and gives the data as an array.
 
         Later runs that conflict wait for the end of the `with` block. The mode is "read-write"
-        unless the buffer is read-only.
+        unless the buffer is read-only. A wrapped array is given in place. Any other buffer gives a
+        copy, which it takes back when the block ends.
         """
         return self.buffer._hold(self, self._mode(mode))
 
@@ -107,7 +108,7 @@ class View:
     def set(self, values: ArrayLike) -> None:
         """Assigns to all of it as NumPy would, after the earlier runs."""
         source = np.broadcast_to(np.asarray(values, self.dtype), self.shape)
-        with self.acquire("discard") as array:
+        with self.buffer._hold(self, self._mode("discard"), is_brief=True) as array:
             array[...] = source
 
     def _mode(self, mode: Mode | None) -> Mode:
@@ -158,6 +159,7 @@ class Buffer(Handle, View):
     _kind = "buffer"
     offset = 0
     writable = True
+    _lends_copies = True
     _mismatches: Sequence[str] = ()  # Why a run that writes it was refused, until that is told.
 
     def _describe(
@@ -175,6 +177,7 @@ class Buffer(Handle, View):
         self.strides = dense_strides(shape, self.dtype.itemsize, order)
         self._is_column_major = order == "F"
         self._holds: dict[Use, tuple[Region, int]] = {}
+        self._loans: dict[Use, Loan] = {}
 
     @property
     def buffer(self) -> Buffer:
@@ -210,7 +213,7 @@ class Buffer(Handle, View):
 
     @contextmanager
     def _hold(self, view: View, mode: Mode, is_brief: bool = False) -> Iterator[NDArray[Any]]:
-        """During a brief hold, the program submits nothing and waits for nothing."""
+        """In a brief hold, the program submits nothing, waits for nothing and keeps no view."""
         access = view._region(), enumerator("yoke_mode", "YOKE_", mode)
         regions = frozenset([access[0]])
         wanted = Footprint(regions, frozenset() if mode == "read" else regions)
@@ -223,17 +226,18 @@ class Buffer(Handle, View):
                 lambda: self._acquire(access, hold, is_brief), lambda _: self._end_hold(hold)
             )
             form = Shaped(view.dtype, view.shape, view.strides)
-            with self._lend(Memory(address, form, mode != "read", self._memory).array()) as array:
+            array = Memory(address, form, mode != "read", self._memory).array()
+            if is_brief or not self._lends_copies:
                 yield array
+                return
+            self._loans[hold] = loan = Loan(array, is_read=mode != "discard")
+            array = loan.memory().array()
+            try:
+                yield array
+            finally:
+                array.flags.writeable = False  # What was written later would not reach the buffer.
         finally:
             self._end_hold(hold)
-
-    @contextmanager
-    def _lend(self, array: NDArray[Any]) -> Iterator[NDArray[Any]]:
-        try:
-            yield array
-        finally:
-            array.flags.writeable = False  # A device would not see what was written later.
 
     def _holds_in_the_way(self, wanted: Footprint) -> list[tuple[Buffer, Use]]:
         """This thread's holds that an access would wait for."""
@@ -247,6 +251,8 @@ class Buffer(Handle, View):
         ]
 
     def _end_hold(self, hold: Use) -> None:
+        if loan := self._loans.pop(hold, None):
+            loan.give_back()
         self._runtime._coherence.end(hold)
         if (access := self._holds.pop(hold, None)) and not (self.closed or self._is_inherited):
             check(lib.yoke_host_release(self._pointer, *access))
@@ -256,7 +262,7 @@ class Buffer(Handle, View):
             self._end_hold(key)
 
     def close(self) -> None:
-        self._end_holds()  # An acquired array may keep the handle long after this.
+        self._end_holds()  # A `with` block may keep the handle long after this.
         super().close()
 
 

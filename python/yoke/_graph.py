@@ -21,7 +21,7 @@ from ._errors import Error, check
 from ._events import Event
 from ._function import Function, host_callback
 from ._handle import Handle
-from ._host import Memories, array_form, host_function
+from ._host import HostCall, Memories, array_form
 from ._interrupt import interruptible
 from ._kernel import Kernel
 from ._library import ffi, from_text, lib, sized
@@ -165,7 +165,7 @@ class Graph(Handle):
         with self._change() as kept:
             callback = user = ffi.NULL
             if function is not None:
-                self._functions.add(own := host_function(function, accesses, self._memories))
+                self._functions.add(own := Function(HostCall(function, accesses, self._memories)))
                 callback, user = host_callback, own.user
             given = ffi.new("yoke_arg[]", [to_fields(each, kept) for each in accesses])
             node = self._add(lib.yoke_graph_host, (callback, user, given, len(args)), accesses)

@@ -60,3 +60,24 @@ class Memory:
 
     def array(self) -> NDArray[Any]:
         return np.asarray(self).view(self._dtype)
+
+
+class Loan:
+    """A copy of yoke's memory, which the program gets in its place.
+
+    NumPy cannot revoke a view. One of yoke's memory that outlived its turn would go on following a
+    device that shares the host's memory, and no other device.
+    """
+
+    def __init__(self, original: NDArray[Any], is_read: bool = True) -> None:
+        self._original = original.view(f"V{original.itemsize}")  # With the padding of structs.
+        self._copy = self._original.copy("K") if is_read else np.zeros_like(self._original)
+        self._form = Shaped(original.dtype, original.shape, self._copy.strides)
+
+    def memory(self) -> Memory:
+        writable = self._original.flags.writeable
+        return Memory(self._copy.ctypes.data, self._form, writable, self._copy)
+
+    def give_back(self) -> None:
+        if self._original.flags.writeable:
+            self._original[...] = self._copy

@@ -83,6 +83,8 @@ def _can_change(array: NDArray[Any]) -> bool:
 
 
 class Wrapped(Buffer):
+    _lends_copies = False  # The memory is the program's own, and runs keep it in step.
+
     def __init__(self, runtime: Context, array: NDArray[Any], name: str | None) -> None:
         if not isinstance(array, np.ndarray):
             raise TypeError(f"only a NumPy array can be wrapped, not a {type(array).__name__}")
@@ -127,10 +129,6 @@ class Wrapped(Buffer):
         self._released.join(runtime._unfinished)
 
     @contextmanager
-    def _lend(self, array: NDArray[Any]) -> Iterator[NDArray[Any]]:
-        yield array  # It is the program's own memory.
-
-    @contextmanager
     def _reporting_loss(self) -> Iterator[None]:
         try:
             with super()._reporting_loss():
@@ -142,7 +140,7 @@ class Wrapped(Buffer):
     def _acquire(self, access: tuple[Region, int], hold: Use, is_brief: bool) -> int:
         address = super()._acquire(access, hold, is_brief)
         region, mode = access
-        if is_brief or not region[1]:
+        if (is_brief and mode == lib.YOKE_READ) or not region[1]:
             return address
         coherence, regions = self._runtime._coherence, frozenset([region])
         if mode != lib.YOKE_READ:
