@@ -99,7 +99,7 @@ static yoke_status read_kernel(cl_kernel kernel, const char *symbol, cl_uint cou
   YK_TRY(YK_CL(clGetKernelWorkGroupInfo, kernel, reading->device, CL_KERNEL_LOCAL_MEM_SIZE,
                sizeof local_bytes, &local_bytes, NULL));
   json_t *signature = json_pack("{ss sb sb s[III] s[]}", "symbol", symbol, "has_locals",
-                                text.has_locals || local_bytes, "reports_locals", local_bytes > 0,
+                                text.has_locals || local_bytes, "counted", local_bytes > 0,
                                 "required", (json_int_t)required[0], (json_int_t)required[1],
                                 (json_int_t)required[2], "parameters");
   if (json_object_set_new(reading->signatures, name, signature) != 0)
@@ -159,7 +159,7 @@ bool yk_signature_find(const json_t *signatures, const char *kernel, yk_signatur
         (size_t)json_integer_value(json_array_get(json_object_get(found, "required"), i));
   out_signature->symbol = json_string_value(json_object_get(found, "symbol"));
   out_signature->refusal = json_string_value(json_object_get(found, "refusal"));
-  out_signature->reports_locals = json_is_true(json_object_get(found, "reports_locals"));
+  out_signature->reports_locals = json_is_true(json_object_get(found, "counted"));
   out_signature->has_locals = json_is_true(json_object_get(found, "has_locals"));
   out_signature->parameters = json_object_get(found, "parameters");
   out_signature->parameter_count = json_array_size(out_signature->parameters);

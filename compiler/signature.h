@@ -1,7 +1,7 @@
 // What is known of a program's kernels, from the driver and from the text.
 //
 // Signatures are JSON, so that they can be cached beside a binary, which need not describe itself:
-//   {"KERNEL": {"symbol", "required": [x, y, z], "has_locals", "reports_locals", "refusal",
+//   {"KERNEL": {"symbol", "required": [x, y, z], "has_locals", "counted", "refusal",
 //               "parameters": [{"name", "type", "space", "const", "restrict", "scalar",
 //                               "alignment"}]}}
 #ifndef YOKE_COMPILER_SIGNATURE_H
