@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,8 +40,9 @@ static bool parse(yk_cache_entry *entry, yk_key key, size_t size) {
   contents found = {facts, (size_t)(end - facts), entry->bytes, entry->size};
   char expected[YK_KEY_TEXT_BYTES];
   checksum(key, &found, expected);
+  errno = 0; // Jansson silently drops a character that it finds no memory for.
   return memcmp(expected, entry->file, sizeof expected - 1) == 0 &&
-         (entry->facts = json_loadb(facts, found.facts_size, 0, NULL));
+         (entry->facts = json_loadb(facts, found.facts_size, 0, NULL)) && errno != ENOMEM;
 }
 
 bool yk_cache_load(const char *folder, const char *kind, yk_key key, yk_cache_entry *out_entry) {

@@ -1,5 +1,5 @@
-// It uses only the public functions, so that a library beside libyoke can
-// have a copy of it and still share the thread's message.
+// It uses only the public functions, so that a library beside libyoke can have a copy of it and
+// still share the thread's message.
 #include "base/status.h"
 
 #include "base/table.h"

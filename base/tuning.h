@@ -9,11 +9,9 @@
 
 // Waking a thread takes tens of microseconds, so with cores to spare one stays awake this long.
 #define YK_SPIN_TIME (150 * YK_MICROSECOND)
-// A result passes three threads. A waiter has them awake from about this long before a run's
-// expected end.
-#define YK_LEAST_LEAD (500 * YK_MICROSECOND)
-#define YK_MOST_LEAD (2 * YK_MILLISECOND)
-#define YK_LENGTH_PER_LEAD 32
+// A result passes three threads. A waiter has them awake this long on each side of its expected
+// time.
+#define YK_WAKING_LEAD YK_MILLISECOND
 // Polling costs a core, so the naps between polls grow with the wait, from and up to these.
 #define YK_SHORTEST_NAP (20 * YK_MICROSECOND)
 #define YK_LONGEST_NAP YK_MILLISECOND
@@ -40,9 +38,6 @@
 // Work queued behind the running command: it covers the longest nap, and delays little that is
 // urgent.
 #define YK_WINDOW_SECONDS 4e-3
-// Work that passes something earlier in the plan gets less, since that will have to wait behind it.
-#define YK_PASSING_WINDOW_SECONDS 100e-6
-#define YK_TRANSFER_DEPTH 8
 // An event can cost more than a launch. A kernel this long gets its own, and shorter ones share one
 // after this much time or this many launches.
 #define YK_LONG_SECONDS 300e-6
@@ -67,9 +62,9 @@
 
 // ---- Memory
 
-// Both reach a link's rate, and let urgent transfers get between.
-#define YK_STAGING_BYTES ((size_t)64 << 20)
-#define YK_DIRECT_CHUNK_BYTES ((size_t)64 << 20)
+// A transfer or a staging area this large reaches a link's rate, and lets urgent transfers get
+// between.
+#define YK_TRANSFER_BYTES ((size_t)64 << 20)
 // From here pinning pays, and memory comes in fresh pages.
 #define YK_PINNED_BYTES (256 << 10)
 // A buffer this large, of which a graph uses less than one such share, is copied in blocks.
@@ -78,13 +73,9 @@
 #define YK_SPARSE_BLOCK (64 << 10)
 // Plans fill this share of a memory, since they count neither halos nor every rewritten copy.
 #define YK_PLANNED_MEMORY 0.97
-// Room is cleared for fetching a few nodes ahead, within these fractions of the memory. More pays
-// only for data that a run uses this many times.
+// Room is cleared for fetching a few nodes ahead, up to this fraction of the memory.
 #define YK_NODES_AHEAD 3
-#define YK_LEAST_AHEAD 32
-#define YK_LEAST_AHEAD_WITH_REUSE 8
 #define YK_MOST_AHEAD 4
-#define YK_REUSES 4
 // Ranking victims is dear, so this fraction more is chosen each time.
 #define YK_EVICTION_BATCH 64
 // A fetch of more than a few pieces pays for each as if it moved this many bytes. Gathering a
@@ -96,7 +87,6 @@
 #define YK_CAPACITY_LIFE (10000 * YK_MILLISECOND)
 // What program order must save of the temporaries' storage, to replace the planner's order.
 #define YK_LEAST_SAVED_BYTES (128 * 1024.0)
-#define YK_LEAST_SAVED_SHARE 0.3
 
 // ---- Costs
 
@@ -127,14 +117,10 @@
 #define YK_PLANNING_SHARE 0.02
 // Costs are estimates, so several devices must promise this much over fewer.
 #define YK_SEVERAL_DEVICES_MARGIN 0.05
-#define YK_SPREAD_MARGIN 1.05
 #define YK_MOST_PIECES 64 // Of one region. Beyond these, where its bytes come from is a guess.
 // A plan is made again when costs have drifted this far, in a sample of this many classes.
 #define YK_LEAST_DRIFT 0.15
-#define YK_LEAST_DRIFT_OF_CUTS 0.06
 #define YK_DRIFT_CLASSES 256
-// Up to this many runs, it is also made again at each power of two, when moving inputs weighs less.
-#define YK_SETTLING_RUNS 64
 // After these, data that are spread for lack of room stay, whatever the costs do.
 #define YK_PACKING_RUNS 2
 // Replays further ahead than this wait to be planned with the measurements of those before them.
@@ -151,18 +137,12 @@
 
 // ---- Cuts
 
-// Twins whose times are within a ratio are taken for equal. A passing load on the machine should
-// move nothing, so the ratio starts wide, and is half way to its end after this many runs.
-#define YK_FIRST_TWIN_RATIO 2.8
-#define YK_LAST_TWIN_RATIO 1.3
-#define YK_TWIN_RUNS 32
-// What new shares must gain, once the costs can be believed and before. Pieces of many sizes may
-// never settle any one size, so this many samples do too.
-#define YK_SETTLED_GAIN 1.03
-#define YK_UNSETTLED_GAIN 1.4
+// Equal devices are taken for equally fast while their times are within this ratio, so that a
+// passing load moves nothing. So they are until their costs have settled, or have this many
+// samples.
+#define YK_TWIN_RATIO 1.5
 #define YK_SETTLING_SAMPLES 32
-// The least error in the time of a device this many times slower would hold up the rest.
-#define YK_STRAGGLER_RATIO 16
+#define YK_LEAST_GAIN 1.03 // Of new shares, beyond the cost of moving the data.
 // Shares that all fit may take this many times as long as some that stream, which holds a link that
 // others need. They are made to by charging that many times the work for streaming.
 #define YK_STAYING_RATIO 2
@@ -171,7 +151,6 @@
 #define YK_PIPELINED_BYTES ((uint64_t)256 << 20)
 #define YK_CHUNKS_IN_MEMORY                                                                        \
   8 // Of a share that does not fit: some arrive, some leave, and some stay.
-#define YK_INTERIOR_PER_EDGE 4 // With less, computing the interior hides no halo.
 
 // ---- Patience. The manual's guarantees state these.
 

@@ -44,14 +44,14 @@ static void free_dispatcher(yk_dispatcher *dispatcher) {
 static yoke_status create_staging(yk_dispatcher *dispatcher) {
   yk_context *context = dispatcher->context;
   size_t slots = 2 * (size_t)YK_STAGING_SLOTS;
-  size_t slot_bytes = YK_MIN(YK_STAGING_BYTES, context->allocation_bytes) / slots;
+  size_t slot_bytes = YK_MIN(YK_TRANSFER_BYTES, context->allocation_bytes) / slots;
   if (slot_bytes == 0)
     return YK_FAIL(YOKE_ERROR_MEMORY, "an allocation limit under %zu bytes leaves no staging",
                    slots);
-  if (slot_bytes * slots < YK_STAGING_BYTES)
+  if (slot_bytes * slots < YK_TRANSFER_BYTES)
     yk_log_write(dispatcher->log, YOKE_LOG_INFO,
                  "%s: the allocation limit shrank staging from %zu to %zu bytes",
-                 context->device->name, YK_STAGING_BYTES, slot_bytes * slots);
+                 context->device->name, YK_TRANSFER_BYTES, slot_bytes * slots);
   YK_TRY(yk_pinned_create(context, slot_bytes * slots, &dispatcher->pinned));
   dispatcher->staging = (yk_staging){dispatcher->pinned->bytes, slot_bytes};
   return YOKE_OK;

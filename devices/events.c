@@ -39,8 +39,7 @@ yoke_status yk_events_take(yk_events *events, const yoke_run_options *options) {
 }
 
 void yk_events_clear(yk_events *events) {
-  YK_EACH (event, events->awaited)
-    clReleaseEvent(*event);
+  yk_events_abandon(events);
   if (events->signal)
     clReleaseEvent(events->signal);
   free(events->awaited.items);
@@ -65,11 +64,18 @@ yoke_status yk_events_poll(yk_events *events) {
   return YOKE_OK;
 }
 
-void yk_events_signal(yk_events *events, bool has_succeeded) {
+yoke_status yk_events_signal(yk_events *events, bool has_succeeded) {
   if (!events->signal)
-    return;
-  clSetUserEventStatus(events->signal,
-                       has_succeeded ? CL_COMPLETE : CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+    return YOKE_OK;
+  yoke_status status =
+      YK_CL(clSetUserEventStatus, events->signal,
+            has_succeeded ? CL_COMPLETE : CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
   clReleaseEvent(events->signal);
   events->signal = NULL;
+  return status;
+}
+
+void yk_events_abandon(yk_events *events) {
+  for (; events->awaited.count; events->awaited.count--)
+    clReleaseEvent(events->awaited.items[events->awaited.count - 1]);
 }

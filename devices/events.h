@@ -19,7 +19,10 @@ void yk_events_clear(yk_events *events);
 // Lets go of the awaited that have completed. YOKE_PENDING while some are left.
 yoke_status yk_events_poll(yk_events *events);
 
+// Lets go of the rest.
+void yk_events_abandon(yk_events *events);
+
 // Sets the signal, if there is one, and lets go of it.
-void yk_events_signal(yk_events *events, bool has_succeeded);
+yoke_status yk_events_signal(yk_events *events, bool has_succeeded);
 
 #endif

@@ -14,10 +14,11 @@
 // runs are ordered among themselves by the regions they touch.
 //
 // Throughout:
-// - Any function may be called from any thread, also on a handle that another thread is using.
+// - Any function here may be called from any thread, also on a handle that another thread is using.
 // - Handles are counted. Retain and release accept NULL, and handles may be released in any order,
 //   with work in flight. A failed call sets its `out_` handle to NULL, and a NULL handle is an
-//   error whose message repeats the earlier one, so a sequence of calls needs one check.
+//   error whose message repeats the earlier one, so a sequence of calls needs one check. A
+//   kernel's build errors come later, as the status of a run.
 // - What a call is given by pointer, and what that points to, is copied before it returns, unless
 //   it says otherwise.
 // - A struct that starts with `struct_size` can grow, and this header passes its size for you. Zero
@@ -163,8 +164,8 @@ typedef struct yoke_runtime_options {
   // YOKE_PROFILE: where the last release writes the profile, as yoke_profile_write does.
   // "" means nowhere. A path that cannot be written fails yoke_runtime_create.
   const char *profile_path;
-  // YOKE_CACHE: the folder for compiled programs and learned costs, or "off". The default is
-  // `yoke` in the user's cache directory.
+  // YOKE_CACHE: the folder for compiled programs and learned costs, or "off". The default is `yoke`
+  // in the user's cache directory.
   const char *cache_path;
   yoke_log_function *log; // YOKE_LOG=1 logs to standard error.
   void *log_user;
@@ -262,8 +263,8 @@ typedef struct yoke_variant {
 
 #define YOKE_MAX_VARIANTS 256
 
-// Each device uses the first variant that suits it, builds on it and fits its limits. `name`
-// labels the kernel in messages and profiles.
+// Each device uses the first variant that suits it, builds on it and fits its limits. `name` labels
+// the kernel in messages and profiles.
 YOKE_API yoke_status yoke_kernel_create_variants(yoke_runtime *runtime, const char *name,
                                                  const yoke_variant *variants, size_t variant_count,
                                                  yoke_kernel **out_kernel);
@@ -338,8 +339,9 @@ YOKE_API yoke_status yoke_buffer_create(yoke_runtime *runtime, size_t size,
 // A buffer over the application's memory, which is not copied. Until the buffer's last release,
 // touch the memory only between yoke_host_acquire and yoke_host_release. yoke writes only to bytes
 // that nodes write, so memory that is only read may be read-only. Two wraps may overlap only while
-// neither is written: otherwise the wrap, the submit or the acquire fails, naming both.
-// A device that shares the host's memory works on it in place if it is aligned for all that the
+// neither is written: otherwise the wrap, the submit or the acquire fails, naming both. Memory that
+// yoke allocated may be wrapped while the application holds it, and counts as a wrap otherwise. A
+// device that shares the host's memory works on it in place if it is aligned for all that the
 // kernel does with it and is not on the main thread's stack. Otherwise the device gets a copy.
 YOKE_API yoke_status yoke_buffer_wrap(yoke_runtime *runtime, void *memory, size_t size,
                                       const yoke_buffer_options *options, yoke_buffer **out_buffer);
@@ -347,11 +349,11 @@ YOKE_API size_t yoke_buffer_size(const yoke_buffer *buffer);
 YOKE_API void yoke_buffer_retain(yoke_buffer *buffer);
 
 // The last release ends the host's holds on the buffer. One that yoke allocated then lives on in
-// the graphs and runs that use it. A wrapped one waits for its runs and is written back; after
-// that the memory may be freed, and a graph that still names the buffer is refused at submit. The
-// status is that of the write-back, unless a `released` callback is to get it. Inside a host
-// function that the write-back may be waiting for, it is YOKE_PENDING: the handle is gone, and the
-// memory must not be freed.
+// the graphs and runs that use it. A wrapped one waits for its runs and is written back; after that
+// the memory may be freed, and a graph that still names the buffer is refused at submit. The status
+// is that of the write-back, unless a `released` callback is to get it. Inside a host function that
+// the write-back may be waiting for, it is YOKE_PENDING: the handle is gone, and the memory must
+// not be freed.
 YOKE_API yoke_status yoke_buffer_release(yoke_buffer *buffer);
 
 // `rows` rows of `row_bytes` bytes each, `pitch` bytes apart, from `offset`. A tile of a matrix is
@@ -385,13 +387,14 @@ typedef enum yoke_mode {
   YOKE_DISCARD // Promises to write every byte of the region before reading it.
 } yoke_mode;
 
-// Waits for the earlier runs that conflict with the access, brings the region to the host and
-// gives the address of its first byte; rows keep their pitch. Later runs that conflict with it
-// wait for yoke_host_release. `out_data` may be NULL.
+// Waits for the earlier runs that conflict with the access, brings the region to the host and gives
+// the address of its first byte; rows keep their pitch. Later runs that conflict with it wait for
+// yoke_host_release. `out_data` may be NULL.
 YOKE_API yoke_status yoke_host_acquire(yoke_buffer *buffer, yoke_region region, yoke_mode mode,
                                        void **out_data);
 
-// Ends the hold that was acquired with the same region and mode, on any thread.
+// Ends the hold that was acquired with the same region and mode, on any thread. It does so, and
+// then fails, if the memory is yoke's and a wrap of it has been written and not released.
 YOKE_API yoke_status yoke_host_release(yoke_buffer *buffer, yoke_region region, yoke_mode mode);
 
 // ---- Arguments ---------------------------------------------------------------------------------
@@ -792,7 +795,7 @@ typedef struct yoke_profile_part {
 #define YOKE_MAX_PROFILE_PARTS (1u << 16)
 
 // One profile with every part's devices in order, on a timeline that starts when the first runtime
-// did. Each part's host keeps its own lanes and its own entries for kernels.
+// did. Each part's host keeps its own tracks and its own entries for kernels.
 YOKE_API yoke_status yoke_profile_merge(const yoke_profile_part *parts, size_t count,
                                         yoke_profile **out_profile);
 YOKE_API void yoke_profile_retain(yoke_profile *profile);

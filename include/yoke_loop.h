@@ -15,6 +15,7 @@
 // - yoke_kernel_build, yoke_kernel_query, yoke_kernel_parameter and yoke_graph_plan;
 // - yoke_graph_run, yoke_run_wait, and those that read or write a file or the cache, which includes
 //   creating a kernel whose source has headers;
+// - adding a node whose slices are refused, which waits for the build to name the parameter;
 // - yoke_graph_submit, when many runs are unfinished.
 // To get results without waiting, end the graph with a host node that reads them.
 #ifndef YOKE_LOOP_H

@@ -1,5 +1,5 @@
-// A span that is wide enough to see is a box with a tooltip. The others are summed into columns,
-// in which the height of each colour is its share of the time.
+// A span that is wide enough to see is a box with a tooltip. The others are summed into columns, in
+// which the height of each colour is its share of the time.
 #include "profile/svg_track.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
-// The graph handle: a IR that is copied before a change if a run still has it, and the data
-// that its slots are bound to.
+// The graph handle: an IR that is copied before a change if a run still has it, and the data that
+// its slots are bound to.
 #ifndef YOKE_RUNTIME_GRAPH_H
 #define YOKE_RUNTIME_GRAPH_H
 
@@ -19,8 +19,8 @@ struct yoke_graph {
   yk_table known_kernels;
 };
 
-// Every change is between these two. The second keeps a failure as the graph's error, and
-// returns the status.
+// Every change is between these two. The second keeps a failure as the graph's error, and returns
+// the status.
 yoke_status yk_recorder_lock(yoke_graph *graph);
 yoke_status yk_recorder_unlock(yoke_graph *graph, yoke_status status);
 

@@ -1,5 +1,5 @@
-// A runtime's options, completed from the environment and the defaults. Nothing else reads
-// yoke's variables.
+// A runtime's options, completed from the environment and the defaults. Nothing else reads yoke's
+// variables.
 #ifndef YOKE_RUNTIME_SETTINGS_H
 #define YOKE_RUNTIME_SETTINGS_H
 

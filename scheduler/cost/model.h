@@ -35,7 +35,7 @@ double yk_model_seconds(const yk_model *model, double size);
 // Whether there are enough samples near this size to outvote a bad one.
 bool yk_model_is_settled(const yk_model *model, double size);
 
-// A stored model expires after a week, so that a device once found slow is tried again.
+// A stored model that has expired is not loaded.
 void yk_model_load(yk_model *model, const char *cache_folder, yk_key key);
 void yk_model_store(const yk_model *model, const char *cache_folder, yk_key key);
 

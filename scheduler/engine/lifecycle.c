@@ -38,7 +38,7 @@ static void admit(yk_task *task) {
   }
   YK_EACH (kernel, job->graph->kernels)
     yk_kernel_request(*kernel);
-  job->awaited = job->is_gated = job->events.awaited.count && !job->error.status;
+  job->awaited = job->is_gated = job->events.awaited.count > 0;
   if (job->is_gated)
     yk_gate_watch(job, open_gate);
   yk_admission_begin(job);

@@ -1,5 +1,5 @@
-// Values that were changed while runs shared the graph, and that stand in for the graph's own. So
-// a change costs nothing for the other nodes. A set that is shared is never changed.
+// Values that were changed while runs shared the graph, and that stand in for the graph's own. So a
+// change costs nothing for the other nodes. A set that is shared is never changed.
 #ifndef YOKE_SCHEDULER_GRAPH_VALUES_H
 #define YOKE_SCHEDULER_GRAPH_VALUES_H
 

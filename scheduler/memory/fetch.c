@@ -139,7 +139,7 @@ static bool list_chunks(const struct fetch *fetch, yoke_region region, yk_replic
                           from->device != to->device && data->pinned_device != device};
   size_t limit = transfer.is_staged
                      ? yk_dispatcher_staging(data->memory->machine->dispatchers[device]).slot_bytes
-                     : YK_DIRECT_CHUNK_BYTES;
+                     : YK_TRANSFER_BYTES;
   size_t width = YK_MIN(region.row_bytes, limit), height = limit / width;
   if (!yk_replica_rows(from, region).pitch || !yk_replica_rows(to, region).pitch ||
       width < region.row_bytes)

@@ -258,12 +258,12 @@ bool yk_plan_is_outdated(const yk_plan *plan, yk_costs *costs, uint64_t runs,
   if (plan->is_packed && !has_cuts &&
       runs > (plan->is_guess ? 2 * YK_PACKING_RUNS : YK_PACKING_RUNS))
     return false;
-  // The longer a graph is replayed, the more it is worth moving its inputs to a faster device.
-  if ((plan->moves_inputs || has_cuts) && runs_of_plan && runs <= YK_SETTLING_RUNS &&
-      !(runs & (runs - 1)))
+  // The longer a graph is replayed, the more it is worth moving its inputs to a faster device. So
+  // it is looked at again each time the number of runs has doubled.
+  if ((plan->moves_inputs || has_cuts) && runs_of_plan && !(runs & (runs - 1)))
     return true;
   double drift = drift_of(plan, costs);
   double run_seconds = (double)runs_of_plan * plan->schedule.makespan * (1 + drift);
-  return drift > (has_cuts ? YK_LEAST_DRIFT_OF_CUTS : YK_LEAST_DRIFT) &&
+  return drift > YK_LEAST_DRIFT &&
          (plan->is_guess || plan->planning_seconds <= YK_PLANNING_SHARE * drift * run_seconds);
 }

@@ -79,6 +79,7 @@ yoke_test(
         "aligned_alloc",
         "calloc",
         "free",
+        "json_loadb",
         "malloc",
         "mmap",
         "munmap",

@@ -39,7 +39,11 @@ size_t allocator_live(void) {
   return live;
 }
 
+static _Thread_local bool is_parsing;
+
 static bool granted(void) {
+  if (is_parsing)
+    return true;
   pthread_mutex_lock(&lock);
   bool refused = failing_first <= count && count < failing_end;
   count++;
@@ -128,6 +132,14 @@ WRAP(void *, mmap, (void *hint, size_t size, int access, int flags, int file, of
 WRAP(int, munmap, (void *block, size_t size)) {
   forget(block);
   return __real_munmap(block, size);
+}
+
+// Jansson's parser corrupts the heap when it cannot grow a token, so a parse fails as a whole.
+WRAP(json_t *, json_loadb, (const char *text, size_t size, size_t flags, json_error_t *error)) {
+  is_parsing = granted();
+  json_t *parsed = is_parsing ? __real_json_loadb(text, size, flags, error) : NULL;
+  is_parsing = false;
+  return parsed;
 }
 
 // A thread's stack is an allocation too.

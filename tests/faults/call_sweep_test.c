@@ -107,7 +107,7 @@ Test(call_sweep, each_call_on_the_applications_events_fails_in_turn) {
               {DRIVER_clRetainEvent, 1, YOKE_ERROR_INVALID, YOKE_OK},
               {DRIVER_clGetEventInfo, 3, YOKE_OK, YOKE_ERROR_DEVICE}, // The run is refused.
               {DRIVER_clWaitForEvents, 0, YOKE_OK, YOKE_ERROR_DEVICE},
-              {DRIVER_clSetUserEventStatus, 0, YOKE_OK, YOKE_OK},
+              {DRIVER_clSetUserEventStatus, 0, YOKE_OK, YOKE_ERROR_DEVICE},
               {DRIVER_clReleaseEvent, 0, YOKE_OK, YOKE_OK},
               {DRIVER_clReleaseEvent, 1, YOKE_OK, YOKE_OK}};
   static rig test;

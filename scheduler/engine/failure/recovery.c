@@ -26,7 +26,7 @@ struct yk_recovery {
   yk_graph *graphs[STAGE_COUNT];
   yk_list snapshots;
   outcome *outcomes; // By node.
-  unsigned losses;   // Of the scheduler, when this attempt began.
+  unsigned losses;   // Of the machine, when this attempt began.
   uint32_t slot;     // While the stages are being made.
 };
 

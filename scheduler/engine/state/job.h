@@ -113,7 +113,7 @@ struct yk_job {
   struct yk_operation *hold;
 
   // For replan.c.
-  unsigned capacity_changes; // Of the scheduler, that its plan knows of.
+  unsigned capacity_changes; // Of the memory, that its plan knows of.
   bool wants_new_plan;
   uint8_t *origin_states; // Between two plans.
 

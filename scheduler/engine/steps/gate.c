@@ -6,6 +6,7 @@ static void poll_jobs(yk_list *watched) {
     if (status == YOKE_PENDING && !job->is_interrupted)
       continue;
     yk_error_keep(&job->gate_error, status == YOKE_PENDING ? YOKE_OK : status);
+    yk_events_abandon(&job->events);
     yk_list_remove(watched, &job->task.item);
     yk_post(job->engine->loop, &job->task, job->task.run);
   }

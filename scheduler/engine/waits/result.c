@@ -19,17 +19,16 @@ static void meet_the_end(yk_job *job, uint64_t deadline) {
   yk_engine *engine = job->engine;
   spin_until(job, YK_MIN(deadline, uv_hrtime() + (job->began ? 0 : 2 * YK_SPIN_TIME)));
   uint64_t length = job->expected_length, end = job->began + length;
-  uint64_t lead = YK_MIN(YK_LEAST_LEAD + length / YK_LENGTH_PER_LEAD, YK_MOST_LEAD);
   if (!length)
     return;
-  sleep_until(job, YK_MIN(deadline, end - lead));
-  if (job->is_reported || uv_hrtime() >= YK_MIN(deadline, end + lead))
+  sleep_until(job, YK_MIN(deadline, end - YK_WAKING_LEAD));
+  if (job->is_reported || uv_hrtime() >= YK_MIN(deadline, end + YK_WAKING_LEAD))
     return;
-  engine->alert_end = end + lead;
+  engine->alert_end = end + YK_WAKING_LEAD;
   uv_async_send(&engine->loop->wake);
   for (size_t i = 0; i < engine->machine->count; i++)
-    yk_dispatcher_alert(engine->machine->dispatchers[i], end + lead);
-  spin_until(job, YK_MIN(deadline, end + lead));
+    yk_dispatcher_alert(engine->machine->dispatchers[i], end + YK_WAKING_LEAD);
+  spin_until(job, YK_MIN(deadline, end + YK_WAKING_LEAD));
 }
 
 static void sleep_and_log(yk_job *job, uint64_t deadline) {
@@ -98,7 +97,7 @@ static void wake_waiters(yk_job *job) {
 
 static void call_back(yk_task *task) {
   yk_job *job = YK_CONTAINER(task, yk_job, report);
-  yk_events_signal(&job->events, job->result.status == YOKE_OK);
+  yk_error_keep(&job->result, yk_events_signal(&job->events, job->result.status == YOKE_OK));
   job_in_callback = job;
   if (job->options.callback && !job->options.relayed)
     yk_job_tell(job);

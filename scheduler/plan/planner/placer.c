@@ -170,8 +170,8 @@ static inline delivery estimate_delivery(yk_placer *placer, uint32_t task, uint3
   return (delivery){ready, traffic, bytes + held + new_bytes, problem->contention && bytes > 0};
 }
 
-// Gives each input that must cross the first turn on the bus after it is made, and returns when
-// the last of them arrives.
+// Gives each input that must cross the first turn on the bus after it is made, and returns when the
+// last of them arrives.
 static double queue_transfers(yk_placer *placer, uint32_t device, bool commit) {
   const yk_problem *problem = placer->survey->problem;
   uint32_t memory = problem->devices[device].memory;

@@ -18,8 +18,8 @@ typedef struct yk_value {
   double size;       // The room that it takes in each memory that reads it, if more than `bytes`.
 } yk_value;
 
-// A value that is ready on one device at time t is ready on another at
-// t + latency + bytes * seconds_per_byte. Only the last term takes a turn on a bus.
+// A value that is ready on one device at time t is ready on another at t + latency + bytes *
+// seconds_per_byte. Only the last term takes a turn on a bus.
 typedef struct yk_link {
   double latency;
   double seconds_per_byte; // 0 between devices that share a memory.

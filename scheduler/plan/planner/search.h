@@ -8,7 +8,7 @@ typedef struct yk_search {
   yk_survey survey;
   yk_placer placer;
   double margin;
-  uint32_t *order; // The order that the next graph will use.
+  uint32_t *order; // The order that the next strategy will use.
   double *paths;   // By task: what `order` was sorted by.
 
   yk_schedule *best; // Its `order` is the one that it was placed in.
@@ -29,7 +29,7 @@ void yk_search_prioritize(yk_search *search);
 // Lower is better: the makespan of the placer's last plan, plus a charge for relying on estimates.
 double yk_search_score(const yk_search *search, const yk_strategy *strategy);
 
-// Runs a graph, pays for it and keeps its plan if that is the best. False when out of memory.
+// Runs a strategy, pays for it and keeps its plan if that is the best. False when out of memory.
 bool yk_search_try(yk_search *search, const yk_strategy *strategy);
 
 void yk_search_spend(yk_search *search, uint64_t steps);

@@ -1,5 +1,5 @@
-// A stable sort by time. It is linear for evenly spread keys, as the times in a plan are, and
-// n log n at worst; with qsort, sorting would cost more than the rest of planning.
+// A stable sort by time. It is linear for evenly spread keys, as the times in a plan are, and n log
+// n at worst; with qsort, sorting would cost more than the rest of planning.
 #ifndef YOKE_SCHEDULER_PLAN_PLANNER_SORT_H
 #define YOKE_SCHEDULER_PLAN_PLANNER_SORT_H
 

@@ -32,8 +32,8 @@ typedef struct yk_survey {
   const yk_problem *problem;
   yk_class_facts *classes;
   yk_device_facts *devices;
-  // By value: its number among the values that are read more than once, or YK_NOT_SHARED. Only
-  // for those must a plan remember which memories they have reached.
+  // By value: its number among the values that are read more than once, or YK_NOT_SHARED. Only for
+  // those must a plan remember which memories they have reached.
   uint32_t *shared_index;
   uint32_t class_count, shared_count;
   uint32_t choices; // The tasks with more than one able device.

@@ -76,7 +76,7 @@ static bool cut_share(const division *self, const yk_cut *cut, size_t device, ui
          granules = granule_at(self, cut, device + 1) - start;
   size_t count = YK_MIN(self->chunks[device], granules),
          edge = (granularity->reach + granularity->granule - 1) / granularity->granule;
-  if (!self->has_edges || granules / count < (2 + YK_INTERIOR_PER_EDGE) * edge)
+  if (!self->has_edges || granules / count < 3 * edge) // Two edges, and an interior as large.
     edge = 0;
   for (size_t i = 0, first = start, end; i < count; i++, first = end) {
     end = start + granules * (i + 1) / count;

@@ -51,15 +51,13 @@ static void divide(const yk_share_problem *problem, double slowest, double *shar
 }
 
 static void level_twins(const yk_share_problem *problem, yk_device_cost *levelled) {
-  double ratio = YK_LAST_TWIN_RATIO +
-                 (YK_FIRST_TWIN_RATIO - YK_LAST_TWIN_RATIO) / (1 + problem->runs / YK_TWIN_RUNS);
   for (size_t i = 0; i < problem->device_count; i++) {
     const yk_device_cost *own = &problem->costs[i];
     levelled[i] = *own;
     for (const yk_device_cost *other = problem->costs;
          isfinite(own->seconds) && other < problem->costs + problem->device_count; other++)
       if (other->twin == own->twin && other->seconds < levelled[i].seconds &&
-          (!problem->is_settled || own->seconds <= ratio * other->seconds)) {
+          (!problem->is_settled || own->seconds <= YK_TWIN_RATIO * other->seconds)) {
         levelled[i].seconds = other->seconds;
         levelled[i].stream_seconds = other->stream_seconds;
       }
@@ -100,16 +98,18 @@ void yk_shares_balance(const yk_share_problem *problem, double *out_shares) {
   double fewer[YOKE_MAX_DEVICES] = {0}, alone[YOKE_MAX_DEVICES] = {0}, last[YOKE_MAX_DEVICES] = {0};
   alone[best] = 1;
   divide(&level, INFINITY, out_shares);
-  divide(&level, YK_STRAGGLER_RATIO * length_of(&level, alone), fewer);
-  take_if_within(&level, fewer, YK_SPREAD_MARGIN * length_of(&level, out_shares), out_shares);
-  take_if_within(&level, alone, YK_SPREAD_MARGIN * length_of(&level, out_shares), out_shares);
+  // The least error in the time of a device that adds less than the margin would hold up the rest.
+  double margin = YK_SEVERAL_DEVICES_MARGIN;
+  divide(&level, length_of(&level, alone) / margin, fewer);
+  take_if_within(&level, fewer, (1 + margin) * length_of(&level, out_shares), out_shares);
+  take_if_within(&level, alone, (1 + margin) * length_of(&level, out_shares), out_shares);
   double total = 0, moving = 0;
   for (size_t i = 0; i < problem->device_count; i++) {
     total += last[i] = costs[i].last_share;
     moving += fabs(out_shares[i] - last[i]) * costs[i].move_seconds;
   }
-  double gain = problem->is_settled ? YK_SETTLED_GAIN : YK_UNSETTLED_GAIN;
   if (total > 0)
-    take_if_within(&level, last, gain * length_of(&level, out_shares) + moving / problem->runs,
+    take_if_within(&level, last,
+                   YK_LEAST_GAIN * length_of(&level, out_shares) + moving / problem->runs,
                    out_shares);
 }

@@ -27,8 +27,8 @@ static inline size_t yk_slice_indices(const yk_rule *rule, size_t group) {
   return rule->slices.indices == YOKE_EACH_GROUP ? group : rule->slices.indices;
 }
 
-// Whether, with a cut at some multiple of `granule`, one argument's bytes on
-// one side are the other's on the other side. The two are of one buffer.
+// Whether, with a cut at some multiple of `granule`, one argument's bytes on one side are the
+// other's on the other side. The two are of one buffer.
 bool yk_slices_cross(const yk_arg *a, const yk_rule *a_rule, const yk_arg *b, const yk_rule *b_rule,
                      yk_indices all, size_t granule);
 
