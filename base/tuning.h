@@ -38,6 +38,9 @@
 // Work queued behind the running command: it covers the longest nap, and delays little that is
 // urgent.
 #define YK_WINDOW_SECONDS 4e-3
+// Work that passes something earlier in the plan gets less, since that will have to wait behind it.
+#define YK_PASSING_WINDOW_SECONDS 100e-6
+#define YK_TRANSFER_DEPTH 8
 // An event can cost more than a launch. A kernel this long gets its own, and shorter ones share one
 // after this much time or this many launches.
 #define YK_LONG_SECONDS 300e-6
@@ -73,9 +76,13 @@
 #define YK_SPARSE_BLOCK (64 << 10)
 // Plans fill this share of a memory, since they count neither halos nor every rewritten copy.
 #define YK_PLANNED_MEMORY 0.97
-// Room is cleared for fetching a few nodes ahead, up to this fraction of the memory.
+// Room is cleared for fetching a few nodes ahead, within these fractions of the memory. More pays
+// only for data that a run uses this many times.
 #define YK_NODES_AHEAD 3
+#define YK_LEAST_AHEAD 32
+#define YK_LEAST_AHEAD_WITH_REUSE 8
 #define YK_MOST_AHEAD 4
+#define YK_REUSES 4
 // Ranking victims is dear, so this fraction more is chosen each time.
 #define YK_EVICTION_BATCH 64
 // A fetch of more than a few pieces pays for each as if it moved this many bytes. Gathering a

@@ -169,7 +169,9 @@ void yk_evict_ahead(const yk_bind_request *request, uint64_t bytes) {
     replica->next_use.job = request->job;
     replica->next_use.position = next_uses ? next_uses[i] : 0;
   }
-  uint64_t wanted = YK_MIN(YK_NODES_AHEAD * bytes, pool->capacity / YK_MOST_AHEAD);
+  bool reuses = request->hints.reusing >> request->device & 1;
+  uint64_t least = pool->capacity / (reuses ? YK_LEAST_AHEAD_WITH_REUSE : YK_LEAST_AHEAD);
+  uint64_t wanted = YK_MIN(YK_MAX(YK_NODES_AHEAD * bytes, least), pool->capacity / YK_MOST_AHEAD);
   if (bytes && overflows(request))
     request->memory->is_broken |= !choose_by_next_use(request, wanted, false);
 }

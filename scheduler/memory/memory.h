@@ -1,6 +1,6 @@
 // scheduler/memory/ knows where each byte of a buffer is valid, gives arguments their storage, and
-// decides what to transfer and to evict. It runs nothing and knows no jobs or plans: the engine
-// asks, and turns the answers into operations.
+// decides what to transfer and to evict. It runs nothing, and knows jobs only by their serials: the
+// engine asks, and turns the answers into operations.
 //
 // It is for the loop, unless a comment says otherwise. Those that return bool give false when out
 // of memory.
@@ -48,11 +48,11 @@ yoke_status yk_wraps_end_loan(yk_data *data);
 
 // What is known of the nodes around one. Zeroed, it is nothing.
 typedef struct yk_hints {
-  uint64_t constrained, overflowing; // As in yk_lifetimes,
-  const bool *is_sparse;             // and so is this.
-  const void *sequence;              // The same for each run of one graph,
-  size_t position, length;           // which has the node here.
-  const uint32_t *next_uses;         // By the node's argument, or NULL.
+  uint64_t constrained, overflowing, reusing; // As in yk_lifetimes,
+  const bool *is_sparse;                      // and so is this.
+  const void *sequence;                       // The same for each run of one graph,
+  size_t position, length;                    // which has the node here.
+  const uint32_t *next_uses;                  // By the node's argument, or NULL.
 } yk_hints;
 
 typedef struct yk_bind_request {

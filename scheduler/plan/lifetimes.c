@@ -12,6 +12,7 @@ typedef struct walk {
   yk_lifetimes *lifetimes;
   yk_table uses; // By device, slot and extent: the position of the latest seen.
   uint64_t needed[YOKE_MAX_DEVICES], widened[YOKE_MAX_DEVICES];
+  double touched[YOKE_MAX_DEVICES];
 } walk;
 
 static const yk_context *context_of(const walk *self, size_t device) {
@@ -39,6 +40,7 @@ static bool visit_arg(walk *self, const yk_node *node, const yk_arg *arg, size_t
     return false;
   if (self->lifetimes->next_uses)
     self->lifetimes->next_uses[arg - graph->args.items] = (uint32_t)before;
+  self->touched[device] += (double)yk_region_bytes(extent);
   if (before != SIZE_MAX)
     return true;
   self->needed[device] += yk_region_bytes(extent);
@@ -169,6 +171,7 @@ bool yk_lifetimes_find(const yk_plan_request *request, yk_schedule *schedule,
   for (size_t i = 0; context_of(&self, i); i++) {
     uint64_t memory = request->capacities[i];
     lifetimes->constrained |= (uint64_t)(self.widened[i] > memory) << i;
+    lifetimes->reusing |= (uint64_t)(self.touched[i] > YK_REUSES * (double)self.needed[i]) << i;
     lifetimes->overflowing |= (uint64_t)(self.widened[i] > memory && self.needed[i] > memory) << i;
   }
   done = done && (!lifetimes->overflowing || find_next_uses(&self, schedule));

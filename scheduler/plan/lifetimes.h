@@ -9,6 +9,9 @@ typedef struct yk_lifetimes {
   uint32_t *aliases;    // By slot: the one whose data it uses. NULL if that is always its own.
   uint64_t constrained; // A bit for each device without room for the whole of every buffer it uses,
   uint64_t overflowing; // and for each without room even for what it uses.
+  // Of the overflowing, those that use their data several times in a run. Room that they clear for
+  // fetching ahead pays; on the others it is only more to fetch.
+  uint64_t reusing;
   // By argument on an overflowing device: the position in the order where its bytes are next used
   // there. A position past the end is in the next run.
   uint32_t *next_uses;

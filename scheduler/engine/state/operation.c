@@ -23,8 +23,10 @@ yk_operation *yk_operation_create(yk_job *job, yoke_node node, int device, yk_qu
   operation->slot = -1;
   yk_list_append(&engine->operations.all, &operation->item);
   job->open_operations++;
-  if (device != YK_ON_HOST)
+  if (device != YK_ON_HOST) {
     engine->devices[device].open_operations++;
+    yk_list_append(&engine->devices[device].queues[queue].unsent, &operation->unsent_item);
+  }
   return operation;
 }
 
@@ -51,6 +53,8 @@ void yk_operation_free(yk_operation *operation) {
   if (operation->device != YK_ON_HOST) {
     yk_device_state *state = &engine->devices[operation->device];
     state->open_operations--;
+    if (!operation->sequence)
+      yk_list_remove(&state->queues[operation->queue].unsent, &operation->unsent_item);
     if (operation->slot >= 0)
       state->busy_slots &= ~(1u << operation->slot);
   }
@@ -132,8 +136,12 @@ void yk_operation_unblock(yk_operation *operation) {
 }
 
 void yk_operation_move(yk_operation *operation, size_t device) {
-  operation->job->engine->devices[operation->device].open_operations--;
-  operation->job->engine->devices[device].open_operations++;
+  yk_device_state *devices = operation->job->engine->devices, *from = &devices[operation->device],
+                  *to = &devices[device];
+  from->open_operations--;
+  to->open_operations++;
+  yk_list_remove(&from->queues[YK_QUEUE_COMPUTE].unsent, &operation->unsent_item);
+  yk_list_append(&to->queues[YK_QUEUE_COMPUTE].unsent, &operation->unsent_item);
   operation->device = (int8_t)device;
   operation->is_watched = true;
   memset(operation->after, 0, sizeof operation->after);

@@ -24,9 +24,10 @@ typedef struct yk_successor {
 } yk_successor;
 
 typedef struct yk_operation {
-  yk_item item;    // In the engine's list, or among the spares.
-  yk_task task;    // Its item also serves the list of a queue, and that of the retirable.
-  uint64_t serial; // 0 once retired.
+  yk_item item;        // In the engine's list, or among the spares.
+  yk_item unsent_item; // In its queue, until it has a sequence.
+  yk_task task;        // Its item also serves the list of a queue, and that of the retirable.
+  uint64_t serial;     // 0 once retired.
   yk_job *job;
   yoke_node node;
   int8_t device;

@@ -7,8 +7,9 @@
 #include "scheduler/engine/engine.h"
 
 typedef struct yk_queue {
-  yk_heap ready; // Those that may be sent, oldest first.
-  yk_list sent;  // And not yet complete, in order.
+  yk_list unsent; // In the order of issue.
+  yk_heap ready;  // Those that may be sent, oldest first.
+  yk_list sent;   // And not yet complete, in order.
   uint64_t sent_count, completed_count;
   double sent_seconds; // Predicted, of those in `sent`.
   size_t last_command; // One more than its offset in the device's batch, or 0.

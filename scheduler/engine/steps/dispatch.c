@@ -9,9 +9,12 @@ static yk_operation *first_sent(const yk_queue *queue) {
 static bool has_room(const yk_queue *queue, yk_queue_kind kind) {
   uint64_t depth = queue->sent_count - queue->completed_count;
   if (kind != YK_QUEUE_COMPUTE)
-    return depth < YK_STAGING_SLOTS;
+    return depth < YK_TRANSFER_DEPTH;
+  const yk_operation *next = queue->ready.items[0].item;
   // Each batch ends with an event, so one is begun only when there is room for a long one.
-  double window = queue->last_command ? YK_WINDOW_SECONDS : YK_WINDOW_SECONDS - YK_EVENT_SECONDS;
+  double window = next->unsent_item.previous ? YK_PASSING_WINDOW_SECONDS
+                  : queue->last_command      ? YK_WINDOW_SECONDS
+                                             : YK_WINDOW_SECONDS - YK_EVENT_SECONDS;
   return !depth || (depth < YK_QUEUE_DEPTH &&
                     queue->sent_seconds - first_sent(queue)->window_seconds < window);
 }
@@ -63,6 +66,7 @@ static void send_operation(yk_engine *engine, yk_device_state *state, yk_operati
   queue->sent_seconds += operation->window_seconds;
   operation->sequence = ++queue->sent_count;
   operation->state = YK_OPERATION_SENT;
+  yk_list_remove(&queue->unsent, &operation->unsent_item);
   yk_list_append(&queue->sent, &operation->task.item);
   YK_EACH (successor, operation->successors)
     if (successor->is_chained) {
@@ -153,7 +157,8 @@ void yk_dispatch_complete(yk_engine *engine, size_t device, const yk_progress *p
 void yk_dispatch_reset(yk_engine *engine, size_t device) {
   yk_device_state *state = &engine->devices[device];
   for (yk_queue *queue = state->queues; queue < state->queues + YK_QUEUE_COUNT; queue++)
-    *queue = (yk_queue){.ready = queue->ready,
+    *queue = (yk_queue){.unsent = queue->unsent,
+                        .ready = queue->ready,
                         .sent_count = queue->completed_count,
                         .completed_count = queue->completed_count};
   state->batch.count = 0;

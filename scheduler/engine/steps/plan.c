@@ -229,8 +229,8 @@ yoke_status yk_assign(const yk_job *job, yoke_node node, yk_assignment *out_assi
       (yk_assignment){plan->schedule.device[node],
                       class->able,
                       class->offered,
-                      {lifetimes->constrained, lifetimes->overflowing, lifetimes->is_sparse,
-                       job->history, job->cursor, job->graph->nodes.count,
+                      {lifetimes->constrained, lifetimes->overflowing, lifetimes->reusing,
+                       lifetimes->is_sparse, job->history, job->cursor, job->graph->nodes.count,
                        lifetimes->next_uses ? lifetimes->next_uses + own->first_arg : NULL}};
   return YOKE_OK;
 }
