@@ -128,7 +128,7 @@ static bool cut_in_two(const struct cut *cut, yoke_region region, size_t rows) {
 
 static bool cut_region(const struct cut *cut, yoke_region region) {
   yoke_region by = cut->by;
-  if (!yk_regions_overlap(region, by))
+  if (!region.pitch || !yk_regions_overlap(region, by))
     return emit(cut, region, false);
   if (yk_region_contains(by, region))
     return emit(cut, region, true);

@@ -103,7 +103,8 @@ yoke_status yk_wraps_check_write(yk_data *data) {
     return YOKE_OK;
   pthread_mutex_lock(&mutex);
   yoke_status status = YOKE_OK;
-  if (data->is_listed && !(data->is_exclusive = is_surely(data, is_unshared)))
+  data->is_exclusive = data->is_listed && is_surely(data, is_unshared);
+  if (data->is_listed && !data->is_exclusive)
     status = check_others(data, true);
   if (data->is_listed && status == YOKE_OK) {
     data->is_written = true;
