@@ -1,13 +1,7 @@
 #include "base/accesses.h"
 
 #include "base/region_cut.h"
-
-enum {
-  SHORT_LIST = 8,
-  FEW_HITS = 32,       // A write that meets more cuts none, or rows and columns would make a grid.
-  DIRECT_SEARCHES = 4, // So many pass through a group before it gets a join.
-  SPARE_ENTRIES = 1 << 14 // Entries that are over stay, since a replay will want them again.
-};
+#include "base/tuning.h"
 
 typedef struct yk_hit {
   yk_entry *entry;
@@ -18,7 +12,7 @@ struct search {
   yk_accesses *accesses;
   const yk_access_class *class;
   void *context;
-  yk_query query;
+  const yk_query *query; // Of the tree that is being searched.
   bool is_write;
   bool has_passed_groups;
 };
@@ -64,8 +58,8 @@ static bool sweep(const struct search *search) {
 
 // Growth or long searches have paid for it.
 static bool is_sweep_due(const yk_accesses *accesses) {
-  return accesses->index.count > 2 * accesses->swept_count + SPARE_ENTRIES ||
-         accesses->steps > FEW_HITS * accesses->index.count;
+  return accesses->index.count > 2 * accesses->swept_count + YK_SPARE_ENTRIES ||
+         accesses->steps > YK_FEW_HITS * accesses->index.count;
 }
 
 static bool join_subtree(const struct search *search, yk_entry *subtree);
@@ -86,22 +80,21 @@ static bool add_members(const struct search *search, const yk_entry *entry, yk_m
 
 // The join of accesses that are all over is all zeros.
 static bool join_subtree(const struct search *search, yk_entry *subtree) {
-  if (subtree->memo.accesses.searches > DIRECT_SEARCHES)
+  if (subtree->memo.accesses.searches > YK_DIRECT_SEARCHES)
     return true;
-  yk_marks members = {0};
+  YK_SCOPED_FREE yk_marks members = {0};
   bool done = add_members(search, subtree, &members);
   drop_over(search, &members);
   done = done && (!members.count ||
                   search->class->join(search->context, &members, &subtree->memo.accesses.join));
   if (done)
-    subtree->memo.accesses.searches = DIRECT_SEARCHES + 1;
-  free(members.items);
+    subtree->memo.accesses.searches = YK_DIRECT_SEARCHES + 1;
   return done;
 }
 
 // A write goes into a group that it covers, to remove it.
 static bool is_group(const struct search *search, const yk_entry *subtree) {
-  const yk_query *query = &search->query;
+  const yk_query *query = search->query;
   return subtree->count >= search->class->least_joined && search->class->join &&
          yk_query_meets_all(query, subtree) &&
          !(search->is_write && yk_region_contains(query->region, yk_query_hull(query, subtree)));
@@ -112,9 +105,9 @@ static bool follow_entry(const struct search *search, yk_entry *entry) {
   yk_marks *marks = &entry->marks;
   drop_over(search, marks);
   // Many readers of one region, which more writes will meet.
-  if (search->query.tree->kind == YK_READERS && class->join &&
+  if (search->query->tree->kind == YK_READERS && class->join &&
       marks->count >= class->least_joined &&
-      !yk_region_contains(search->query.region, entry->region)) {
+      !yk_region_contains(search->query->region, entry->region)) {
     yk_mark join;
     if (!class->join(search->context, marks, &join))
       return false;
@@ -124,17 +117,17 @@ static bool follow_entry(const struct search *search, yk_entry *entry) {
   YK_EACH (mark, *marks)
     if (!class->follow(search->context, entry->region, mark))
       return false;
-  return YK_PUSH(search->accesses->hits, (hit){entry, search->query.tree->kind});
+  return YK_PUSH(search->accesses->hits, (hit){entry, search->query->tree->kind});
 }
 
 // The query may meet the subtree.
 static bool follow_subtree(struct search *search, yk_entry *entry) {
-  const yk_query *query = &search->query;
+  const yk_query *query = search->query;
   for (;; entry = entry->children[1]) {
     if (is_group(search, entry)) {
       const yk_mark *join = &entry->memo.accesses.join;
       search->has_passed_groups = true;
-      if (entry->memo.accesses.searches >= DIRECT_SEARCHES)
+      if (entry->memo.accesses.searches >= YK_DIRECT_SEARCHES)
         return join_subtree(search, entry) &&
                (!is_open(search, join) ||
                 search->class->follow(search->context, yk_query_hull(query, entry), join));
@@ -158,26 +151,18 @@ static bool follow_trees(struct search *search, int kind, yoke_region region) {
   YK_EACH (tree, accesses->index.trees) {
     if ((!search->is_write && tree->kind != kind) || !yk_region_tree_may_meet(tree, region))
       continue;
-    search->query = yk_query_of(tree, region);
-    if (yk_query_may_meet(&search->query, tree->root) && !follow_subtree(search, tree->root))
+    yk_query query = yk_query_of(tree, region);
+    search->query = &query;
+    if (yk_query_may_meet(&query, tree->root) && !follow_subtree(search, tree->root))
       return false;
   }
-  accesses->steps += accesses->hits.count > FEW_HITS ? accesses->hits.count : 0;
+  accesses->steps += accesses->hits.count > YK_FEW_HITS ? accesses->hits.count : 0;
   return true;
-}
-
-static void begin(struct search *search, yk_accesses *accesses, const yk_access_class *class,
-                  void *context) {
-  search->accesses = accesses;
-  search->class = class;
-  search->context = context;
-  search->is_write = search->has_passed_groups = false;
 }
 
 bool yk_accesses_follow(yk_accesses *accesses, int kind, yoke_region region,
                         const yk_access_class *class, void *context) {
-  struct search search;
-  begin(&search, accesses, class, context);
+  struct search search = {accesses, class, context, .is_write = false};
   return follow_trees(&search, kind, region);
 }
 
@@ -194,15 +179,12 @@ static bool add_marks(const struct search *search, int kind, yoke_region region,
   }
   // A long list is swept only when it is full, which keeps the cost for each mark constant.
   yk_marks *marks = &entry->marks;
-  if (marks->count >= SHORT_LIST && marks->count + added->count > marks->capacity) {
+  if (marks->count >= YK_SHORT_LIST && marks->count + added->count > marks->capacity) {
     drop_over(search, marks);
     if (!YK_RESERVE(*marks, 2 * marks->count))
       return false;
   }
-  YK_EACH (mark, *added)
-    if (!YK_PUSH(*marks, *mark))
-      return false;
-  return true;
+  return YK_APPEND(*marks, added->items, added->count);
 }
 
 struct remainder {
@@ -218,12 +200,10 @@ static bool keep_outside(void *context, yoke_region part, bool is_inside) {
 
 bool yk_accesses_overwrite(yk_accesses *accesses, yoke_region region, const yk_access_class *class,
                            void *context) {
-  struct search search;
-  begin(&search, accesses, class, context);
-  search.is_write = true;
+  struct search search = {accesses, class, context, .is_write = true};
   if (!follow_trees(&search, 0, region))
     return false;
-  bool may_cut = !search.has_passed_groups && accesses->hits.count <= FEW_HITS;
+  bool may_cut = !search.has_passed_groups && accesses->hits.count <= YK_FEW_HITS;
   YK_EACH (found, accesses->hits) {
     yk_entry *entry = found->entry;
     if (yk_region_equal(entry->region, region)) {
@@ -241,8 +221,7 @@ bool yk_accesses_overwrite(yk_accesses *accesses, yoke_region region, const yk_a
 
 bool yk_accesses_add(yk_accesses *accesses, int kind, yoke_region region, yk_mark mark,
                      const yk_access_class *class, void *context) {
-  struct search search;
-  begin(&search, accesses, class, context);
+  struct search search = {accesses, class, context, .is_write = false};
   return add_marks(&search, kind, region, &(yk_marks){&mark, 1, 1});
 }
 

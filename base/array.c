@@ -15,3 +15,13 @@ bool yk_array_grow(void *items_pointer, size_t *capacity, size_t wanted, size_t 
   *capacity = grown;
   return true;
 }
+
+void *yk_allocate(size_t count, size_t element_size) {
+  return calloc(YK_MAX(count, 1), element_size);
+}
+
+void yk_free_items(void *owner) {
+  void *items;
+  memcpy(&items, owner, sizeof items);
+  free(items);
+}

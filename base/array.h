@@ -37,6 +37,22 @@
 #define YK_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define YK_MAX(a, b) ((a) > (b) ? (a) : (b))
 
+// For qsort and bsearch.
+#define YK_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+// A variable with this attribute is passed to `destroy` as it goes out of scope, so that a function
+// that owns it can return at any failure. Initialize it where it is declared.
+#define YK_SCOPED(destroy) __attribute__((cleanup(destroy)))
+
+// The same for a pointer that is to be freed, or for a struct that starts with one: an array, or a
+// text.
+#define YK_SCOPED_FREE YK_SCOPED(yk_free_items)
+void yk_free_items(void *owner);
+
+// A zeroed array of fixed length, for the caller to free. NULL only when out of memory, even if it
+// is empty.
+void *yk_allocate(size_t count, size_t element_size);
+
 bool yk_array_grow(void *items_pointer, size_t *capacity, size_t wanted, size_t element_size);
 
 #endif

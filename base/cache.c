@@ -1,5 +1,6 @@
 #include "base/cache.h"
 
+#include "base/array.h"
 #include "base/file.h"
 
 #include <errno.h>
@@ -10,11 +11,12 @@
 
 #define MAX_ENTRY_BYTES ((size_t)1 << 30)
 
+// An entry as it stands in its file.
 typedef struct contents {
+  yk_key key;
   const char *facts;
   size_t facts_size;
-  const unsigned char *bytes;
-  size_t size;
+  const yk_cache_entry *entry; // For the bytes.
 } contents;
 
 static bool entry_path(const char *folder, const char *kind, yk_key key, char out_path[PATH_MAX]) {
@@ -24,9 +26,9 @@ static bool entry_path(const char *folder, const char *kind, yk_key key, char ou
 }
 
 // The key is part of it, so that an entry under another's name is not believed.
-static void checksum(yk_key key, const contents *body, char out_text[YK_KEY_TEXT_BYTES]) {
-  key = yk_key_add(key, body->facts, body->facts_size);
-  yk_key_format(yk_key_add(key, body->bytes, body->size), out_text);
+static void checksum(const contents *body, char out_text[YK_KEY_TEXT_BYTES]) {
+  yk_key key = yk_key_add(body->key, body->facts, body->facts_size);
+  yk_key_format(yk_key_add(key, body->entry->bytes, body->entry->size), out_text);
 }
 
 static bool parse(yk_cache_entry *entry, yk_key key, size_t size) {
@@ -37,9 +39,9 @@ static bool parse(yk_cache_entry *entry, yk_key key, size_t size) {
     return false;
   entry->bytes = (const unsigned char *)end + 1;
   entry->size = size - (size_t)(end + 1 - entry->file);
-  contents found = {facts, (size_t)(end - facts), entry->bytes, entry->size};
+  contents found = {key, facts, (size_t)(end - facts), entry};
   char expected[YK_KEY_TEXT_BYTES];
-  checksum(key, &found, expected);
+  checksum(&found, expected);
   errno = 0; // Jansson silently drops a character that it finds no memory for.
   return memcmp(expected, entry->file, sizeof expected - 1) == 0 &&
          (entry->facts = json_loadb(facts, found.facts_size, 0, NULL)) && errno != ENOMEM;
@@ -56,16 +58,13 @@ bool yk_cache_load(const char *folder, const char *kind, yk_key key, yk_cache_en
   return false;
 }
 
-typedef struct sealed {
-  contents contents;
-  char checksum[YK_KEY_TEXT_BYTES];
-} sealed;
-
 static bool write_entry(FILE *file, const void *context) {
-  const sealed *entry = context;
-  fprintf(file, "%s\n%s\n", entry->checksum, entry->contents.facts);
-  if (entry->contents.size)
-    fwrite(entry->contents.bytes, 1, entry->contents.size, file);
+  const contents *body = context;
+  char sum[YK_KEY_TEXT_BYTES];
+  checksum(body, sum);
+  fprintf(file, "%s\n%.*s\n", sum, (int)body->facts_size, body->facts);
+  if (body->entry->size)
+    fwrite(body->entry->bytes, 1, body->entry->size, file);
   return true;
 }
 
@@ -75,18 +74,11 @@ yoke_status yk_cache_store(const char *folder, const char *kind, yk_key key,
   if (!entry_path(folder, kind, key, path))
     return YK_FAIL(YOKE_ERROR_SYSTEM, folder ? "the cache's path is too long" : "the cache is off");
   size_t size = json_dumpb(entry->facts, NULL, 0, 0);
-  char *facts = size ? calloc(size + 1, 1) : NULL;
-  yoke_status status;
-  if (facts && json_dumpb(entry->facts, facts, size, 0) == size) {
-    sealed whole = {.contents = {facts, size, entry->bytes, entry->size}};
-    checksum(key, &whole.contents, whole.checksum);
-    yk_file_make_folders(path);
-    status = yk_file_write(path, write_entry, &whole);
-  } else {
-    status = YK_OUT_OF_MEMORY();
-  }
-  free(facts);
-  return status;
+  YK_SCOPED_FREE char *facts = yk_allocate(size, 1);
+  if (!size || !facts || json_dumpb(entry->facts, facts, size, 0) != size)
+    return YK_OUT_OF_MEMORY();
+  yk_file_make_folders(path);
+  return yk_file_write(path, write_entry, &(contents){key, facts, size, entry});
 }
 
 void yk_cache_entry_destroy(yk_cache_entry *entry) {

@@ -19,38 +19,27 @@ static yoke_status size_of(const void *given, size_t first_size, size_t *out_siz
   return YOKE_OK;
 }
 
-static yoke_status read_bytes(void *whole, size_t whole_size, const char *given, size_t size) {
-  for (size_t i = whole_size; i < size; i++)
-    if (given[i])
-      return YK_FAIL(YOKE_ERROR_INVALID, "a field is set that yoke " YOKE_VERSION " does not have");
-  memcpy(whole, given, YK_MIN(size, whole_size));
-  memcpy(whole, &whole_size, sizeof whole_size);
-  return YOKE_OK;
-}
-
-yoke_status yk_read_sized(void *whole, size_t whole_size, const void *given, size_t first_size) {
+yoke_status yk_read_sized(void *whole, size_t whole_size, const void *array, size_t index,
+                          size_t first_size) {
   memset(whole, 0, whole_size);
-  if (!given)
+  if (!array)
     return YOKE_OK;
-  size_t size;
-  YK_TRY(size_of(given, first_size, &size));
-  return read_bytes(whole, whole_size, given, size);
-}
-
-yoke_status yk_read_sized_item(void *whole, size_t whole_size, const void *array, size_t index,
-                               size_t first_size) {
-  memset(whole, 0, whole_size);
   // The header's wrappers state it. For code that bypasses them, a guess could misread every item.
   if (index > 0 && *(const size_t *)array == 0)
     return YK_FAIL(YOKE_ERROR_INVALID,
                    "the array came with no struct_size, so its stride is unknown");
   size_t stride;
   YK_TRY(size_of(array, first_size, &stride));
-  const void *given = (const char *)array + index * stride;
+  const char *given = (const char *)array + index * stride;
   if (*(const size_t *)given != 0 && *(const size_t *)given != stride)
     return YK_FAIL(YOKE_ERROR_INVALID, "struct_size is %zu, and %zu at the array's start",
                    *(const size_t *)given, stride);
-  return read_bytes(whole, whole_size, given, stride);
+  for (size_t i = whole_size; i < stride; i++)
+    if (given[i])
+      return YK_FAIL(YOKE_ERROR_INVALID, "a field is set that yoke " YOKE_VERSION " does not have");
+  memcpy(whole, given, YK_MIN(stride, whole_size));
+  memcpy(whole, &whole_size, sizeof whole_size);
+  return YOKE_OK;
 }
 
 yoke_status yk_write_sized(void *out, const void *whole, size_t whole_size, size_t first_size) {
@@ -68,10 +57,8 @@ yoke_status yk_check_name(const char *name) {
   if (strnlen(name, MAX_NAME_BYTES + 1) > MAX_NAME_BYTES)
     return YK_FAIL(YOKE_ERROR_INVALID, "a name has at most %d bytes", MAX_NAME_BYTES);
   json_error_t error;
-  json_t *text = json_pack_ex(&error, 0, "s", name);
-  bool is_sound = text != NULL;
-  json_decref(text);
-  if (is_sound)
+  json_auto_t *text = json_pack_ex(&error, 0, "s", name);
+  if (text)
     return YOKE_OK;
   return json_error_code(&error) == json_error_invalid_utf8
              ? YK_FAIL(YOKE_ERROR_INVALID, "the name is not UTF-8")

@@ -10,20 +10,18 @@
 
 // Copies the application's struct, which may be NULL, into a whole one. Fields that this release
 // does not know must be zero. The copy states its own size, so it can be passed on.
-#define YK_READ_SIZED(whole, given, last)                                                          \
-  yk_read_sized(whole, sizeof *(whole), given, YK_FIRST_SIZE(whole, last))
+#define YK_READ_SIZED(whole, given, last) YK_READ_SIZED_ITEM(whole, given, 0, last)
 
 // The same for an item of an array, whose stride is the size that its first item states.
 #define YK_READ_SIZED_ITEM(whole, array, index, last)                                              \
-  yk_read_sized_item(whole, sizeof *(whole), array, index, YK_FIRST_SIZE(whole, last))
+  yk_read_sized(whole, sizeof *(whole), array, index, YK_FIRST_SIZE(whole, last))
 
 // Fills the fields that both this release and the application know.
 #define YK_WRITE_SIZED(out, whole, last)                                                           \
   yk_write_sized(out, whole, sizeof *(whole), YK_FIRST_SIZE(whole, last))
 
-yoke_status yk_read_sized(void *whole, size_t whole_size, const void *given, size_t first_size);
-yoke_status yk_read_sized_item(void *whole, size_t whole_size, const void *array, size_t index,
-                               size_t first_size);
+yoke_status yk_read_sized(void *whole, size_t whole_size, const void *array, size_t index,
+                          size_t first_size);
 yoke_status yk_write_sized(void *out, const void *whole, size_t whole_size, size_t first_size);
 
 // Names go into JSON and other exports, so they must be UTF-8, and of a sane length.

@@ -50,26 +50,20 @@ static int write_stream(const char *path, const char *mode, yk_file_writer *writ
   return error;
 }
 
-// Its name is short, since that of the file may be as long as any can be.
+// Writes a temporary file, which takes the place of `path` unless this is only a trial. Its name is
+// short, since that of the file may be as long as any can be.
 static int write_beside(const char *path, yk_file_writer *writer, const void *context,
-                        char out_temporary[PATH_MAX]) {
+                        bool is_trial) {
   const char *slash = strrchr(path, '/');
-  if (snprintf(out_temporary, PATH_MAX, "%.*syoke-%d-%" PRIx64 ".tmp",
+  char temporary[PATH_MAX];
+  if (snprintf(temporary, PATH_MAX, "%.*syoke-%d-%" PRIx64 ".tmp",
                slash ? (int)(slash + 1 - path) : 0, path, gettid(), uv_hrtime()) >= PATH_MAX)
     return ENAMETOOLONG;
-  int error = write_stream(out_temporary, "wbxe", writer, context);
-  if (error)
-    unlink(out_temporary);
-  return error;
-}
-
-static int replace(const char *path, yk_file_writer *writer, const void *context) {
-  char temporary[PATH_MAX];
-  int error = write_beside(path, writer, context, temporary);
-  if (!error && rename(temporary, path) != 0) {
+  int error = write_stream(temporary, "wbxe", writer, context);
+  if (!error && !is_trial && rename(temporary, path) != 0)
     error = errno;
+  if (error || is_trial)
     unlink(temporary);
-  }
   return error;
 }
 
@@ -87,7 +81,7 @@ static bool is_written_in_place(const char *path) {
 
 yoke_status yk_file_write(const char *path, yk_file_writer *writer, const void *context) {
   return status_of(is_written_in_place(path) ? write_stream(path, "wbe", writer, context)
-                                             : replace(path, writer, context),
+                                             : write_beside(path, writer, context, false),
                    path);
 }
 
@@ -101,11 +95,7 @@ static int try_replacing(const char *path) {
   struct stat about;
   if (lstat(path, &about) != 0 && errno != ENOENT)
     return errno;
-  char temporary[PATH_MAX];
-  int error = write_beside(path, write_a_byte, NULL, temporary);
-  if (!error)
-    unlink(temporary);
-  return error;
+  return write_beside(path, write_a_byte, NULL, true);
 }
 
 // Opening a pipe would disturb its reader. A link to nothing gets its file now.

@@ -113,10 +113,6 @@ static bool cut_periodic(const struct cut *cut, yoke_region region, size_t perio
   return true;
 }
 
-static size_t common_divisor(size_t a, size_t b) {
-  return a % b ? common_divisor(b, a % b) : b;
-}
-
 static bool cut_region(const struct cut *cut, yoke_region region);
 
 static bool cut_in_two(const struct cut *cut, yoke_region region, size_t rows) {
@@ -140,7 +136,7 @@ static bool cut_region(const struct cut *cut, yoke_region region) {
     return cut_in_two(cut, region, (by.offset - region.offset) / region.pitch);
   if (yk_region_end(region) > end)
     return cut_in_two(cut, region, (end - region.offset) / region.pitch);
-  size_t period = by.pitch / common_divisor(region.pitch, by.pitch);
+  size_t period = by.pitch / yk_common_divisor(region.pitch, by.pitch);
   size_t rows = YK_MIN(region.rows, (yk_region_end(region) - region.offset) / by.pitch);
   return period < rows / (region.row_bytes / by.pitch + 1)
              ? cut_periodic(cut, region, period)

@@ -1,16 +1,16 @@
 #include "base/region_map.h"
 
 #include "base/region_cut.h"
+#include "base/tuning.h"
 
 enum {
-  MANY_CELLS = 32,
   JOINED_PITCHES = 2 // Joins may make a plain range, and a cell with the pitch of their cause.
 };
 
 bool yk_region_map_init(yk_region_map *map, size_t size, const yk_mark *mark) {
   *map = (yk_region_map){.size = size};
-  yk_mark copy = mark ? *mark : (yk_mark){0};
-  yk_entry *cell = yk_entry_create(yk_range(0, size), &(yk_marks){&copy, mark != NULL, 1});
+  yk_entry *cell =
+      yk_entry_create(yk_range(0, size), &(yk_marks){(yk_mark *)mark, mark != NULL, 1});
   if (!cell || !YK_RESERVE(map->cells.trees, 1)) {
     yk_entry_destroy(cell);
     return false;
@@ -231,9 +231,7 @@ static bool collect_cell(struct cell_search *search, yk_entry *cell) {
 }
 
 static int by_offset(const void *a, const void *b) {
-  size_t first = (*(yk_entry *const *)a)->region.offset;
-  size_t second = (*(yk_entry *const *)b)->region.offset;
-  return (first > second) - (first < second);
+  return YK_COMPARE((*(yk_entry *const *)a)->region.offset, (*(yk_entry *const *)b)->region.offset);
 }
 
 static yk_entry *add_cell(yk_entries *cells, yoke_region region, const yk_marks *marks) {
@@ -314,8 +312,8 @@ static bool revise_cells(struct update *update) {
 // remainders that the next column would cross again. Halved, they join into a few.
 static bool halve_remainders(struct update *update) {
   size_t count = update->outside.count;
-  update->map->remainders += count > MANY_CELLS ? count : 0;
-  for (size_t i = 0; count > MANY_CELLS && i < count; i++) {
+  update->map->remainders += count > YK_MANY_CELLS ? count : 0;
+  for (size_t i = 0; count > YK_MANY_CELLS && i < count; i++) {
     yk_entry *cell = update->outside.items[i];
     yoke_region rest = yk_region_halve(&cell->region, update->region);
     if (rest.rows && !add_cell(&update->outside, rest, &cell->marks))
@@ -392,6 +390,5 @@ static bool set_mark(void *mark, yoke_region piece, yk_marks *marks) {
 bool yk_region_map_assign(yk_region_map *map, yoke_region region, const yk_mark *mark) {
   if (mark && mark->place && !mark->owner && all_have(map, region, mark->place, true))
     return true;
-  yk_mark copy = mark ? *mark : (yk_mark){0};
-  return yk_region_map_update(map, region, set_mark, mark ? &copy : NULL);
+  return yk_region_map_update(map, region, set_mark, (void *)mark);
 }

@@ -83,3 +83,27 @@ void yk_table_clear(yk_table *table) {
   free(table->entries);
   *table = (yk_table){0};
 }
+
+void *yk_table_pointer(const yk_table *table, yk_key key) {
+  const yk_table_value *found = yk_table_find(table, key);
+  return found ? found->pointer : NULL;
+}
+
+void *yk_table_record(yk_table *table, yk_key key, size_t size) {
+  void *record = yk_table_pointer(table, key);
+  if (record || ((record = calloc(1, size)) && yk_table_set(table, key, (yk_table_value){record})))
+    return record;
+  free(record);
+  return NULL;
+}
+
+void yk_table_clear_records(yk_table *table, void (*destroy)(void *record)) {
+  for (size_t i = 0; i < table->capacity; i++) {
+    if (!table->entries[i].key.high)
+      continue;
+    if (destroy)
+      destroy(table->entries[i].value.pointer);
+    free(table->entries[i].value.pointer);
+  }
+  yk_table_clear(table);
+}

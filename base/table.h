@@ -40,4 +40,14 @@ bool yk_table_set(yk_table *table, yk_key key, yk_table_value value);
 void yk_table_remove(yk_table *table, yk_key key);
 void yk_table_clear(yk_table *table);
 
+// For a table of pointers. NULL if absent.
+void *yk_table_pointer(const yk_table *table, yk_key key);
+
+// For a table that owns what its values point to: the key's record, zeroed if it is new. It stays
+// where it is as the table grows. NULL when out of memory.
+void *yk_table_record(yk_table *table, yk_key key, size_t size);
+
+// Clears such a table. `destroy`, which may be NULL, gets each record before it is freed.
+void yk_table_clear_records(yk_table *table, void (*destroy)(void *record));
+
 #endif

@@ -55,6 +55,17 @@
 // Each refusal costs a rewind, so after this many a kernel's other nodes are not offered either.
 #define YK_MAX_REFUSALS 8
 
+// ---- Regions
+
+// A write that meets more accesses cuts none, or rows and columns would make a grid.
+#define YK_FEW_HITS 32
+#define YK_DIRECT_SEARCHES 4 // A join costs more than this many searches through its group.
+#define YK_SHORT_LIST 8      // A region's accesses are not worth sweeping while they are fewer.
+// Entries whose accesses are over stay, since a replay will want them again.
+#define YK_SPARE_ENTRIES (1 << 14)
+// An update that leaves more remainders of cells than this has run across them, as the next will.
+#define YK_MANY_CELLS 32
+
 // ---- Work-groups
 
 #define YK_PREFERRED_GROUP 256 // Every vendor's GPUs do well with it.

@@ -39,7 +39,7 @@ static yoke_status compile(const yk_build *build, const char *source, const char
   cl_int error = clBuildProgram(build->handle, 1, &device, options, NULL, NULL);
   if (error != CL_BUILD_PROGRAM_FAILURE && error != CL_INVALID_BUILD_OPTIONS)
     return yk_opencl_check("clBuildProgram", error);
-  char *log;
+  YK_SCOPED_FREE char *log = NULL;
   bool has_log = YK_CL_TEXT(&log, clGetProgramBuildInfo, build->handle, device,
                             CL_PROGRAM_BUILD_LOG) == YOKE_OK &&
                  *log;
@@ -50,7 +50,6 @@ static yoke_status compile(const yk_build *build, const char *source, const char
     text.failed |= yk_log_relocate(log, "<kernel>:", source, &text) != YOKE_OK;
   else
     yk_text_add(&text, "%s", has_log ? log : "the compiler gave no log");
-  free(log);
   return yk_text_fail(&text, YOKE_ERROR_BUILD);
 }
 
@@ -69,7 +68,7 @@ static yoke_status read_binary(const yk_build *build, unsigned char **out_binary
                                size_t *out_size) {
   YK_TRY(YK_CL(clGetProgramInfo, build->handle, CL_PROGRAM_BINARY_SIZES, sizeof *out_size, out_size,
                NULL));
-  if (!(*out_binary = calloc(*out_size + 1, 1)))
+  if (!(*out_binary = yk_allocate(*out_size + 1, 1)))
     return YK_OUT_OF_MEMORY();
   return YK_CL(clGetProgramInfo, build->handle, CL_PROGRAM_BINARIES, sizeof *out_binary, out_binary,
                NULL);
@@ -77,18 +76,13 @@ static yoke_status read_binary(const yk_build *build, unsigned char **out_binary
 
 // NVIDIA's binaries are PTX. Looking there also finds the marks that macros and headers bring.
 static yoke_status retarget(yk_build *build, const char *options) {
-  unsigned char *binary = NULL;
-  size_t size;
-  yk_text text = {0};
-  yoke_status status = read_binary(build, &binary, &size);
-  if (status == YOKE_OK)
-    status = yk_ptx_retarget((const char *)binary, &text);
-  if (status == YOKE_OK && text.bytes.count)
-    status = build_binary(build, (const unsigned char *)text.bytes.items,
-                          strlen(text.bytes.items) + 1, options);
-  free(text.bytes.items);
-  free(binary);
-  return status;
+  YK_SCOPED_FREE unsigned char *binary = NULL;
+  YK_SCOPED_FREE yk_text text = {0};
+  YK_TRY(read_binary(build, &binary, &(size_t){0}));
+  YK_TRY(yk_ptx_retarget((const char *)binary, &text));
+  return text.bytes.count ? build_binary(build, (const unsigned char *)text.bytes.items,
+                                         text.bytes.count + 1, options)
+                          : YOKE_OK;
 }
 
 static yoke_status build_text(yk_build *build, const yk_text *source, const char *options,
@@ -98,12 +92,10 @@ static yoke_status build_text(yk_build *build, const yk_text *source, const char
   drop_build(build);
   build->handle = clCreateProgramWithSource(build->context->handle, 1, &string, NULL, &error);
   YK_TRY(yk_opencl_check("clCreateProgramWithSource", error));
-  yk_text all = {0};
+  YK_SCOPED_FREE yk_text all = {0};
   yk_text_add(&all, "%s %s", options, extra_option);
-  yoke_status status = source->failed || all.failed ? YK_OUT_OF_MEMORY()
-                                                    : compile(build, string, yk_text_string(&all));
-  free(all.bytes.items);
-  return status;
+  return source->failed || all.failed ? YK_OUT_OF_MEMORY()
+                                      : compile(build, string, all.bytes.items);
 }
 
 // Warnings are off: the application's were given by the first build, and yoke's are not its
@@ -116,83 +108,82 @@ static yoke_status build_with_entries(yk_build *build, const yk_text *text, cons
 
 // This build also gives errors in the application's own lines.
 static yoke_status build_described(yk_build *build, const yk_preprocessor *preprocessor,
-                                   const char *options, yk_text *text) {
-  yk_preprocessor_write_marked(preprocessor, text);
-  yoke_status status = build_text(build, text, options, DESCRIBE);
+                                   const char *options) {
+  YK_SCOPED_FREE yk_text marked = {0}, plain = {0}, with_dummies = {0};
+  yk_preprocessor_write_marked(preprocessor, &marked);
+  yoke_status status = build_text(build, &marked, options, DESCRIBE);
   if (status != YOKE_ERROR_BUILD || !has_quirk(build, YK_QUIRK_DUMMY_PARAMETER))
     return status;
-  text->bytes.count = 0;
-  yk_text_add(text, "%s", preprocessor->text);
-  YK_TRY(build_text(build, text, options, ""));
-  text->bytes.count = 0;
-  text->failed |= yk_signatures_write_dummies(build->handle, text) != YOKE_OK;
-  yk_preprocessor_write_marked(preprocessor, text);
-  return build_text(build, text, options, DESCRIBE);
+  yk_text_add(&plain, "%s", preprocessor->text);
+  YK_TRY(build_text(build, &plain, options, ""));
+  with_dummies.failed |= yk_signatures_write_dummies(build->handle, &with_dummies) != YOKE_OK;
+  yk_preprocessor_write_marked(preprocessor, &with_dummies);
+  return build_text(build, &with_dummies, options, DESCRIBE);
 }
 
-// Reads the signatures, and leaves in `text` the source with its entries.
+// Reads the signatures, and appends to `text` the source with its entries.
 static yoke_status analyse(yk_build *build, const char *source, const char *options,
                            yk_text *text) {
   bool has_labels = has_quirk(build, YK_QUIRK_LOCAL_NAMES);
-  yk_preprocessor preprocessor;
-  yk_analysis analysis = {0};
-  char *names = NULL;
-  yoke_status status = yk_preprocessor_init(&preprocessor, source, options);
-  if (status == YOKE_OK)
-    status = build_described(build, &preprocessor, options, text);
-  if (status == YOKE_OK)
-    status = YK_CL_TEXT(&names, clGetProgramInfo, build->handle, CL_PROGRAM_KERNEL_NAMES);
-  if (status == YOKE_OK)
-    status = yk_preprocessor_run(&preprocessor, names);
-  if (status == YOKE_OK)
-    status = yk_analysis_init(&analysis, &preprocessor);
-  if (status == YOKE_OK)
-    status = yk_signatures_read(build->handle, build->context->device->id, &analysis, has_labels,
-                                &build->signatures);
-  text->bytes.count = 0;
-  if (status == YOKE_OK)
-    yk_entries_write(build->signatures, &analysis, has_labels, text);
-  free(names);
-  yk_analysis_destroy(&analysis);
-  yk_preprocessor_destroy(&preprocessor);
-  return status;
+  YK_SCOPED(yk_preprocessor_destroy) yk_preprocessor preprocessor = {0};
+  YK_SCOPED(yk_analysis_destroy) yk_analysis analysis = {0};
+  YK_SCOPED_FREE char *names = NULL;
+  YK_TRY(yk_preprocessor_init(&preprocessor, source, options));
+  YK_TRY(build_described(build, &preprocessor, options));
+  YK_TRY(YK_CL_TEXT(&names, clGetProgramInfo, build->handle, CL_PROGRAM_KERNEL_NAMES));
+  YK_TRY(yk_preprocessor_run(&preprocessor, names));
+  YK_TRY(yk_analysis_init(&analysis, &preprocessor));
+  YK_TRY(yk_signatures_read(build->handle, build->context->device->id, &analysis, has_labels,
+                            &build->signatures));
+  yk_entries_write(build->signatures, &analysis, has_labels, text);
+  return YOKE_OK;
 }
 
-static bool load(yk_build *build, const char *options, const char *folder, yk_text *text) {
-  yk_cache_entry entry;
+static bool load(yk_build *build, const char *options, const char *folder) {
+  YK_SCOPED(yk_cache_entry_destroy) yk_cache_entry entry = {0};
   if (!yk_cache_load(folder, "program", build->key, &entry))
     return false;
-  bool is_text = has_quirk(build, YK_QUIRK_NO_BINARIES);
-  if (is_text)
-    yk_text_add(text, "%s", (const char *)entry.bytes);
-  if ((is_text ? build_with_entries(build, text, options)
-               : build_binary(build, entry.bytes, entry.size, options)) == YOKE_OK)
+  yk_text text = {.bytes = {(char *)entry.bytes, entry.size, 0}};
+  if ((has_quirk(build, YK_QUIRK_NO_BINARIES)
+           ? build_with_entries(build, &text, options)
+           : build_binary(build, entry.bytes, entry.size, options)) == YOKE_OK)
     build->signatures = json_incref(entry.facts);
-  yk_cache_entry_destroy(&entry);
-  text->bytes.count = 0;
   return build->signatures != NULL;
 }
 
 // The text with the entries stands in for a binary that the driver could not use.
 static void store(const yk_build *build, const char *folder, const yk_text *text) {
-  unsigned char *binary = NULL;
+  YK_SCOPED_FREE unsigned char *binary = NULL;
   size_t size = text->bytes.count;
   if (has_quirk(build, YK_QUIRK_NO_BINARIES) || read_binary(build, &binary, &size) == YOKE_OK)
     yk_cache_store(folder, "program", build->key,
                    &(yk_cache_entry){build->signatures,
                                      binary ? binary : (unsigned char *)text->bytes.items, size,
                                      NULL});
-  free(binary);
 }
 
-static yoke_status load_or_build(yk_build *build, const char *source, const char *options,
-                                 const char *folder, yk_text *text) {
-  if ((build->was_cached = load(build, options, folder, text)))
+static yoke_status load_or_build(yk_build *build, const char *source, const char *given_options,
+                                 const char *folder) {
+  const yk_context *context = build->context;
+  YK_SCOPED_FREE yk_text options = {0}, text = {0};
+  yk_text_add(&options, "%s", given_options);
+  if (has_quirk(build, YK_QUIRK_NO_RESTRICT))
+    yk_text_add(&options, " -Drestrict= -D__restrict= -D__restrict__=");
+  const char *parts[] = {yk_generator_revision, context->quirks.names, source,
+                         yk_text_string(&options)};
+  build->key = context->device->build_identity;
+  for (size_t i = 0; i < YK_COUNT(parts); i++)
+    build->key = yk_key_add_text(build->key, parts[i]);
+  if (has_quirk(build, YK_QUIRK_OWN_BUILDS))
+    yk_text_add(&options, " -DYOKE_CONTEXT_%u", context->seat);
+  if (options.failed)
+    return YK_OUT_OF_MEMORY();
+  if ((build->was_cached = load(build, options.bytes.items, folder)))
     return YOKE_OK;
-  YK_TRY(analyse(build, source, options, text));
-  YK_TRY(build_with_entries(build, text, options));
+  YK_TRY(analyse(build, source, options.bytes.items, &text));
+  YK_TRY(build_with_entries(build, &text, options.bytes.items));
   if (folder)
-    store(build, folder, text);
+    store(build, folder, &text);
   return YOKE_OK;
 }
 
@@ -203,26 +194,9 @@ yoke_status yk_build_create(yk_context *context, const char *source, const char 
     return YK_OUT_OF_MEMORY();
   build->disposal.run = free_build;
   build->context = yk_context_retain(context);
-
-  yk_text full = {0}, text = {0};
-  yk_text_add(&full, "%s", options);
-  if (context->quirks.active & YK_QUIRK_NO_RESTRICT)
-    yk_text_add(&full, " -Drestrict= -D__restrict= -D__restrict__=");
-  const char *parts[] = {yk_generator_revision, context->quirks.names, source,
-                         yk_text_string(&full)};
-  build->key = context->device->build_identity;
-  for (size_t i = 0; i < YK_COUNT(parts); i++)
-    build->key = yk_key_add_text(build->key, parts[i]);
-  if (context->quirks.active & YK_QUIRK_OWN_BUILDS)
-    yk_text_add(&full, " -DYOKE_CONTEXT_%u", context->seat);
-
   yk_signals_guard();
-  yoke_status status =
-      full.failed ? YK_OUT_OF_MEMORY()
-                  : load_or_build(build, source, yk_text_string(&full), cache_folder, &text);
+  yoke_status status = load_or_build(build, source, options, cache_folder);
   yk_signals_restore();
-  free(text.bytes.items);
-  free(full.bytes.items);
   if (status == YOKE_OK)
     *out_build = build;
   else

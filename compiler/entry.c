@@ -270,8 +270,8 @@ static void write_source(const yk_preprocessor *source, const entry *entries, si
 
 void yk_entries_write(json_t *signatures, const yk_analysis *analysis, bool has_labels,
                       yk_text *text) {
-  YK_ARRAY(entry) redeclared = {0};
-  yk_text entries = {0};
+  YK_SCOPED_FREE YK_ARRAY(entry) redeclared = {0};
+  YK_SCOPED_FREE yk_text entries = {0};
   const char *name;
   json_t *unused;
   json_object_foreach (signatures, name, unused) {
@@ -285,8 +285,6 @@ void yk_entries_write(json_t *signatures, const yk_analysis *analysis, bool has_
   write_source(analysis->preprocessor, redeclared.items, redeclared.count, text);
   write_reset(analysis, text);
   yk_text_add(text, "%s", yk_text_string(&entries));
-  free(entries.bytes.items);
-  free(redeclared.items);
 }
 
 size_t yk_entry_value_size(cl_program program, cl_device_id device, const char *kernel,

@@ -25,35 +25,39 @@ static void read_formals(yk_function *function, cl_program program, cl_device_id
   }
 }
 
-static yoke_status open_entry(yk_function *function, cl_program program, cl_device_id device,
-                              const char *entry) {
-  cl_int error;
-  function->handle = clCreateKernel(program, entry, &error);
-  YK_TRY(yk_opencl_check("clCreateKernel", error));
-#define QUERY(what, out)                                                                           \
-  YK_CL(clGetKernelWorkGroupInfo, function->handle, device, what, sizeof(out), &(out), NULL)
-  YK_TRY(QUERY(CL_KERNEL_WORK_GROUP_SIZE, function->reported_group_size));
-  YK_TRY(QUERY(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, function->work_group_multiple));
-  return QUERY(CL_KERNEL_LOCAL_MEM_SIZE, function->local_memory_bytes);
-}
-
 // A label is lost if the kernel is declared as `(name)(...)`, for one.
 static yoke_status check_locals(const yk_function *function, cl_program program,
                                 const yk_context *context, const yk_signature *signature,
                                 const char *label) {
-  bool are_shared = signature->reports_locals && !function->local_memory_bytes;
-  if (signature->has_locals && context->quirks.active & YK_QUIRK_LOCAL_NAMES) {
-    char *names;
-    yoke_status status = YK_CL_TEXT(&names, clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES);
-    are_shared |= status == YOKE_OK && !strstr(names, label);
-    free(names);
-    YK_TRY(status);
-  }
-  return are_shared ? YK_FAIL(YOKE_ERROR_BUILD,
-                              "this driver would share the kernel's `local` variables between "
-                              "work-groups; declare the kernel in the plain form `name(type "
-                              "parameter)`, or pass them as `local` arguments")
-                    : YOKE_OK;
+  YK_SCOPED_FREE char *names = NULL;
+  if (signature->has_locals && context->quirks.active & YK_QUIRK_LOCAL_NAMES)
+    YK_TRY(YK_CL_TEXT(&names, clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES));
+  if ((signature->reports_locals && !function->local_memory_bytes) ||
+      (names && !strstr(names, label)))
+    return YK_FAIL(YOKE_ERROR_BUILD,
+                   "this driver would share the kernel's `local` variables between "
+                   "work-groups; declare the kernel in the plain form `name(type "
+                   "parameter)`, or pass them as `local` arguments");
+  return YOKE_OK;
+}
+
+static yoke_status open_entry(yk_function *function, cl_program program, const yk_context *context,
+                              const yk_signature *signature) {
+  YK_SCOPED_FREE yk_text entry = {0}, label = {0};
+  yk_text_add(&entry, YK_ENTRY_PREFIX "%s", function->name);
+  yk_text_add(&label, YK_ENTRY_PREFIX "%s" YK_LABEL_SUFFIX, function->name);
+  if (entry.failed || label.failed)
+    return YK_OUT_OF_MEMORY();
+  cl_int error;
+  function->handle = clCreateKernel(program, entry.bytes.items, &error);
+  YK_TRY(yk_opencl_check("clCreateKernel", error));
+  cl_device_id device = context->device->id;
+#define QUERY(what, out)                                                                           \
+  YK_CL(clGetKernelWorkGroupInfo, function->handle, device, what, sizeof(out), &(out), NULL)
+  YK_TRY(QUERY(CL_KERNEL_WORK_GROUP_SIZE, function->reported_group_size));
+  YK_TRY(QUERY(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, function->work_group_multiple));
+  YK_TRY(QUERY(CL_KERNEL_LOCAL_MEM_SIZE, function->local_memory_bytes));
+  return check_locals(function, program, context, signature, label.bytes.items);
 }
 
 static void correct_limits(yk_function *function, const yk_context *context) {
@@ -70,7 +74,6 @@ static void correct_limits(yk_function *function, const yk_context *context) {
 
 yoke_status yk_function_create(cl_program program, const yk_context *context, const char *name,
                                const yk_signature *signature, yk_function **out_function) {
-  const yk_device *device = context->device;
   if (signature->refusal)
     return YK_FAIL(YOKE_ERROR_BUILD, "%s", signature->refusal);
   yk_function *function =
@@ -80,21 +83,13 @@ yoke_status yk_function_create(cl_program program, const yk_context *context, co
   function->formal_count = signature->parameter_count;
   memcpy(function->required, signature->required, sizeof function->required);
   function->name = strdup(name);
-  yk_text entry = {0};
-  yk_text_add(&entry, YK_ENTRY_PREFIX "%s", name);
-  yoke_status status = function->name && !entry.failed
-                           ? open_entry(function, program, device->id, entry.bytes.items)
-                           : YK_OUT_OF_MEMORY();
-  yk_text_add(&entry, YK_LABEL_SUFFIX);
-  if (status == YOKE_OK)
-    status = entry.failed ? YK_OUT_OF_MEMORY()
-                          : check_locals(function, program, context, signature, entry.bytes.items);
-  free(entry.bytes.items);
+  yoke_status status =
+      function->name ? open_entry(function, program, context, signature) : YK_OUT_OF_MEMORY();
   if (status != YOKE_OK) {
     yk_function_destroy(function);
     return status;
   }
-  read_formals(function, program, device->id, signature);
+  read_formals(function, program, context->device->id, signature);
   correct_limits(function, context);
   *out_function = function;
   return YOKE_OK;

@@ -38,15 +38,12 @@ static bool is_evaded_in(const yk_lexed *lexed) {
 }
 
 yoke_status yk_piece_find_evasion(const char *source, const char *options, bool *out_is_evaded) {
-  yk_lexed lexed;
-  yk_build_options read = {0};
-  yoke_status status = yk_lex(source, &lexed);
-  if (status == YOKE_OK)
-    status = yk_build_options_read(options, &read);
-  *out_is_evaded = status == YOKE_OK && (is_evaded_in(&lexed) || is_evaded_in(&read.macros));
-  yk_lexed_destroy(&lexed);
-  yk_build_options_destroy(&read);
-  return status;
+  YK_SCOPED(yk_lexed_destroy) yk_lexed lexed = {0};
+  YK_SCOPED(yk_build_options_destroy) yk_build_options read = {0};
+  YK_TRY(yk_lex(source, &lexed));
+  YK_TRY(yk_build_options_read(options, &read));
+  *out_is_evaded = is_evaded_in(&lexed) || is_evaded_in(&read.macros);
+  return YOKE_OK;
 }
 
 void yk_piece_write_source(const yk_piece_shape *shape, const char *source, yk_text *text) {

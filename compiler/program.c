@@ -76,9 +76,8 @@ static yk_program *share(yk_compiler *compiler, const char *text, const char *op
                          bool may_create) {
   yk_key key = yk_key_add_text(yk_key_of(text, strlen(text)), options);
   uv_mutex_lock(&compiler->mutex);
-  const yk_table_value *known = yk_table_find(&compiler->programs, key);
-  yk_program *program = known ? known->pointer : NULL;
-  if (!known && may_create && (program = create(compiler, key, text, options)) &&
+  yk_program *program = yk_table_pointer(&compiler->programs, key);
+  if (!program && may_create && (program = create(compiler, key, text, options)) &&
       (yk_piece_find_evasion(text, options, &program->evades_pieces) != YOKE_OK ||
        !yk_table_set(&compiler->programs, key, (yk_table_value){program}))) {
     destroy(program);
@@ -95,20 +94,16 @@ yoke_status yk_program_obtain(yk_compiler *compiler, const char *text, const cha
   // Most texts are final as they come, and need not be read again for each of their kernels.
   if ((*out_program = share(compiler, text, options, false)))
     return YOKE_OK;
-  yk_text final_text, final_options;
-  yoke_status status = yk_includes_resolve(text, options, &final_text, &final_options);
-  if (status == YOKE_OK && !(*out_program = share(compiler, yk_text_string(&final_text),
-                                                  yk_text_string(&final_options), true)))
-    status = YK_OUT_OF_MEMORY();
-  free(final_text.bytes.items);
-  free(final_options.bytes.items);
-  return status;
+  YK_SCOPED_FREE yk_text final_text = {0}, final_options = {0};
+  YK_TRY(yk_includes_resolve(text, options, &final_text, &final_options));
+  *out_program = share(compiler, yk_text_string(&final_text), yk_text_string(&final_options), true);
+  return *out_program ? YOKE_OK : YK_OUT_OF_MEMORY();
 }
 
 yoke_status yk_program_for_pieces(yk_program *program, const yk_piece_shape *shape,
                                   yk_program **out_program) {
   yk_key key = yk_key_of(shape, sizeof *shape);
-  yk_text text = {0};
+  YK_SCOPED_FREE yk_text text = {0};
   uv_mutex_lock(&program->compiler->mutex);
   yk_program **link = &program->next_derived;
   while (*link && memcmp(&(*link)->key, &key, sizeof key) != 0)
@@ -119,7 +114,6 @@ yoke_status yk_program_for_pieces(yk_program *program, const yk_piece_shape *sha
   }
   *out_program = *link;
   uv_mutex_unlock(&program->compiler->mutex);
-  free(text.bytes.items);
   return *out_program ? YOKE_OK : YK_OUT_OF_MEMORY();
 }
 

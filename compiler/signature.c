@@ -115,23 +115,23 @@ typedef yoke_status kernel_visitor(cl_kernel kernel, const char *name, cl_uint p
                                    void *context);
 
 static yoke_status visit_kernels(cl_program program, kernel_visitor *visitor, void *context) {
-  char *names;
-  yoke_status status = YK_CL_TEXT(&names, clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES);
-  for (char *rest = names, *name; status == YOKE_OK && (name = strsep(&rest, ";")) && *name;) {
+  YK_SCOPED_FREE char *names = NULL;
+  YK_TRY(YK_CL_TEXT(&names, clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES));
+  for (char *rest = names, *name; (name = strsep(&rest, ";")) && *name;) {
     if (strncmp(name, YK_RESERVED, strlen(YK_RESERVED)) == 0)
       continue;
     cl_int error;
     cl_uint count;
     cl_kernel kernel = clCreateKernel(program, name, &error);
-    if ((status = yk_opencl_check("clCreateKernel", error)) != YOKE_OK)
-      break;
-    status = YK_CL(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    YK_TRY(yk_opencl_check("clCreateKernel", error));
+    yoke_status status =
+        YK_CL(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
     if (status == YOKE_OK)
       status = visitor(kernel, name, count, context);
     clReleaseKernel(kernel);
+    YK_TRY(status);
   }
-  free(names);
-  return status;
+  return YOKE_OK;
 }
 
 yoke_status yk_signatures_read(cl_program program, cl_device_id device, const yk_analysis *analysis,

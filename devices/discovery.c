@@ -15,16 +15,13 @@ enum {
 };
 
 yoke_status yk_skipped_add(yk_skipped *skipped, const char *format, ...) {
-  char reason[1024];
+  char *reason;
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(reason, sizeof reason, format, arguments);
+  bool is_written =
+      YK_RESERVE(*skipped, skipped->count + 1) && vasprintf(&reason, format, arguments) >= 0;
   va_end(arguments);
-  char *copy = strdup(reason);
-  if (copy && YK_PUSH(*skipped, copy))
-    return YOKE_OK;
-  free(copy);
-  return YK_OUT_OF_MEMORY();
+  return is_written && YK_PUSH(*skipped, reason) ? YOKE_OK : YK_OUT_OF_MEMORY();
 }
 
 void yk_skipped_clear(yk_skipped *skipped) {

@@ -16,13 +16,18 @@ struct term {
   size_t counts[YOKE_MAX_DEVICES];
 };
 
+typedef enum fate {
+  UNMATCHED,
+  SHUNNED, // Matched only as one of a class, and known to compute wrongly.
+  TAKEN
+} fate;
+
 struct selection {
   const yk_devices *found;
   const yk_topology *topology;
   yk_devices *chosen;
   yk_skipped *skipped;
-  yk_devices taken;   // Before splitting.
-  yk_devices shunned; // Matched only as one of a class, and known to compute wrongly.
+  fate *fates; // By found device.
 };
 
 static char *trim(char *text) {
@@ -75,13 +80,6 @@ static bool is_class(const char *name) {
          strcasecmp(name, "cpu") == 0;
 }
 
-static bool contains(const yk_devices *devices, const yk_device *device) {
-  YK_EACH (each, *devices)
-    if (*each == device)
-      return true;
-  return false;
-}
-
 static bool matches(const char *name, const yk_device *device, size_t index, size_t device_count) {
   if (is_class(name))
     return strcasecmp(name, "all") == 0 ||
@@ -107,30 +105,26 @@ static yoke_status split_evenly(const yk_topology *topology, yk_device *device, 
   return pieces->count ? YOKE_OK : yk_device_split(device, counts, parts, pieces);
 }
 
-static yoke_status choose(struct selection *selection, const struct term *term, yk_device *device) {
-  YK_EACH (taken, selection->taken) {
-    if (*taken == device)
-      return YOKE_OK;
-    if (yk_device_is_twin(*taken, device))
+static yoke_status choose(struct selection *selection, const struct term *term, size_t index) {
+  yk_device **found = selection->found->items, *device = found[index];
+  for (size_t i = 0; i < selection->found->count; i++)
+    if (selection->fates[i] == TAKEN && yk_device_is_twin(found[i], device))
       return yk_skipped_add(selection->skipped,
                             "%s of platform %s: the same card is used through %s", device->name,
-                            device->platform->name, (*taken)->platform->name);
-  }
-  YK_TRY(yk_devices_add(&selection->taken, device));
-  yk_devices pieces = {0};
-  yoke_status status = term->by_counts ? yk_device_split(device, term->counts, term->parts, &pieces)
-                       : term->parts > 1
-                           ? split_evenly(selection->topology, device, term->parts, &pieces)
-                           : yk_devices_add(&pieces, device);
-  for (size_t i = 0; status == YOKE_OK && i < pieces.count * term->contexts; i++)
-    status = yk_devices_add(selection->chosen, pieces.items[i / term->contexts]);
-  yk_devices_clear(&pieces);
-  return status;
+                            device->platform->name, found[i]->platform->name);
+  selection->fates[index] = TAKEN;
+  YK_SCOPED(yk_devices_clear) yk_devices pieces = {0};
+  YK_TRY(term->by_counts   ? yk_device_split(device, term->counts, term->parts, &pieces)
+         : term->parts > 1 ? split_evenly(selection->topology, device, term->parts, &pieces)
+                           : yk_devices_add(&pieces, device));
+  for (size_t i = 0; i < pieces.count * term->contexts; i++)
+    YK_TRY(yk_devices_add(selection->chosen, pieces.items[i / term->contexts]));
+  return YOKE_OK;
 }
 
 static yoke_status note_shunned(const struct selection *selection) {
-  YK_EACH (device, selection->shunned)
-    if (!contains(&selection->taken, *device))
+  YK_EACH (device, *selection->found)
+    if (selection->fates[device - selection->found->items] == SHUNNED)
       YK_TRY(yk_skipped_add(selection->skipped,
                             "%s of platform %s: %s, so it is used only when named", (*device)->name,
                             (*device)->platform->name,
@@ -157,15 +151,15 @@ static yoke_status apply(struct selection *selection, const struct term *term) {
   for (size_t i = 0; i < found->count; i++) {
     if (!matches(term->name, found->items[i], i, found->count))
       continue;
-    if (is_class(term->name) &&
-        yk_quirks_wrong_results(found->items[i]->name, found->items[i]->driver) &&
-        !contains(&selection->taken, found->items[i])) {
-      if (!contains(&selection->shunned, found->items[i]))
-        YK_TRY(yk_devices_add(&selection->shunned, found->items[i]));
-      continue;
+    if (selection->fates[i] != TAKEN) {
+      if (is_class(term->name) &&
+          yk_quirks_wrong_results(found->items[i]->name, found->items[i]->driver)) {
+        selection->fates[i] = SHUNNED;
+        continue;
+      }
+      YK_TRY(choose(selection, term, i));
     }
     matched = true;
-    YK_TRY(choose(selection, term, found->items[i]));
     if (selection->chosen->count > YOKE_MAX_DEVICES)
       return YK_FAIL(YOKE_ERROR_INVALID, "a runtime takes at most %d devices", YOKE_MAX_DEVICES);
   }
@@ -174,24 +168,20 @@ static yoke_status apply(struct selection *selection, const struct term *term) {
 
 yoke_status yk_select(const char *selector, const yk_devices *found, const yk_topology *topology,
                       yk_devices *chosen, yk_skipped *skipped) {
-  char *copy = strdup(selector), *rest = copy;
-  if (!copy)
+  YK_SCOPED_FREE yk_text copy = {0};
+  yk_text_add(&copy, "%s", selector);
+  YK_SCOPED_FREE fate *fates = yk_allocate(found->count, sizeof *fates);
+  if (copy.failed || !fates)
     return YK_OUT_OF_MEMORY();
-  struct selection selection = {found, topology, chosen, skipped, {0}, {0}};
-  yoke_status status = YOKE_OK;
-  for (char *text; status == YOKE_OK && (text = strsep(&rest, ","));) {
+  struct selection selection = {found, topology, chosen, skipped, fates};
+  for (char *rest = copy.bytes.items, *text; (text = strsep(&rest, ","));) {
     struct term term;
-    status = parse_term(text, &term)
-                 ? apply(&selection, &term)
-                 : YK_FAIL(YOKE_ERROR_INVALID,
-                           "cannot read the device selector '%s': it is a comma list of NAME, "
-                           "NAME/2, NAME/8+4 or NAME*2, with 1 to %d parts",
-                           selector, YOKE_MAX_DEVICES);
+    if (!parse_term(text, &term))
+      return YK_FAIL(YOKE_ERROR_INVALID,
+                     "cannot read the device selector '%s': it is a comma list of NAME, "
+                     "NAME/2, NAME/8+4 or NAME*2, with 1 to %d parts",
+                     selector, YOKE_MAX_DEVICES);
+    YK_TRY(apply(&selection, &term));
   }
-  if (status == YOKE_OK)
-    status = note_shunned(&selection);
-  yk_devices_clear(&selection.shunned);
-  yk_devices_clear(&selection.taken);
-  free(copy);
-  return status;
+  return note_shunned(&selection);
 }

@@ -42,13 +42,11 @@ yoke_status yk_share(const yoke_runtime_options *options, yk_devices *chosen, yk
     units[i] = infos[i].compute_units;
   }
   options->share(options->share_user, devices, count, units);
-  yk_devices taken = {0};
-  yoke_status status = YOKE_OK;
-  for (size_t i = 0; i < count && status == YOKE_OK; i++)
-    status = take(chosen->items[i], units[i], &taken, skipped);
-  yk_devices_clear(chosen);
-  *chosen = taken;
-  if (status == YOKE_OK && !taken.count)
-    return YK_FAIL(YOKE_ERROR_NO_DEVICE, "the `share` function took none of the devices");
-  return status;
+  YK_SCOPED(yk_devices_clear) yk_devices offered = *chosen;
+  *chosen = (yk_devices){0};
+  for (size_t i = 0; i < count; i++)
+    YK_TRY(take(offered.items[i], units[i], chosen, skipped));
+  return chosen->count
+             ? YOKE_OK
+             : YK_FAIL(YOKE_ERROR_NO_DEVICE, "the `share` function took none of the devices");
 }

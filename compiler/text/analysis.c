@@ -1,7 +1,7 @@
 #include "compiler/text/analysis.h"
 
 // A name that is declared outside functions.
-typedef struct yk_symbol {
+typedef struct symbol {
   yk_effects effects;  // Of using it.
   yk_kernel_text text; // If it is a function.
 } symbol;
@@ -22,17 +22,13 @@ static yk_key key_of(const yk_token *name, bool is_function) {
 }
 
 static symbol *find(const yk_analysis *self, const yk_token *name, bool is_function) {
-  const yk_table_value *found = yk_table_find(&self->by_name, key_of(name, is_function));
-  return found ? &self->symbols.items[found->index] : NULL;
+  return yk_table_pointer(&self->symbols, key_of(name, is_function));
 }
 
 // Says whether any was new to the name.
 static bool add_effects(yk_analysis *self, const yk_token *name, bool is_function,
                         yk_effects effects) {
-  if (!find(self, name, is_function) && YK_PUSH(self->symbols, (symbol){0}))
-    yk_table_set(&self->by_name, key_of(name, is_function),
-                 (yk_table_value){.index = self->symbols.count - 1});
-  symbol *named = find(self, name, is_function);
+  symbol *named = yk_table_record(&self->symbols, key_of(name, is_function), sizeof *named);
   self->failed |= !named;
   return named && merge(&named->effects, effects);
 }
@@ -116,7 +112,7 @@ static yk_effects own_effects(const yk_analysis *self, const yk_declaration *dec
                                          ? self->types.widest
                                          : find_alignment(self, first, declaration->end)};
   for (const yk_token *at = first; at < declaration->end && !effects.variable; at++)
-    if (self->variables.all.count && yk_variables_has_written(&self->variables, at))
+    if (self->variables.count && yk_variables_has_written(&self->variables, at))
       effects.variable = at;
   return effects;
 }
@@ -211,12 +207,13 @@ yk_kernel_text yk_analysis_kernel(const yk_analysis *analysis, const char *name)
   return text;
 }
 
+static void destroy_symbol(void *own) {
+  free(((symbol *)own)->text.declarations.items);
+}
+
 void yk_analysis_destroy(yk_analysis *analysis) {
   yk_outline_destroy(&analysis->outline);
-  yk_types_destroy(&analysis->types);
-  yk_variables_destroy(&analysis->variables);
-  yk_table_clear(&analysis->by_name);
-  YK_EACH (own, analysis->symbols)
-    free(own->text.declarations.items);
-  free(analysis->symbols.items);
+  yk_table_clear_records(&analysis->types.by_name, NULL);
+  yk_table_clear_records(&analysis->variables, yk_free_items);
+  yk_table_clear_records(&analysis->symbols, destroy_symbol);
 }

@@ -17,8 +17,7 @@ typedef struct yk_analysis {
   yk_outline outline;
   yk_types types;
   yk_variables variables;
-  yk_table by_name;
-  YK_ARRAY(struct yk_symbol) symbols;
+  yk_table symbols;
   yk_effects implicit;   // Of C++ operators, which are called without being named.
   yk_effects everything; // Of the whole program.
   bool failed;           // Memory has run out.

@@ -8,23 +8,19 @@ enum {
   MAX_COMBINATIONS = 1 << 16
 };
 
-typedef struct yk_macro_history {
+typedef struct history {
   YK_ARRAY(const yk_token *) definitions; // Each once.
   size_t last;                            // One more than an index of those, or 0 after an #undef,
   yk_branch branch;                       // which stood here.
 } history;
 
 static history *history_of(const yk_definitions *self, const yk_token *name) {
-  const yk_table_value *found = yk_table_find(&self->by_name, yk_token_key(name));
-  return found ? &self->macros.items[found->index] : NULL;
+  return yk_table_pointer(&self->macros, yk_token_key(name));
 }
 
 void yk_definitions_reset(yk_definitions *definitions) {
-  YK_EACH (macro, definitions->macros)
-    free(macro->definitions.items);
-  free(definitions->macros.items);
+  yk_table_clear_records(&definitions->macros, yk_free_items);
   free(definitions->open_branches.items);
-  yk_table_clear(&definitions->by_name);
   *definitions = (yk_definitions){.watched = definitions->watched};
 }
 
@@ -81,12 +77,9 @@ yoke_status yk_definitions_note(yk_definitions *definitions, const yk_token *lin
   if (!yk_line_is(line, "define undef") || !yk_token_is_word(line + 2))
     return YOKE_OK;
   const yk_token *name = line + 2;
-  if (!history_of(definitions, name) &&
-      (!YK_PUSH(definitions->macros, (history){0}) ||
-       !yk_table_set(&definitions->by_name, yk_token_key(name),
-                     (yk_table_value){.index = definitions->macros.count - 1})))
+  history *macro = yk_table_record(&definitions->macros, yk_token_key(name), sizeof *macro);
+  if (!macro)
     return YK_OUT_OF_MEMORY();
-  history *macro = history_of(definitions, name);
   macro->last = 0;
   macro->branch = yk_branch_current(definitions);
   if (yk_line_is(line, "define") && !add_definition(macro, name))
@@ -194,38 +187,38 @@ static bool choose_next(trial *self) {
   return false;
 }
 
-static yoke_status list_names(trial *self, const yk_token *first, yk_text *results) {
-  yk_tokens tokens = {0};
-  yoke_status status;
-  size_t tried = 0;
-  do {
-    self->next = first;
-    tokens.count = 0;
-    if ((status = yk_expand_macros(&self->expander, &tokens)) == YOKE_OK)
-      add_result(self, &tokens, results);
-  } while (status == YOKE_OK && ++tried < MAX_COMBINATIONS && choose_next(self));
-  free(tokens.items);
+static void destroy_trial(trial *self) {
   free(self->choices.items);
   yk_expander_destroy(&self->expander);
-  return results->failed ? YK_OUT_OF_MEMORY() : status;
+}
+
+static yoke_status list_names(trial *self, const yk_token *first, yk_text *results) {
+  size_t tried = 0;
+  do {
+    YK_SCOPED_FREE yk_tokens tokens = {0};
+    self->next = first;
+    YK_TRY(yk_expand_macros(&self->expander, &tokens));
+    add_result(self, &tokens, results);
+  } while (++tried < MAX_COMBINATIONS && choose_next(self));
+  return results->failed ? YK_OUT_OF_MEMORY() : YOKE_OK;
 }
 
 yoke_status yk_definitions_each_name(yk_definitions *definitions, const yk_token *first,
                                      const yk_token *end, const yk_token *file,
                                      yk_name_visitor *visit, void *context) {
+  YK_SCOPED(destroy_trial)
   trial self = {.expander = {.find = choose, .read = read_name},
                 .definitions = definitions,
                 .end = end,
                 .file_definition = {yk_token_of("__FILE__"), *file, yk_token_of("\n")}};
   // The visits come afterwards, since they may define more.
-  yk_text results = {0};
-  yoke_status status = list_names(&self, first, &results);
-  for (size_t at = 0; status == YOKE_OK && at < results.bytes.count;) {
+  YK_SCOPED_FREE yk_text results = {0};
+  YK_TRY(list_names(&self, first, &results));
+  for (size_t at = 0; at < results.bytes.count;) {
     yk_token name = yk_token_of(results.bytes.items + at);
     const char *condition = name.text + name.length + 1;
     at += name.length + strlen(condition) + 2;
-    status = visit(context, &name, condition);
+    YK_TRY(visit(context, &name, condition));
   }
-  free(results.bytes.items);
-  return status;
+  return YOKE_OK;
 }

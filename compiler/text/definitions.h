@@ -12,8 +12,7 @@ typedef struct yk_branch {
 
 // Zeroed, it is empty.
 typedef struct yk_definitions {
-  yk_table by_name;
-  YK_ARRAY(struct yk_macro_history) macros;
+  yk_table macros;                // By name, a record of each one's history.
   YK_ARRAY(size_t) open_branches; // Their serials.
   size_t serial;
 

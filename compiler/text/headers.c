@@ -53,18 +53,11 @@ static yoke_status try_folder(yk_headers *headers, const char *folder, size_t le
   if (stat(yk_text_string(&found->path), &about) != 0 || S_ISDIR(about.st_mode))
     return YOKE_OK;
   yk_key identity = yk_key_of((uint64_t[]){about.st_dev, about.st_ino}, 2 * sizeof(uint64_t));
-  const yk_table_value *known = yk_table_find(&headers->by_identity, identity);
-  if (known) {
-    found->header = known->pointer;
+  if ((found->header = yk_table_pointer(&headers->by_identity, identity)))
     return YOKE_OK;
-  }
-  if (!YK_RESERVE(headers->all, headers->all.count + 1) ||
-      !(found->header = calloc(1, sizeof(yk_header))))
+  if (!(found->header = yk_table_record(&headers->by_identity, identity, sizeof(yk_header))))
     return YK_OUT_OF_MEMORY();
-  found->header->index = headers->all.count;
-  headers->all.items[headers->all.count++] = found->header;
-  if (!yk_table_set(&headers->by_identity, identity, (yk_table_value){.pointer = found->header}))
-    return YK_OUT_OF_MEMORY();
+  found->header->index = headers->by_identity.count - 1;
   return read_header(found->header, yk_text_string(&found->path));
 }
 
@@ -84,14 +77,13 @@ yoke_status yk_headers_find(yk_headers *headers, const yk_token *name,
   return YOKE_OK;
 }
 
+static void destroy_header(void *header) {
+  free(((yk_header *)header)->text);
+  yk_lexed_destroy(&((yk_header *)header)->lexed);
+}
+
 void yk_headers_destroy(yk_headers *headers) {
-  YK_EACH (header, headers->all) {
-    free((*header)->text);
-    yk_lexed_destroy(&(*header)->lexed);
-    free(*header);
-  }
-  free(headers->all.items);
-  yk_table_clear(&headers->by_identity);
+  yk_table_clear_records(&headers->by_identity, destroy_header);
 }
 
 bool yk_header_is_compilers(const yk_token *name) {

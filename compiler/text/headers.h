@@ -13,22 +13,21 @@ typedef struct yk_header {
   const char *fault; // Why it cannot be included, or NULL.
   size_t index;      // In the order of finding.
   size_t nesting;    // How many copies of it are being written.
-  bool is_once;      // It has been marked for a single inclusion,
-  yk_branch once;    // in this branch.
+  size_t once_pass;  // The pass over the source that marked it for a single inclusion, or 0,
+  yk_branch once;    // and the branch in which it did.
 } yk_header;
 
 // A header as one search found it.
 typedef struct yk_found_header {
-  yk_header *header;  // NULL if there is none.
   yk_text path;       // For the caller to free.
+  yk_header *header;  // NULL if there is none.
   size_t next_folder; // Where its #include_next starts.
 } yk_found_header;
 
 // Zeroed but for the options, it is empty.
 typedef struct yk_headers {
   const yk_build_options *options;
-  yk_table by_identity;
-  YK_ARRAY(yk_header *) all;
+  yk_table by_identity; // Of records.
 } yk_headers;
 
 // `name` has its quotes or angle brackets. A quoted one is first sought beside `includer`. Then

@@ -20,6 +20,7 @@ typedef struct resolver {
   yk_headers headers;
   yk_definitions definitions;
   yk_text *output;
+  size_t pass;                    // Over the source, from 1.
   size_t repeats, repeated_bytes; // The limit on nesting, and what has been spent on it.
 } resolver;
 
@@ -80,7 +81,7 @@ static void write_error(const file *self, const yk_token *name, const char *faul
 
 static void mark_once(resolver *self, yk_header *header) {
   yk_text_add(self->output, "\n#define " ONCE "%zu\n", header->index);
-  header->is_once = true;
+  header->once_pass = self->pass;
   header->once = yk_branch_current(&self->definitions);
 }
 
@@ -89,7 +90,7 @@ static void mark_once(resolver *self, yk_header *header) {
 static yoke_status write_header(const file *includer, const yk_found_header *found) {
   resolver *all = includer->resolver;
   yk_header *header = found->header;
-  yk_text name = {0};
+  YK_SCOPED_FREE yk_text name = {0};
   yk_text_add(&name, "\"");
   YK_EACH (at, found->path.bytes)
     yk_text_add(&name, strchr("\"\\\n\r?", *at) ? "\\%03o" : "%c", *at);
@@ -110,7 +111,6 @@ static yoke_status write_header(const file *includer, const yk_found_header *fou
   yk_text_add(all->output, "\n\n#endif\n");
   if (includer->is_import)
     mark_once(all, header);
-  free(name.bytes.items);
   return status;
 }
 
@@ -120,7 +120,7 @@ static yoke_status include_found(const file *self, const yk_token *name,
   yk_header *header = found->header;
   if (header->fault) {
     write_error(self, name, header->fault);
-  } else if (header->is_once && yk_branch_is_open(&all->definitions, header->once)) {
+  } else if (header->once_pass == all->pass && yk_branch_is_open(&all->definitions, header->once)) {
     yk_text_add(all->output, "\n#ifndef " ONCE "%zu", header->index);
     write_error(self, name, "was taken to have been included before");
     yk_text_add(all->output, "#endif\n");
@@ -138,17 +138,15 @@ static yoke_status include_found(const file *self, const yk_token *name,
 }
 
 static yoke_status include(const file *self, const yk_token *name) {
-  yk_found_header found;
-  yoke_status status =
-      yk_headers_find(&self->resolver->headers, name, self->found, self->is_next, &found);
-  if (status == YOKE_OK && found.header)
-    status = include_found(self, name, &found);
-  else if (yk_header_is_compilers(name))
+  YK_SCOPED_FREE yk_found_header found = {0};
+  YK_TRY(yk_headers_find(&self->resolver->headers, name, self->found, self->is_next, &found));
+  if (found.header)
+    return include_found(self, name, &found);
+  if (yk_header_is_compilers(name))
     yk_text_add(self->resolver->output, "\n#include %.*s\n", YK_SPELL(name));
   else
     write_error(self, name, "file not found");
-  free(found.path.bytes.items);
-  return status;
+  return YOKE_OK;
 }
 
 static yoke_status include_candidate(void *context, const yk_token *name, const char *condition) {
@@ -179,16 +177,14 @@ static yoke_status write_include(file *self, const yk_token *line) {
 
 static yoke_status test_candidate(void *context, const yk_token *name, const char *condition) {
   const file *self = context;
-  yk_found_header found;
-  yoke_status status =
-      yk_headers_find(&self->resolver->headers, name, self->found, self->is_next, &found);
+  YK_SCOPED_FREE yk_found_header found = {0};
+  YK_TRY(yk_headers_find(&self->resolver->headers, name, self->found, self->is_next, &found));
   yk_text *output = self->resolver->output;
   if (!found.header && yk_header_is_compilers(name))
     yk_text_add(output, "%s ? __has_include(%.*s) : ", condition, YK_SPELL(name));
   else
     yk_text_add(output, "%s ? %d : ", condition, found.header != NULL);
-  free(found.path.bytes.items);
-  return status;
+  return YOKE_OK;
 }
 
 // Replaces `__has_include(...)`. What cannot be answered now divides by zero, or names a macro that
@@ -314,23 +310,19 @@ static yoke_status write_file(file *self, const yk_lexed *lexed) {
 
 static yoke_status write_text(resolver *self, const char *text, const char *name) {
   file top = {.resolver = self,
-              .found = &(yk_found_header){0},
+              .found = &(yk_found_header){.header = NULL},
               .rewriter = {text, self->output, 1, yk_token_of(name), 0}};
   if (self->output->bytes.count)
     yk_rewriter_resume(&top.rewriter);
-  yk_lexed lexed;
-  yoke_status status = yk_lex(text, &lexed);
-  if (status == YOKE_OK)
-    status = write_file(&top, &lexed);
-  yk_lexed_destroy(&lexed);
-  return status;
+  YK_SCOPED(yk_lexed_destroy) yk_lexed lexed = {0};
+  YK_TRY(yk_lex(text, &lexed));
+  return write_file(&top, &lexed);
 }
 
 // The definitions are left pointing into a text that has gone.
 static yoke_status write_all(resolver *self, const char *source) {
   yk_definitions_reset(&self->definitions);
-  YK_EACH (header, self->headers.all)
-    (*header)->is_once = false;
+  self->pass++;
   self->output->bytes.count = self->repeated_bytes = 0;
   YK_EACH_LINE (line, self->options.macros)
     YK_TRY(yk_definitions_note(&self->definitions, line, self->output));

@@ -212,14 +212,13 @@ static bool replace(yk_expander *self, input *from, const yk_token *name,
   call macro = call_of(definition);
   if (macro.parameters && !read_arguments(self, from, &macro))
     return false;
-  yk_tokens result = {0};
+  YK_SCOPED_FREE yk_tokens result = {0};
   substitute(self, &macro, macro.body, macro.end, &result);
   if (result.count)
     result.items->follows_space = name->follows_space;
   check_memory(self, YK_PUSH(self->active, definition));
   push(self, &from->pending, (yk_token){0});
   push_reversed(self, &from->pending, &result);
-  free(result.items);
   YK_EACH (own, macro.arguments) {
     free(own->written.items);
     free(own->expanded.items);

@@ -59,22 +59,21 @@ static void write_path(const option *own, yk_text *text) {
       yk_text_add(text, "%c", *at);
 }
 
-static void write_macro(const option *given, yk_text *text) {
-  option unquoted = *given, *own = &unquoted;
-  if (*own->value == '"' && own->end > own->value + 1 && own->end[-1] == '"') {
-    own->value++;
-    own->end--;
+static void write_macro(option own, yk_text *text) {
+  if (*own.value == '"' && own.end > own.value + 1 && own.end[-1] == '"') {
+    own.value++;
+    own.end--;
   }
-  const char *equals = memchr(own->value, '=', (size_t)(own->end - own->value));
-  yk_text_add(text, "#%s %.*s ", own->flag == DEFINE ? "define" : "undef",
-              (int)((equals ? equals : own->end) - own->value), own->value);
+  const char *equals = memchr(own.value, '=', (size_t)(own.end - own.value));
+  yk_text_add(text, "#%s %.*s ", own.flag == DEFINE ? "define" : "undef",
+              (int)((equals ? equals : own.end) - own.value), own.value);
   if (!equals) {
     yk_text_add(text, "1\n");
     return;
   }
   // Quotes around a value with spaces only hold it together.
   const char *value = equals + 1;
-  size_t length = (size_t)(own->end - value);
+  size_t length = (size_t)(own.end - value);
   bool is_held = length > 2 && strchr("\"'", *value) && memchr(value, ' ', length);
   yk_text_add(text, "%.*s\n", (int)length - 2 * is_held, value + is_held);
 }
@@ -95,10 +94,10 @@ static bool read_folders(const char *text, enum flag flag, yk_build_options *opt
 
 yoke_status yk_build_options_read(const char *text, yk_build_options *out_options) {
   *out_options = (yk_build_options){0};
-  yk_text macros = {0};
+  YK_SCOPED_FREE yk_text macros = {0};
   for (option own = {.end = text}; read_option(own.end, &own);) {
     if (own.flag == DEFINE || own.flag == UNDEFINE)
-      write_macro(&own, &macros);
+      write_macro(own, &macros);
     if (own.flag >= DEFINE)
       yk_text_add(&out_options->rest, "%s%.*s", out_options->rest.bytes.count ? " " : "",
                   (int)(own.end - own.start), own.start);
@@ -111,10 +110,7 @@ yoke_status yk_build_options_read(const char *text, yk_build_options *out_option
   bool done = !macros.failed && !out_options->rest.failed && !out_options->includes.failed;
   for (enum flag flag = QUOTED_FOLDER; flag <= LAST_FOLDER; flag++)
     done = done && read_folders(text, flag, out_options);
-  yoke_status status =
-      done ? yk_lex(yk_text_string(&macros), &out_options->macros) : YK_OUT_OF_MEMORY();
-  free(macros.bytes.items);
-  return status;
+  return done ? yk_lex(yk_text_string(&macros), &out_options->macros) : YK_OUT_OF_MEMORY();
 }
 
 void yk_build_options_destroy(yk_build_options *options) {

@@ -86,9 +86,7 @@ static yoke_status read_reports(yk_preprocessor *self, const char *names) {
 }
 
 static const yk_token *find(yk_expander *expander, const yk_token *word) {
-  const yk_table_value *found =
-      yk_table_find(&((yk_preprocessor *)expander)->definitions, yk_token_key(word));
-  return found ? found->pointer : NULL;
+  return yk_table_pointer(&((yk_preprocessor *)expander)->definitions, yk_token_key(word));
 }
 
 static bool set(yk_preprocessor *self, yk_key name, const void *definition) {

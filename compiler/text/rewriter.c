@@ -52,15 +52,14 @@ static yk_rewriter place_of(const char *text, const yk_lexed *lexed, size_t true
 
 yoke_status yk_log_relocate(const char *log, const char *prefix, const char *text,
                             yk_text *output) {
-  yk_lexed lexed;
-  yoke_status status = yk_lex(text, &lexed);
-  for (char *at; status == YOKE_OK && (at = strstr(log, prefix)); log = at) {
+  YK_SCOPED(yk_lexed_destroy) yk_lexed lexed = {0};
+  YK_TRY(yk_lex(text, &lexed));
+  for (char *at; (at = strstr(log, prefix)); log = at) {
     yk_text_add(output, "%.*s", (int)(at - log), log);
     size_t line = strtoul(at + strlen(prefix), &at, 10);
     yk_rewriter place = place_of(text, &lexed, line, yk_token_of("\"<source>\""));
     yk_text_add(output, "%.*s:%zu", (int)place.name.length - 2, place.name.text + 1, place.line);
   }
   yk_text_add(output, "%s", log);
-  yk_lexed_destroy(&lexed);
-  return status == YOKE_OK && output->failed ? YK_OUT_OF_MEMORY() : status;
+  return output->failed ? YK_OUT_OF_MEMORY() : YOKE_OK;
 }

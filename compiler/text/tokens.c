@@ -157,13 +157,11 @@ yoke_status yk_lex(const char *text, yk_lexed *out_lexed) {
   *out_lexed = (yk_lexed){0};
   if (size > UINT32_MAX)
     return YK_FAIL(YOKE_ERROR_BUILD, "a source must be smaller than 4 GiB");
-  uint32_t *origins = calloc(size, sizeof *origins);
-  bool done = origins && (out_lexed->spellings = malloc(size));
-  if (done)
-    join_lines(text, out_lexed->spellings, origins);
-  done = done && read_tokens(out_lexed, origins);
-  free(origins);
-  return done ? YOKE_OK : YK_OUT_OF_MEMORY();
+  YK_SCOPED_FREE uint32_t *origins = yk_allocate(size, sizeof *origins);
+  if (!origins || !(out_lexed->spellings = malloc(size)))
+    return YK_OUT_OF_MEMORY();
+  join_lines(text, out_lexed->spellings, origins);
+  return read_tokens(out_lexed, origins) ? YOKE_OK : YK_OUT_OF_MEMORY();
 }
 
 void yk_lexed_destroy(yk_lexed *lexed) {

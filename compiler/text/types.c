@@ -1,7 +1,7 @@
 #include "compiler/text/types.h"
 
 // Types of one name in different scopes are taken together.
-typedef struct yk_named_type {
+typedef struct named_type {
   yk_type type;
   const yk_token *outer_name; // Of the first typedef outside functions.
 } named_type;
@@ -30,9 +30,9 @@ yk_type yk_built_in_type(const yk_token *name) {
 yk_type yk_type_named(const yk_types *types, const yk_token *word) {
   if (!yk_token_is_word(word))
     return (yk_type){0};
-  const yk_table_value *found = yk_table_find(&types->by_name, yk_token_key(word));
+  const named_type *found = yk_table_pointer(&types->by_name, yk_token_key(word));
   if (found)
-    return types->all.items[found->index].type;
+    return found->type;
   if (yk_token_is(word, "sampler_t"))
     return (yk_type){.alignment = 1, .is_const = true};
   uint32_t prefix = word->length > 7 && strncmp(word->text, "atomic_", 7) == 0 ? 7 : 0;
@@ -149,16 +149,13 @@ yk_type yk_type_declared(const yk_types *types, const yk_declaration *declaratio
 }
 
 static void define(yk_types *types, const yk_token *name, yk_type type, bool is_outer) {
-  yk_key key = yk_token_key(name);
-  bool is_new = !yk_table_find(&types->by_name, key);
-  if (is_new &&
-      (!YK_PUSH(types->all, (named_type){.type = type}) ||
-       !yk_table_set(&types->by_name, key, (yk_table_value){.index = types->all.count - 1}))) {
-    types->failed = true;
+  named_type *own = yk_table_record(&types->by_name, yk_token_key(name), sizeof *own);
+  types->failed |= !own;
+  if (!own)
     return;
-  }
-  named_type *own = &types->all.items[yk_table_find(&types->by_name, key)->index];
-  types->has_changed |= is_new || type.alignment > own->type.alignment;
+  types->has_changed |= type.alignment > own->type.alignment;
+  if (!own->type.alignment) // It is new.
+    own->type = type;
   own->type.alignment = YK_MAX(own->type.alignment, type.alignment);
   own->type.is_local |= type.is_local;
   own->type.is_const &= type.is_const;
@@ -221,9 +218,4 @@ yoke_status yk_types_read(const yk_outline *outline, yk_types *out_types) {
       read_declaration(out_types, declaration);
   }
   return out_types->failed ? YK_OUT_OF_MEMORY() : YOKE_OK;
-}
-
-void yk_types_destroy(yk_types *types) {
-  yk_table_clear(&types->by_name);
-  free(types->all.items);
 }

@@ -20,16 +20,14 @@ typedef struct yk_type {
 yk_type yk_built_in_type(const yk_token *name);
 
 typedef struct yk_types {
-  yk_table by_name;
-  YK_ARRAY(struct yk_named_type) all;
+  yk_table by_name;         // Of records.
   size_t widest;            // The largest alignment that the program mentions.
   bool has_mutable;         // Some member can be written even in a const object.
   bool has_changed, failed; // While they are read.
 } yk_types;
 
-// Destroy the result even after a failure.
+// Clear the result's table even after a failure.
 yoke_status yk_types_read(const yk_outline *outline, yk_types *out_types);
-void yk_types_destroy(yk_types *types);
 
 // Its alignment is 0 if the word names no type.
 yk_type yk_type_named(const yk_types *types, const yk_token *word);

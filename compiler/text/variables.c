@@ -1,18 +1,19 @@
 #include "compiler/text/variables.h"
 
 // One that is not constant. A write to its name counts for all that have the name.
-typedef struct yk_variable {
+typedef struct variable {
   const yk_token *name;
-  struct yk_variable *namesake; // The previous one of that name, or NULL.
-  const yk_declaration *owner;  // The function outside which it cannot be named, or NULL.
+  const yk_declaration *owner; // The function outside which it cannot be named, or NULL.
   size_t dimensions;
   bool is_plain; // Its elements are scalars or vectors, so that naming one gives no pointer.
   bool is_written;
 } variable;
 
-static variable *last_named(const yk_variables *self, const yk_token *name) {
-  const yk_table_value *found = yk_table_find(&self->by_name, yk_token_key(name));
-  return found ? found->pointer : NULL;
+typedef YK_ARRAY(variable) namesakes;
+
+static namesakes all_named(const yk_variables *self, const yk_token *name) {
+  const namesakes *found = yk_table_pointer(self, yk_token_key(name));
+  return found ? *found : (namesakes){0};
 }
 
 static const yk_token *opening_parenthesis(const yk_token *at) {
@@ -58,13 +59,8 @@ static bool add_declared(yk_variables *self, const yk_types *types,
         yk_token_is_among(own.name, "static_assert _Static_assert"))
       continue;
     bool is_plain = own.star || yk_type_of(types, declaration->first, own.specifiers_end).size;
-    variable *added = YK_RESERVE(self->all, self->all.count + 1) ? malloc(sizeof *added) : NULL;
-    if (!added)
-      return false;
-    *added = (variable){own.name,   last_named(self, own.name), owner, own.dimensions, is_plain,
-                        has_literal};
-    self->all.items[self->all.count++] = added;
-    if (!yk_table_set(&self->by_name, yk_token_key(own.name), (yk_table_value){added}))
+    namesakes *all = yk_table_record(self, yk_token_key(own.name), sizeof *all);
+    if (!all || !YK_PUSH(*all, (variable){own.name, owner, own.dimensions, is_plain, has_literal}))
       return false;
   }
   return true;
@@ -125,11 +121,13 @@ static void find_writes(yk_variables *self, const yk_declaration *declaration, b
   for (const yk_token *at = declaration->first; at < declaration->end; at++) {
     if (!yk_token_is_word(at) || (!is_cpp && yk_token_is_among(at - 1, ". ->")))
       continue;
+    namesakes all = all_named(self, at);
     bool is_declared = false;
-    for (const variable *own = last_named(self, at); own; own = own->namesake)
+    YK_EACH (own, all)
       is_declared |= own->name == at;
-    for (variable *own = last_named(self, at); own && !is_declared; own = own->namesake)
+    YK_EACH (own, all)
       own->is_written |=
+          !is_declared &&
           (own->owner ? own->owner == declaration : !yk_is_shadowed(declaration, at)) &&
           (is_cpp || !only_reads(own, at));
   }
@@ -151,21 +149,15 @@ yoke_status yk_variables_read(const yk_outline *outline, const yk_types *types, 
     }
   }
   YK_EACH (outer, outline->declarations)
-    if (done && out_variables->all.count)
+    if (done && out_variables->count)
       find_writes(out_variables, outer, is_cpp);
   return done ? YOKE_OK : YK_OUT_OF_MEMORY();
 }
 
 bool yk_variables_has_written(const yk_variables *variables, const yk_token *name) {
-  for (const variable *own = last_named(variables, name); own; own = own->namesake)
+  namesakes all = all_named(variables, name);
+  YK_EACH (own, all)
     if (own->name == name)
       return own->is_written;
   return false;
-}
-
-void yk_variables_destroy(yk_variables *variables) {
-  yk_table_clear(&variables->by_name);
-  YK_EACH (own, variables->all)
-    free(*own);
-  free(variables->all.items);
 }

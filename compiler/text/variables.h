@@ -4,15 +4,12 @@
 
 #include "compiler/text/types.h"
 
-typedef struct yk_variables {
-  yk_table by_name;
-  YK_ARRAY(struct yk_variable *) all;
-} yk_variables;
+// By name, a record that is an array of those that have it.
+typedef yk_table yk_variables;
 
-// Destroy the result even after a failure.
+// Clear the result even after a failure.
 yoke_status yk_variables_read(const yk_outline *outline, const yk_types *types, bool is_cpp,
                               yk_variables *out_variables);
-void yk_variables_destroy(yk_variables *variables);
 
 // Whether this very token declares such a variable.
 bool yk_variables_has_written(const yk_variables *variables, const yk_token *name);

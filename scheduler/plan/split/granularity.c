@@ -8,14 +8,9 @@
 
 // Saturates above any launch's size.
 static size_t common_multiple(size_t a, size_t b) {
-  size_t divisor = a, product;
-  for (size_t rest = b; rest;) {
-    size_t next = divisor % rest;
-    divisor = rest;
-    rest = next;
-  }
-  return __builtin_mul_overflow(a / divisor, b, &product) || product > SIZE_MAX / 4 ? SIZE_MAX / 4
-                                                                                    : product;
+  size_t product;
+  bool overflows = __builtin_mul_overflow(a / yk_common_divisor(b, a), b, &product);
+  return overflows ? SIZE_MAX / 4 : YK_MIN(product, SIZE_MAX / 4);
 }
 
 static bool is_written(const yk_node *node, const yk_arg *arg) {
