@@ -153,6 +153,35 @@
 // This much of a run may be launching, or the load of other programs.
 #define YK_DOUBTFUL_SECONDS 1.0
 
+// ---- The planner
+
+// It reads no clock, so it counts its effort in steps. A server's core takes this many in a second,
+// and placing a task, an offer to a device, sorting a task and a move of annealing take these.
+#define YK_STEPS_PER_SECOND 2.4e8
+#define YK_STEPS_PER_TASK 6
+#define YK_STEPS_PER_OFFER 2
+#define YK_SORT_STEPS_PER_TASK 12
+#define YK_STEPS_PER_MOVE 30
+// A device or a bus remembers only this many idle gaps, so that a plan takes linear time.
+#define YK_QUICK_GAPS 64
+#define YK_ANNEALING_GAPS 256
+// A full round of annealing tries each pair of a task and a device this often. After this many
+// rounds, a small graph has nothing left to find.
+#define YK_TRIALS_PER_CHOICE 20
+#define YK_MOST_ROUNDS 400
+// A lone move seldom pays, so after this share of them the later tasks choose devices afresh.
+#define YK_RELEASE_SHARE 0.75
+// Larger problems outgrow the cache, and priority order jumps about in them. So each pointer is
+// fetched this many tasks before the next is followed, for up to this many inputs.
+#define YK_PREFETCH_FROM_TASKS (1 << 15)
+#define YK_PREFETCH_STAGE 4
+#define YK_PREFETCH_INPUTS 8
+// Insertion sorts a few items fastest. Dealing into more buckets at once misses the cache on every
+// item, and keys that are still together after this many dealings are too uneven for buckets.
+#define YK_FEW_ITEMS 24
+#define YK_MOST_BUCKETS 2048
+#define YK_DEALING_LEVELS 3
+
 // ---- Cuts
 
 // Equal devices are taken for equally fast while their times are within this ratio, so that a
@@ -167,8 +196,8 @@
 #define YK_DETERRENT 1000
 // Larger slices go in several chunks, so that one is computed while others travel.
 #define YK_PIPELINED_BYTES ((uint64_t)256 << 20)
-#define YK_CHUNKS_IN_MEMORY                                                                        \
-  8 // Of a share that does not fit: some arrive, some leave, and some stay.
+// Of a share that does not fit, this many are in memory: some arrive, some leave, and some stay.
+#define YK_CHUNKS_IN_MEMORY 8
 
 // ---- Patience. The manual's guarantees state these.
 

@@ -3,19 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "scheduler/plan/planner/scratch.h"
+#include "base/tuning.h"
 
 #define NOT_LANDED (-1.0)
-
-enum {
-  STEPS_PER_TASK = 6,
-  STEPS_PER_OFFER = 2,
-  FEW_NEEDS = 16,
-  // Larger problems outgrow the cache, and priority order jumps about in them.
-  PREFETCH_FROM_TASKS = 1 << 15,
-  PREFETCH_STAGE = 4,
-  PREFETCH_INPUTS = 8,
-};
 
 // An input of the task being placed.
 typedef struct yk_need {
@@ -33,36 +23,27 @@ typedef struct delivery {
   bool waits_for_bus; // Whether `ready` may be too early.
 } delivery;
 
-bool yk_placer_init(yk_placer *placer, const yk_survey *survey) {
+bool yk_placer_init(yk_placer *placer, const yk_survey *survey, yk_scratch *scratch) {
   const yk_problem *problem = survey->problem;
   size_t devices = problem->device_count, shared = survey->shared_count;
   *placer = (yk_placer){
       .survey = survey,
-      .placements = yk_scratch_allocate(problem->task_count, sizeof *placer->placements),
-      .timelines = calloc(2 * devices, sizeof *placer->timelines),
-      .used_bytes = malloc(devices * sizeof *placer->used_bytes),
-      .landings = yk_scratch_allocate(shared * devices, sizeof *placer->landings),
-      .last_reader = yk_scratch_allocate(shared, sizeof *placer->last_reader),
-      .needs = yk_scratch_allocate(survey->most_inputs, sizeof *placer->needs),
-      .spare_needs = yk_scratch_allocate(survey->most_inputs, sizeof *placer->needs),
+      .placements = yk_scratch_allocate(scratch, problem->task_count, sizeof *placer->placements),
+      .timelines = yk_scratch_allocate(scratch, 2 * devices, sizeof *placer->timelines),
+      .used_bytes = yk_scratch_allocate(scratch, devices, sizeof *placer->used_bytes),
+      .landings = yk_scratch_allocate(scratch, shared * devices, sizeof *placer->landings),
+      .last_reader = yk_scratch_allocate(scratch, shared, sizeof *placer->last_reader),
+      .needs = yk_scratch_allocate(scratch, survey->most_inputs, sizeof *placer->needs),
+      .spare_needs = yk_scratch_allocate(scratch, survey->most_inputs, sizeof *placer->needs),
+      .sorter = yk_sorter_create(YK_MAX(problem->task_count, survey->most_inputs), scratch),
   };
-  return yk_sorter_init(&placer->sorter, YK_MAX(problem->task_count, survey->most_inputs)) &&
-         placer->placements && placer->timelines && placer->used_bytes && placer->landings &&
-         placer->last_reader && placer->needs && placer->spare_needs;
+  return !scratch->failed;
 }
 
 void yk_placer_free(yk_placer *placer) {
   for (size_t i = 0; placer->timelines && i < 2 * (size_t)placer->survey->problem->device_count;
        i++)
     free(placer->timelines[i].gaps.items);
-  yk_sorter_free(&placer->sorter);
-  free(placer->placements);
-  free(placer->timelines);
-  free(placer->used_bytes);
-  free(placer->landings);
-  free(placer->last_reader);
-  free(placer->needs);
-  free(placer->spare_needs);
 }
 
 static void reset(yk_placer *placer, size_t gap_limit) {
@@ -82,16 +63,6 @@ static void reset(yk_placer *placer, size_t gap_limit) {
 
 static void sort_needs(yk_placer *placer) {
   yk_need *needs = placer->needs;
-  if (placer->need_count <= FEW_NEEDS) {
-    for (size_t i = 1; i < placer->need_count; i++) {
-      yk_need need = needs[i];
-      size_t place = i;
-      for (; place && need.made < needs[place - 1].made; place--)
-        needs[place] = needs[place - 1];
-      needs[place] = need;
-    }
-    return;
-  }
   for (size_t i = 0; i < placer->need_count; i++)
     placer->sorter.items[i] = (yk_keyed){needs[i].made, (uint32_t)i};
   yk_sorter_sort(&placer->sorter, placer->need_count);
@@ -131,7 +102,7 @@ static uint32_t gather_needs(yk_placer *placer, uint32_t task) {
   }
   placer->need_count = count;
   placer->last_made = last_made;
-  placer->outcome.steps += STEPS_PER_TASK + count;
+  placer->outcome.steps += YK_STEPS_PER_TASK + count;
   if (problem->contention && count > 1)
     sort_needs(placer);
   return nearest;
@@ -165,7 +136,7 @@ static inline delivery estimate_delivery(yk_placer *placer, uint32_t task, uint3
     traffic += link.latency + crosses * seconds;
     bytes += crosses * need->size;
   }
-  placer->outcome.steps += STEPS_PER_OFFER + placer->need_count;
+  placer->outcome.steps += YK_STEPS_PER_OFFER + placer->need_count;
   double new_bytes = problem->task_new_bytes ? problem->task_new_bytes[task] : 0;
   return (delivery){ready, traffic, bytes + held + new_bytes, problem->contention && bytes > 0};
 }
@@ -197,7 +168,7 @@ static double queue_transfers(yk_placer *placer, uint32_t device, bool commit) {
       need->landings[memory] = landing;
     ready = YK_MAX(ready, landing + link.latency);
   }
-  placer->outcome.steps += STEPS_PER_OFFER + 2 * placer->need_count;
+  placer->outcome.steps += YK_STEPS_PER_OFFER + 2 * placer->need_count;
   return ready;
 }
 
@@ -257,21 +228,14 @@ static offer choose_earliest(yk_placer *placer, uint32_t task, uint32_t first, d
 static uint32_t named_device(const yk_placer *placer, const yk_strategy *strategy, uint32_t task,
                              uint32_t turn) {
   const yk_problem *problem = placer->survey->problem;
-  switch (strategy->rule) {
-  case YK_PLACE_FAVOURITE:
-    return placer->survey->favourite;
-  case YK_PLACE_AS_WANTED:
-    return strategy->wanted[task];
-  case YK_PLACE_ROUND_ROBIN:
-    for (uint32_t i = 0; i < problem->device_count; i++) {
-      uint32_t device = (turn % problem->device_count + i) % problem->device_count;
-      if (yk_task_seconds(problem, task)[device] != INFINITY)
-        return device;
-    }
-    return YK_NO_DEVICE;
-  default:
-    return YK_NO_DEVICE;
+  for (uint32_t i = 0; strategy->rule == YK_PLACE_ROUND_ROBIN && i < problem->device_count; i++) {
+    uint32_t device = (turn % problem->device_count + i) % problem->device_count;
+    if (yk_task_seconds(problem, task)[device] != INFINITY)
+      return device;
   }
+  if (strategy->rule == YK_PLACE_AS_WANTED)
+    return strategy->wanted[task];
+  return strategy->rule == YK_PLACE_FAVOURITE ? placer->survey->favourite : YK_NO_DEVICE;
 }
 
 static void place_task(yk_placer *placer, const yk_strategy *strategy, uint32_t task,
@@ -307,7 +271,7 @@ static void place_task(yk_placer *placer, const yk_strategy *strategy, uint32_t 
 __attribute__((always_inline)) static inline void prefetch_tasks(const yk_placer *placer,
                                                                  const uint32_t *upcoming) {
   const yk_problem *problem = placer->survey->problem;
-  const size_t *first = problem->first_input, stage = PREFETCH_STAGE;
+  const size_t *first = problem->first_input, stage = YK_PREFETCH_STAGE;
   uint32_t task = upcoming[4 * stage];
   __builtin_prefetch(&first[task]);
   __builtin_prefetch(&problem->task_class[task]);
@@ -318,12 +282,12 @@ __attribute__((always_inline)) static inline void prefetch_tasks(const yk_placer
   __builtin_prefetch(&problem->inputs[first[task]]);
   __builtin_prefetch(yk_task_seconds(problem, task));
   task = upcoming[2 * stage];
-  for (size_t i = first[task]; i < YK_MIN(first[task + 1], first[task] + PREFETCH_INPUTS); i++) {
+  for (size_t i = first[task]; i < YK_MIN(first[task + 1], first[task] + YK_PREFETCH_INPUTS); i++) {
     __builtin_prefetch(&problem->values[problem->inputs[i]]);
     __builtin_prefetch(&placer->survey->shared_index[problem->inputs[i]]);
   }
   task = upcoming[stage];
-  for (size_t i = first[task]; i < YK_MIN(first[task + 1], first[task] + PREFETCH_INPUTS); i++) {
+  for (size_t i = first[task]; i < YK_MIN(first[task + 1], first[task] + YK_PREFETCH_INPUTS); i++) {
     uint32_t producer = problem->values[problem->inputs[i]].producer;
     size_t shared = placer->survey->shared_index[problem->inputs[i]];
     if (producer != YK_NO_TASK)
@@ -347,7 +311,7 @@ bool yk_placer_run(yk_placer *placer, const yk_strategy *strategy) {
   uint32_t count = placer->survey->problem->task_count, turn = strategy->first_turn, placed = 0;
   reset(placer, strategy->gap_limit);
   for (; placed < count && !placer->out_of_memory; placed++) {
-    if (count >= PREFETCH_FROM_TASKS && count - placed > 4 * PREFETCH_STAGE)
+    if (count >= YK_PREFETCH_FROM_TASKS && count - placed > 4 * YK_PREFETCH_STAGE)
       prefetch_tasks(placer, strategy->order + placed);
     uint32_t task = strategy->order[placed];
     place_task(placer, strategy, task, named_device(placer, strategy, task, turn));

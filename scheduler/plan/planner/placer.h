@@ -61,8 +61,8 @@ typedef struct yk_placer {
   bool out_of_memory;
 } yk_placer;
 
-// False when out of memory. Free the placer either way.
-bool yk_placer_init(yk_placer *placer, const yk_survey *survey);
+// False when out of memory. Free the placer either way, before the scratch.
+bool yk_placer_init(yk_placer *placer, const yk_survey *survey, yk_scratch *scratch);
 void yk_placer_free(yk_placer *placer);
 
 // Fills `placements` and `outcome`. False when out of memory.

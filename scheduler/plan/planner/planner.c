@@ -4,17 +4,8 @@
 
 #include <math.h>
 
+#include "base/tuning.h"
 #include "scheduler/plan/planner/anneal.h"
-
-// What a server core of today does; see yk_outcome.steps.
-#define STEPS_PER_SECOND 2.4e8
-
-enum {
-  // Bounds the work per task, so that the first plan takes linear time.
-  QUICK_GAP_LIMIT = 64,
-  SORT_STEPS_PER_TASK = 12,
-  MOST_LIST_SCHEDULES = 1000,
-};
 
 typedef struct heuristic {
   yk_path_weights priority;
@@ -33,23 +24,12 @@ static const heuristic other_heuristics[] = {
     {{.cost = YK_COST_FASTEST}, 0},
 };
 
-// How ties and near ties fall can change a list schedule by several percent.
-static heuristic random_heuristic(uint64_t *random) {
-  heuristic drawn = {0};
-  drawn.priority.cost = (yk_task_cost)(yk_random_fraction(random) * YK_COST_COUNT);
-  drawn.priority.link_weight = 2 * yk_random_fraction(random);
-  drawn.priority.jitter = exp2(-8 * yk_random_fraction(random));
-  drawn.locality = fmax(0, 2 * yk_random_fraction(random) - 1);
-  drawn.priority.seed = *random;
-  return drawn;
-}
-
 static bool try_heuristic(yk_search *search, heuristic chosen, size_t gap_limit,
                           uint64_t step_limit) {
   const yk_problem *problem = search->survey.problem;
   yk_survey_paths(&search->survey, &chosen.priority, search->paths);
   yk_search_prioritize(search);
-  yk_search_spend(search, (uint64_t)SORT_STEPS_PER_TASK * problem->task_count +
+  yk_search_spend(search, (uint64_t)YK_SORT_STEPS_PER_TASK * problem->task_count +
                               problem->first_input[problem->task_count]);
   yk_strategy strategy = {.order = search->order,
                           .locality = chosen.locality,
@@ -64,7 +44,7 @@ static bool plan_round_robin(yk_search *search, uint32_t first_turn) {
   yk_strategy strategy = {.order = search->order,
                           .rule = YK_PLACE_ROUND_ROBIN,
                           .first_turn = first_turn,
-                          .gap_limit = QUICK_GAP_LIMIT,
+                          .gap_limit = YK_QUICK_GAPS,
                           .step_limit = UINT64_MAX};
   return yk_search_try(search, &strategy);
 }
@@ -88,7 +68,7 @@ static bool try_favourite(yk_search *search) {
   yk_strategy strategy = {.order = search->order,
                           .rule = YK_PLACE_FAVOURITE,
                           .locality = first_heuristic.locality,
-                          .gap_limit = QUICK_GAP_LIMIT,
+                          .gap_limit = YK_QUICK_GAPS,
                           .step_limit = UINT64_MAX};
   return yk_search_try(search, &strategy);
 }
@@ -96,7 +76,7 @@ static bool try_favourite(yk_search *search) {
 // `plan_steps` is the cost of one list schedule: less than that would buy nothing.
 static bool improve(yk_search *search, const yk_planner_options *options, uint64_t plan_steps) {
   double seconds = fmin(options->budget_seconds, options->budget_share * search->best->makespan);
-  double steps = fmax(seconds * STEPS_PER_SECOND, 0), tasks = search->survey.problem->task_count;
+  double steps = fmax(seconds * YK_STEPS_PER_SECOND, 0), tasks = search->survey.problem->task_count;
   // Estimates do not repay a long search of a small graph, or any of one with no device to choose.
   if (options->margin > 0)
     steps = search->survey.choices ? fmin(steps, tasks * tasks / 2 * (double)plan_steps) : 0;
@@ -106,25 +86,20 @@ static bool improve(yk_search *search, const yk_planner_options *options, uint64
   yk_survey_paths(&search->survey, &(yk_path_weights){.cost = YK_COST_FASTEST}, search->paths);
   search->good_enough =
       yk_survey_lower_bound(&search->survey, search->paths) * (1 + 1e-12 + options->margin / 2);
-  uint64_t annealing_steps = search->steps_left / 4 * 3, random = 0;
-  for (size_t i = 0; i < MOST_LIST_SCHEDULES; i++) {
-    if (!yk_search_continues(search) || search->steps_left < plan_steps)
-      return true;
-    bool fixed = i < YK_COUNT(other_heuristics);
-    if (!fixed && search->steps_left < annealing_steps)
-      break;
-    heuristic next = fixed ? other_heuristics[i] : random_heuristic(&random);
-    if (!try_heuristic(search, next, SIZE_MAX, search->steps_left))
+  for (size_t i = 0; yk_search_continues(search) && search->steps_left >= plan_steps; i++) {
+    if (i == YK_COUNT(other_heuristics))
+      return yk_anneal(search);
+    if (!try_heuristic(search, other_heuristics[i], SIZE_MAX, search->steps_left))
       return false;
   }
-  return yk_anneal(search);
+  return true;
 }
 
 static bool plan_best(yk_search *search, const yk_planner_options *options) {
-  if (!try_heuristic(search, first_heuristic, QUICK_GAP_LIMIT, UINT64_MAX))
+  if (!try_heuristic(search, first_heuristic, YK_QUICK_GAPS, UINT64_MAX))
     return false;
   uint64_t plan_steps = search->best_outcome.steps +
-                        (uint64_t)SORT_STEPS_PER_TASK * search->survey.problem->task_count;
+                        (uint64_t)YK_SORT_STEPS_PER_TASK * search->survey.problem->task_count;
   return try_favourite(search) && improve(search, options, plan_steps);
 }
 
@@ -138,7 +113,7 @@ bool yk_plan_tasks(const yk_problem *problem, const yk_planner_options *options,
             (options->round_robin ? plan_round_robin(&search, options->first_turn)
                                   : plan_best(&search, options));
   if (ok)
-    yk_search_sort_by_start(&search, out_schedule->order);
+    yk_search_sort_by_start(&search);
   yk_search_free(&search);
   return ok;
 }

@@ -2,9 +2,16 @@
 #ifndef YOKE_SCHEDULER_PLAN_PLANNER_SCRATCH_H
 #define YOKE_SCHEDULER_PLAN_PLANNER_SCRATCH_H
 
-#include <stddef.h>
+#include "base/array.h"
 
-// An uninitialized array to release with `free`. NULL only when out of memory, even if it is empty.
-void *yk_scratch_allocate(size_t count, size_t element_size);
+// Zeroed, it is empty.
+typedef struct yk_scratch {
+  YK_ARRAY(void *) arrays;
+  bool failed; // Memory has run out.
+} yk_scratch;
+
+// A zeroed array that lasts until the scratch is freed. NULL only when out of memory.
+void *yk_scratch_allocate(yk_scratch *scratch, size_t count, size_t element_size);
+void yk_scratch_free(yk_scratch *scratch);
 
 #endif

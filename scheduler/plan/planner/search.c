@@ -3,28 +3,22 @@
 #include <math.h>
 #include <string.h>
 
-#include "scheduler/plan/planner/scratch.h"
-
 // A plan must be better by more than rounding to replace another.
 #define ROUNDING 1e-12
 
 bool yk_search_init(yk_search *search, const yk_problem *problem, double margin,
                     yk_schedule *best) {
-  *search = (yk_search){
-      .margin = margin,
-      .order = yk_scratch_allocate(problem->task_count, sizeof *search->order),
-      .paths = yk_scratch_allocate(problem->task_count, sizeof *search->paths),
-      .best = best,
-  };
-  return search->order && search->paths && yk_survey_init(&search->survey, problem) &&
-         yk_placer_init(&search->placer, &search->survey);
+  *search = (yk_search){.margin = margin, .best = best};
+  yk_scratch *scratch = &search->scratch;
+  search->order = yk_scratch_allocate(scratch, problem->task_count, sizeof *search->order);
+  search->paths = yk_scratch_allocate(scratch, problem->task_count, sizeof *search->paths);
+  return yk_survey_init(&search->survey, problem, scratch) &&
+         yk_placer_init(&search->placer, &search->survey, scratch);
 }
 
 void yk_search_free(yk_search *search) {
   yk_placer_free(&search->placer);
-  yk_survey_free(&search->survey);
-  free(search->order);
-  free(search->paths);
+  yk_scratch_free(&search->scratch);
 }
 
 // The sort is stable and no path is shorter than one that it leads into, so producers come first.
@@ -104,7 +98,7 @@ bool yk_search_continues(const yk_search *search) {
   return search->steps_left && (length > search->good_enough || search->best_outcome.overflows);
 }
 
-void yk_search_sort_by_start(yk_search *search, uint32_t *out_order) {
+void yk_search_sort_by_start(yk_search *search) {
   const yk_problem *problem = search->survey.problem;
   yk_sorter *sorter = &search->placer.sorter;
   for (uint32_t task = 0; task < problem->task_count; task++) {
@@ -115,5 +109,5 @@ void yk_search_sort_by_start(yk_search *search, uint32_t *out_order) {
   }
   yk_sorter_sort(sorter, problem->task_count);
   for (uint32_t i = 0; i < problem->task_count; i++)
-    out_order[i] = sorter->items[i].index;
+    search->best->order[i] = sorter->items[i].index;
 }

@@ -5,6 +5,7 @@
 #include "scheduler/plan/planner/placer.h"
 
 typedef struct yk_search {
+  yk_scratch scratch;
   yk_survey survey;
   yk_placer placer;
   double margin;
@@ -37,7 +38,7 @@ void yk_search_spend(yk_search *search, uint64_t steps);
 // Whether there is effort left and something to gain.
 bool yk_search_continues(const yk_search *search);
 
-// Lists the tasks by their start in the best plan, each after those it depends on.
-void yk_search_sort_by_start(yk_search *search, uint32_t *out_order);
+// At the end: lists the best plan's tasks by their start, each after those it depends on.
+void yk_search_sort_by_start(yk_search *search);
 
 #endif

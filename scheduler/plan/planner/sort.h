@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "base/array.h"
+#include "scheduler/plan/planner/scratch.h"
 
 typedef struct yk_keyed {
   double key;
@@ -18,11 +18,10 @@ typedef struct yk_sorter {
   uint32_t *bucket_ends;
 } yk_sorter;
 
-// False when out of memory. Free the sorter either way.
-bool yk_sorter_init(yk_sorter *sorter, size_t capacity);
-void yk_sorter_free(yk_sorter *sorter);
+// Check the scratch before its first use.
+yk_sorter yk_sorter_create(size_t capacity, yk_scratch *scratch);
 
-// Sorts the first `count` items by rising key.
+// Sorts the first `count` items by rising key. They come in the order of their indices.
 void yk_sorter_sort(yk_sorter *sorter, size_t count);
 
 #endif

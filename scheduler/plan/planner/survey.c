@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/array.h"
-
 static void survey_class(yk_survey *survey, uint32_t task_class) {
   const yk_problem *problem = survey->problem;
   const double *seconds = problem->class_seconds + (size_t)task_class * problem->device_count;
@@ -93,17 +91,18 @@ static uint32_t choose_favourite(const yk_survey *survey) {
   return best;
 }
 
-bool yk_survey_init(yk_survey *survey, const yk_problem *problem) {
+bool yk_survey_init(yk_survey *survey, const yk_problem *problem, yk_scratch *scratch) {
   *survey = (yk_survey){.problem = problem};
   for (uint32_t task = 0; task < problem->task_count; task++) {
     survey->class_count = YK_MAX(survey->class_count, problem->task_class[task] + 1);
     survey->most_inputs =
         YK_MAX(survey->most_inputs, problem->first_input[task + 1] - problem->first_input[task]);
   }
-  survey->classes = calloc((size_t)survey->class_count + 1, sizeof *survey->classes);
-  survey->devices = calloc(problem->device_count, sizeof *survey->devices);
-  survey->shared_index = calloc((size_t)problem->value_count + 1, sizeof *survey->shared_index);
-  if (!survey->classes || !survey->devices || !survey->shared_index)
+  survey->classes = yk_scratch_allocate(scratch, survey->class_count, sizeof *survey->classes);
+  survey->devices = yk_scratch_allocate(scratch, problem->device_count, sizeof *survey->devices);
+  survey->shared_index =
+      yk_scratch_allocate(scratch, problem->value_count, sizeof *survey->shared_index);
+  if (scratch->failed)
     return false;
   survey_values(survey, survey_machine(survey));
   for (uint32_t task = 0; task < problem->task_count; task++)
@@ -115,22 +114,13 @@ bool yk_survey_init(yk_survey *survey, const yk_problem *problem) {
   return true;
 }
 
-void yk_survey_free(yk_survey *survey) {
-  free(survey->classes);
-  free(survey->devices);
-  free(survey->shared_index);
-}
-
 void yk_survey_paths(const yk_survey *survey, const yk_path_weights *weights, double *out_lengths) {
   const yk_problem *problem = survey->problem;
   double latency = weights->link_weight * survey->mean_link.latency;
   double seconds_per_byte = weights->link_weight * survey->mean_link.seconds_per_byte;
-  uint64_t random = weights->seed;
   memset(out_lengths, 0, problem->task_count * sizeof *out_lengths);
   for (uint32_t task = problem->task_count; task--;) {
     double seconds = survey->classes[problem->task_class[task]].seconds[weights->cost];
-    if (weights->jitter > 0)
-      seconds *= 1 + weights->jitter * yk_random_fraction(&random);
     double length = out_lengths[task] += seconds;
     for (size_t i = problem->first_input[task]; i < problem->first_input[task + 1]; i++) {
       const yk_value *value = &problem->values[problem->inputs[i]];
@@ -142,7 +132,7 @@ void yk_survey_paths(const yk_survey *survey, const yk_path_weights *weights, do
 }
 
 // For any weights, the makespan times their sum is at least the weighted busy time of the devices.
-// Weighing each device by its speed makes the bound overflowing when speeds are in proportion.
+// Weighing each device by its speed makes the bound tight when speeds are in proportion.
 static double work_bound(const yk_survey *survey) {
   const yk_problem *problem = survey->problem;
   double weights = 0, work = 0;

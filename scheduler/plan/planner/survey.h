@@ -3,6 +3,7 @@
 #define YOKE_SCHEDULER_PLAN_PLANNER_SURVEY_H
 
 #include "scheduler/plan/planner/problem.h"
+#include "scheduler/plan/planner/scratch.h"
 
 #define YK_NO_DEVICE UINT32_MAX
 #define YK_NOT_SHARED UINT32_MAX
@@ -44,15 +45,12 @@ typedef struct yk_survey {
   uint32_t favourite;
 } yk_survey;
 
-// False when out of memory. Free the survey either way.
-bool yk_survey_init(yk_survey *survey, const yk_problem *problem);
-void yk_survey_free(yk_survey *survey);
+// False when out of memory.
+bool yk_survey_init(yk_survey *survey, const yk_problem *problem, yk_scratch *scratch);
 
 typedef struct yk_path_weights {
   yk_task_cost cost;
   double link_weight; // An edge counts this many times its mean transfer.
-  double jitter;      // A task counts up to this fraction more, at random,
-  uint64_t seed;      // drawn from this.
 } yk_path_weights;
 
 // Gives each task the length of the longest path from its start to the end of the graph.
@@ -60,12 +58,6 @@ void yk_survey_paths(const yk_survey *survey, const yk_path_weights *weights, do
 
 // No plan is shorter. `paths` are those at the fastest cost with free links.
 double yk_survey_lower_bound(const yk_survey *survey, const double *paths);
-
-// Uniform in [0, 1): the high bits of Knuth's 64-bit linear congruential generator.
-static inline double yk_random_fraction(uint64_t *state) {
-  *state = *state * 6364136223846793005U + 1442695040888963407U;
-  return (double)(*state >> 11) * 0x1p-53;
-}
 
 // By device.
 static inline const double *yk_task_seconds(const yk_problem *problem, uint32_t task) {
