@@ -51,11 +51,10 @@ bool yk_export_csv(FILE *file, const void *profile) {
   const yk_counters *counters = &((const yoke_profile *)profile)->counters;
   fputs("run,node,name,kernel,device,queued,submit,start,end,global,local,output_bytes,version\n",
         file);
-  yk_spans spans = {0};
+  YK_SCOPED_FREE yk_spans spans = {0};
   bool has_room = yk_spans_create(counters, &spans);
   YK_EACH (span, spans)
     if (!span->record->is_transfer)
       write_row(file, counters, span->device, span->record);
-  free(spans.items);
   return has_room;
 }

@@ -35,13 +35,6 @@ static void write_name(FILE *file, const char *name) {
   fputc('\n', file);
 }
 
-static void write_device(FILE *file, size_t device) {
-  if (device == YOKE_HOST)
-    fprintf(file, "%6s", "host");
-  else
-    fprintf(file, "%6zu", device);
-}
-
 static double ratio(double part, double whole) {
   return whole > 0 ? part / whole : 0;
 }
@@ -81,7 +74,7 @@ static void write_transfers(FILE *file, const yk_counters *counters) {
       fprintf(file, "\n%6s %14s %11s %7s %14s %11s %7s\n", "device", "bytes in", "s", "GB/s",
               "bytes out", "s", "GB/s");
     has_heading = true;
-    write_device(file, device);
+    fprintf(file, "%6zu", device);
     write_link(file, own->totals.bytes_in, own->queue_seconds[YK_QUEUE_UPLOAD]);
     write_link(file, own->totals.bytes_out, own->queue_seconds[YK_QUEUE_DOWNLOAD]);
     fputc('\n', file);
@@ -93,7 +86,10 @@ static void write_transfers(FILE *file, const yk_counters *counters) {
 static void write_kernels(FILE *file, const yoke_profile *profile) {
   fprintf(file, "\n%6s %12s %11s %11s  kernel\n", "device", "nodes", "busy s", "timed");
   YK_EACH (kernel, profile->kernels) {
-    write_device(file, kernel->device);
+    if (kernel->device == YOKE_HOST)
+      fprintf(file, "%6s", "host");
+    else
+      fprintf(file, "%6zu", kernel->device);
     fprintf(file, " %12" PRIu64 " %11.6f %11" PRIu64 "  ", kernel->nodes, kernel->seconds,
             kernel->timed_nodes);
     write_name(file, kernel->name);
@@ -101,8 +97,7 @@ static void write_kernels(FILE *file, const yoke_profile *profile) {
 }
 
 static int longest_first(const void *left, const void *right) {
-  double a = ((const cause *)left)->seconds, b = ((const cause *)right)->seconds;
-  return (a < b) - (a > b);
+  return YK_COMPARE(((const cause *)right)->seconds, ((const cause *)left)->seconds);
 }
 
 static void write_causes(FILE *file, cause *causes, size_t count, double in_runs) {

@@ -78,7 +78,7 @@ static void survey(page *self) {
 // The last of the runs with at least half the nodes of the largest: in a program that replays a
 // graph, that is the steady state rather than the warm-up or a final copy.
 static bool choose_run(page *self) {
-  yk_table sizes = {0};
+  YK_SCOPED(yk_table_clear) yk_table sizes = {0};
   size_t largest = 0;
   bool has_room = true;
   YK_EACH (span, self->picture.spans) {
@@ -93,7 +93,6 @@ static bool choose_run(page *self) {
     if (2 * size >= largest)
       self->detailed_run = run;
   }
-  yk_table_clear(&sizes);
   YK_EACH (span, self->picture.spans)
     if (span->record->run == self->detailed_run)
       widen(&self->detail, span);
@@ -136,7 +135,7 @@ static int compare_tracks(const void *left, const void *right) {
   const yk_span *a = left, *b = right;
   if (a->device != b->device)
     return a->device < b->device ? -1 : 1;
-  return a->row != b->row ? a->row - b->row : (a->started > b->started) - (a->started < b->started);
+  return a->row != b->row ? a->row - b->row : YK_COMPARE(a->started, b->started);
 }
 
 // Takes a row's spans off the front of `rest`, which is in the order of the tracks.
@@ -270,35 +269,26 @@ static void write_head(FILE *file, int height) {
   fputs("\n</style>\n<rect fill=\"#fff\" width=\"100%\" height=\"100%\"/>\n", file);
 }
 
-// The head states the height, which is known once the body has been drawn.
-static bool write_page(FILE *file, page *self) {
-  qsort(self->picture.spans.items, self->picture.spans.count, sizeof(yk_span), compare_tracks);
-  char *body = NULL;
+bool yk_export_svg(FILE *file, const void *profile) {
+  const yk_counters *counters = &((const yoke_profile *)profile)->counters;
+  YK_SCOPED_FREE yk_spans spans = {0};
+  YK_SCOPED_FREE page *self = yk_allocate(1, sizeof *self);
+  if (!self || !yk_spans_create(counters, &spans))
+    return false;
+  self->picture = (yk_picture){counters, .spans = spans};
+  survey(self);
+  // The head states the height, which is known once the body has been drawn.
+  YK_SCOPED_FREE char *body = NULL;
   size_t size;
-  FILE *stream = open_memstream(&body, &size);
+  FILE *stream = choose_run(self) ? open_memstream(&body, &size) : NULL;
   if (!stream)
     return false;
+  qsort(spans.items, spans.count, sizeof(yk_span), compare_tracks);
   write_body(stream, self);
-  bool is_whole = !ferror(stream);
-  is_whole &= fclose(stream) == 0 && body;
-  if (is_whole) {
-    write_head(file, self->y + MARGIN / 2);
-    fprintf(file, "%s</svg>\n", body);
-  }
-  free(body);
-  return is_whole;
-}
-
-bool yk_export_svg(FILE *file, const void *profile) {
-  page *self = calloc(1, sizeof *self);
-  if (!self)
+  bool has_failed = ferror(stream);
+  if (fclose(stream) != 0 || has_failed || !body)
     return false;
-  self->picture.counters = &((const yoke_profile *)profile)->counters;
-  bool written = yk_spans_create(self->picture.counters, &self->picture.spans);
-  if (written)
-    survey(self);
-  written = written && choose_run(self) && write_page(file, self);
-  free(self->picture.spans.items);
-  free(self);
-  return written;
+  write_head(file, self->y + MARGIN / 2);
+  fprintf(file, "%s</svg>\n", body);
+  return true;
 }

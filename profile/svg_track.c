@@ -17,7 +17,7 @@ typedef struct column {
   uint8_t levels[YK_STYLE_COUNT + 1]; // Style N fills the heights between levels N and N + 1.
 } column;
 
-size_t yk_svg_write_text(FILE *file, const char *text, size_t limit) {
+void yk_svg_write_text(FILE *file, const char *text, size_t limit) {
   size_t count = 0;
   for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
     if ((*at & 0xc0) != 0x80 && count++ == limit) {
@@ -32,7 +32,6 @@ size_t yk_svg_write_text(FILE *file, const char *text, size_t limit) {
       fprintf(file, strchr("&<>", *at) ? "&#%d;" : "%c", *at);
     at += is_noncharacter ? 2 : 0;
   }
-  return count;
 }
 
 void yk_svg_write_time(FILE *file, double nanoseconds) {

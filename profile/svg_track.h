@@ -35,8 +35,8 @@ typedef struct yk_time_window {
 double yk_svg_write_track(FILE *file, const yk_picture *picture, yk_time_window window,
                           yk_spans spans);
 
-// UTF-8 as the content of an element, cut to `limit` characters. Returns how many it wrote.
-size_t yk_svg_write_text(FILE *file, const char *text, size_t limit);
+// UTF-8 as the content of an element, cut to `limit` characters.
+void yk_svg_write_text(FILE *file, const char *text, size_t limit);
 void yk_svg_write_time(FILE *file, double nanoseconds);
 
 static inline int yk_style_of(const yk_picture *picture, const yk_record *record) {

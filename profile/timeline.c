@@ -4,9 +4,8 @@ const char *const yk_queue_names[YK_QUEUE_COUNT] = {"compute", "upload", "downlo
 
 static int compare_starts(const void *left, const void *right) {
   const yk_span *a = left, *b = right;
-  if (a->started != b->started)
-    return a->started < b->started ? -1 : 1;
-  return (a->record->serial > b->record->serial) - (a->record->serial < b->record->serial);
+  return a->started != b->started ? YK_COMPARE(a->started, b->started)
+                                  : YK_COMPARE(a->record->serial, b->record->serial);
 }
 
 static uint8_t free_row(yk_span *const *latest, uint64_t started) {

@@ -56,9 +56,8 @@ static json_t *flow_event(const yk_span *span, bool is_start, const char *kind, 
 }
 
 static int compare_serials(const void *left, const void *right) {
-  uint64_t a = ((const yk_span *)left)->record->serial;
-  uint64_t b = ((const yk_span *)right)->record->serial;
-  return (a > b) - (a < b);
+  const yk_span *a = left, *b = right;
+  return YK_COMPARE(a->record->serial, b->record->serial);
 }
 
 static const yk_span *find_span(const yk_spans *spans, uint64_t serial) {
@@ -86,12 +85,11 @@ bool yk_export_trace(FILE *file, const void *profile) {
   const yk_counters *counters = &((const yoke_profile *)profile)->counters;
   fprintf(file, "{\"yoke\":{\"version\":1,\"dropped_records\":%" PRIu64 "},\"traceEvents\":[",
           counters->dropped_records);
-  yk_spans spans = {0};
+  YK_SCOPED_FREE yk_spans spans = {0};
   bool written = yk_spans_create(counters, &spans) && write_names(file, counters);
   for (size_t i = 0; written && i < spans.count; i++)
     written = write_event(file, complete_event(counters, &spans.items[i]), false);
   written = written && write_arrows(file, counters, &spans);
   fputs("\n]}\n", file);
-  free(spans.items);
   return written;
 }

@@ -193,13 +193,13 @@ static void destroy_trial(trial *self) {
 }
 
 static yoke_status list_names(trial *self, const yk_token *first, yk_text *results) {
-  size_t tried = 0;
+  size_t combinations = 0;
   do {
     YK_SCOPED_FREE yk_tokens tokens = {0};
     self->next = first;
     YK_TRY(yk_expand_macros(&self->expander, &tokens));
     add_result(self, &tokens, results);
-  } while (++tried < MAX_COMBINATIONS && choose_next(self));
+  } while (++combinations < MAX_COMBINATIONS && choose_next(self));
   return results->failed ? YK_OUT_OF_MEMORY() : YOKE_OK;
 }
 

@@ -182,16 +182,14 @@ static yoke_status run_expansion(const checker *self, const yk_rewrite *rewrite,
 static yoke_status run_trial(const checker *self, yk_piece *pieces, size_t count, size_t poisoned,
                              copies *out) {
   const yk_graph *source = self->job->source;
+  YK_TRY(make_copies(self, pieces, poisoned, out));
+  YK_SCOPED(yk_rewrite_destroy)
   yk_rewrite rewrite = {.graph = yk_graph_clone_empty(source),
                         .first_temporary = self->job->plan->rewrite.first_temporary};
-  yoke_status status = make_copies(self, pieces, poisoned, out);
-  if (status == YOKE_OK)
-    status = rewrite.graph && yk_expansion_add(&rewrite, source, self->cut, pieces, count) &&
-                     yk_expansion_add_reader(&rewrite, source, self->cut->node, true, NULL)
-                 ? run_expansion(self, &rewrite, out)
-                 : YK_OUT_OF_MEMORY();
-  yk_rewrite_destroy(&rewrite);
-  return status;
+  return rewrite.graph && yk_expansion_add(&rewrite, source, self->cut, pieces, count) &&
+                 yk_expansion_add_reader(&rewrite, source, self->cut->node, true, NULL)
+             ? run_expansion(self, &rewrite, out)
+             : YK_OUT_OF_MEMORY();
 }
 
 static yoke_status blame(const checker *self, size_t index, const yk_piece *piece,
@@ -202,83 +200,69 @@ static yoke_status blame(const checker *self, size_t index, const yk_piece *piec
                  piece->end - 1, deed, self->job->uses[self->args[index].slot].own->name);
 }
 
-static yoke_status check_writes(const checker *self, const yk_piece *piece, size_t poisoned,
-                                const copies *after) {
-  copies expected = {0};
-  yoke_status status = make_copies(self, piece, poisoned, &expected);
-  for (size_t i = 0; status == YOKE_OK && i < self->node->arg_count; i++)
+// Runs one piece, which must write nothing outside its slices.
+static yoke_status run_piece(const checker *self, yk_piece *piece, size_t poisoned, copies *after) {
+  YK_SCOPED(release_copies) copies expected = {0};
+  YK_TRY(run_trial(self, piece, 1, poisoned, after));
+  YK_TRY(make_copies(self, piece, poisoned, &expected));
+  for (size_t i = 0; i < self->node->arg_count; i++)
     if (writes(self, i))
       copy_region(expected.items[self->args[i].slot], after->items[self->args[i].slot],
                   slice_of(self, i, piece));
-  for (size_t i = 0; status == YOKE_OK && i < self->node->arg_count; i++)
+  for (size_t i = 0; i < self->node->arg_count; i++)
     if (writes(self, i) && !agree(self, i, &expected, after, self->args[i].region))
-      status = blame(self, i, piece, "write");
-  release_copies(&expected);
-  return status;
-}
-
-static yoke_status check_poisoned(const checker *self, yk_piece *piece, size_t poisoned,
-                                  const copies *clean) {
-  copies after = {0};
-  yoke_status status = run_trial(self, piece, 1, poisoned, &after);
-  if (status == YOKE_OK)
-    status = check_writes(self, piece, poisoned, &after);
-  for (size_t i = 0; status == YOKE_OK && i < self->node->arg_count; i++)
-    if (writes(self, i) && !agree(self, i, clean, &after, slice_of(self, i, piece)))
-      status = blame(self, poisoned, piece, "read");
-  release_copies(&after);
-  return status;
+      return blame(self, i, piece, "write");
+  return YOKE_OK;
 }
 
 static yoke_status check_piece(const checker *self, yk_piece piece) {
-  copies clean = {0};
+  YK_SCOPED(release_copies) copies clean = {0};
   piece.share = 0;
-  yoke_status status = run_trial(self, &piece, 1, NO_ARG, &clean);
-  if (status == YOKE_OK)
-    status = check_writes(self, &piece, NO_ARG, &clean);
-  for (size_t i = 0; status == YOKE_OK && i < self->node->arg_count; i++)
-    if (touches(self, i) && self->rules[i].kind == YK_RULE_SLICED)
-      status = check_poisoned(self, &piece, i, &clean);
-  release_copies(&clean);
-  return status;
+  YK_TRY(run_piece(self, &piece, NO_ARG, &clean));
+  for (size_t poisoned = 0; poisoned < self->node->arg_count; poisoned++) {
+    if (!touches(self, poisoned) || self->rules[poisoned].kind != YK_RULE_SLICED)
+      continue;
+    YK_SCOPED(release_copies) copies after = {0};
+    YK_TRY(run_piece(self, &piece, poisoned, &after));
+    for (size_t i = 0; i < self->node->arg_count; i++)
+      if (writes(self, i) && !agree(self, i, &clean, &after, slice_of(self, i, &piece)))
+        return blame(self, poisoned, &piece, "read");
+  }
+  return YOKE_OK;
 }
 
 static yoke_status check_together(const checker *self, yk_piece *pieces, size_t count) {
   yk_piece all = {.end = self->cut->granularity.all.end, .wanted = pieces->wanted};
-  copies whole = {0}, cut = {0};
-  yoke_status status = run_trial(self, &all, 1, NO_ARG, &whole);
-  if (status == YOKE_OK)
-    status = run_trial(self, pieces, count, NO_ARG, &cut);
-  for (size_t i = 0; status == YOKE_OK && i < self->node->arg_count; i++)
+  YK_SCOPED(release_copies) copies whole = {0}, cut = {0};
+  YK_TRY(run_trial(self, &all, 1, NO_ARG, &whole));
+  YK_TRY(run_trial(self, pieces, count, NO_ARG, &cut));
+  for (size_t i = 0; i < self->node->arg_count; i++)
     if (writes(self, i) && !agree(self, i, &whole, &cut, self->args[i].region))
-      status =
-          YK_FAIL(YOKE_ERROR_INVALID, "%s, %s, differs between the whole launch and its pieces: %s",
-                  yk_parameter_describe(self->node->kernel, i).text,
-                  self->job->uses[self->args[i].slot].own->name,
-                  self->rules[i].kind == YK_RULE_REDUCED
-                      ? "the kernel does not accumulate as its reduction says"
-                      : "the kernel depends on the order of its work-groups");
-  release_copies(&whole);
-  release_copies(&cut);
-  return status;
+      return YK_FAIL(YOKE_ERROR_INVALID,
+                     "%s, %s, differs between the whole launch and its pieces: %s",
+                     yk_parameter_describe(self->node->kernel, i).text,
+                     self->job->uses[self->args[i].slot].own->name,
+                     self->rules[i].kind == YK_RULE_REDUCED
+                         ? "the kernel does not accumulate as its reduction says"
+                         : "the kernel depends on the order of its work-groups");
+  return YOKE_OK;
 }
 
 // The planned device if that has room, so that the trials are as fast as the launch.
 static size_t choose_device(const checker *self) {
   const yk_plan *plan = self->job->plan;
+  const yk_machine *machine = self->job->engine->machine;
   const yk_granularity *granularity = &self->cut->granularity;
-  size_t planned =
-             plan->schedule.device[plan->rewrite.cuts.pieces.items[self->cut->first_piece].node],
-         chosen = planned;
-  for (size_t i = 0; i < self->job->engine->machine->count; i++)
-    if (granularity->able >> i & 1 &&
+  yoke_node first = plan->rewrite.cuts.pieces.items[self->cut->first_piece].node;
+  size_t planned = plan->schedule.device[first], chosen = planned;
+  for (size_t i = 0; i < machine->count; i++) {
+    if (!(granularity->able >> i & 1) ||
         yk_granularity_longest(self->job->source, self->node, granularity,
-                               yk_room_of(self->job->engine->machine->contexts[i])) ==
-            granularity->granules) {
-      chosen = i;
-      if (i == planned)
-        break;
-    }
+                               yk_room_of(machine->contexts[i])) != granularity->granules)
+      continue;
+    if ((chosen = i) == planned)
+      break;
+  }
   return chosen;
 }
 

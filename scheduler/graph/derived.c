@@ -60,7 +60,7 @@ static yoke_status find_reducer(yk_kernel *kernel, reducer own, const char *func
 yoke_status yk_derive_for_reduction(yk_kernel *kernel, const yoke_reduction *reduction,
                                     yk_kernel *combine, yk_costs *costs, uint16_t label,
                                     yk_rule *out_rule) {
-  yk_text source = {0};
+  YK_SCOPED_FREE yk_text source = {0};
   out_rule->kind = YK_RULE_REDUCED;
   out_rule->combine = combine;
   out_rule->element_size = yk_reduction_write_source(reduction, &source);
@@ -69,10 +69,8 @@ yoke_status yk_derive_for_reduction(yk_kernel *kernel, const yoke_reduction *red
                   .capabilities = out_rule->type == YOKE_TYPE_FLOAT64 ? YOKE_DEVICE_FP64 : 0},
                  costs,
                  label};
-  yoke_status status = source.failed ? YK_OUT_OF_MEMORY()
-                                     : find_reducer(kernel, own, "yoke_clear", &out_rule->clear);
-  if (status == YOKE_OK && !combine)
-    status = find_reducer(kernel, own, "yoke_combine", &out_rule->combine);
-  free(source.bytes.items);
-  return status;
+  if (source.failed)
+    return YK_OUT_OF_MEMORY();
+  YK_TRY(find_reducer(kernel, own, "yoke_clear", &out_rule->clear));
+  return combine ? YOKE_OK : find_reducer(kernel, own, "yoke_combine", &out_rule->combine);
 }

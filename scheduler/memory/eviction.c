@@ -71,7 +71,7 @@ static bool choose_by_next_use(const yk_bind_request *request, uint64_t wanted, 
   const yk_pool *pool = pool_of(request);
   if (has_room(pool, pool->leaving_bytes, wanted))
     return true;
-  yk_heap ranking = {0};
+  YK_SCOPED_FREE yk_heap ranking = {0};
   bool done = true;
   uint64_t age = 0;
   YK_LIST_EACH (replica, pool->copies, yk_replica, item) {
@@ -89,7 +89,6 @@ static bool choose_by_next_use(const yk_bind_request *request, uint64_t wanted, 
       break;
     done = dismiss(victim);
   }
-  free(ranking.items);
   return done;
 }
 

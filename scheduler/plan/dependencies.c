@@ -254,9 +254,8 @@ static bool infer_node(struct inference *inference, const yk_graph *graph, const
 
 static int by_later_node(const void *a, const void *b) {
   const late_edge *first = a, *second = b;
-  if (first->after != second->after)
-    return first->after < second->after ? -1 : 1;
-  return (first->before > second->before) - (first->before < second->before);
+  return first->after != second->after ? YK_COMPARE(first->after, second->after)
+                                       : YK_COMPARE(first->before, second->before);
 }
 
 // Writes the lists of inputs again.
@@ -268,7 +267,7 @@ static bool add_late_edges(struct inference *inference, size_t node_count) {
     inference->producers[node].last_reader = NONE;
   YK_EACH (reader, inference->last_readers)
     *reader = NONE;
-  uint32_t *inputs = out->inputs.items;
+  YK_SCOPED_FREE uint32_t *inputs = out->inputs.items;
   memset(&out->inputs, 0, sizeof out->inputs);
   bool done = true;
   for (size_t node = 0, input = 0; done && node < node_count; node++) {
@@ -279,7 +278,6 @@ static bool add_late_edges(struct inference *inference, size_t node_count) {
       done = follow(inference, edge->before);
     out->first_input[node + 1] = out->inputs.count;
   }
-  free(inputs);
   return done;
 }
 

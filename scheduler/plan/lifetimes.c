@@ -70,20 +70,10 @@ static bool visit_run(walk *self, size_t start) {
   return true;
 }
 
-static bool share_temporaries(const yk_plan_request *request, const yk_schedule *schedule,
-                              yk_lifetimes *lifetimes) {
-  size_t count = 0;
-  for (size_t slot = 0; slot < request->slot_count; slot++)
-    count += request->origins[slot].is_temporary;
-  return count < 2 || ((lifetimes->aliases ||
-                        (lifetimes->aliases = calloc(request->slot_count, sizeof(uint32_t)))) &&
-                       yk_temporaries_share(request, schedule, lifetimes->aliases));
-}
-
-static double temporary_bytes(const yk_plan_request *request, const yk_lifetimes *lifetimes) {
+static double temporary_bytes(const yk_plan_request *request, const uint32_t *aliases) {
   double total = 0;
   for (size_t slot = 0; slot < request->slot_count; slot++)
-    if (request->origins[slot].is_temporary && yk_lifetimes_alias(lifetimes, slot) == slot)
+    if (request->origins[slot].is_temporary && aliases[slot] == slot)
       total += (double)request->origins[slot].size;
   return total;
 }
@@ -91,26 +81,26 @@ static double temporary_bytes(const yk_plan_request *request, const yk_lifetimes
 // The planner starts independent chains side by side, which keeps all their temporaries alive.
 static bool order_for_temporaries(const yk_plan_request *request, yk_schedule *schedule,
                                   yk_lifetimes *lifetimes) {
-  if (!share_temporaries(request, schedule, lifetimes))
-    return false;
-  double planned_bytes = temporary_bytes(request, lifetimes);
-  if (!lifetimes->aliases || planned_bytes < YK_LEAST_SAVED_BYTES)
+  size_t count = request->graph->nodes.count, temporaries = 0;
+  for (size_t slot = 0; slot < request->slot_count; slot++)
+    temporaries += request->origins[slot].is_temporary;
+  if (temporaries < 2)
     return true;
-  size_t count = request->graph->nodes.count;
-  yk_schedule recorded = {.device = schedule->device, .order = calloc(count + 1, sizeof(uint32_t))};
-  if (recorded.order)
-    yk_schedule_in_program_order(&recorded, count);
-  yk_lifetimes other = {0};
-  bool done = recorded.order && share_temporaries(request, &recorded, &other);
-  if (done && planned_bytes - temporary_bytes(request, &other) >= YK_LEAST_SAVED_BYTES) {
-    uint32_t *planned = lifetimes->aliases;
-    lifetimes->aliases = other.aliases;
-    other.aliases = planned;
+  if (!(lifetimes->aliases = yk_allocate(request->slot_count, sizeof(uint32_t))) ||
+      !yk_temporaries_share(request, schedule, lifetimes->aliases))
+    return false;
+  double planned_bytes = temporary_bytes(request, lifetimes->aliases);
+  if (planned_bytes < YK_LEAST_SAVED_BYTES)
+    return true;
+  YK_SCOPED_FREE uint32_t *aliases = yk_allocate(request->slot_count, sizeof *aliases);
+  if (!aliases ||
+      !yk_temporaries_share(request, &(yk_schedule){.device = schedule->device}, aliases))
+    return false;
+  if (planned_bytes - temporary_bytes(request, aliases) >= YK_LEAST_SAVED_BYTES) {
+    memcpy(lifetimes->aliases, aliases, request->slot_count * sizeof *aliases);
     yk_schedule_in_program_order(schedule, count);
   }
-  yk_lifetimes_destroy(&other);
-  free(recorded.order);
-  return done;
+  return true;
 }
 
 // A buffer may be on a device twice: whole, and as packed copies.
@@ -126,9 +116,10 @@ static bool may_overflow(const walk *self) {
 
 static bool find_next_uses(walk *self, yk_schedule *schedule) {
   const yk_graph *graph = self->request->graph;
+  uint32_t *aliases = self->lifetimes->aliases;
   yk_schedule_in_program_order(schedule, graph->nodes.count);
   yk_table_clear(&self->uses);
-  return share_temporaries(self->request, schedule, self->lifetimes) &&
+  return (!aliases || yk_temporaries_share(self->request, schedule, aliases)) &&
          visit_run(self, graph->nodes.count) &&
          (self->lifetimes->next_uses = calloc(graph->args.count + 1, sizeof(uint32_t))) &&
          visit_run(self, 0);

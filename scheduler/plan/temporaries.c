@@ -69,19 +69,19 @@ static void visit(sharing *self, const yk_schedule *schedule, yoke_node index, p
 
 bool yk_temporaries_share(const yk_plan_request *request, const yk_schedule *schedule,
                           uint32_t *out_aliases) {
-  sharing self = {.request = request, .lives = calloc(request->slot_count + 1, sizeof(life))};
-  bool done = self.lives && YK_RESERVE(self.free_groups, request->slot_count + 1);
-  size_t count = done ? request->graph->nodes.count : 0;
-  for (yoke_node node = 0; node < count; node++)
+  YK_SCOPED_FREE life *lives = yk_allocate(request->slot_count, sizeof *lives);
+  YK_SCOPED_FREE uint32_t *groups = yk_allocate(request->slot_count, sizeof *groups);
+  if (!lives || !groups)
+    return false;
+  sharing self = {request, lives, {groups, 0, request->slot_count}};
+  for (yoke_node node = 0; node < request->graph->nodes.count; node++)
     visit(&self, schedule, node, COUNT);
-  for (size_t position = 0; position < count; position++) {
-    visit(&self, schedule, schedule->order[position], BEGIN);
-    visit(&self, schedule, schedule->order[position], END);
+  for (yoke_node position = 0; position < request->graph->nodes.count; position++) {
+    yoke_node node = schedule->order ? schedule->order[position] : position;
+    visit(&self, schedule, node, BEGIN);
+    visit(&self, schedule, node, END);
   }
-  for (uint32_t slot = 0; done && slot < request->slot_count; slot++)
-    out_aliases[slot] =
-        self.lives[slot].group ? self.lives[self.lives[slot].group - 1].largest : slot;
-  free(self.lives);
-  free(self.free_groups.items);
-  return done;
+  for (uint32_t slot = 0; slot < request->slot_count; slot++)
+    out_aliases[slot] = lives[slot].group ? lives[lives[slot].group - 1].largest : slot;
+  return true;
 }

@@ -170,7 +170,7 @@ static bool discard_shared_rows(const launch *self, size_t index) {
 
 static int compare_turns(const void *first, const void *second) {
   const yk_piece *a = *(yk_piece *const *)first, *b = *(yk_piece *const *)second;
-  return a->turn != b->turn ? (a->turn > b->turn) - (a->turn < b->turn) : (a > b) - (a < b);
+  return a->turn != b->turn ? YK_COMPARE(a->turn, b->turn) : YK_COMPARE(a, b);
 }
 
 bool yk_expansion_add(yk_rewrite *rewrite, const yk_graph *source, const yk_cut *cut,
@@ -181,10 +181,8 @@ bool yk_expansion_add(yk_rewrite *rewrite, const yk_graph *source, const yk_cut 
                  node,
                  yk_node_args(source, node),
                  yk_node_rules(source, node),
-                 pieces[count - 1].share + 1u,
-                 {0},
-                 {0}};
-  yk_piece **turns = malloc(count * sizeof *turns);
+                 .shares = pieces[count - 1].share + 1u};
+  YK_SCOPED_FREE yk_piece **turns = yk_allocate(count, sizeof *turns);
   if (!turns)
     return false;
   for (size_t i = 0; i < count; i++)
@@ -198,7 +196,6 @@ bool yk_expansion_add(yk_rewrite *rewrite, const yk_graph *source, const yk_cut 
     done = done && add_piece(&self, turns[i]);
   for (size_t i = 0; i < node->arg_count; i++)
     done = done && (!is_reduced(&self, i) || merge_reduction(&self, i));
-  free(turns);
   return done;
 }
 
@@ -259,8 +256,8 @@ yoke_status yk_split_pass(const yk_plan_request *request, yk_rewrite *rewrite) {
   YK_TRY(yk_cuts_choose(request, cuts));
   size_t count = source->nodes.count;
   yk_graph *graph = rewrite->graph = yk_graph_clone_empty(source);
-  yoke_node *first_parts = calloc(count + 1, sizeof *first_parts);
-  bool *is_followed = calloc(count + 1, sizeof *is_followed);
+  YK_SCOPED_FREE yoke_node *first_parts = yk_allocate(count + 1, sizeof *first_parts);
+  YK_SCOPED_FREE bool *is_followed = yk_allocate(count, sizeof *is_followed);
   bool done = graph && first_parts && is_followed;
   for (size_t i = 0; done && i < source->edges.count; i++)
     is_followed[source->edges.items[i].before] = true;
@@ -276,8 +273,6 @@ yoke_status yk_split_pass(const yk_plan_request *request, yk_rewrite *rewrite) {
            add_edges(graph, source, first_parts, node, is_checked, is_followed[node]);
     first_parts[node + 1] = (yoke_node)graph->nodes.count;
   }
-  free(first_parts);
-  free(is_followed);
   if (!done)
     return YK_OUT_OF_MEMORY();
   yk_expansion_await(rewrite);

@@ -60,9 +60,9 @@ static void weigh(const yk_plan_request *request, const yk_node *node, size_t in
 
 bool yk_partition_groups_find(const yk_plan_request *request, yk_cuts *cuts,
                               yk_partition_groups *groups) {
-  uint32_t count = (uint32_t)cuts->cuts.count,
-           *parents = calloc(2 * (size_t)count + 1, sizeof *parents);
-  slot_use *slots = calloc(request->slot_count + 1, sizeof *slots);
+  uint32_t count = (uint32_t)cuts->cuts.count;
+  YK_SCOPED_FREE uint32_t *parents = yk_allocate(2 * (size_t)count, sizeof *parents);
+  YK_SCOPED_FREE slot_use *slots = yk_allocate(request->slot_count, sizeof *slots);
   bool done = parents && slots;
   for (uint32_t i = 0; done && i < count; i++)
     if (parents[i] = i, !cuts->cuts.items[i].granularity.why_whole)
@@ -80,8 +80,6 @@ bool yk_partition_groups_find(const yk_plan_request *request, yk_cuts *cuts,
   for (size_t i = 0; done && i < groups->count; i++)
     YK_EACH (member, groups->items[i].members)
       weigh(request, &request->graph->nodes.items[(*member)->node], i, &groups->items[i], slots);
-  free(parents);
-  free(slots);
   return done;
 }
 

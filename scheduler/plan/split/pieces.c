@@ -191,11 +191,10 @@ yoke_status yk_cuts_choose(const yk_plan_request *request, yk_cuts *cuts) {
   if (!(cuts->shares = calloc(share_count + 1, sizeof *cuts->shares)))
     return YK_OUT_OF_MEMORY();
   memcpy(cuts->shares, request->shares, share_count * sizeof *cuts->shares);
-  yk_partition_groups groups = {0};
+  YK_SCOPED(yk_partition_groups_destroy) yk_partition_groups groups = {0};
   bool done = yk_partition_groups_find(request, cuts, &groups);
   YK_EACH (group, groups)
     done = done && cut_group(request, group, cuts);
-  yk_partition_groups_destroy(&groups);
   if (cuts->pieces.count == YOKE_MAX_NODES)
     return YK_FAIL(YOKE_ERROR_MEMORY,
                    "within the devices' limits, the split launches would have over %u pieces",
@@ -212,8 +211,7 @@ void yk_cuts_destroy(yk_cuts *cuts) {
 }
 
 static int compare_nodes(const void *key, const void *cut) {
-  yoke_node wanted = *(const yoke_node *)key, own = ((const yk_cut *)cut)->node;
-  return (wanted > own) - (wanted < own);
+  return YK_COMPARE(*(const yoke_node *)key, ((const yk_cut *)cut)->node);
 }
 
 const yk_cut *yk_cuts_find(const yk_cuts *cuts, yoke_node node) {
