@@ -1,16 +1,106 @@
 #include "devices/context.h"
 
-#include "devices/probe.h"
+#include "base/tuning.h"
 
 #include <inttypes.h>
-
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
-  MAX_CONTEXTS = 4096
+  MAX_CONTEXTS = 4096,
+  PROBE_PAGES = 3
 };
 
 static atomic_bool taken_seats[MAX_CONTEXTS];
+
+// YOKE_PENDING if the queue runs nothing, as a CPU driver's does in a child of fork. It must then
+// not be released, which would wait for it.
+static yoke_status probe_life(const yk_context *context) {
+  cl_event event;
+  cl_int state = CL_QUEUED;
+  YK_TRY(YK_CL(clEnqueueMarkerWithWaitList, context->service, 0, NULL, &event));
+  yoke_status status = YK_CL(clFlush, context->service);
+  uint64_t deadline = yk_deadline_after(YK_PROBE_SECONDS);
+  for (unsigned nap = 0; status == YOKE_OK && state > CL_COMPLETE; nap += 10) {
+    usleep(nap);
+    status = uv_hrtime() < deadline
+                 ? YK_CL(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state,
+                         &state, NULL)
+                 : YK_FAIL(YOKE_PENDING,
+                           "it ran nothing in %g s, as happens in a child of fork whose parent has "
+                           "used OpenCL",
+                           YK_PROBE_SECONDS);
+  }
+  clReleaseEvent(event);
+  return status == YOKE_OK ? yk_opencl_check("a first command", state) : status;
+}
+
+// A driver may make a copy command on the host's processor, which says nothing of a GPU. For a CPU
+// it spares a build.
+static cl_int create_copier(const yk_context *context, cl_kernel *out_kernel) {
+  const char *source = "kernel void copy(global uchar *bytes) { bytes[1] = bytes[0]; }";
+  cl_int error;
+  cl_program program = clCreateProgramWithSource(context->handle, 1, &source, NULL, &error);
+  if (error == CL_SUCCESS)
+    error = clBuildProgram(program, 1, &context->device->id, NULL, NULL, NULL);
+  if (error == CL_SUCCESS)
+    *out_kernel = clCreateKernel(program, "copy", &error);
+  if (program)
+    clReleaseProgram(program);
+  return error;
+}
+
+static cl_int copy_a_byte(const yk_context *context, cl_kernel copier, cl_mem memory) {
+  size_t one = 1;
+  cl_int error =
+      copier ? clSetKernelArg(copier, 0, sizeof(cl_mem), &memory)
+             : clEnqueueCopyBuffer(context->service, memory, memory, 0, 1, 1, 0, NULL, NULL);
+  if (copier && error == CL_SUCCESS)
+    error = clEnqueueNDRangeKernel(context->service, copier, 1, NULL, &one, &one, 0, NULL, NULL);
+  if (error == CL_SUCCESS && (error = clFinish(context->service)) != CL_SUCCESS)
+    clFinish(context->service); // The copy must not outlive the page.
+  return error;
+}
+
+// The second round shows that the device sees what the host writes after its first use.
+static cl_int try_sharing(const yk_context *context, cl_kernel copier, unsigned char *bytes,
+                          size_t size, bool *out_shares) {
+  cl_int error;
+  cl_mem memory = clCreateBuffer(context->handle, CL_MEM_USE_HOST_PTR, size, bytes, &error);
+  *out_shares = error == CL_SUCCESS;
+  for (unsigned char round = 1; round <= 2 && *out_shares; round++) {
+    bytes[0] = round;
+    error = copy_a_byte(context, copier, memory);
+    *out_shares = error == CL_SUCCESS && bytes[1] == round;
+  }
+  if (memory)
+    clReleaseMemObject(memory);
+  return error;
+}
+
+// CL_MEM_USE_HOST_PTR only allows a driver to work in place. This finds the least alignment, of
+// address and size, with which the device does. Each try is at an odd multiple of its alignment,
+// and has an odd number of them.
+static yoke_status probe_sharing(yk_context *context, bool is_cpu) {
+  size_t page = (size_t)getpagesize(), alignments[] = {1, 128, page};
+  size_t size = (PROBE_PAGES + 1) * page;
+  unsigned char *bytes =
+      mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (bytes == MAP_FAILED)
+    return YK_OUT_OF_MEMORY();
+  cl_kernel copier = NULL;
+  cl_int error = is_cpu ? CL_SUCCESS : create_copier(context, &copier);
+  for (size_t i = 0; i < YK_COUNT(alignments) && !context->shares_memory && (is_cpu || copier);
+       i++) {
+    error = try_sharing(context, copier, bytes + alignments[i], PROBE_PAGES * alignments[i],
+                        &context->shares_memory);
+    context->view_alignment = context->shares_memory ? alignments[i] : 0;
+  }
+  if (copier)
+    clReleaseKernel(copier);
+  munmap(bytes, size);
+  return yk_opencl_check("a test of shared memory", error);
+}
 
 static yoke_status create_queues(yk_context *context) {
   cl_device_id id = context->device->id;
@@ -32,19 +122,16 @@ static yoke_status open_context(yk_context *context, bool discrete) {
   context->handle = clCreateContext(properties, 1, &device->id, NULL, NULL, &error);
   YK_TRY(yk_opencl_check("clCreateContext", error));
   YK_TRY(create_queues(context));
-  yk_probed probed = {device->id, context->handle, context->service,
-                      device->capabilities & YOKE_DEVICE_CPU};
-  yoke_status status = probed.is_cpu ? yk_probe_life(&probed) : YOKE_OK;
+  bool is_cpu = device->capabilities & YOKE_DEVICE_CPU;
+  yoke_status status = is_cpu ? probe_life(context) : YOKE_OK;
   if (status == YOKE_PENDING) {
     context->service = NULL;
     return YOKE_ERROR_DEVICE;
   }
-  if (status == YOKE_OK && !discrete && device->coherent_with_host &&
-      !(context->quirks.active & YK_QUIRK_PRIVATE_MEMORY) &&
-      context->allocation_bytes >= YK_PROBE_PAGES * (size_t)getpagesize())
-    status = yk_probe_sharing(&probed, &context->view_alignment);
-  context->shares_memory = context->view_alignment;
-  return status;
+  bool may_share = !discrete && device->coherent_with_host &&
+                   !(context->quirks.active & YK_QUIRK_PRIVATE_MEMORY) &&
+                   context->allocation_bytes >= PROBE_PAGES * (size_t)getpagesize();
+  return status == YOKE_OK && may_share ? probe_sharing(context, is_cpu) : status;
 }
 
 static uint64_t limited(uint64_t bytes, uint64_t limit) {

@@ -2,9 +2,130 @@
 
 #include "base/tuning.h"
 #include "scheduler/plan/fit.h"
-#include "scheduler/plan/temporaries.h"
 
 #include <math.h>
+
+// ---- Temporaries
+
+typedef struct life {
+  uint64_t devices;
+  size_t uses;      // That are still to come.
+  uint32_t group;   // One more than the slot of the first to take turns with it, or 0.
+  uint32_t largest; // In that first one: the slot of the group's largest.
+} life;
+
+typedef struct sharing {
+  const yk_plan_request *request;
+  life *lives;
+  YK_ARRAY(uint32_t) free_groups;
+} sharing;
+
+static size_t size_of(const sharing *self, uint32_t slot) {
+  return self->request->origins[slot].size;
+}
+
+static void begin_life(sharing *self, uint32_t slot) {
+  life *own = &self->lives[slot];
+  uint32_t *groups = self->free_groups.items, *best = NULL;
+  size_t count = self->free_groups.count;
+  double least = INFINITY;
+  for (size_t i = count - YK_MIN(count, YK_CANDIDATES); i < count; i++) {
+    const life *group = &self->lives[groups[i]];
+    double misfit = fabs((double)size_of(self, group->largest) - (double)size_of(self, slot));
+    if (group->devices == own->devices && misfit <= least) {
+      best = &groups[i];
+      least = misfit;
+    }
+  }
+  own->group = 1 + (best ? *best : slot);
+  uint32_t *largest = &self->lives[own->group - 1].largest;
+  if (!best || size_of(self, slot) > size_of(self, *largest))
+    *largest = slot;
+  if (best)
+    *best = groups[--self->free_groups.count];
+}
+
+typedef enum phase {
+  COUNT,
+  BEGIN,
+  END
+} phase;
+
+static void visit_temporaries(sharing *self, const yk_schedule *schedule, yoke_node index,
+                              phase step) {
+  const yk_graph *graph = self->request->graph;
+  const yk_node *node = &graph->nodes.items[index];
+  for (size_t i = 0; i < node->arg_count; i++) {
+    const yk_arg *arg = &yk_node_args(graph, node)[i];
+    if (!yk_arg_touches(node, arg) || !self->request->origins[arg->slot].is_temporary)
+      continue;
+    life *own = &self->lives[arg->slot];
+    if (step == COUNT) {
+      own->devices |= UINT64_C(1) << schedule->device[index] % 64;
+      own->uses++;
+    } else if (step == BEGIN && !own->group) {
+      begin_life(self, arg->slot);
+    } else if (step == END && --own->uses == 0) {
+      self->free_groups.items[self->free_groups.count++] = own->group - 1;
+    }
+  }
+}
+
+// Gives each slot the one whose data it is to use: its own, or the largest of the temporaries that
+// it takes turns with. Those are on the same devices, which run one node at a time anyway, so that
+// sharing delays nothing. A schedule with no order is in program order.
+static bool share_temporaries(const yk_plan_request *request, const yk_schedule *schedule,
+                              uint32_t *out_aliases) {
+  YK_SCOPED_FREE life *lives = yk_allocate(request->slot_count, sizeof *lives);
+  YK_SCOPED_FREE uint32_t *groups = yk_allocate(request->slot_count, sizeof *groups);
+  if (!lives || !groups)
+    return false;
+  sharing self = {request, lives, {groups, 0, request->slot_count}};
+  for (yoke_node node = 0; node < request->graph->nodes.count; node++)
+    visit_temporaries(&self, schedule, node, COUNT);
+  for (yoke_node position = 0; position < request->graph->nodes.count; position++) {
+    yoke_node node = schedule->order ? schedule->order[position] : position;
+    visit_temporaries(&self, schedule, node, BEGIN);
+    visit_temporaries(&self, schedule, node, END);
+  }
+  for (uint32_t slot = 0; slot < request->slot_count; slot++)
+    out_aliases[slot] = lives[slot].group ? lives[lives[slot].group - 1].largest : slot;
+  return true;
+}
+
+static double temporary_bytes(const yk_plan_request *request, const uint32_t *aliases) {
+  double total = 0;
+  for (size_t slot = 0; slot < request->slot_count; slot++)
+    if (request->origins[slot].is_temporary && aliases[slot] == slot)
+      total += (double)request->origins[slot].size;
+  return total;
+}
+
+// The planner starts independent chains side by side, which keeps all their temporaries alive.
+static bool order_for_temporaries(const yk_plan_request *request, yk_schedule *schedule,
+                                  yk_lifetimes *lifetimes) {
+  size_t count = request->graph->nodes.count, temporaries = 0;
+  for (size_t slot = 0; slot < request->slot_count; slot++)
+    temporaries += request->origins[slot].is_temporary;
+  if (temporaries < 2)
+    return true;
+  if (!(lifetimes->aliases = yk_allocate(request->slot_count, sizeof(uint32_t))) ||
+      !share_temporaries(request, schedule, lifetimes->aliases))
+    return false;
+  double planned_bytes = temporary_bytes(request, lifetimes->aliases);
+  if (planned_bytes < YK_LEAST_SAVED_BYTES)
+    return true;
+  YK_SCOPED_FREE uint32_t *aliases = yk_allocate(request->slot_count, sizeof *aliases);
+  if (!aliases || !share_temporaries(request, &(yk_schedule){.device = schedule->device}, aliases))
+    return false;
+  if (planned_bytes - temporary_bytes(request, aliases) >= YK_LEAST_SAVED_BYTES) {
+    memcpy(lifetimes->aliases, aliases, request->slot_count * sizeof *aliases);
+    yk_schedule_in_program_order(schedule, count);
+  }
+  return true;
+}
+
+// ---- Uses of memory
 
 typedef struct walk {
   const yk_plan_request *request;
@@ -70,39 +191,6 @@ static bool visit_run(walk *self, size_t start) {
   return true;
 }
 
-static double temporary_bytes(const yk_plan_request *request, const uint32_t *aliases) {
-  double total = 0;
-  for (size_t slot = 0; slot < request->slot_count; slot++)
-    if (request->origins[slot].is_temporary && aliases[slot] == slot)
-      total += (double)request->origins[slot].size;
-  return total;
-}
-
-// The planner starts independent chains side by side, which keeps all their temporaries alive.
-static bool order_for_temporaries(const yk_plan_request *request, yk_schedule *schedule,
-                                  yk_lifetimes *lifetimes) {
-  size_t count = request->graph->nodes.count, temporaries = 0;
-  for (size_t slot = 0; slot < request->slot_count; slot++)
-    temporaries += request->origins[slot].is_temporary;
-  if (temporaries < 2)
-    return true;
-  if (!(lifetimes->aliases = yk_allocate(request->slot_count, sizeof(uint32_t))) ||
-      !yk_temporaries_share(request, schedule, lifetimes->aliases))
-    return false;
-  double planned_bytes = temporary_bytes(request, lifetimes->aliases);
-  if (planned_bytes < YK_LEAST_SAVED_BYTES)
-    return true;
-  YK_SCOPED_FREE uint32_t *aliases = yk_allocate(request->slot_count, sizeof *aliases);
-  if (!aliases ||
-      !yk_temporaries_share(request, &(yk_schedule){.device = schedule->device}, aliases))
-    return false;
-  if (planned_bytes - temporary_bytes(request, aliases) >= YK_LEAST_SAVED_BYTES) {
-    memcpy(lifetimes->aliases, aliases, request->slot_count * sizeof *aliases);
-    yk_schedule_in_program_order(schedule, count);
-  }
-  return true;
-}
-
 // A buffer may be on a device twice: whole, and as packed copies.
 static bool may_overflow(const walk *self) {
   double total = 0;
@@ -119,7 +207,7 @@ static bool find_next_uses(walk *self, yk_schedule *schedule) {
   uint32_t *aliases = self->lifetimes->aliases;
   yk_schedule_in_program_order(schedule, graph->nodes.count);
   yk_table_clear(&self->uses);
-  return (!aliases || yk_temporaries_share(self->request, schedule, aliases)) &&
+  return (!aliases || share_temporaries(self->request, schedule, aliases)) &&
          visit_run(self, graph->nodes.count) &&
          (self->lifetimes->next_uses = calloc(graph->args.count + 1, sizeof(uint32_t))) &&
          visit_run(self, 0);

@@ -108,9 +108,7 @@ static bool step(annealer *state, double temperature) {
                           .rule = YK_PLACE_AS_WANTED,
                           .wanted = state->trial.device,
                           .gap_limit = YK_ANNEALING_GAPS,
-                          .step_limit = search->steps_left,
-                          .paths = search->paths,
-                          .cutoff = allowed};
+                          .step_limit = search->steps_left};
   if (!yk_search_try(search, &strategy))
     return false;
   const yk_outcome *outcome = &search->placer.outcome;
@@ -154,7 +152,6 @@ bool yk_anneal(yk_search *search) {
                     .problem = problem,
                     .current = {storage, storage + count},
                     .trial = {storage + 2 * count, storage + 3 * count}};
-  yk_survey_paths(&search->survey, &(yk_path_weights){.cost = YK_COST_FASTEST}, search->paths);
   double choices = (double)count * problem->device_count;
   double full_round = YK_TRIALS_PER_CHOICE * choices * (double)search->best_outcome.steps;
   for (int round = 0; round < YK_MOST_ROUNDS && yk_search_continues(search); round++) {

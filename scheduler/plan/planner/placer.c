@@ -316,9 +316,6 @@ bool yk_placer_run(yk_placer *placer, const yk_strategy *strategy) {
     uint32_t task = strategy->order[placed];
     place_task(placer, strategy, task, named_device(placer, strategy, task, turn));
     turn = placer->placements[task].device + 1;
-    if (strategy->paths &&
-        placer->placements[task].start + strategy->paths[task] > strategy->cutoff)
-      break;
     if (placed % 256 == 255) {
       collect_steps(placer);
       if (placer->outcome.steps > strategy->step_limit)

@@ -25,9 +25,7 @@ typedef struct yk_strategy {
   // where other work hides it.
   double locality;
   size_t gap_limit;
-  uint64_t step_limit; // Give up after this many steps,
-  const double *paths; // or, with these least times from each task's start to the end,
-  double cutoff;       // once the plan must be longer than this.
+  uint64_t step_limit; // Give up after this many steps.
 } yk_strategy;
 
 typedef struct yk_placement {

@@ -1,19 +1,13 @@
 #include "scheduler/plan/planner/timeline.h"
 
-#include <float.h>
 #include <string.h>
 
 void yk_timeline_reset(yk_timeline *timeline, double shortest, size_t gap_limit) {
   timeline->gaps.count = 0;
-  timeline->end = timeline->longest = 0;
+  timeline->end = 0;
   timeline->steps = 0;
   timeline->shortest = shortest;
   timeline->gap_limit = gap_limit;
-}
-
-// Rounded up, since a job fits if `start + seconds` rounds to the gap's end.
-static double gap_seconds(yk_gap gap) {
-  return gap.end - gap.start + 2 * DBL_EPSILON * gap.end;
 }
 
 yk_slot yk_timeline_search(yk_timeline *timeline, double ready, double seconds) {
@@ -33,13 +27,9 @@ yk_slot yk_timeline_search(yk_timeline *timeline, double ready, double seconds) 
 static void forget_gaps(yk_timeline *timeline) {
   yk_gap *gaps = timeline->gaps.items;
   size_t count = timeline->gaps.count, kept = 0;
-  timeline->longest = 0;
   for (size_t i = 0; i < count; i++) {
-    yk_gap gap = gaps[i];
-    if (i < count / 2 && gap_seconds(gaps[++i]) > gap_seconds(gap))
-      gap = gaps[i];
-    gaps[kept++] = gap;
-    timeline->longest = YK_MAX(timeline->longest, gap_seconds(gap));
+    yk_gap first = gaps[i], second = i < count / 2 ? gaps[++i] : first;
+    gaps[kept++] = second.end - second.start > first.end - first.start ? second : first;
   }
   timeline->gaps.count = kept;
   timeline->steps += count;
@@ -52,7 +42,6 @@ bool yk_timeline_split(yk_timeline *timeline, yk_slot slot, double seconds) {
   yk_gap *gaps = timeline->gaps.items;
   if (slot.gap == count) {
     gaps[count] = (yk_gap){timeline->end, slot.start};
-    timeline->longest = YK_MAX(timeline->longest, gap_seconds(gaps[count]));
     timeline->end = slot.start + seconds;
     timeline->gaps.count++;
   } else {

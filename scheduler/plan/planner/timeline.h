@@ -14,7 +14,6 @@ typedef struct yk_timeline {
   YK_ARRAY(yk_gap) gaps; // Idle stretches before `end`, in order.
   double end;            // It is free from here on.
   double shortest;       // No job is shorter, so shorter gaps are not kept.
-  double longest;        // No gap is longer.
   size_t gap_limit;      // Beyond this many, small old gaps are forgotten. At least 4.
   uint64_t steps;        // The effort spent on gaps.
 } yk_timeline;
@@ -32,8 +31,7 @@ yk_slot yk_timeline_search(yk_timeline *timeline, double ready, double seconds);
 // The earliest free stretch of `seconds` from `ready` on.
 static inline yk_slot yk_timeline_find(yk_timeline *timeline, double ready, double seconds) {
   size_t count = timeline->gaps.count;
-  if (count && seconds <= timeline->longest &&
-      ready + seconds <= timeline->gaps.items[count - 1].end)
+  if (count && ready + seconds <= timeline->gaps.items[count - 1].end)
     return yk_timeline_search(timeline, ready, seconds);
   return (yk_slot){YK_MAX(ready, timeline->end), count};
 }
