@@ -4,8 +4,7 @@
 // A search reports only accesses that share a byte with its region. It may report one that later
 // writes have hidden, which those writes follow anyway. When searches keep meeting all of a large
 // group, such as the columns that cross every row, they get one *join* that stands for the group.
-#ifndef YOKE_BASE_ACCESSES_H
-#define YOKE_BASE_ACCESSES_H
+#pragma once
 
 #include "base/region_index.h"
 
@@ -47,5 +46,3 @@ bool yk_accesses_add(yk_accesses *accesses, int kind, yoke_region region, yk_mar
 
 // Leaves it empty.
 void yk_accesses_clear(yk_accesses *accesses);
-
-#endif

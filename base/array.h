@@ -1,6 +1,5 @@
 // A growable array of any element type. Zeroed, it is empty.
-#ifndef YOKE_BASE_ARRAY_H
-#define YOKE_BASE_ARRAY_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -54,5 +53,3 @@ void yk_free_items(void *owner);
 void *yk_allocate(size_t count, size_t element_size);
 
 bool yk_array_grow(void *items_pointer, size_t *capacity, size_t wanted, size_t element_size);
-
-#endif

@@ -3,8 +3,7 @@
 //
 // An entry is the file FOLDER/v1/KEY.KIND: a line with the hash of the rest, a line of JSON, and
 // any bytes. A new format takes a new folder, so releases can share a cache.
-#ifndef YOKE_BASE_CACHE_H
-#define YOKE_BASE_CACHE_H
+#pragma once
 
 #include "base/status.h"
 #include "base/table.h"
@@ -23,5 +22,3 @@ bool yk_cache_load(const char *folder, const char *kind, yk_key key, yk_cache_en
 yoke_status yk_cache_store(const char *folder, const char *kind, yk_key key,
                            const yk_cache_entry *entry);
 void yk_cache_entry_destroy(yk_cache_entry *entry);
-
-#endif

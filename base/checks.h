@@ -1,6 +1,5 @@
 // Checks of what the application passes: structs that carry their size, names and `out_` pointers.
-#ifndef YOKE_BASE_CHECKS_H
-#define YOKE_BASE_CHECKS_H
+#pragma once
 
 #include "base/status.h"
 
@@ -34,5 +33,3 @@ yoke_status yk_check_name(const char *name);
       return YK_FAIL(YOKE_ERROR_INVALID, #out " is NULL");                                         \
     *(out) = NULL;                                                                                 \
   } while (0)
-
-#endif

@@ -1,6 +1,5 @@
 // Whole files: read at once, or written so that a reader sees the old one or the new one.
-#ifndef YOKE_BASE_FILE_H
-#define YOKE_BASE_FILE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -23,5 +22,3 @@ yoke_status yk_file_check(const char *path);
 // Makes the folders that lead to `path`, which it changes meanwhile. They are private, since caches
 // hold code that this user will run. Returns the errno of the first that it cannot make, or 0.
 int yk_file_make_folders(char *path);
-
-#endif

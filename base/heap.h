@@ -1,6 +1,5 @@
 // A min-heap. Zeroed, it is empty; free `items` when done.
-#ifndef YOKE_BASE_HEAP_H
-#define YOKE_BASE_HEAP_H
+#pragma once
 
 #include "base/array.h"
 
@@ -21,5 +20,3 @@ void *yk_heap_pop(yk_heap *heap);
 
 // Removes the entry at this index.
 void yk_heap_take(yk_heap *heap, size_t index);
-
-#endif

@@ -1,6 +1,5 @@
 // An intrusive doubly linked list. Zeroed, it is empty. Nothing here allocates.
-#ifndef YOKE_BASE_LIST_H
-#define YOKE_BASE_LIST_H
+#pragma once
 
 #include <stddef.h>
 
@@ -60,5 +59,3 @@ static inline yk_item *yk_list_take(yk_list *list) {
   }
   return item;
 }
-
-#endif

@@ -1,6 +1,5 @@
 // A runtime's log, which is silent unless the application gives it a function.
-#ifndef YOKE_BASE_LOG_H
-#define YOKE_BASE_LOG_H
+#pragma once
 
 #include "base/status.h"
 
@@ -13,5 +12,3 @@ typedef struct yk_log {
 } yk_log;
 
 void yk_log_write(yk_log *log, yoke_log_level level, const char *format, ...) YK_PRINTF(3);
-
-#endif

@@ -1,6 +1,5 @@
 // A libuv loop on a thread of its own, and the inbox through which other threads give it work.
-#ifndef YOKE_BASE_LOOP_H
-#define YOKE_BASE_LOOP_H
+#pragma once
 
 #include "base/thread.h"
 
@@ -40,5 +39,3 @@ void yk_post_locked(yk_loop *loop, yk_task *task, void (*run)(yk_task *));
 
 // For a turn: runs the posted tasks, and returns whether the loop has been nudged.
 bool yk_loop_read_inbox(yk_loop *loop);
-
-#endif

@@ -1,6 +1,5 @@
 // What yoke must know of the process around it: forks, the standard descriptors, and the way out.
-#ifndef YOKE_BASE_PROCESS_H
-#define YOKE_BASE_PROCESS_H
+#pragma once
 
 #include "base/status.h"
 
@@ -29,5 +28,3 @@ void yk_process_watch_thread(void);
 
 // For the hook: whether the process is ending, rather than just this thread.
 bool yk_process_is_in_exit(void);
-
-#endif

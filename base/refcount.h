@@ -1,6 +1,5 @@
 // A thread-safe reference count.
-#ifndef YOKE_BASE_REFCOUNT_H
-#define YOKE_BASE_REFCOUNT_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -23,5 +22,3 @@ static inline bool yk_release(yk_refcount *count) {
 static inline bool yk_is_shared(yk_refcount *count) {
   return atomic_load_explicit(&count->others, memory_order_acquire) != 0;
 }
-
-#endif

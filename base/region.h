@@ -1,7 +1,6 @@
 // Arithmetic on regions in normal form: one row with `pitch` equal to `row_bytes`, or several rows
 // with gaps between them, or no bytes at all with `rows` and `row_bytes` 0.
-#ifndef YOKE_BASE_REGION_H
-#define YOKE_BASE_REGION_H
+#pragma once
 
 #include <stdbool.h>
 #include <yoke.h>
@@ -68,5 +67,3 @@ typedef struct yk_region_text {
 
 // "bytes 8 to 23", for messages.
 yk_region_text yk_region_describe(yoke_region region);
-
-#endif

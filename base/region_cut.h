@@ -1,6 +1,5 @@
 // Cuts a region into the parts that are inside another and those that are outside it.
-#ifndef YOKE_BASE_REGION_CUT_H
-#define YOKE_BASE_REGION_CUT_H
+#pragma once
 
 #include "base/region.h"
 
@@ -20,5 +19,3 @@ bool yk_region_cut(yoke_region region, yoke_region by, yk_part_visitor *visitor,
 // row that it has, and returns the second. That is empty if the part is too small or has the wrong
 // shape. Parts with ragged ends are divided alike, so their first halves can be joined.
 yoke_region yk_region_halve(yoke_region *part, yoke_region by);
-
-#endif

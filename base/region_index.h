@@ -3,8 +3,7 @@
 // There is a treap for each pitch, and one for plain ranges. On one grid, two regions share a byte
 // exactly when their spans overlap and so do their columns. Each entry bounds both for its subtree,
 // from outside and from inside, so a search can tell that it meets none of a subtree, or all of it.
-#ifndef YOKE_BASE_REGION_INDEX_H
-#define YOKE_BASE_REGION_INDEX_H
+#pragma once
 
 #include "base/array.h"
 #include "base/region.h"
@@ -129,5 +128,3 @@ static inline bool yk_query_meets(const yk_query *query, const yk_entry *entry) 
 
 // True only if it meets every entry of the subtree.
 bool yk_query_meets_all(const yk_query *query, const yk_entry *subtree);
-
-#endif

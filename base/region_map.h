@@ -4,8 +4,7 @@
 // The buffer is divided into cells, each a region with a pitch of its own, so that a tile, a column
 // or a diagonal is one cell. An update cuts only the cells whose marks it changes, and joins
 // neighbours that have become equal. The map only copies and compares marks.
-#ifndef YOKE_BASE_REGION_MAP_H
-#define YOKE_BASE_REGION_MAP_H
+#pragma once
 
 #include "base/region_index.h"
 
@@ -53,5 +52,3 @@ bool yk_region_map_update(yk_region_map *map, yoke_region region, yk_region_visi
 // Gives the region this one mark, or none if it is NULL. Marks with a place and no owner are taken
 // to be equal if their places are.
 bool yk_region_map_assign(yk_region_map *map, yoke_region region, const yk_mark *mark);
-
-#endif

@@ -1,6 +1,5 @@
 // Errors that outlive the call, or the thread, in which they arose.
-#ifndef YOKE_BASE_STATUS_H
-#define YOKE_BASE_STATUS_H
+#pragma once
 
 #include <yoke.h>
 
@@ -40,5 +39,3 @@ yoke_status yk_error_raise(const yk_error *error);
 yoke_status yk_error_take(yk_error *error);
 const char *yk_error_message(const yk_error *error);
 void yk_error_clear(yk_error *error);
-
-#endif

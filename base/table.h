@@ -1,6 +1,5 @@
 // 128-bit content hashes, and a table keyed by them. Equal keys are taken for equal contents.
-#ifndef YOKE_BASE_TABLE_H
-#define YOKE_BASE_TABLE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -49,5 +48,3 @@ void *yk_table_record(yk_table *table, yk_key key, size_t size);
 
 // Clears such a table. `destroy`, which may be NULL, gets each record before it is freed.
 void yk_table_clear_records(yk_table *table, void (*destroy)(void *record));
-
-#endif

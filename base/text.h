@@ -1,6 +1,5 @@
 // Text that is built piece by piece and checked once.
-#ifndef YOKE_BASE_TEXT_H
-#define YOKE_BASE_TEXT_H
+#pragma once
 
 #include "base/array.h"
 #include "base/status.h"
@@ -24,5 +23,3 @@ typedef struct yk_name {
 
 // Fails with the text as the message, and frees it.
 yoke_status yk_text_fail(yk_text *text, yoke_status status);
-
-#endif

@@ -1,6 +1,5 @@
 // Threads, tasks for them, and time.
-#ifndef YOKE_BASE_THREAD_H
-#define YOKE_BASE_THREAD_H
+#pragma once
 
 #include "base/list.h"
 
@@ -68,5 +67,3 @@ static inline bool yk_wait(yk_monitor *monitor, uint64_t deadline) {
 static inline void yk_wake_all(yk_monitor *monitor) {
   uv_cond_broadcast(&monitor->changed);
 }
-
-#endif

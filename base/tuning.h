@@ -1,7 +1,6 @@
 // The constants that trade one cost against another, each with its reason. None of them decides a
 // result. Limits that are part of the interface, and the sizes of data structures, are not here.
-#ifndef YOKE_BASE_TUNING_H
-#define YOKE_BASE_TUNING_H
+#pragma once
 
 #include "base/thread.h"
 
@@ -219,5 +218,3 @@
 #define YK_EXIT_PAUSE (1000 * YK_MILLISECOND) // An exit that lasts longer is waiting for the work.
 #define YK_LOST_DEVICE_SECONDS 1.0            // Its thread may hang in the driver.
 #define YK_PROBE_SECONDS 10.0                 // For a new context's first command.
-
-#endif

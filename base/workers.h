@@ -1,7 +1,6 @@
 // A pool of threads that grows, up to a limit, while tasks wait. libuv's own pool belongs to the
 // whole process, so work queued there would compete with the application's.
-#ifndef YOKE_BASE_WORKERS_H
-#define YOKE_BASE_WORKERS_H
+#pragma once
 
 #include "base/array.h"
 #include "base/thread.h"
@@ -33,5 +32,3 @@ void yk_workers_end_wait(void);
 
 // The pool that the calling thread belongs to, or NULL.
 const yk_workers *yk_workers_current(void);
-
-#endif

@@ -1,6 +1,5 @@
 // A source built for one context, with an entry kernel for each of its kernels.
-#ifndef YOKE_COMPILER_BUILD_H
-#define YOKE_COMPILER_BUILD_H
+#pragma once
 
 #include "base/thread.h"
 #include "compiler/function.h"
@@ -22,5 +21,3 @@ yoke_status yk_build_create(yk_context *context, const char *source, const char 
 
 // The function lasts as long as the program. Calls for one program must not overlap.
 yoke_status yk_build_function(yk_build *build, const char *name, yk_function **out_function);
-
-#endif

@@ -2,8 +2,7 @@
 //
 // A sub-buffer cannot start at any byte, so an entry kernel takes each pointer as an allocation and
 // a signed offset, adds them and calls the kernel.
-#ifndef YOKE_COMPILER_ENTRY_H
-#define YOKE_COMPILER_ENTRY_H
+#pragma once
 
 #include "compiler/signature.h"
 
@@ -17,5 +16,3 @@ void yk_entries_write(json_t *signatures, const yk_analysis *analysis, bool has_
 // The size of a kernel's value parameter in a program with entries, or 0 if it is not known.
 size_t yk_entry_value_size(cl_program program, cl_device_id device, const char *kernel,
                            const yk_signature *signature, size_t index);
-
-#endif

@@ -1,11 +1,8 @@
 // Opens one of a build's entry kernels, with what its signature says of it.
-#ifndef YOKE_COMPILER_FUNCTION_H
-#define YOKE_COMPILER_FUNCTION_H
+#pragma once
 
 #include "compiler/signature.h"
 #include "devices/function.h"
 
 yoke_status yk_function_create(cl_program program, const yk_context *context, const char *name,
                                const yk_signature *signature, yk_function **out_function);
-
-#endif

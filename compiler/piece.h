@@ -1,7 +1,6 @@
 // How part of a launch passes for the whole: a preamble to its source (piece.cl), and the geometry
 // that the preamble expects.
-#ifndef YOKE_COMPILER_PIECE_H
-#define YOKE_COMPILER_PIECE_H
+#pragma once
 
 #include "base/text.h"
 #include "devices/command.h"
@@ -24,5 +23,3 @@ void yk_piece_write_source(const yk_piece_shape *shape, const char *source, yk_t
 // `geometry` has the piece's sizes and the launch's offset.
 void yk_piece_locate(yk_geometry *geometry, uint32_t dimension, size_t first_group,
                      size_t all_groups);
-
-#endif

@@ -2,8 +2,7 @@
 //
 // A program is a final text with its options, shared by all the kernels that have both. It owns its
 // build for each device (build.h), with the signatures, and the programs derived from it.
-#ifndef YOKE_COMPILER_PROGRAM_H
-#define YOKE_COMPILER_PROGRAM_H
+#pragma once
 
 #include "base/loop.h"
 #include "base/workers.h"
@@ -42,5 +41,3 @@ bool yk_program_evades_pieces(const yk_program *program); // See yk_piece_find_e
 // long as the program. The key stands for all that the build depends on.
 yoke_status yk_program_function(yk_program *program, size_t device, const char *name,
                                 yk_function **out_function, yk_key *out_key);
-
-#endif

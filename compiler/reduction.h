@@ -1,11 +1,8 @@
 // The source of the kernels that start and merge a reduction's private copies (reduction.cl).
-#ifndef YOKE_COMPILER_REDUCTION_H
-#define YOKE_COMPILER_REDUCTION_H
+#pragma once
 
 #include "base/text.h"
 
 // For a reduction that has been checked. The source has the kernel yoke_clear, and yoke_combine
 // unless the application gives its own. Returns the size of an element.
 size_t yk_reduction_write_source(const yoke_reduction *reduction, yk_text *source);
-
-#endif

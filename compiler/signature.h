@@ -4,8 +4,7 @@
 //   {"KERNEL": {"symbol", "required": [x, y, z], "has_locals", "counted", "refusal",
 //               "parameters": [{"name", "type", "space", "const", "restrict", "scalar",
 //                               "alignment"}]}}
-#ifndef YOKE_COMPILER_SIGNATURE_H
-#define YOKE_COMPILER_SIGNATURE_H
+#pragma once
 
 #include "compiler/text/analysis.h"
 #include "devices/opencl.h"
@@ -44,5 +43,3 @@ yoke_status yk_signatures_write_dummies(cl_program program, yk_text *source);
 // False if there is no such kernel.
 bool yk_signature_find(const json_t *signatures, const char *kernel, yk_signature *out_signature);
 yk_parameter yk_signature_parameter(const yk_signature *signature, size_t index);
-
-#endif

@@ -1,7 +1,6 @@
 // What a device can be told to do. A command holds its arguments by value, so whoever sent it may
 // forget it, even while the device hangs.
-#ifndef YOKE_DEVICES_COMMAND_H
-#define YOKE_DEVICES_COMMAND_H
+#pragma once
 
 #include "devices/function.h"
 
@@ -48,5 +47,3 @@ static inline bool yk_command_is_single(const yk_command *command) {
 // After an error a copy may have been made in part, and after YOKE_ERROR_HOST a launch too.
 yoke_status yk_command_enqueue(const yk_command *command, const yk_context *context,
                                cl_uint wait_count, const cl_event *waits, cl_event *out_event);
-
-#endif

@@ -1,7 +1,6 @@
 // One device's OpenCL context and queues. yk_context_create is the only way to get one, and
 // whatever holds an OpenCL object of the context also holds a reference to it.
-#ifndef YOKE_DEVICES_CONTEXT_H
-#define YOKE_DEVICES_CONTEXT_H
+#pragma once
 
 #include "devices/quirks.h"
 #include "devices/topology.h"
@@ -41,5 +40,3 @@ void yk_context_release(yk_context *context);
 
 // Every allocation is announced here first, and refused if it is over `limit`.
 yoke_status yk_context_admit(yk_context *context, size_t size, uint64_t limit);
-
-#endif

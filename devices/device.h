@@ -1,6 +1,5 @@
 // What a driver says about one device. Immutable once made.
-#ifndef YOKE_DEVICES_DEVICE_H
-#define YOKE_DEVICES_DEVICE_H
+#pragma once
 
 #include "base/array.h"
 #include "base/table.h"
@@ -48,5 +47,3 @@ yoke_status yk_device_split_by_numa(yk_device *device, size_t parts, yk_devices 
 
 // Whether two platforms' devices are the same card. CPU drivers are never taken for each other.
 bool yk_device_is_twin(const yk_device *a, const yk_device *b);
-
-#endif

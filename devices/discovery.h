@@ -1,6 +1,5 @@
 // Finds the usable devices of every platform.
-#ifndef YOKE_DEVICES_DISCOVERY_H
-#define YOKE_DEVICES_DISCOVERY_H
+#pragma once
 
 #include "devices/device.h"
 
@@ -12,5 +11,3 @@ void yk_skipped_clear(yk_skipped *skipped);
 
 // Appends to both lists. It fails, saying what to install, when there is no usable device.
 yoke_status yk_discover(yk_devices *devices, yk_skipped *skipped);
-
-#endif

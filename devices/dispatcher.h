@@ -1,6 +1,5 @@
 // A device's thread. It makes the driver calls that may block, and says what has completed.
-#ifndef YOKE_DEVICES_DISPATCHER_H
-#define YOKE_DEVICES_DISPATCHER_H
+#pragma once
 
 #include "base/log.h"
 #include "base/tuning.h"
@@ -64,5 +63,3 @@ void yk_dispatcher_settle(yk_dispatcher *dispatcher, uint64_t deadline);
 // Ends the thread and frees everything. A thread that is still inside the driver at the deadline is
 // left to do that by itself, should it ever return.
 void yk_dispatcher_stop(yk_dispatcher *dispatcher, uint64_t deadline);
-
-#endif

@@ -1,6 +1,5 @@
 // The application's own cl_events, of contexts that yoke knows nothing about.
-#ifndef YOKE_DEVICES_EVENTS_H
-#define YOKE_DEVICES_EVENTS_H
+#pragma once
 
 #include "base/array.h"
 #include "devices/opencl.h"
@@ -24,5 +23,3 @@ void yk_events_abandon(yk_events *events);
 
 // Sets the signal, if there is one, and lets go of it.
 yoke_status yk_events_signal(yk_events *events, bool has_succeeded);
-
-#endif

@@ -1,6 +1,5 @@
 // One kernel of a built program: what it takes, its limits, and the arguments it holds now.
-#ifndef YOKE_DEVICES_FUNCTION_H
-#define YOKE_DEVICES_FUNCTION_H
+#pragma once
 
 #include "devices/memory.h"
 
@@ -59,5 +58,3 @@ yk_function *yk_function_of_callback(yoke_opencl_function *callback, void *user,
 
 // Sets the arguments that differ from the last launch's. For the dispatcher's thread.
 yoke_status yk_function_bind(yk_function *function, const yk_binding *bindings);
-
-#endif

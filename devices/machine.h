@@ -2,8 +2,7 @@
 //
 // A machine is a runtime's open devices. Each has a context (context.h) and a thread that enqueues
 // its commands (dispatcher.h). Everything above names a device by its index here.
-#ifndef YOKE_DEVICES_MACHINE_H
-#define YOKE_DEVICES_MACHINE_H
+#pragma once
 
 #include "base/text.h"
 #include "devices/discovery.h"
@@ -45,5 +44,3 @@ yk_name yk_device_name(const yk_machine *machine, int device);
 static inline bool yk_machine_is_cpu(const yk_machine *machine, size_t device) {
   return machine->contexts[device]->device->capabilities & YOKE_DEVICE_CPU;
 }
-
-#endif

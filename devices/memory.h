@@ -2,8 +2,7 @@
 //
 // Each has a `disposal` task that frees it. Freeing calls the driver, and queued commands may still
 // name the object, so the task goes to the device's dispatcher.
-#ifndef YOKE_DEVICES_MEMORY_H
-#define YOKE_DEVICES_MEMORY_H
+#pragma once
 
 #include "base/thread.h"
 #include "devices/context.h"
@@ -32,5 +31,3 @@ typedef struct yk_pinned {
 } yk_pinned;
 
 yoke_status yk_pinned_create(yk_context *context, size_t size, yk_pinned **out_pinned);
-
-#endif

@@ -1,6 +1,5 @@
 // OpenCL's headers, and its error codes as yoke's statuses.
-#ifndef YOKE_DEVICES_OPENCL_H
-#define YOKE_DEVICES_OPENCL_H
+#pragma once
 
 #include "base/array.h"
 #include "base/status.h"
@@ -47,5 +46,3 @@ static inline yoke_status yk_opencl_check(const char *call, cl_int error) {
 
 // Whether a list separated by spaces has this word.
 bool yk_has_extension(const char *extensions, const char *name);
-
-#endif

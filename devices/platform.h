@@ -1,7 +1,6 @@
 // An OpenCL platform and its extension functions. The table is filled once and is reached only
 // through a device of that platform, never through a handle that a driver could reuse.
-#ifndef YOKE_DEVICES_PLATFORM_H
-#define YOKE_DEVICES_PLATFORM_H
+#pragma once
 
 #include "base/refcount.h"
 #include "devices/opencl.h"
@@ -25,5 +24,3 @@ void yk_platform_release(yk_platform *platform);
 
 // Makes a driver's name fit for any report: printable ASCII, with no space at either end.
 void yk_tidy_name(char *name);
-
-#endif

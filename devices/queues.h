@@ -1,7 +1,6 @@
 // A context's queues as its dispatcher's thread sees them: the commands in flight, the few events
 // among them, and when those completed on the host's clock.
-#ifndef YOKE_DEVICES_QUEUES_H
-#define YOKE_DEVICES_QUEUES_H
+#pragma once
 
 #include "devices/command.h"
 #include "devices/wakeup.h"
@@ -65,5 +64,3 @@ bool yk_queues_are_busy(const yk_queues *queues);
 
 // When the next completion that holds something up is expected, if that is after `earliest`.
 uint64_t yk_queues_due(yk_queues *queues, uint64_t earliest);
-
-#endif

@@ -1,6 +1,5 @@
 // Every workaround for a driver, in one table.
-#ifndef YOKE_DEVICES_QUIRKS_H
-#define YOKE_DEVICES_QUIRKS_H
+#pragma once
 
 #include <limits.h>
 #include <stdbool.h>
@@ -41,5 +40,3 @@ bool yk_quirks_traps_division(const char *platform_name);
 
 // Whether there is a folder without which the platform lists no device. The path ends with a slash.
 bool yk_quirks_cache_folder(const char *platform_name, char out_path[PATH_MAX]);
-
-#endif

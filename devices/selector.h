@@ -1,6 +1,5 @@
 // Turns a selector such as "gpu,portable/2" into devices. yoke.h has the grammar.
-#ifndef YOKE_DEVICES_SELECTOR_H
-#define YOKE_DEVICES_SELECTOR_H
+#pragma once
 
 #include "devices/discovery.h"
 #include "devices/topology.h"
@@ -9,5 +8,3 @@
 // the first of them.
 yoke_status yk_select(const char *selector, const yk_devices *found, const yk_topology *topology,
                       yk_devices *chosen, yk_skipped *skipped);
-
-#endif

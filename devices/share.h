@@ -1,6 +1,5 @@
 // What the application is told of a device, and its say in which ones are opened.
-#ifndef YOKE_DEVICES_SHARE_H
-#define YOKE_DEVICES_SHARE_H
+#pragma once
 
 #include "devices/discovery.h"
 
@@ -9,5 +8,3 @@ yoke_device_info yk_device_describe(const yk_device *device);
 
 // Replaces `chosen` by what the options' `share` function takes of it.
 yoke_status yk_share(const yoke_runtime_options *options, yk_devices *chosen, yk_skipped *skipped);
-
-#endif

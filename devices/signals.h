@@ -1,6 +1,5 @@
 // Puts back the signal handlers that drivers displace when they start or compile.
-#ifndef YOKE_DEVICES_SIGNALS_H
-#define YOKE_DEVICES_SIGNALS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -15,5 +14,3 @@ size_t yk_signals_claim_objects(size_t known);
 // Calls come in pairs around calls to drivers, and may overlap between threads.
 void yk_signals_guard(void);
 void yk_signals_restore(void);
-
-#endif

@@ -1,6 +1,5 @@
 // Where devices sit in the machine, by hwloc, and within the cores that the calling thread may use.
-#ifndef YOKE_DEVICES_TOPOLOGY_H
-#define YOKE_DEVICES_TOPOLOGY_H
+#pragma once
 
 #include "devices/device.h"
 
@@ -25,5 +24,3 @@ yk_affinity yk_topology_place(const yk_topology *topology, yk_pci_address addres
 
 // Moves the calling thread there. Memory that it then touches first is near the device too.
 void yk_affinity_enter(const yk_affinity *affinity);
-
-#endif

@@ -1,8 +1,7 @@
 // Wakes a device's thread. A driver may call an event's callback late, never, or inside the call
 // that registers it, so callbacks only signal a wakeup and prove nothing. Wakeups are reused and
 // never freed: a callback that comes after teardown only wakes some thread for nothing.
-#ifndef YOKE_DEVICES_WAKEUP_H
-#define YOKE_DEVICES_WAKEUP_H
+#pragma once
 
 #include "devices/opencl.h"
 
@@ -20,5 +19,3 @@ void yk_wakeup_wait(yk_wakeup *wakeup, uint64_t deadline);
 
 // The same without sleeping, and without clearing the signal.
 void yk_wakeup_spin(yk_wakeup *wakeup, uint64_t deadline);
-
-#endif

@@ -1,7 +1,6 @@
 // The blocked algorithms, which reduce each operation to products and small triangles. The views
 // are checked, and their shapes agree.
-#ifndef YK_KERNELS_ALGORITHMS_H
-#define YK_KERNELS_ALGORITHMS_H
+#pragma once
 
 #include "kernels/nodes.h"
 
@@ -17,5 +16,3 @@ void yk_record_solve(yk_recorder *recorder, double alpha, yk_triangle a, yk_view
 
 // Factors the lower triangle of A by tiles, then checks the pivots on the host.
 void yk_record_cholesky(yk_recorder *recorder, yk_view a, size_t tile);
-
-#endif

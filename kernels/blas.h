@@ -1,6 +1,5 @@
 // The handle: the kernels for a runtime, and what its devices ask of the nodes.
-#ifndef YK_KERNELS_BLAS_H
-#define YK_KERNELS_BLAS_H
+#pragma once
 
 #include "kernels/kernel_set.h"
 
@@ -19,5 +18,3 @@ static inline const yk_kernel_set *yk_blas_kernel_set(const yoke_blas *blas,
                                                       yoke_precision precision) {
   return &blas->kernel_sets[precision - 1];
 }
-
-#endif

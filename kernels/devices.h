@@ -1,6 +1,5 @@
 // What a runtime's devices can do with matrices of one precision.
-#ifndef YK_KERNELS_DEVICES_H
-#define YK_KERNELS_DEVICES_H
+#pragma once
 
 #include <stdbool.h>
 #include <yoke_blas.h>
@@ -41,5 +40,3 @@ typedef struct yk_fastest_devices {
 } yk_fastest_devices;
 
 yk_fastest_devices yk_fastest_among(const yk_blas_device *devices, size_t count);
-
-#endif

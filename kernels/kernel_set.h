@@ -1,6 +1,5 @@
 // The kernels of one precision, with the variant that each device runs.
-#ifndef YK_KERNELS_KERNEL_SET_H
-#define YK_KERNELS_KERNEL_SET_H
+#pragma once
 
 #include "kernels/matrix.h"
 #include "kernels/shapes.h"
@@ -48,5 +47,3 @@ static inline yoke_status yk_blas_out_of_memory(void) {
   yoke_fail(YOKE_ERROR_MEMORY, "yoke_blas: the host is out of memory");
   return YOKE_ERROR_MEMORY;
 }
-
-#endif

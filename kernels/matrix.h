@@ -1,6 +1,5 @@
 // Matrix views: checking the caller's, and cutting and transposing them.
-#ifndef YK_KERNELS_MATRIX_H
-#define YK_KERNELS_MATRIX_H
+#pragma once
 
 #include <stdbool.h>
 #include <yoke_blas.h>
@@ -70,5 +69,3 @@ yoke_status yk_matrix_check(yoke_matrix matrix, const char *call, char name);
 
 // Whether two checked matrices of one precision share an element.
 bool yk_matrix_overlaps(yoke_matrix first, yoke_matrix second);
-
-#endif

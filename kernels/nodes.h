@@ -1,6 +1,5 @@
 // Adds launches of the kernels to a graph. The views are checked, and their shapes agree.
-#ifndef YK_KERNELS_NODES_H
-#define YK_KERNELS_NODES_H
+#pragma once
 
 #include "kernels/blas.h"
 
@@ -55,5 +54,3 @@ typedef struct yk_pivot_log {
 
 // Factors the lower triangle of an A of 1 to `leaf` rows, which has `before` columns to its left.
 void yk_record_factor_leaf(yk_recorder *recorder, yk_view a, size_t before, yk_pivot_log log);
-
-#endif

@@ -1,6 +1,5 @@
 // The whole-matrix operations under another public name, for its messages.
-#ifndef YK_KERNELS_OPERATIONS_H
-#define YK_KERNELS_OPERATIONS_H
+#pragma once
 
 #include <yoke_blas.h>
 
@@ -12,5 +11,3 @@ yoke_status yk_blas_multiply(const char *name, yoke_blas *blas, yoke_graph *grap
 // As yoke_blas_tiled_cholesky.
 yoke_status yk_blas_factor(const char *name, yoke_blas *blas, yoke_graph *graph,
                            yoke_triangle triangle, yoke_matrix a, size_t tile);
-
-#endif

@@ -1,6 +1,5 @@
 // Every set of parameters that the product can be built with.
-#ifndef YK_KERNELS_SHAPES_H
-#define YK_KERNELS_SHAPES_H
+#pragma once
 
 #include "kernels/devices.h"
 
@@ -30,5 +29,3 @@ typedef struct yk_shape_list {
 
 // The device is able.
 yk_shape_list yk_shapes_for(const yk_blas_device *device);
-
-#endif

@@ -1,6 +1,5 @@
 // How whole matrices are cut up for the devices and their memory.
-#ifndef YK_KERNELS_TILES_H
-#define YK_KERNELS_TILES_H
+#pragma once
 
 #include "kernels/blas.h"
 
@@ -21,5 +20,3 @@ size_t yk_tiles_shrink(const yk_fastest_devices *fastest, size_t tile, size_t al
 // yoke_blas_gemm_tile for matrices that start and end on the host.
 size_t yk_tiles_for_arrays(const yoke_blas *blas, yoke_precision precision, size_t m, size_t n,
                            size_t k);
-
-#endif

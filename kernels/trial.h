@@ -1,6 +1,5 @@
 // Times and checks one shape of the product on one device, by squaring a random matrix.
-#ifndef YK_KERNELS_TRIAL_H
-#define YK_KERNELS_TRIAL_H
+#pragma once
 
 #include "kernels/blas.h"
 
@@ -21,5 +20,3 @@ void yk_trial_problem_destroy(yk_trial_problem *problem);
 // The shortest of a few runs. It fails if the shape does not build, does not fit or is wrong.
 yoke_status yk_trial_run(const yk_trial_problem *problem, const yk_shape *shape,
                          double *out_seconds);
-
-#endif

@@ -1,6 +1,5 @@
 // The shape that tuning chose for a device, in the runtime's cache.
-#ifndef YK_KERNELS_TUNING_H
-#define YK_KERNELS_TUNING_H
+#pragma once
 
 #include "kernels/shapes.h"
 
@@ -10,5 +9,3 @@ const yk_shape *yk_tuning_load(yoke_runtime *runtime, const yk_blas_device *devi
 // `shape` is NULL for the built-in ones.
 yoke_status yk_tuning_store(yoke_runtime *runtime, const yk_blas_device *device,
                             const yk_shape *shape);
-
-#endif

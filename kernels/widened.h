@@ -1,7 +1,6 @@
 // The algorithms in any precision. f16 work that takes several passes over its result runs on f32
 // copies, and so is rounded once. The views are checked, and their shapes agree.
-#ifndef YK_KERNELS_WIDENED_H
-#define YK_KERNELS_WIDENED_H
+#pragma once
 
 #include "kernels/nodes.h"
 
@@ -17,5 +16,3 @@ void yk_solve_views(yk_recorder *recorder, double alpha, yk_triangle a, yk_view 
 
 // As yk_record_cholesky.
 void yk_factor_view(yk_recorder *recorder, yk_view a, size_t tile);
-
-#endif

@@ -1,6 +1,5 @@
 // A buffer as one rank sees it. The runtime's monitor guards what changes in it.
-#ifndef YOKE_MPI_BUFFER_H
-#define YOKE_MPI_BUFFER_H
+#pragma once
 
 #include "base/region_map.h"
 #include "mpi/holds.h"
@@ -40,5 +39,3 @@ static inline yk_mark yk_holder(int rank, uint64_t epoch) {
 }
 
 bool yk_marks_hold(const yk_marks *marks, yk_mark holder);
-
-#endif

@@ -1,6 +1,5 @@
 // Closes the open runtimes before MPI is finalized, and sees that each is closed only once.
-#ifndef YOKE_MPI_FINALIZE_H
-#define YOKE_MPI_FINALIZE_H
+#pragma once
 
 #include "base/list.h"
 
@@ -21,5 +20,3 @@ void yk_closable_closed(yk_closable *closable);
 
 // Calls `close` unless that has been done, and waits if another thread is doing it.
 yoke_status yk_closable_close(yk_closable *closable);
-
-#endif

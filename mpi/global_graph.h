@@ -1,6 +1,5 @@
 // A distributed graph as the application recorded it, which is alike on every rank.
-#ifndef YOKE_MPI_GLOBAL_GRAPH_H
-#define YOKE_MPI_GLOBAL_GRAPH_H
+#pragma once
 
 #include "base/table.h"
 #include "mpi/buffer.h"
@@ -79,5 +78,3 @@ yoke_arg yk_mpi_arg_localize(const yk_mpi_arg *arg, yoke_buffer *storage, size_t
 
 // Equal on two ranks if their first `count` nodes are, values and functions apart.
 uint64_t yk_global_graph_digest(const yk_global_graph *global_graph, size_t count);
-
-#endif

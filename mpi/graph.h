@@ -1,6 +1,5 @@
 // The handle of a distributed graph.
-#ifndef YOKE_MPI_GRAPH_H
-#define YOKE_MPI_GRAPH_H
+#pragma once
 
 #include "mpi/local_graph.h"
 
@@ -13,5 +12,3 @@ struct yoke_mpi_graph {
   uint64_t digest;
   bool has_digest;
 };
-
-#endif

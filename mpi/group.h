@@ -1,7 +1,6 @@
 // The ranks of a communicator, and how they agree. No wait here spins, as MPI's own do: a rank may
 // have one core, and kernels to run on it.
-#ifndef YOKE_MPI_GROUP_H
-#define YOKE_MPI_GROUP_H
+#pragma once
 
 #include "base/status.h"
 #include "base/thread.h"
@@ -55,5 +54,3 @@ typedef struct yk_agreement {
 
 // Gives YOKE_OK if every rank's `status` is. Otherwise all get one rank's status and message.
 yoke_status yk_group_agree(const yk_group *group, yoke_status status, yk_agreement *agreement);
-
-#endif

@@ -1,7 +1,6 @@
 // The host's holds on a distributed buffer. Graphs keep its storage, so that storage's release does
 // not end them when the application lets go of the buffer.
-#ifndef YOKE_MPI_HOLDS_H
-#define YOKE_MPI_HOLDS_H
+#pragma once
 
 #include "base/list.h"
 #include "base/table.h"
@@ -20,5 +19,3 @@ void yk_holds_remove(yk_holds *holds, yoke_region region, yoke_mode mode);
 
 // Releases them all, and frees the record.
 void yk_holds_end(yk_holds *holds, yoke_buffer *storage);
-
-#endif

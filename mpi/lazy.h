@@ -1,11 +1,8 @@
 // A buffer that takes host memory only for the pages that are written. One of yoke's own would be
 // pinned, or have huge pages.
-#ifndef YOKE_MPI_LAZY_H
-#define YOKE_MPI_LAZY_H
+#pragma once
 
 #include <yoke.h>
 
 yoke_status yk_lazy_buffer_create(yoke_runtime *runtime, size_t size, const char *name,
                                   yoke_buffer **out_buffer);
-
-#endif

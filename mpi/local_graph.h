@@ -1,7 +1,6 @@
 // This rank's part of a global graph: an ordinary graph of its own nodes, with an asynchronous node
 // for each transient route.
-#ifndef YOKE_MPI_LOCAL_GRAPH_H
-#define YOKE_MPI_LOCAL_GRAPH_H
+#pragma once
 
 #include "mpi/receive_pool.h"
 
@@ -35,5 +34,3 @@ bool yk_local_graph_swap(yk_local_graph *local_graph, const yk_global_graph *glo
 // Adds a named node for a route, whose region lies `origin` bytes earlier in `storage`.
 yoke_status yk_route_add_node(yoke_graph *graph, const yk_route *route, yk_message *message,
                               yoke_buffer *storage, size_t origin, yoke_node *out_node);
-
-#endif

@@ -1,6 +1,5 @@
 // Which of a host's devices each of its ranks takes. Nothing here calls MPI or a driver.
-#ifndef YOKE_MPI_LOCALITY_H
-#define YOKE_MPI_LOCALITY_H
+#pragma once
 
 #include "base/table.h"
 
@@ -27,5 +26,3 @@ void yk_assign_cards(const yk_rank_view *views, size_t ranks, uint64_t *out_take
 
 // Each core is divided among the ranks that may use it. A rank gets at least one.
 uint32_t yk_assign_cores(const yk_rank_view *views, size_t ranks, size_t rank);
-
-#endif

@@ -2,8 +2,7 @@
 //
 // Both ends complete every message of a run exactly once, whatever fails. A sender that has no
 // bytes to give sends none, and a receiver that has no use for them throws them away.
-#ifndef YOKE_MPI_PROGRESS_H
-#define YOKE_MPI_PROGRESS_H
+#pragma once
 
 #include "mpi/request_set.h"
 
@@ -67,5 +66,3 @@ yoke_status yk_message_add_node(yoke_graph *graph, yk_message *message, bool is_
 
 // Completes a message whose node will not start. It does nothing if the node has, or was skipped.
 void yk_message_abandon(yk_message *message);
-
-#endif

@@ -1,8 +1,7 @@
 // The slots that hold a graph's transient copies. A live range takes over the slot of one whose
 // last reader comes earlier in the program, so the local scheduler holds its receives back until
 // that reader is done.
-#ifndef YOKE_MPI_RECEIVE_POOL_H
-#define YOKE_MPI_RECEIVE_POOL_H
+#pragma once
 
 #include "mpi/routes.h"
 
@@ -15,5 +14,3 @@ typedef struct yk_receive_pool {
 yoke_status yk_receive_pool_create(yoke_mpi_runtime *runtime, const yk_routes *routes,
                                    yk_receive_pool *pool);
 void yk_receive_pool_destroy(yoke_mpi_runtime *runtime, yk_receive_pool *pool);
-
-#endif

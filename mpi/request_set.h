@@ -1,7 +1,6 @@
 // Requests that MPI is working on, of which a poll tests a bounded number: the oldest, which are
 // the likeliest to end next, and the others in turn.
-#ifndef YOKE_MPI_REQUEST_SET_H
-#define YOKE_MPI_REQUEST_SET_H
+#pragma once
 
 #include "base/list.h"
 #include "mpi/group.h"
@@ -33,5 +32,3 @@ typedef void yk_request_end(yk_request *entry, int code, const MPI_Status *resul
 
 // Returns whether any ended.
 bool yk_request_set_poll(yk_request_set *set, yk_request_end *end);
-
-#endif

@@ -5,8 +5,7 @@
 // the buffer's mirror, and a run sends it only if the mirror lacks it. Any other copy is
 // *transient*: its storage is reused after its *live range*, which lasts from its first reader to
 // its last.
-#ifndef YOKE_MPI_ROUTES_H
-#define YOKE_MPI_ROUTES_H
+#pragma once
 
 #include "mpi/global_graph.h"
 
@@ -42,5 +41,3 @@ typedef struct yk_routes {
 // `routes` is zeroed. Destroy it also when this fails, which is for lack of memory.
 bool yk_routes_find(const yk_global_graph *global_graph, yk_routes *routes);
 void yk_routes_destroy(yk_routes *routes);
-
-#endif

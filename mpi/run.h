@@ -1,7 +1,6 @@
 // A distributed run on this rank: up to three local runs, their messages, and then the ranks'
 // agreed status.
-#ifndef YOKE_MPI_RUN_H
-#define YOKE_MPI_RUN_H
+#pragma once
 
 #include "mpi/runtime.h"
 
@@ -49,5 +48,3 @@ yoke_status yk_mpi_run_begin_stage(yoke_mpi_run *run, yk_stage_name stage, yoke_
 
 // After the stages. The ranks call it for their runs in the same order.
 void yk_mpi_run_finish(yoke_mpi_run *run);
-
-#endif

@@ -1,6 +1,5 @@
 // What the handles of one communicator share.
-#ifndef YOKE_MPI_RUNTIME_H
-#define YOKE_MPI_RUNTIME_H
+#pragma once
 
 #include "base/refcount.h"
 #include "base/workers.h"
@@ -48,5 +47,3 @@ yoke_status yk_call_begin(yoke_mpi_runtime *runtime);
 
 // As yk_group_agree, but it also fails if the ranks are in different calls.
 yoke_status yk_call_agree(yoke_mpi_runtime *runtime, yoke_status status, yk_agreement *agreement);
-
-#endif

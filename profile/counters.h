@@ -1,6 +1,5 @@
 // What each device has done: bounded totals, and a bounded list of timed records.
-#ifndef YOKE_PROFILE_COUNTERS_H
-#define YOKE_PROFILE_COUNTERS_H
+#pragma once
 
 #include "devices/queues.h"
 
@@ -109,5 +108,3 @@ void yk_counters_arrow(yk_counters *counters, yk_arrow arrow);
 
 // Says what each device does from now on, and publishes the longest chain.
 void yk_counters_observe(yk_counters *counters, const yk_activity *activities);
-
-#endif

@@ -1,6 +1,5 @@
 // The formats that a profile is written in.
-#ifndef YOKE_PROFILE_EXPORT_H
-#define YOKE_PROFILE_EXPORT_H
+#pragma once
 
 #include "base/file.h"
 
@@ -11,5 +10,3 @@ typedef struct yk_format {
 } yk_format;
 
 yoke_status yk_format_for(const char *path, const yk_format **out_format);
-
-#endif

@@ -4,8 +4,7 @@
 // They are in the host's byte order, unaligned and with no padding: the checksum of the rest, the
 // stamp, the header, the labels, the arrows, each device's place and the host's. Texts end with
 // NUL.
-#ifndef YOKE_PROFILE_FORMAT_H
-#define YOKE_PROFILE_FORMAT_H
+#pragma once
 
 #include "profile/counters.h"
 
@@ -62,5 +61,3 @@ typedef struct yk_saved_record {
   uint64_t queued, submitted, started, ended;
   uint64_t dimensions, global[3], local[3];
 } yk_saved_record;
-
-#endif

@@ -2,8 +2,7 @@
 //
 // A runtime adds to its counters (counters.h) as operations retire. A profile is a private copy of
 // those, or of several processes' merged, which any thread may read and export (export.h).
-#ifndef YOKE_PROFILE_PROFILE_H
-#define YOKE_PROFILE_PROFILE_H
+#pragma once
 
 #include "devices/machine.h"
 #include "profile/counters.h"
@@ -22,5 +21,3 @@ yoke_status yk_profile_create(yk_counters *counters, const yk_machine *machine,
 // it.
 yoke_status yk_profile_complete(yoke_profile *profile, yoke_status status,
                                 yoke_profile **out_profile);
-
-#endif

@@ -1,6 +1,5 @@
 // A profile's records on one timeline, for the formats that list or draw them.
-#ifndef YOKE_PROFILE_TIMELINE_H
-#define YOKE_PROFILE_TIMELINE_H
+#pragma once
 
 #include "profile/counters.h"
 
@@ -31,5 +30,3 @@ const char *yk_span_kind(const yk_counters *counters, const yk_span *span);
 static inline const char *yk_span_name(const yk_counters *counters, const yk_span *span) {
   return counters->devices[span->device].names.items + span->record->name;
 }
-
-#endif

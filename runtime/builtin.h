@@ -1,6 +1,5 @@
 // Copy and fill nodes, as launches of the kernels in builtin.cl.
-#ifndef YOKE_RUNTIME_BUILTIN_H
-#define YOKE_RUNTIME_BUILTIN_H
+#pragma once
 
 #include "runtime/draft.h"
 
@@ -16,5 +15,3 @@ yoke_status yk_builtin_complete(const yoke_runtime *runtime, yk_draft *draft,
 
 // Undoes that for a recorded node, so that either argument can be replaced.
 void yk_builtin_reopen(yk_draft *draft);
-
-#endif

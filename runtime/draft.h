@@ -1,6 +1,5 @@
 // A node while it is checked, before any of it is in a graph.
-#ifndef YOKE_RUNTIME_DRAFT_H
-#define YOKE_RUNTIME_DRAFT_H
+#pragma once
 
 #include "runtime/runtime.h"
 
@@ -34,5 +33,3 @@ yoke_status yk_draft_check(const yk_draft *draft);
 yoke_status yk_rule_read(yk_draft *draft, yoke_runtime *runtime, size_t index,
                          const yoke_arg *given);
 yoke_status yk_rules_check(const yk_draft *draft);
-
-#endif

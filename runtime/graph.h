@@ -1,7 +1,6 @@
 // The graph handle: an IR that is copied before a change if a run still has it, and the data that
 // its slots are bound to.
-#ifndef YOKE_RUNTIME_GRAPH_H
-#define YOKE_RUNTIME_GRAPH_H
+#pragma once
 
 #include "runtime/draft.h"
 #include "runtime/slots.h"
@@ -37,5 +36,3 @@ void yk_recorder_reopen(const yoke_graph *graph, yoke_node node, yk_draft *out_d
 
 // Appends bytes to the IR, which is owned, at an offset fit for any type.
 bool yk_recorder_store_bytes(yoke_graph *graph, const void *bytes, size_t size, size_t *out_start);
-
-#endif

@@ -1,6 +1,5 @@
 // A runtime's final report, written exactly once: by its teardown, or else when the process exits.
-#ifndef YOKE_RUNTIME_REPORT_H
-#define YOKE_RUNTIME_REPORT_H
+#pragma once
 
 #include "scheduler/engine/engine.h"
 
@@ -21,5 +20,3 @@ yoke_status yk_report_open(yk_report *report, yk_engine *engine, const yk_memory
 void yk_report_expect_close(yk_report *report);
 void yk_report_write(yk_report *report);
 void yk_report_close(yk_report *report);
-
-#endif

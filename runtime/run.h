@@ -1,6 +1,5 @@
 // Submits a graph as a job.
-#ifndef YOKE_RUNTIME_RUN_H
-#define YOKE_RUNTIME_RUN_H
+#pragma once
 
 #include "runtime/graph.h"
 
@@ -12,5 +11,3 @@ yoke_status yk_recorder_create_job(yoke_graph *graph, yk_job_description job, yk
 // which keeps no runtime alive, and never waits for the backlog.
 yoke_status yk_recorder_submit(yoke_graph *graph, const yoke_run_options *options,
                                yoke_run **out_run, yk_job **out_job);
-
-#endif

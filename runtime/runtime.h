@@ -1,7 +1,6 @@
 // runtime/ defines the public handles: it checks their arguments, counts their references, and puts
 // a runtime's parts together and takes them apart.
-#ifndef YOKE_RUNTIME_RUNTIME_H
-#define YOKE_RUNTIME_RUNTIME_H
+#pragma once
 
 #include "runtime/report.h"
 #include "runtime/settings.h"
@@ -55,5 +54,3 @@ yoke_status yk_runtime_check_device(const yoke_runtime *runtime, size_t device);
 yoke_status yk_runtime_create_kernel(yoke_runtime *runtime, const char *name,
                                      const yoke_variant *variants, size_t count,
                                      yk_kernel **out_kernel);
-
-#endif

@@ -1,7 +1,6 @@
 // A runtime's options, completed from the environment and the defaults. Nothing else reads yoke's
 // variables.
-#ifndef YOKE_RUNTIME_SETTINGS_H
-#define YOKE_RUNTIME_SETTINGS_H
+#pragma once
 
 #include <yoke.h>
 
@@ -14,5 +13,3 @@ typedef struct yk_settings {
 // `devices` and `profile_path` still point to the caller's strings, or the environment's.
 yoke_status yk_settings_read(const yoke_runtime_options *given, yk_settings *out_settings);
 void yk_settings_destroy(yk_settings *settings);
-
-#endif

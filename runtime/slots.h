@@ -1,6 +1,5 @@
 // The data that a graph's slots are bound to.
-#ifndef YOKE_RUNTIME_SLOTS_H
-#define YOKE_RUNTIME_SLOTS_H
+#pragma once
 
 #include "scheduler/memory/memory.h"
 
@@ -26,5 +25,3 @@ bool yk_slots_can_bind(const yk_slots *slots, uint32_t slot, const yk_data *data
 
 // If the data has a slot already, the two slots are exchanged.
 void yk_slots_bind(yk_slots *slots, uint32_t slot, yk_data *data);
-
-#endif

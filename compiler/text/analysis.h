@@ -1,7 +1,6 @@
 // What the kernels of a preprocessed program may do, with all that they call, that no driver tells.
 // Where the scope of a name is in doubt, the answers err on the safe side.
-#ifndef YOKE_COMPILER_TEXT_ANALYSIS_H
-#define YOKE_COMPILER_TEXT_ANALYSIS_H
+#pragma once
 
 #include "compiler/text/preprocessor.h"
 #include "compiler/text/variables.h"
@@ -38,5 +37,3 @@ typedef struct yk_kernel_text {
 } yk_kernel_text;
 
 yk_kernel_text yk_analysis_kernel(const yk_analysis *analysis, const char *name);
-
-#endif

@@ -1,7 +1,6 @@
 // What is known of a text's macros before any device has decided its conditions: every definition
 // that each has had, and whether the last one surely holds.
-#ifndef YOKE_COMPILER_TEXT_DEFINITIONS_H
-#define YOKE_COMPILER_TEXT_DEFINITIONS_H
+#pragma once
 
 #include "compiler/text/tokens.h"
 
@@ -46,5 +45,3 @@ typedef yoke_status yk_name_visitor(void *context, const yk_token *name, const c
 yoke_status yk_definitions_each_name(yk_definitions *definitions, const yk_token *first,
                                      const yk_token *end, const yk_token *file,
                                      yk_name_visitor *visit, void *context);
-
-#endif

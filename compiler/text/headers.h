@@ -1,6 +1,5 @@
 // Finds header files, and reads each of them once.
-#ifndef YOKE_COMPILER_TEXT_HEADERS_H
-#define YOKE_COMPILER_TEXT_HEADERS_H
+#pragma once
 
 #include "compiler/text/definitions.h"
 #include "compiler/text/options.h"
@@ -39,5 +38,3 @@ void yk_headers_destroy(yk_headers *headers);
 
 // Whether a name in angle brackets is that of a header that comes with compilers.
 bool yk_header_is_compilers(const yk_token *name);
-
-#endif

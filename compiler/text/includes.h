@@ -2,8 +2,7 @@
 //
 // Its conditions stay, for each device's compiler to decide. So every header that a branch may
 // include is written there, and what would be an error becomes an #error in that branch.
-#ifndef YOKE_COMPILER_TEXT_INCLUDES_H
-#define YOKE_COMPILER_TEXT_INCLUDES_H
+#pragma once
 
 #include "base/text.h"
 
@@ -11,5 +10,3 @@
 // both, even after a failure.
 yoke_status yk_includes_resolve(const char *source, const char *options, yk_text *out_text,
                                 yk_text *out_options);
-
-#endif

@@ -1,6 +1,5 @@
 // The expansion of macros, as C's preprocessor does it.
-#ifndef YOKE_COMPILER_TEXT_MACROS_H
-#define YOKE_COMPILER_TEXT_MACROS_H
+#pragma once
 
 #include "compiler/text/tokens.h"
 
@@ -20,5 +19,3 @@ typedef struct yk_expander {
 // Appends the whole input, expanded. The tokens last as long as the expander and their lines.
 yoke_status yk_expand_macros(yk_expander *expander, yk_tokens *output);
 void yk_expander_destroy(yk_expander *expander);
-
-#endif

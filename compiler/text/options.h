@@ -1,6 +1,5 @@
 // What a program's build options say to the preprocessor.
-#ifndef YOKE_COMPILER_TEXT_OPTIONS_H
-#define YOKE_COMPILER_TEXT_OPTIONS_H
+#pragma once
 
 #include "compiler/text/tokens.h"
 
@@ -14,5 +13,3 @@ typedef struct yk_build_options {
 // Destroy the result even after a failure.
 yoke_status yk_build_options_read(const char *text, yk_build_options *out_options);
 void yk_build_options_destroy(yk_build_options *options);
-
-#endif

@@ -1,8 +1,7 @@
 // The declarations in preprocessed tokens. They are ones that a compiler has accepted, with a "\n"
 // before and after them. Where the grammar is in doubt, nothing fails and nothing is read past
 // those.
-#ifndef YOKE_COMPILER_TEXT_OUTLINE_H
-#define YOKE_COMPILER_TEXT_OUTLINE_H
+#pragma once
 
 #include "compiler/text/tokens.h"
 
@@ -63,5 +62,3 @@ typedef struct yk_outline {
 // Destroy the result even after a failure.
 yoke_status yk_outline_read(const yk_tokens *tokens, yk_outline *out_outline);
 void yk_outline_destroy(yk_outline *outline);
-
-#endif

@@ -2,8 +2,7 @@
 //
 // yoke cannot know the macros that a driver defines, so it decides no condition. The first build
 // marks the branches that the compiler takes, and reports them in the names of empty kernels.
-#ifndef YOKE_COMPILER_TEXT_PREPROCESSOR_H
-#define YOKE_COMPILER_TEXT_PREPROCESSOR_H
+#pragma once
 
 #include "compiler/text/macros.h"
 #include "compiler/text/options.h"
@@ -43,5 +42,3 @@ void yk_preprocessor_write_marked(const yk_preprocessor *preprocessor, yk_text *
 
 // `kernel_names` is CL_PROGRAM_KERNEL_NAMES of the marked text.
 yoke_status yk_preprocessor_run(yk_preprocessor *preprocessor, const char *kernel_names);
-
-#endif

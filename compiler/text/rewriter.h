@@ -1,6 +1,5 @@
 // Copies a text with changes, and keeps the line numbers that a compiler gives to the rest.
-#ifndef YOKE_COMPILER_TEXT_REWRITER_H
-#define YOKE_COMPILER_TEXT_REWRITER_H
+#pragma once
 
 #include "compiler/text/tokens.h"
 
@@ -25,5 +24,3 @@ void yk_rewriter_resume(const yk_rewriter *rewriter);
 // For a compiler that ignores #line: appends its log, with each `prefix` and line number of the
 // text replaced by the file and line that those directives give.
 yoke_status yk_log_relocate(const char *log, const char *prefix, const char *text, yk_text *output);
-
-#endif

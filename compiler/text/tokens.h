@@ -1,7 +1,6 @@
 // The preprocessing tokens of OpenCL C. Trigraphs, digraphs, line splices and comments are
 // resolved.
-#ifndef YOKE_COMPILER_TEXT_TOKENS_H
-#define YOKE_COMPILER_TEXT_TOKENS_H
+#pragma once
 
 #include "base/table.h"
 #include "base/text.h"
@@ -79,5 +78,3 @@ static inline bool yk_line_is(const yk_token *line, const char *names) {
 
 // The directive that ends the branch which `line` starts, or `end`. It counts the branches between.
 const yk_token *yk_branch_end(const yk_token *line, const yk_token *end, size_t *branches);
-
-#endif

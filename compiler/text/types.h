@@ -1,6 +1,5 @@
 // What a program's names for types stand for, through typedefs and structs.
-#ifndef YOKE_COMPILER_TEXT_TYPES_H
-#define YOKE_COMPILER_TEXT_TYPES_H
+#pragma once
 
 #include "compiler/text/outline.h"
 
@@ -36,5 +35,3 @@ yk_type yk_type_named(const yk_types *types, const yk_token *word);
 yk_type yk_type_of(const yk_types *types, const yk_token *first, const yk_token *end);
 yk_type yk_type_declared(const yk_types *types, const yk_declaration *declaration,
                          const yk_declarator *declarator);
-
-#endif

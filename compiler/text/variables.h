@@ -1,6 +1,5 @@
 // Finds the variables that outlast a launch and that some code may write.
-#ifndef YOKE_COMPILER_TEXT_VARIABLES_H
-#define YOKE_COMPILER_TEXT_VARIABLES_H
+#pragma once
 
 #include "compiler/text/types.h"
 
@@ -20,5 +19,3 @@ bool yk_is_shadowed(const yk_declaration *function, const yk_token *name);
 // The declaration inside braces that this specifier belongs to. Its `first` is NULL if the
 // specifier is part of a cast or of a parameter.
 yk_declaration yk_inner_declaration(const yk_token *specifier);
-
-#endif

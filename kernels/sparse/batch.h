@@ -3,8 +3,7 @@
 // The blocks of C are gathered into *panels*, which devices can work on side by side. A and B are
 // cut into *windows* when a device cannot hold them. A launch has the products of one panel, one
 // window of A, one of B and one kernel.
-#ifndef YK_KERNELS_SPARSE_BATCH_H
-#define YK_KERNELS_SPARSE_BATCH_H
+#pragma once
 
 #include "kernels/sparse/products.h"
 
@@ -55,5 +54,3 @@ yoke_status yk_sparse_batch_add(yk_sparse_batch *batch, yk_target target,
 
 // Adds the last launches if `status` is YOKE_OK, frees the batch and returns the first failure.
 yoke_status yk_sparse_batch_finish(yk_sparse_batch *batch, yoke_status status);
-
-#endif

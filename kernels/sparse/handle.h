@@ -1,6 +1,5 @@
 // The handle: a runtime's devices, and the kernels that have been asked for.
-#ifndef YK_KERNELS_SPARSE_HANDLE_H
-#define YK_KERNELS_SPARSE_HANDLE_H
+#pragma once
 
 #include "base/array.h"
 #include "base/checks.h"
@@ -66,5 +65,3 @@ yoke_status yk_sparse_check_precision(yoke_precision precision);
 yoke_status yk_sparse_name_call(const char *call, yoke_status status);
 
 yk_method yk_sparse_method(const yoke_sparse *sparse, size_t device, yoke_precision precision);
-
-#endif

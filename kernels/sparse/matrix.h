@@ -1,6 +1,5 @@
 // Block-sparse matrices.
-#ifndef YK_KERNELS_SPARSE_MATRIX_H
-#define YK_KERNELS_SPARSE_MATRIX_H
+#pragma once
 
 #include "kernels/sparse/handle.h"
 
@@ -22,5 +21,3 @@ yoke_status yk_sparse_matrix_create(yoke_sparse *sparse, const yoke_sparse_patte
 // The Frobenius norm of each block, which is NaN unless its values are finite. The caller frees
 // them, even after a failure.
 yoke_status yk_sparse_matrix_norms(const yoke_sparse_matrix *matrix, double **out_norms);
-
-#endif

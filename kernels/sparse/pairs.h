@@ -1,6 +1,5 @@
 // The pairs of blocks that make up A B, and the blocks of C that they reach.
-#ifndef YK_KERNELS_SPARSE_PAIRS_H
-#define YK_KERNELS_SPARSE_PAIRS_H
+#pragma once
 
 #include "kernels/sparse/matrix.h"
 
@@ -50,5 +49,3 @@ typedef struct yk_blocking {
                  (matrix)->pattern.block_columns})
 
 yoke_status yk_blockings_agree(yk_blocking first, yk_blocking second);
-
-#endif

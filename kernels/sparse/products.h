@@ -1,6 +1,5 @@
 // Lists of products of blocks, on their way to the devices.
-#ifndef YK_KERNELS_SPARSE_PRODUCTS_H
-#define YK_KERNELS_SPARSE_PRODUCTS_H
+#pragma once
 
 #include "kernels/sparse/handle.h"
 
@@ -24,5 +23,3 @@ yoke_status yk_products_reserve(yk_products *list, size_t added);
 // Sorts by key, in linear time. Those with equal keys keep their order.
 void yk_products_sort(yk_products *list);
 void yk_products_free(yk_products *list);
-
-#endif

@@ -2,8 +2,7 @@
 //
 // Each kernel on each device has a performance model (model.h), and so has each of a device's
 // queues. They are kept in the cache between processes. Any thread may ask, and the loop teaches.
-#ifndef YOKE_SCHEDULER_COST_COSTS_H
-#define YOKE_SCHEDULER_COST_COSTS_H
+#pragma once
 
 #include "devices/machine.h"
 
@@ -51,5 +50,3 @@ yk_estimate yk_cost_of_kernel(const yk_kernel_costs *kernel, size_t device, doub
 // The same, remembered until the next sample. For the loop only.
 const yk_estimate *yk_cost_estimate(yk_kernel_costs *kernel, size_t device, double work);
 void yk_cost_learn_kernel(yk_kernel_costs *kernel, size_t device, double work, double seconds);
-
-#endif

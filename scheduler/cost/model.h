@@ -1,6 +1,5 @@
 // Seconds as a function of size, learned from noisy samples.
-#ifndef YOKE_SCHEDULER_COST_MODEL_H
-#define YOKE_SCHEDULER_COST_MODEL_H
+#pragma once
 
 #include "base/table.h"
 
@@ -38,5 +37,3 @@ bool yk_model_is_settled(const yk_model *model, double size);
 // A stored model that has expired is not loaded.
 void yk_model_load(yk_model *model, const char *cache_folder, yk_key key);
 void yk_model_store(const yk_model *model, const char *cache_folder, yk_key key);
-
-#endif

@@ -2,8 +2,7 @@
 // and carries on after faults. Any thread may call what is here.
 //
 // steps/steps.h follows a launch through it, from top to bottom.
-#ifndef YOKE_SCHEDULER_ENGINE_ENGINE_H
-#define YOKE_SCHEDULER_ENGINE_ENGINE_H
+#pragma once
 
 #include "scheduler/memory/memory.h"
 #include "scheduler/plan/plan.h"
@@ -102,5 +101,3 @@ void yk_pause_end_later(yk_engine *engine);
 
 // If there is no job, waits until none of the threads is in a driver, or until the deadline.
 void yk_engine_settle(yk_engine *engine, uint64_t deadline);
-
-#endif

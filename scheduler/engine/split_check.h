@@ -1,11 +1,8 @@
 // The checking mode: tries a split launch's rules on copies of its arguments, as jobs of its own.
-#ifndef YOKE_SCHEDULER_ENGINE_SPLIT_CHECK_H
-#define YOKE_SCHEDULER_ENGINE_SPLIT_CHECK_H
+#pragma once
 
 #include <yoke.h>
 
 // For the node that the split pass puts before the launch, which fails, naming the argument, if a
 // rule is wrong.
 yoke_task_function yk_split_check;
-
-#endif

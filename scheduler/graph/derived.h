@@ -1,6 +1,5 @@
 // The kernels that a split launch needs beside its own. Any thread may call these.
-#ifndef YOKE_SCHEDULER_GRAPH_DERIVED_H
-#define YOKE_SCHEDULER_GRAPH_DERIVED_H
+#pragma once
 
 #include "scheduler/graph/graph.h"
 
@@ -12,5 +11,3 @@ yoke_status yk_derive_for_pieces(yk_node *node);
 yoke_status yk_derive_for_reduction(yk_kernel *kernel, const yoke_reduction *reduction,
                                     yk_kernel *combine, yk_costs *costs, uint16_t label,
                                     yk_rule *out_rule);
-
-#endif

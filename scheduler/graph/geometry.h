@@ -1,6 +1,5 @@
 // A launch's work-groups on a device that is able to run it.
-#ifndef YOKE_SCHEDULER_GRAPH_GEOMETRY_H
-#define YOKE_SCHEDULER_GRAPH_GEOMETRY_H
+#pragma once
 
 #include "devices/command.h"
 #include "scheduler/graph/graph.h"
@@ -21,5 +20,3 @@ void yk_geometry_common_local(const yk_node *node, uint64_t devices, size_t long
 
 // How many indices of the split dimension a work-group covers, once the local size is fixed.
 size_t yk_geometry_group_indices(const yk_node *node, size_t device);
-
-#endif

@@ -3,8 +3,7 @@
 //
 // Buffers appear as slots, which each run binds to data, so that swapping or replacing a buffer
 // leaves the graph alone. A graph that is shared is never changed, so any thread may read it.
-#ifndef YOKE_SCHEDULER_GRAPH_GRAPH_H
-#define YOKE_SCHEDULER_GRAPH_GRAPH_H
+#pragma once
 
 #include "base/region.h"
 #include "scheduler/graph/kernel.h"
@@ -184,5 +183,3 @@ yk_name yk_node_describe(const yk_graph *graph, yoke_node node);
 
 // "argument 1 (its parameter)", for messages. It has no name without a kernel that has been built.
 yk_name yk_parameter_describe(const yk_kernel *kernel, size_t index);
-
-#endif

@@ -1,6 +1,5 @@
 // A kernel as nodes name it: its variants, what each device has made of them, and its costs.
-#ifndef YOKE_SCHEDULER_GRAPH_KERNEL_H
-#define YOKE_SCHEDULER_GRAPH_KERNEL_H
+#pragma once
 
 #include "compiler/program.h"
 #include "scheduler/cost/costs.h"
@@ -93,5 +92,3 @@ void yk_kernel_await(yk_kernel *kernel);
 
 // For a built kernel: fails, with each device's reason, if none can run it.
 yoke_status yk_kernel_check(const yk_kernel *kernel);
-
-#endif

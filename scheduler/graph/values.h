@@ -1,7 +1,6 @@
 // Values that were changed while runs shared the graph, and that stand in for the graph's own. So a
 // change costs nothing for the other nodes. A set that is shared is never changed.
-#ifndef YOKE_SCHEDULER_GRAPH_VALUES_H
-#define YOKE_SCHEDULER_GRAPH_VALUES_H
+#pragma once
 
 #include "scheduler/graph/graph.h"
 
@@ -19,5 +18,3 @@ bool yk_values_outweigh(const yk_values *values, const yk_graph *graph);
 // Makes the set unshared and gives it the argument's value, which may then be changed where
 // yk_values_find points. False when out of memory.
 bool yk_values_add(yk_values **values, const yk_graph *graph, const yk_arg *arg);
-
-#endif

@@ -1,6 +1,5 @@
 // The state of scheduler/memory/: each buffer's data and replicas, and each device's pool.
-#ifndef YOKE_SCHEDULER_MEMORY_DATA_H
-#define YOKE_SCHEDULER_MEMORY_DATA_H
+#pragma once
 
 #include "base/accesses.h"
 #include "profile/counters.h"
@@ -148,5 +147,3 @@ typedef struct yk_memory {
 static inline bool yk_mark_is_in_flight(const yk_memory *memory, const yk_mark *mark) {
   return mark->serial > memory->oldest_serial && *(const uint64_t *)mark->owner == mark->serial;
 }
-
-#endif

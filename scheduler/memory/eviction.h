@@ -4,8 +4,7 @@
 // once it is idle and the room is wanted, after a second look, so a rewind has nothing to take
 // back. A graph whose own data overflow the device evicts what it needs latest, and does so ahead
 // of need. Any other evicts what has been idle longest.
-#ifndef YOKE_SCHEDULER_MEMORY_EVICTION_H
-#define YOKE_SCHEDULER_MEMORY_EVICTION_H
+#pragma once
 
 #include "scheduler/memory/memory.h"
 
@@ -19,5 +18,3 @@ yoke_status yk_evict(const yk_bind_request *request, uint64_t wanted);
 // `bytes` of new room, this starts to clear room for those after it, so that their uploads overlap
 // its computing.
 void yk_evict_ahead(const yk_bind_request *request, uint64_t bytes);
-
-#endif

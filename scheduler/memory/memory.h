@@ -4,8 +4,7 @@
 //
 // It is for the loop, unless a comment says otherwise. Those that return bool give false when out
 // of memory.
-#ifndef YOKE_SCHEDULER_MEMORY_MEMORY_H
-#define YOKE_SCHEDULER_MEMORY_MEMORY_H
+#pragma once
 
 #include "scheduler/memory/data.h"
 
@@ -132,5 +131,3 @@ bool yk_valid_spoil(const yk_access *access, uint64_t job, const yk_error *cause
 
 // NULL unless some of the bytes are lost. Then it is why, and this thread's message names them.
 const yk_error *yk_valid_find_loss(const yk_access *access);
-
-#endif

@@ -1,6 +1,5 @@
 // The lists and sums of a device's memory.
-#ifndef YOKE_SCHEDULER_MEMORY_POOL_H
-#define YOKE_SCHEDULER_MEMORY_POOL_H
+#pragma once
 
 #include "scheduler/memory/memory.h"
 
@@ -22,5 +21,3 @@ bool yk_pool_add(yk_replica *copy, uint64_t *spare_bytes);
 void yk_pool_remove(yk_replica *copy);
 void yk_pool_drop_spares(yk_memory *memory, size_t device);
 void yk_pool_set_leaving(yk_replica *copy, bool is_leaving);
-
-#endif

@@ -1,6 +1,5 @@
 // Finds, makes and frees the replicas of a buffer on a device.
-#ifndef YOKE_SCHEDULER_MEMORY_REPLICA_H
-#define YOKE_SCHEDULER_MEMORY_REPLICA_H
+#pragma once
 
 #include "scheduler/memory/memory.h"
 
@@ -21,5 +20,3 @@ bool yk_replica_remove(yk_replica *copy);
 
 // Visitors that add the place given as their context to the marks, or take it off them.
 yk_region_visitor yk_marks_add_place, yk_marks_remove_place;
-
-#endif

@@ -1,6 +1,5 @@
 // The operations in flight that put bytes in a memory.
-#ifndef YOKE_SCHEDULER_MEMORY_SCOREBOARD_H
-#define YOKE_SCHEDULER_MEMORY_SCOREBOARD_H
+#pragma once
 
 #include "scheduler/memory/memory.h"
 
@@ -13,5 +12,3 @@ typedef YK_ARRAY(yk_fill) yk_fills;
 
 // Appends those that meet the region in the memory of `device`, which may be YK_ON_HOST.
 bool yk_scoreboard_find_fills(yk_data *data, yoke_region region, int device, yk_fills *fills);
-
-#endif

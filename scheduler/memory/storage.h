@@ -1,6 +1,5 @@
 // The kinds of storage that a replica can have, behind one table.
-#ifndef YOKE_SCHEDULER_MEMORY_STORAGE_H
-#define YOKE_SCHEDULER_MEMORY_STORAGE_H
+#pragma once
 
 #include "scheduler/memory/memory.h"
 
@@ -32,5 +31,3 @@ yk_replica *yk_view_find_overlap(const yk_data *data, size_t device, yoke_region
 
 // The addresses that a view of the range takes, widened as far as the driver needs.
 yoke_region yk_view_addresses(const yk_data *data, size_t device, yoke_region range);
-
-#endif

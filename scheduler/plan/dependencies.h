@@ -1,6 +1,5 @@
 // Infers a graph's edges from its regions, in the form that the planner takes.
-#ifndef YOKE_SCHEDULER_PLAN_DEPENDENCIES_H
-#define YOKE_SCHEDULER_PLAN_DEPENDENCIES_H
+#pragma once
 
 #include "scheduler/plan/request.h"
 
@@ -15,5 +14,3 @@ typedef struct yk_dependencies {
 // the result. It fails if a temporary is read before it is written. Any thread may call it.
 yoke_status yk_dependencies_infer(const yk_plan_request *request, yk_dependencies *dependencies);
 void yk_dependencies_destroy(yk_dependencies *dependencies);
-
-#endif

@@ -1,6 +1,5 @@
 // Whether and how a launch fits a device: its arguments, its work-groups and its storage.
-#ifndef YOKE_SCHEDULER_PLAN_FIT_H
-#define YOKE_SCHEDULER_PLAN_FIT_H
+#pragma once
 
 #include "scheduler/graph/graph.h"
 
@@ -36,5 +35,3 @@ yk_extent yk_fit_extent(const yk_graph *graph, const yk_node *node, const yk_arg
 
 // Whether an earlier argument's replica will serve this one too.
 bool yk_fit_is_covered(const yk_graph *graph, const yk_node *node, const yk_arg *arg);
-
-#endif

@@ -1,7 +1,6 @@
 // What a plan's order says about memory: which temporaries can share storage, which devices will
 // overflow, and when each argument is next used there. Any thread may call these.
-#ifndef YOKE_SCHEDULER_PLAN_LIFETIMES_H
-#define YOKE_SCHEDULER_PLAN_LIFETIMES_H
+#pragma once
 
 #include "scheduler/plan/request.h"
 
@@ -28,5 +27,3 @@ void yk_lifetimes_destroy(yk_lifetimes *lifetimes);
 static inline uint32_t yk_lifetimes_alias(const yk_lifetimes *lifetimes, size_t slot) {
   return lifetimes->aliases ? lifetimes->aliases[slot] : (uint32_t)slot;
 }
-
-#endif

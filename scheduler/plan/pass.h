@@ -3,8 +3,7 @@
 // Each new node's `origin` is the application's node that it is part of, and the parts of one node
 // follow each other. Values stay where the application's graph has them, and each run reads its
 // own. So a changed value keeps the plan, unless a pass has assumed it.
-#ifndef YOKE_SCHEDULER_PLAN_PASS_H
-#define YOKE_SCHEDULER_PLAN_PASS_H
+#pragma once
 
 #include "scheduler/plan/split/cuts.h"
 
@@ -35,5 +34,3 @@ const char *yk_rewrite_assume(yk_rewrite *rewrite, const yk_plan_request *reques
 
 // Whether a run of the application's graph has the values that were assumed.
 bool yk_rewrite_holds(const yk_rewrite *rewrite, const yk_graph *graph, const yk_values *values);
-
-#endif

@@ -5,8 +5,7 @@
 // edges are inferred from regions (dependencies.h), the planner solves the problem (planner/), and
 // the order gives hints about memory (lifetimes.h). It reads only its request, the machine and the
 // costs.
-#ifndef YOKE_SCHEDULER_PLAN_PLAN_H
-#define YOKE_SCHEDULER_PLAN_PLAN_H
+#pragma once
 
 #include "scheduler/plan/dependencies.h"
 #include "scheduler/plan/lifetimes.h"
@@ -56,5 +55,3 @@ static inline double yk_plan_node_seconds(const yk_plan *plan, yoke_node node) {
   return plan
       ->class_seconds[plan->node_class[node] * plan->device_count + plan->schedule.device[node]];
 }
-
-#endif

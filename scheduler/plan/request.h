@@ -1,6 +1,5 @@
 // What a plan is made from. It is taken on the loop, so that any thread can make the plan.
-#ifndef YOKE_SCHEDULER_PLAN_REQUEST_H
-#define YOKE_SCHEDULER_PLAN_REQUEST_H
+#pragma once
 
 #include "base/region_map.h"
 #include "scheduler/graph/values.h"
@@ -43,5 +42,3 @@ typedef struct yk_plan_request {
   uint64_t capacities[YOKE_MAX_DEVICES];
   bool keeps_dependencies;
 } yk_plan_request;
-
-#endif

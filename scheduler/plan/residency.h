@@ -1,8 +1,7 @@
 // Chooses how a graph meets the devices' capacities. Data that are read about once in a run, by
 // kernels that do little with each byte, are kept in place even on a slower device: the weights of
 // a model. Other work goes where it is fastest, and eviction streams its data through.
-#ifndef YOKE_SCHEDULER_PLAN_RESIDENCY_H
-#define YOKE_SCHEDULER_PLAN_RESIDENCY_H
+#pragma once
 
 #include "scheduler/plan/dependencies.h"
 
@@ -13,5 +12,3 @@ bool yk_residency_pays(const yk_dependencies *dependencies, const yk_link *uploa
 // Whether the inputs exceed every capacity, where there is one.
 bool yk_residency_needs_several(const yk_dependencies *dependencies,
                                 const yk_planner_device *devices, size_t device_count);
-
-#endif

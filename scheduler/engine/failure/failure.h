@@ -1,7 +1,6 @@
 // What a job does about failures: its own refusal, a lost device, and too little room. For the
 // loop, unless a comment says otherwise.
-#ifndef YOKE_SCHEDULER_ENGINE_FAILURE_FAILURE_H
-#define YOKE_SCHEDULER_ENGINE_FAILURE_FAILURE_H
+#pragma once
 
 #include "scheduler/engine/state/job.h"
 
@@ -52,5 +51,3 @@ void yk_replan_begin(yk_job *job);
 
 // When it has its new plan, or has failed to get one: what has been done is not done again.
 void yk_replan_resume(yk_job *job);
-
-#endif

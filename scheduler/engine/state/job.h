@@ -1,6 +1,5 @@
 // Jobs, and the lists and queues that they wait in. For the loop.
-#ifndef YOKE_SCHEDULER_ENGINE_STATE_JOB_H
-#define YOKE_SCHEDULER_ENGINE_STATE_JOB_H
+#pragma once
 
 #include "devices/events.h"
 #include "scheduler/engine/state/state.h"
@@ -187,5 +186,3 @@ static inline yoke_status yk_job_cancellation(void) {
 
 // Lets go of everything that keeps buffers and kernels alive.
 void yk_job_unbind(yk_job *job);
-
-#endif

@@ -4,8 +4,7 @@
 // An operation may start when its predecessors have retired, or sooner if they have been sent to
 // its own device, where queues and events keep the order. It retires only after all of them, so the
 // bytes become valid in an order that the program allows.
-#ifndef YOKE_SCHEDULER_ENGINE_STATE_OPERATION_H
-#define YOKE_SCHEDULER_ENGINE_STATE_OPERATION_H
+#pragma once
 
 #include "scheduler/engine/state/job.h"
 
@@ -131,5 +130,3 @@ static inline bool yk_operation_each_access(yk_operation *operation, unsigned mo
   }
   return true;
 }
-
-#endif

@@ -1,6 +1,5 @@
 // The engine's state. The loop's thread owns all of it, except where a comment says otherwise.
-#ifndef YOKE_SCHEDULER_ENGINE_STATE_STATE_H
-#define YOKE_SCHEDULER_ENGINE_STATE_STATE_H
+#pragma once
 
 #include "base/heap.h"
 #include "base/tuning.h"
@@ -115,5 +114,3 @@ static inline bool yk_depend_on(yk_engine *engine, bool succeeded) {
     engine->is_broken = engine->needs_rewind = true;
   return succeeded;
 }
-
-#endif

@@ -2,8 +2,7 @@
 //
 // yk_job_submit posts a job to the loop. Each turn (loop.c) hears from the devices and moves the
 // jobs on (lifecycle.c), through these steps.
-#ifndef YOKE_SCHEDULER_ENGINE_STEPS_STEPS_H
-#define YOKE_SCHEDULER_ENGINE_STEPS_STEPS_H
+#pragma once
 
 #include "scheduler/engine/failure/failure.h"
 #include "scheduler/engine/waits/waits.h"
@@ -141,5 +140,3 @@ void yk_activity_follow(const yk_operation *operation);
 
 // Notes what each device is doing or waiting for. That holds until the next call.
 void yk_activity_observe(yk_engine *engine);
-
-#endif

@@ -1,6 +1,5 @@
 // How results reach the threads that wait for them, and what those are told meanwhile.
-#ifndef YOKE_SCHEDULER_ENGINE_WAITS_WAITS_H
-#define YOKE_SCHEDULER_ENGINE_WAITS_WAITS_H
+#pragma once
 
 #include "scheduler/engine/state/operation.h"
 
@@ -33,5 +32,3 @@ uint64_t yk_stall_length(yk_job *job, yk_stall_watch *watch);
 
 // For a thread that is about to wait: ends the pause at once if it is the exiting one.
 void yk_pause_yield(yk_engine *engine);
-
-#endif

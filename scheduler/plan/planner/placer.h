@@ -1,7 +1,6 @@
 // List scheduling: takes the tasks in a given order and gives each a device and the earliest slot
 // there. Every plan comes from here, so every plan keeps the same rules.
-#ifndef YOKE_SCHEDULER_PLAN_PLANNER_PLACER_H
-#define YOKE_SCHEDULER_PLAN_PLANNER_PLACER_H
+#pragma once
 
 #include "scheduler/plan/planner/sort.h"
 #include "scheduler/plan/planner/survey.h"
@@ -65,5 +64,3 @@ void yk_placer_free(yk_placer *placer);
 
 // Fills `placements` and `outcome`. False when out of memory.
 bool yk_placer_run(yk_placer *placer, const yk_strategy *strategy);
-
-#endif

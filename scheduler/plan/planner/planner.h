@@ -1,7 +1,6 @@
 // The planner: a pure function from tasks, costs and a machine to a device and a time for each
 // task. It calls no driver and keeps no state, so it plans for imaginary machines as for real ones.
-#ifndef YOKE_SCHEDULER_PLAN_PLANNER_PLANNER_H
-#define YOKE_SCHEDULER_PLAN_PLANNER_PLANNER_H
+#pragma once
 
 #include "scheduler/plan/planner/problem.h"
 
@@ -23,5 +22,3 @@ typedef struct yk_planner_options {
 // more pass, the plan is no longer than that of insertion-based HEFT.
 bool yk_plan_tasks(const yk_problem *problem, const yk_planner_options *options,
                    yk_schedule *out_schedule);
-
-#endif

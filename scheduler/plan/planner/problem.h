@@ -1,6 +1,5 @@
 // What the planner is given, which is tasks, the values between them and a machine, and its answer.
-#ifndef YOKE_SCHEDULER_PLAN_PLANNER_PROBLEM_H
-#define YOKE_SCHEDULER_PLAN_PLANNER_PROBLEM_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -65,5 +64,3 @@ static inline void yk_schedule_in_program_order(yk_schedule *schedule, size_t ta
   for (uint32_t task = 0; task < task_count; task++)
     schedule->order[task] = task;
 }
-
-#endif

@@ -1,6 +1,5 @@
 // Working memory for one call to the planner.
-#ifndef YOKE_SCHEDULER_PLAN_PLANNER_SCRATCH_H
-#define YOKE_SCHEDULER_PLAN_PLANNER_SCRATCH_H
+#pragma once
 
 #include "base/array.h"
 
@@ -13,5 +12,3 @@ typedef struct yk_scratch {
 // A zeroed array that lasts until the scratch is freed. NULL only when out of memory.
 void *yk_scratch_allocate(yk_scratch *scratch, size_t count, size_t element_size);
 void yk_scratch_free(yk_scratch *scratch);
-
-#endif

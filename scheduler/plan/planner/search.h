@@ -1,6 +1,5 @@
 // The state of one call to the planner: the best plan so far and the effort left to better it.
-#ifndef YOKE_SCHEDULER_PLAN_PLANNER_SEARCH_H
-#define YOKE_SCHEDULER_PLAN_PLANNER_SEARCH_H
+#pragma once
 
 #include "scheduler/plan/planner/placer.h"
 
@@ -40,5 +39,3 @@ bool yk_search_continues(const yk_search *search);
 
 // At the end: lists the best plan's tasks by their start, each after those it depends on.
 void yk_search_sort_by_start(yk_search *search);
-
-#endif

@@ -1,7 +1,6 @@
 // A stable sort by time. It is linear for evenly spread keys, as the times in a plan are, and n log
 // n at worst; with qsort, sorting would cost more than the rest of planning.
-#ifndef YOKE_SCHEDULER_PLAN_PLANNER_SORT_H
-#define YOKE_SCHEDULER_PLAN_PLANNER_SORT_H
+#pragma once
 
 #include <stdint.h>
 
@@ -23,5 +22,3 @@ yk_sorter yk_sorter_create(size_t capacity, yk_scratch *scratch);
 
 // Sorts the first `count` items by rising key. They come in the order of their indices.
 void yk_sorter_sort(yk_sorter *sorter, size_t count);
-
-#endif

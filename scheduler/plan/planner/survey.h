@@ -1,6 +1,5 @@
 // Facts about a problem that hold for every plan of it.
-#ifndef YOKE_SCHEDULER_PLAN_PLANNER_SURVEY_H
-#define YOKE_SCHEDULER_PLAN_PLANNER_SURVEY_H
+#pragma once
 
 #include "scheduler/plan/planner/problem.h"
 #include "scheduler/plan/planner/scratch.h"
@@ -67,5 +66,3 @@ static inline const double *yk_task_seconds(const yk_problem *problem, uint32_t 
 static inline yk_link yk_link_between(const yk_problem *problem, uint32_t from, uint32_t to) {
   return problem->links[(size_t)from * problem->device_count + to];
 }
-
-#endif

@@ -1,6 +1,5 @@
 // When a resource that does one thing at a time, a device or a bus, is free.
-#ifndef YOKE_SCHEDULER_PLAN_PLANNER_TIMELINE_H
-#define YOKE_SCHEDULER_PLAN_PLANNER_TIMELINE_H
+#pragma once
 
 #include <stdint.h>
 
@@ -45,5 +44,3 @@ static inline bool yk_timeline_reserve(yk_timeline *timeline, yk_slot slot, doub
   timeline->end = slot.start + seconds;
   return true;
 }
-
-#endif

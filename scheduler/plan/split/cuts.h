@@ -3,8 +3,7 @@
 // Launches that slice one buffer form a partition group, which is cut at the same fractions, so
 // that slices stay where they are. A device's share is cut again into chunks that fit its memory,
 // and edges are taken off it so that halos travel while the interior is computed.
-#ifndef YOKE_SCHEDULER_PLAN_SPLIT_CUTS_H
-#define YOKE_SCHEDULER_PLAN_SPLIT_CUTS_H
+#pragma once
 
 #include "scheduler/plan/request.h"
 #include "scheduler/plan/split/granularity.h"
@@ -42,5 +41,3 @@ void yk_cuts_destroy(yk_cuts *cuts);
 
 // NULL for a node that has none.
 const yk_cut *yk_cuts_find(const yk_cuts *cuts, yoke_node node);
-
-#endif

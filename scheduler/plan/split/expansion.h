@@ -1,8 +1,7 @@
 // The split pass. It rewrites split launches as ordinary nodes: the pieces, and what starts and
 // merges their reductions, whose private copies are temporaries. Nothing after it needs to know of
 // splits. Those that return bool give false when out of memory.
-#ifndef YOKE_SCHEDULER_PLAN_SPLIT_EXPANSION_H
-#define YOKE_SCHEDULER_PLAN_SPLIT_EXPANSION_H
+#pragma once
 
 #include "scheduler/plan/pass.h"
 
@@ -20,5 +19,3 @@ void yk_expansion_await(const yk_rewrite *rewrite);
 // Adds a node that brings a launch's buffers to the host, before or after it has run.
 bool yk_expansion_add_reader(yk_rewrite *rewrite, const yk_graph *source, yoke_node node,
                              bool has_run, yoke_task_function *start);
-
-#endif

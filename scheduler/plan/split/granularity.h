@@ -1,7 +1,6 @@
 // Where a split launch may be cut, and how much of it each device can hold. Any thread may call
 // these, once its kernel is built.
-#ifndef YOKE_SCHEDULER_PLAN_SPLIT_GRANULARITY_H
-#define YOKE_SCHEDULER_PLAN_SPLIT_GRANULARITY_H
+#pragma once
 
 #include "scheduler/plan/split/slices.h"
 
@@ -47,5 +46,3 @@ size_t yk_granularity_longest(const yk_graph *graph, const yk_node *node,
 static inline yk_room yk_room_of(const yk_context *context) {
   return (yk_room){context->allocation_bytes, context->memory_bytes, context->shares_memory};
 }
-
-#endif

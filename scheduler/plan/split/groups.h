@@ -1,6 +1,5 @@
 // Split launches that slice the same buffers, and the share of them that each device gets.
-#ifndef YOKE_SCHEDULER_PLAN_SPLIT_GROUPS_H
-#define YOKE_SCHEDULER_PLAN_SPLIT_GROUPS_H
+#pragma once
 
 #include "scheduler/plan/split/cuts.h"
 
@@ -25,5 +24,3 @@ double yk_partition_group_fitting(const yk_plan_request *request, const yk_parti
 // Returns whether the shares rest on measurements.
 bool yk_partition_group_share(const yk_plan_request *request, const yk_partition_group *group,
                               double *out_shares);
-
-#endif

@@ -1,6 +1,5 @@
 // How much of some divisible work each device gets. A pure function, like the planner.
-#ifndef YOKE_SCHEDULER_PLAN_SPLIT_SHARES_H
-#define YOKE_SCHEDULER_PLAN_SPLIT_SHARES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -29,5 +28,3 @@ void yk_shares_balance(const yk_share_problem *problem, double *out_shares);
 
 // The device that would be fastest alone.
 size_t yk_shares_best(const yk_share_problem *problem);
-
-#endif

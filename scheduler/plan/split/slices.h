@@ -1,6 +1,5 @@
 // Which bytes of an argument a run of a split launch's indices touches.
-#ifndef YOKE_SCHEDULER_PLAN_SPLIT_SLICES_H
-#define YOKE_SCHEDULER_PLAN_SPLIT_SLICES_H
+#pragma once
 
 #include "scheduler/graph/graph.h"
 
@@ -31,5 +30,3 @@ static inline size_t yk_slice_indices(const yk_rule *rule, size_t group) {
 // other's on the other side. The two are of one buffer.
 bool yk_slices_cross(const yk_arg *a, const yk_rule *a_rule, const yk_arg *b, const yk_rule *b_rule,
                      yk_indices all, size_t granule);
-
-#endif
