@@ -153,7 +153,9 @@ static bool follow_trees(struct search *search, int kind, yoke_region region) {
       continue;
     yk_query query = yk_query_of(tree, region);
     search->query = &query;
-    if (yk_query_may_meet(&query, tree->root) && !follow_subtree(search, tree->root))
+    bool done = !yk_query_may_meet(&query, tree->root) || follow_subtree(search, tree->root);
+    search->query = NULL;
+    if (!done)
       return false;
   }
   accesses->steps += accesses->hits.count > YK_FEW_HITS ? accesses->hits.count : 0;

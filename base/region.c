@@ -29,6 +29,10 @@ yoke_status yk_region_resolve(yoke_region given, size_t buffer_size, yoke_region
   return YOKE_OK;
 }
 
+size_t yk_common_divisor(size_t a, size_t b) {
+  return a % b ? yk_common_divisor(b, a % b) : b;
+}
+
 // The first row that ends after `position`, which may be one that does not exist.
 static size_t row_reaching(yoke_region region, size_t position) {
   size_t first_end = region.offset + region.row_bytes;

@@ -38,9 +38,7 @@ static inline bool yk_region_equal(yoke_region a, yoke_region b) {
 }
 
 // The greatest one. `b` is not 0.
-static inline size_t yk_common_divisor(size_t a, size_t b) {
-  return a % b ? yk_common_divisor(b, a % b) : b;
-}
+size_t yk_common_divisor(size_t a, size_t b);
 
 // Checks a region as the application gave it against a buffer's size, and brings it to normal form.
 yoke_status yk_region_resolve(yoke_region given, size_t buffer_size, yoke_region *out_region);

@@ -37,7 +37,7 @@ static inline yoke_status yk_opencl_check(const char *call, cl_int error) {
     size_t text_size = 0;                                                                          \
     *(out) = NULL;                                                                                 \
     yoke_status text_status = YK_CL(function, __VA_ARGS__, 0, NULL, &text_size);                   \
-    if (text_status == YOKE_OK && !(*(out) = yk_allocate(text_size + 1, 1)))                            \
+    if (text_status == YOKE_OK && !(*(out) = yk_allocate(text_size + 1, 1)))                       \
       text_status = YK_OUT_OF_MEMORY();                                                            \
     if (text_status == YOKE_OK && text_size)                                                       \
       text_status = YK_CL(function, __VA_ARGS__, text_size, *(out), NULL);                         \

@@ -63,6 +63,16 @@ static void reset(yk_placer *placer, size_t gap_limit) {
 
 static void sort_needs(yk_placer *placer) {
   yk_need *needs = placer->needs;
+  if (placer->need_count <= YK_FEW_ITEMS) {
+    for (size_t i = 1; i < placer->need_count; i++) {
+      yk_need need = needs[i];
+      size_t place = i;
+      for (; place && need.made < needs[place - 1].made; place--)
+        needs[place] = needs[place - 1];
+      needs[place] = need;
+    }
+    return;
+  }
   for (size_t i = 0; i < placer->need_count; i++)
     placer->sorter.items[i] = (yk_keyed){needs[i].made, (uint32_t)i};
   yk_sorter_sort(&placer->sorter, placer->need_count);
