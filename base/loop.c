@@ -76,6 +76,8 @@ void yk_post(yk_loop *loop, yk_task *task, void (*run)(yk_task *)) {
 }
 
 bool yk_loop_read_inbox(yk_loop *loop) {
+  if (!loop->has_news)
+    return false;
   yk_lock(&loop->monitor);
   yk_list tasks = loop->inbox;
   bool is_nudged = loop->is_nudged;

@@ -3,6 +3,7 @@
 
 #include "base/thread.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 typedef struct yk_loop {
@@ -16,7 +17,9 @@ typedef struct yk_loop {
   yk_monitor monitor; // Guards the rest, and whatever the owner publishes.
   yk_list inbox;
   bool is_nudged;
-  bool has_news; // Something has been posted that no turn has ended after. The owner clears it.
+  // Something has been posted that no turn has ended after. The owner clears it, and may read it
+  // without the monitor.
+  atomic_bool has_news;
 } yk_loop;
 
 // `loop` is zeroed.

@@ -1,4 +1,6 @@
 // The public functions on statuses, and each thread's message.
+#include "base/status.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,7 +11,12 @@ enum {
   MESSAGE_BYTES = 8192
 };
 
-static _Thread_local char message[MESSAGE_BYTES];
+static _Thread_local char messages[2][MESSAGE_BYTES];
+static _Thread_local bool is_set_aside;
+
+void yk_message_set_aside(bool is_wanted) {
+  is_set_aside = is_wanted;
+}
 
 const char *yoke_version(void) {
   return YOKE_VERSION;
@@ -26,16 +33,17 @@ const char *yoke_status_text(yoke_status status) {
 }
 
 const char *yoke_last_error(void) {
-  return message;
+  return messages[is_set_aside];
 }
 
 yoke_status yoke_fail(yoke_status status, const char *format, ...) {
   char text[MESSAGE_BYTES]; // The arguments may include `message`.
+  char *message = messages[is_set_aside];
   va_list arguments;
   va_start(arguments, format);
   int length = format ? vsnprintf(text, sizeof text, format, arguments) : 0;
   va_end(arguments);
-  snprintf(message, sizeof message, "%s", length > 0 ? text : yoke_status_text(status));
+  snprintf(message, MESSAGE_BYTES, "%s", length > 0 ? text : yoke_status_text(status));
   if (length >= MESSAGE_BYTES)
     memcpy(message + MESSAGE_BYTES - sizeof "...", "...", sizeof "...");
   return status;

@@ -32,6 +32,22 @@
 // Sets of a plan's temporaries that are kept for later runs.
 #define YK_SPARE_SETS 8
 
+// ---- The short way
+
+// A calling thread enqueues at most this many commands at once.
+#define YK_SHORT_BATCH 32
+// After this many launches with no wait, waking the device's thread pays: it then enqueues one
+// while the caller prepares the next.
+#define YK_LONG_BURST 128
+// Commands that nobody waits for are left alone for up to twice this long.
+#define YK_UNATTENDED_TIME (3 * YK_MILLISECOND)
+// A flush costs a few percent of this much work.
+#define YK_FLUSH_SECONDS 25e-6
+// Where the queue keeps running empty, a sample is taken after this many launches or this much
+// work.
+#define YK_SAMPLE_PERIOD 1000
+#define YK_SAMPLE_SECONDS 10e-3
+
 // ---- Queues
 
 // Work queued behind the running command: it covers the longest nap, and delays little that is
@@ -151,6 +167,28 @@
 #define YK_NEARLY_ALL 0.9
 // This much of a run may be launching, or the load of other programs.
 #define YK_DOUBTFUL_SECONDS 1.0
+
+// A host that waits for several devices hears from them through two more threads.
+#define YK_SPREAD_WAIT_SECONDS (2 * YK_HANDOVER_SECONDS)
+// Inputs that other graphs rewrite are moved in the hope that those follow, for this many runs.
+#define YK_HOPEFUL_RUNS 2
+// A spread and a single device are compared over at least this many passes and this long, twice.
+#define YK_TRIAL_PASSES 3
+#define YK_TRIAL_SECONDS 10e-3
+// Trying the slower of them again, and measuring idle devices again, each take this share of the
+// time.
+#define YK_TRIAL_SHARE 0.005
+// A pass that seems slower than this many times was probably held up by the host.
+#define YK_MOST_TRIAL_LOSS 8.0
+#define YK_LEAST_PROBE_SECONDS 0.25 // Of a kernel's work between two such measurements.
+#define YK_FIRST_LAUNCH_SECONDS 0.2 // It may compile.
+
+// ---- Streams
+
+// A sequence is planned once this many operations have repeated, as a graph of at least half as
+// many nodes and two of its periods.
+#define YK_LEAST_REPEATED 64
+#define YK_LONGEST_PERIOD 2048
 
 // ---- The planner
 

@@ -25,7 +25,8 @@ typedef struct yk_command {
   uint32_t bytes; // With the bindings that follow a launch.
   uint8_t queue;
   bool is_launch;
-  bool wants_event;
+  bool wants_times;
+  bool is_long;    // Or it may be. Nothing before it should be seen complete only when it is.
   bool is_awaited; // Something is held up until the host sees it complete.
   float seconds;   // Expected.
   // A queue's commands are numbered from 1. This one waits for these in the other queues, or 0.
@@ -46,4 +47,4 @@ static inline bool yk_command_is_single(const yk_command *command) {
 
 // After an error a copy may have been made in part, and after YOKE_ERROR_HOST a launch too.
 yoke_status yk_command_enqueue(const yk_command *command, const yk_context *context,
-                               cl_uint wait_count, const cl_event *waits, cl_event *out_event);
+                               cl_command_queue queue, cl_uint wait_count, const cl_event *waits, cl_event *out_event);

@@ -111,6 +111,9 @@ static yoke_status create_queues(yk_context *context) {
     context->queues[queue] = queue && context->quirks.active & YK_QUIRK_ONE_QUEUE
                                  ? context->queues[0]
                                  : clCreateCommandQueue(context->handle, id, properties, &error);
+  if (error == CL_SUCCESS && context->quirks.active & YK_QUIRK_UNTIMED_QUEUE && properties &&
+      context->chains_queues)
+    context->untimed = clCreateCommandQueue(context->handle, id, 0, &error);
   return yk_opencl_check("clCreateCommandQueue", error);
 }
 
@@ -182,6 +185,8 @@ void yk_context_release(yk_context *context) {
   for (int queue = YK_QUEUE_COUNT - 1; queue >= 0; queue--)
     if (context->queues[queue] && (!queue || context->queues[queue] != context->queues[0]))
       clReleaseCommandQueue(context->queues[queue]);
+  if (context->untimed)
+    clReleaseCommandQueue(context->untimed);
   if (context->service)
     clReleaseCommandQueue(context->service);
   if (context->handle)

@@ -18,6 +18,7 @@ typedef struct yk_context {
   yk_device *device;
   cl_context handle;
   cl_command_queue queues[YK_QUEUE_COUNT];
+  cl_command_queue untimed; // NULL, or a compute queue without profiling. The two take turns.
   cl_command_queue service; // For maps, which must not wait behind work.
   yk_quirks quirks;
   yk_affinity affinity;

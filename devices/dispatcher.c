@@ -4,34 +4,58 @@
 
 #include <string.h>
 
+typedef enum holder {
+  NOBODY,
+  THREAD,
+  BORROWER
+} holder;
+
+// How to wait for the next completion. With both times past, that is to poll again at once.
+typedef struct rest {
+  uint64_t spin_end, sleep_end;
+} rest;
+
 struct yk_dispatcher {
   yk_context *context;
   yk_log *log; // Until started.
-  yk_wakeup *wakeup;
+  yk_wakeup *wakeup, *borrower_wakeup;
   uv_thread_t thread;
   yk_pinned *pinned;
   yk_staging staging;
   atomic_bool is_abandoned, may_spin;
+  atomic_bool has_news, has_tasks; // So that looking for either takes no lock.
   _Atomic uint64_t alert_end;
 
-  // The thread's own.
+  // The holder's own.
   yk_queues queues;
   yk_batch batch;
   yk_progress_list fresh;
+  yk_fault refusal; // Of a command, until the thread raises it.
   uint64_t last_news;
 
   yk_monitor monitor; // Guards the rest.
+  holder holder;
   uv_async_t *news;
   yk_batch inbox;
   yk_list disposals;
   yk_progress_list published, taken;
   yk_fault fault;
-  bool has_started, is_idle, is_dead, is_stopping, has_stopped, is_orphan;
+  uint64_t in_flight, completed; // When the queues were last returned.
+  uint64_t borrowings;
+  bool is_attending, is_troubled, is_asleep;
+  bool has_started, is_dead, is_stopping, has_stopped, is_orphan;
 };
+
+// What the thread saw when it last looked for commands that nobody attends.
+typedef struct look {
+  uint64_t next_time, borrowings, in_flight, completed;
+  bool was_borrowed;
+} look;
 
 static void free_dispatcher(yk_dispatcher *dispatcher) {
   yk_error_clear(&dispatcher->fault.error);
   yk_wakeup_return(dispatcher->wakeup);
+  yk_wakeup_return(dispatcher->borrower_wakeup);
   yk_monitor_destroy(&dispatcher->monitor);
   free(dispatcher->batch.items);
   free(dispatcher->inbox.items);
@@ -57,68 +81,131 @@ static yoke_status create_staging(yk_dispatcher *dispatcher) {
   return YOKE_OK;
 }
 
+// ---- For whoever holds the queues
+
+// Under the monitor.
+static void publish_locked(yk_dispatcher *dispatcher) {
+  for (size_t i = 0; dispatcher->news && i < dispatcher->fresh.count; i++)
+    dispatcher->published.items[dispatcher->published.count++] = dispatcher->fresh.items[i];
+  if (dispatcher->fresh.count)
+    dispatcher->has_news = true;
+  dispatcher->fresh.count = 0;
+}
+
+// It stops at a fault. Unless the commands are to be watched, it polls only where it leaves an
+// event.
+static void enqueue_batch(yk_dispatcher *dispatcher, bool is_watched,
+                          void (*on_progress)(yk_dispatcher *)) {
+  yk_queues *queues = &dispatcher->queues;
+  const char *at = dispatcher->batch.items, *end = at + dispatcher->batch.count;
+  const char *lasts[YK_QUEUE_COUNT] = {0};
+  for (const char *next = at; is_watched && next < end; next += ((const yk_command *)next)->bytes)
+    lasts[((const yk_command *)next)->queue] = next;
+  dispatcher->batch.count = 0;
+  while (at < end && !queues->failure && !dispatcher->refusal.error.status &&
+         !dispatcher->is_abandoned) {
+    const yk_command *command = (const yk_command *)at;
+    yoke_status status = yk_queues_enqueue(queues, command, at == lasts[command->queue]);
+    if (status != YOKE_OK) {
+      yk_error_keep(&dispatcher->refusal.error, status);
+      dispatcher->refusal.queue = command->queue;
+    }
+    at += command->bytes;
+    if ((command->wants_times || command->is_awaited) && (at < end || !is_watched)) {
+      yk_queues_poll(queues, &dispatcher->fresh);
+      if (on_progress)
+        on_progress(dispatcher);
+    }
+  }
+}
+
+static bool has_trouble(const yk_dispatcher *dispatcher) {
+  return dispatcher->queues.failure || dispatcher->refusal.error.status;
+}
+
+// `lead` is how long to poll on each side of the time at which a command should end.
+static rest plan_rest(yk_dispatcher *dispatcher, yk_wakeup *wakeup, uint64_t lead) {
+  uint64_t now = uv_hrtime(), waited = now - dispatcher->last_news;
+  bool is_busy = yk_queues_in_flight(&dispatcher->queues);
+  if (!is_busy || !(dispatcher->context->quirks.active & YK_QUIRK_NO_CALLBACKS)) {
+    yk_queues_signal(&dispatcher->queues, wakeup);
+    uint64_t spin_end = YK_MAX(dispatcher->last_news + YK_SPIN_TIME, dispatcher->alert_end);
+    return (rest){dispatcher->may_spin ? spin_end : 0, now + (is_busy ? YK_BACKSTOP_NAP : 0)};
+  }
+  if (waited <= YK_SPIN_TIME || dispatcher->alert_end >= now)
+    return (rest){0};
+  uint64_t due = yk_queues_due(&dispatcher->queues, now - lead);
+  return (rest){0, YK_MIN(now + YK_MIN(waited / 32, YK_LONGEST_NAP), due - YK_MIN(lead, due))};
+}
+
+static void take_rest(yk_wakeup *wakeup, rest planned) {
+  if (planned.spin_end)
+    yk_wakeup_spin(wakeup, planned.spin_end);
+  if (planned.sleep_end)
+    yk_wakeup_wait(wakeup, planned.sleep_end);
+}
+
+// Under the monitor.
+static void let_go(yk_dispatcher *dispatcher) {
+  dispatcher->in_flight = yk_queues_in_flight(&dispatcher->queues);
+  dispatcher->completed = yk_queues_completed(&dispatcher->queues);
+  dispatcher->holder = NOBODY;
+  if (!dispatcher->in_flight)
+    yk_wake_all(&dispatcher->monitor);
+}
+
+// ---- The device's thread
+
 static void publish(yk_dispatcher *dispatcher, yk_fault *fault) {
   if (!dispatcher->fresh.count && !fault)
     return;
   yk_lock(&dispatcher->monitor);
-  if (dispatcher->news) {
-    YK_EACH (progress, dispatcher->fresh)
-      dispatcher->published.items[dispatcher->published.count++] = *progress;
-    uv_async_send(dispatcher->news);
-  }
+  publish_locked(dispatcher);
   if (fault) {
     yk_error_clear(&dispatcher->fault.error);
     dispatcher->fault = *fault;
     dispatcher->is_dead = fault->is_fatal;
+    dispatcher->has_news = true;
   }
+  if (dispatcher->news)
+    uv_async_send(dispatcher->news);
   yk_unlock(&dispatcher->monitor);
-  dispatcher->fresh.count = 0;
   dispatcher->last_news = uv_hrtime();
 }
 
-// `refusal` is the status of the command that `queue` did not take, if that is the cause.
-static void raise_fault(yk_dispatcher *dispatcher, yoke_status refusal, uint8_t queue) {
+static void publish_progress(yk_dispatcher *dispatcher) {
+  publish(dispatcher, NULL);
+}
+
+static void raise_fault(yk_dispatcher *dispatcher) {
   yk_queues *queues = &dispatcher->queues;
-  yk_fault fault = {.queue = queue};
-  yk_error_keep(&fault.error, refusal);
+  yk_fault fault = dispatcher->refusal;
+  dispatcher->refusal = (yk_fault){0};
   yk_queues_drain(queues, &dispatcher->fresh);
   if (queues->failure) {
-    yk_error_clear(&fault.error);
     yk_opencl_note("a command", queues->failure);
-    yk_error_keep(&fault.error, YOKE_ERROR_DEVICE);
+    yk_error_replace(&fault.error, YOKE_ERROR_DEVICE);
     fault.is_fatal = true;
     fault.is_gone = queues->failure == CL_DEVICE_NOT_AVAILABLE;
   }
   for (int i = 0; i < YK_QUEUE_COUNT; i++)
     fault.enqueued[i] = queues->states[i].enqueued;
-  publish(dispatcher, &fault);
+  publish(dispatcher, fault.error.status ? &fault : NULL);
 }
 
-// One round of enqueueing and polling. A batch is cut short by a fault.
+// One round of enqueueing and polling.
 static void work(yk_dispatcher *dispatcher) {
   yk_queues *queues = &dispatcher->queues;
-  for (size_t at = 0;
-       at < dispatcher->batch.count && !queues->failure && !dispatcher->is_abandoned;) {
-    const yk_command *command = (const yk_command *)(dispatcher->batch.items + at);
-    yoke_status status = yk_queues_enqueue(queues, command);
-    if (status != YOKE_OK) {
-      raise_fault(dispatcher, status, command->queue);
-      return;
-    }
-    at += command->bytes;
-    if (command->wants_event && at < dispatcher->batch.count) {
-      yk_queues_poll(queues, &dispatcher->fresh);
-      publish(dispatcher, NULL);
-    }
-  }
-  yk_queues_flush(queues);
-  yk_queues_poll(queues, &dispatcher->fresh);
-  if (dispatcher->is_abandoned && !queues->failure)
+  enqueue_batch(dispatcher, true, publish_progress);
+  bool is_covered = !dispatcher->refusal.error.status && yk_queues_cover(queues);
+  if (is_covered)
+    yk_queues_poll(queues, &dispatcher->fresh);
+  if (is_covered && dispatcher->is_abandoned && !queues->failure)
     queues->failure = CL_DEVICE_NOT_AVAILABLE;
-  if (queues->failure)
-    raise_fault(dispatcher, YOKE_OK, 0);
+  if (!is_covered || queues->failure)
+    raise_fault(dispatcher);
   else
-    publish(dispatcher, NULL);
+    publish_progress(dispatcher);
 }
 
 static void work_in_turn(yk_dispatcher *dispatcher) {
@@ -128,55 +215,73 @@ static void work_in_turn(yk_dispatcher *dispatcher) {
   pthread_mutex_unlock(&turn);
 }
 
-static void await_wakeup(yk_dispatcher *dispatcher, uint64_t deadline) {
-  if (dispatcher->may_spin)
-    yk_wakeup_spin(dispatcher->wakeup,
-                   YK_MAX(dispatcher->last_news + YK_SPIN_TIME, dispatcher->alert_end));
-  yk_wakeup_wait(dispatcher->wakeup, deadline);
-}
-
-static void rest(yk_dispatcher *dispatcher) {
-  uint64_t now = uv_hrtime(), waited = now - dispatcher->last_news;
-  if (dispatcher->queues.wakeup) {
-    await_wakeup(dispatcher, now + YK_BACKSTOP_NAP);
-    return;
+// Under the monitor. Commands of which none has completed since the last look are attended from now
+// on. While the queues keep being borrowed the thread naps, so that no borrower has to wake it.
+// Returns when to look again.
+static uint64_t look_around(yk_dispatcher *dispatcher, look *last) {
+  bool is_unattended = dispatcher->holder == NOBODY && dispatcher->in_flight;
+  if (!is_unattended && !last->was_borrowed && last->borrowings == dispatcher->borrowings)
+    return YK_NEVER;
+  uint64_t now = uv_hrtime();
+  if (now < last->next_time)
+    return last->next_time;
+  if (is_unattended && last->in_flight && last->completed == dispatcher->completed) {
+    dispatcher->is_attending = true;
+    return now;
   }
-  uint64_t nap_end = now + YK_MIN(waited / 32, YK_LONGEST_NAP);
-  uint64_t spin_start = yk_queues_due(&dispatcher->queues, now - YK_SPIN_TIME) - YK_SPIN_TIME;
-  if (waited > YK_SPIN_TIME && spin_start > now && dispatcher->alert_end < now)
-    yk_wakeup_wait(dispatcher->wakeup, YK_MIN(nap_end, spin_start));
+  *last = (look){now + YK_UNATTENDED_TIME, dispatcher->borrowings, dispatcher->in_flight,
+                 dispatcher->completed, last->borrowings != dispatcher->borrowings};
+  if (dispatcher->has_news && dispatcher->news && dispatcher->holder == NOBODY &&
+      !last->was_borrowed)
+    uv_async_send(dispatcher->news);
+  return last->next_time;
 }
 
-// Returns false when it is time to stop.
-static bool serve(yk_dispatcher *dispatcher) {
-  yk_lock(&dispatcher->monitor);
+static bool needs_thread(const yk_dispatcher *dispatcher) {
+  return dispatcher->has_tasks || dispatcher->is_troubled ||
+         (dispatcher->is_attending && dispatcher->in_flight);
+}
+
+// Under the monitor, which it leaves meanwhile.
+static rest take_turn(yk_dispatcher *dispatcher) {
   // What was sent before the fault is taken has been numbered wrongly.
   bool is_open = !dispatcher->fault.error.status && !dispatcher->is_dead;
+  bool has_batch = is_open && dispatcher->inbox.count;
   yk_batch spare = {dispatcher->batch.items, 0, dispatcher->batch.capacity};
   dispatcher->batch = dispatcher->inbox;
   dispatcher->inbox = spare;
   yk_list disposals = dispatcher->disposals;
   dispatcher->disposals = (yk_list){0};
-  bool has_work = is_open && (dispatcher->batch.count || yk_queues_are_busy(&dispatcher->queues));
-  bool is_idle = dispatcher->is_idle = !has_work && !disposals.first;
-  bool is_stopping = dispatcher->is_stopping;
-  if (is_idle)
-    yk_wake_all(&dispatcher->monitor);
+  dispatcher->has_tasks = dispatcher->is_troubled = false;
+  dispatcher->holder = THREAD;
   yk_unlock(&dispatcher->monitor);
 
-  if (is_idle) {
-    if (!is_stopping)
-      await_wakeup(dispatcher, YK_NEVER);
-    return !is_stopping;
-  }
+  dispatcher->queues.is_borrowed = false;
   yk_tasks_run(&disposals); // First, since the batch may need their memory.
-  if (has_work)
+  if (is_open)
     (dispatcher->context->quirks.active & YK_QUIRK_ONE_AT_A_TIME ? work_in_turn : work)(dispatcher);
-  if (dispatcher->batch.count)
+  if (has_batch)
     dispatcher->last_news = uv_hrtime();
-  else if (yk_queues_are_busy(&dispatcher->queues))
-    rest(dispatcher);
-  return true;
+  rest planned =
+      dispatcher->has_tasks ? (rest){0} : plan_rest(dispatcher, dispatcher->wakeup, YK_SPIN_TIME);
+  yk_lock(&dispatcher->monitor);
+  let_go(dispatcher);
+  return planned;
+}
+
+static void serve(yk_dispatcher *dispatcher) {
+  yk_lock(&dispatcher->monitor);
+  for (look last = {0};
+       !dispatcher->is_stopping || dispatcher->has_tasks || dispatcher->in_flight;) {
+    rest planned = dispatcher->holder == NOBODY && needs_thread(dispatcher)
+                       ? take_turn(dispatcher)
+                       : (rest){0, look_around(dispatcher, &last)};
+    dispatcher->is_asleep = planned.sleep_end == YK_NEVER;
+    yk_unlock(&dispatcher->monitor);
+    take_rest(dispatcher->wakeup, planned);
+    yk_lock(&dispatcher->monitor);
+  }
+  yk_unlock(&dispatcher->monitor);
 }
 
 static void run(void *argument) {
@@ -189,8 +294,7 @@ static void run(void *argument) {
   yk_wake_all(&dispatcher->monitor);
   yk_unlock(&dispatcher->monitor);
 
-  while (serve(dispatcher)) {
-  }
+  serve(dispatcher);
 
   if (dispatcher->pinned)
     dispatcher->pinned->disposal.run(&dispatcher->pinned->disposal);
@@ -214,14 +318,13 @@ yoke_status yk_dispatcher_start(yk_context *context, uv_async_t *news, yk_log *l
   dispatcher->log = log;
   dispatcher->news = news;
   dispatcher->wakeup = yk_wakeup_borrow();
-  if (!(context->quirks.active & YK_QUIRK_NO_CALLBACKS))
-    dispatcher->queues.wakeup = dispatcher->wakeup;
+  dispatcher->borrower_wakeup = yk_wakeup_borrow();
   size_t room = (size_t)YK_QUEUE_COUNT * YK_QUEUE_DEPTH;
-  yoke_status status = dispatcher->wakeup && YK_RESERVE(dispatcher->fresh, room) &&
-                               YK_RESERVE(dispatcher->published, room) &&
-                               YK_RESERVE(dispatcher->taken, room)
-                           ? yk_thread_start(&dispatcher->thread, "yoke-device", run, dispatcher)
-                           : YK_OUT_OF_MEMORY();
+  yoke_status status =
+      dispatcher->wakeup && dispatcher->borrower_wakeup && YK_RESERVE(dispatcher->fresh, room) &&
+              YK_RESERVE(dispatcher->published, room) && YK_RESERVE(dispatcher->taken, room)
+          ? yk_thread_start(&dispatcher->thread, "yoke-device", run, dispatcher)
+          : YK_OUT_OF_MEMORY();
   if (status != YOKE_OK) {
     yk_context_release(context);
     free_dispatcher(dispatcher);
@@ -252,6 +355,15 @@ void yk_dispatcher_alert(yk_dispatcher *dispatcher, uint64_t end) {
   yk_wakeup_signal(dispatcher->wakeup);
 }
 
+// Under the monitor, which it leaves.
+static void announce_task(yk_dispatcher *dispatcher) {
+  dispatcher->has_tasks = true;
+  yk_wakeup *wakeup =
+      dispatcher->holder == BORROWER ? dispatcher->borrower_wakeup : dispatcher->wakeup;
+  yk_unlock(&dispatcher->monitor);
+  yk_wakeup_signal(wakeup);
+}
+
 bool yk_dispatcher_send(yk_dispatcher *dispatcher, yk_batch *batch) {
   yk_batch *inbox = &dispatcher->inbox;
   yk_lock(&dispatcher->monitor);
@@ -263,26 +375,27 @@ bool yk_dispatcher_send(yk_dispatcher *dispatcher, yk_batch *batch) {
     *inbox = *batch;
     *batch = spare;
   }
-  if (has_room) {
-    dispatcher->is_idle = false;
+  if (has_room)
     batch->count = 0;
-  }
-  yk_unlock(&dispatcher->monitor);
-  yk_wakeup_signal(dispatcher->wakeup);
+  dispatcher->is_attending = true;
+  announce_task(dispatcher);
   return has_room;
 }
 
 void yk_dispatcher_dispose(yk_dispatcher *dispatcher, yk_task *task) {
   yk_lock(&dispatcher->monitor);
   yk_list_append(&dispatcher->disposals, &task->item);
-  dispatcher->is_idle = false;
-  yk_unlock(&dispatcher->monitor);
-  yk_wakeup_signal(dispatcher->wakeup);
+  announce_task(dispatcher);
 }
 
 bool yk_dispatcher_take(yk_dispatcher *dispatcher, const yk_progress_list **out_progress,
                         yk_fault *out_fault) {
+  *out_progress = &dispatcher->taken;
+  dispatcher->taken.count = 0;
+  if (!dispatcher->has_news)
+    return false;
   yk_lock(&dispatcher->monitor);
+  dispatcher->has_news = false;
   yk_progress_list spare = {dispatcher->taken.items, 0, dispatcher->taken.capacity};
   dispatcher->taken = dispatcher->published;
   dispatcher->published = spare;
@@ -291,8 +404,86 @@ bool yk_dispatcher_take(yk_dispatcher *dispatcher, const yk_progress_list **out_
   if (out_fault->error.status)
     dispatcher->inbox.count = 0;
   yk_unlock(&dispatcher->monitor);
-  *out_progress = &dispatcher->taken;
   return out_fault->error.status != YOKE_OK;
+}
+
+void yk_dispatcher_attend(yk_dispatcher *dispatcher) {
+  yk_lock(&dispatcher->monitor);
+  dispatcher->is_attending = true;
+  bool is_free = dispatcher->holder == NOBODY;
+  if (dispatcher->has_news && dispatcher->news)
+    uv_async_send(dispatcher->news);
+  yk_unlock(&dispatcher->monitor);
+  if (is_free)
+    yk_wakeup_signal(dispatcher->wakeup);
+}
+
+bool yk_dispatcher_borrow(yk_dispatcher *dispatcher, yk_batch *batch) {
+  if (dispatcher->context->quirks.active & YK_QUIRK_ONE_AT_A_TIME)
+    return false;
+  yk_lock(&dispatcher->monitor);
+  bool is_free = dispatcher->holder == NOBODY && !dispatcher->has_tasks &&
+                 !dispatcher->is_troubled && !dispatcher->fault.error.status &&
+                 !dispatcher->is_dead;
+  if (is_free) {
+    dispatcher->holder = BORROWER;
+    dispatcher->borrowings++;
+    dispatcher->is_attending = false;
+    dispatcher->queues.is_borrowed = true;
+    yk_batch spare = {dispatcher->batch.items, 0, dispatcher->batch.capacity};
+    dispatcher->batch = *batch;
+    *batch = spare;
+  }
+  yk_unlock(&dispatcher->monitor);
+  return is_free;
+}
+
+// Raising a fault blocks, so that is left to the thread.
+static void give_back(yk_dispatcher *dispatcher, bool takes_news) {
+  yk_lock(&dispatcher->monitor);
+  publish_locked(dispatcher);
+  let_go(dispatcher);
+  dispatcher->is_troubled |= has_trouble(dispatcher);
+  bool wakes =
+      needs_thread(dispatcher) || (dispatcher->is_asleep && (dispatcher->in_flight || !takes_news));
+  dispatcher->is_asleep &= !wakes;
+  if (!takes_news && dispatcher->is_attending && dispatcher->has_news && dispatcher->news)
+    uv_async_send(dispatcher->news);
+  if (wakes) // Under the monitor, which teardown needs before it frees the dispatcher.
+    yk_wakeup_signal(dispatcher->wakeup);
+  yk_unlock(&dispatcher->monitor);
+}
+
+void yk_dispatcher_enqueue(yk_dispatcher *dispatcher) {
+  enqueue_batch(dispatcher, false, NULL);
+  give_back(dispatcher, false);
+}
+
+void yk_dispatcher_await(yk_dispatcher *dispatcher, uint64_t deadline, const atomic_bool *is_over) {
+  yk_queues *queues = &dispatcher->queues;
+  enqueue_batch(dispatcher, true, NULL);
+  bool is_covered = !has_trouble(dispatcher) && yk_queues_cover(queues);
+  dispatcher->last_news = uv_hrtime();
+  while (is_covered) {
+    yk_queues_poll(queues, &dispatcher->fresh);
+    if (dispatcher->fresh.count || !yk_queues_in_flight(queues) || dispatcher->has_tasks ||
+        *is_over || (deadline != YK_NEVER && uv_hrtime() >= deadline))
+      break;
+    rest planned = plan_rest(dispatcher, dispatcher->borrower_wakeup,
+                             dispatcher->may_spin ? YK_WAKING_LEAD : YK_SPIN_TIME);
+    take_rest(dispatcher->borrower_wakeup,
+              (rest){YK_MIN(planned.spin_end, deadline), YK_MIN(planned.sleep_end, deadline)});
+  }
+  if (!is_covered) {
+    yk_lock(&dispatcher->monitor);
+    dispatcher->is_troubled = true;
+    yk_unlock(&dispatcher->monitor);
+  }
+  give_back(dispatcher, true);
+}
+
+void yk_dispatcher_disturb(yk_dispatcher *dispatcher) {
+  yk_wakeup_signal(dispatcher->borrower_wakeup);
 }
 
 void yk_dispatcher_abandon(yk_dispatcher *dispatcher) {
@@ -305,7 +496,8 @@ void yk_dispatcher_abandon(yk_dispatcher *dispatcher) {
 
 void yk_dispatcher_settle(yk_dispatcher *dispatcher, uint64_t deadline) {
   yk_lock(&dispatcher->monitor);
-  while (!dispatcher->is_idle && yk_wait(&dispatcher->monitor, deadline)) {
+  while ((dispatcher->holder || dispatcher->in_flight || needs_thread(dispatcher)) &&
+         yk_wait(&dispatcher->monitor, deadline)) {
   }
   yk_unlock(&dispatcher->monitor);
 }

@@ -1,4 +1,8 @@
 // A device's thread. It makes the driver calls that may block, and says what has completed.
+//
+// For the short way, one of the application's threads may borrow the queues and do the same. What it
+// leaves in flight is unattended: it may have no event, and the device's thread looks after it only
+// when it is asked to, or when nobody else has for a while.
 #pragma once
 
 #include "base/log.h"
@@ -7,7 +11,7 @@
 
 typedef struct yk_dispatcher yk_dispatcher;
 
-// Commands laid end to end. The last one for each queue wants an event.
+// Commands laid end to end.
 typedef YK_ARRAY(char) yk_batch;
 
 // Pinned host memory through which other host memory is copied: this many slots for uploads, and
@@ -53,6 +57,22 @@ void yk_dispatcher_dispose(yk_dispatcher *dispatcher, yk_task *task);
 // completed ones.
 bool yk_dispatcher_take(yk_dispatcher *dispatcher, const yk_progress_list **out_progress,
                         yk_fault *out_fault);
+
+// Has the thread watch what is unattended, from now until the next borrowing.
+void yk_dispatcher_attend(yk_dispatcher *dispatcher);
+
+// Takes the queues and empties the batch, unless the thread has them or has work that comes first.
+// No command of the batch may block. It must not race with sending or attending. Call one of the next
+// two after it.
+bool yk_dispatcher_borrow(yk_dispatcher *dispatcher, yk_batch *batch);
+
+// Enqueues the batch and returns the queues.
+void yk_dispatcher_enqueue(yk_dispatcher *dispatcher);
+
+// The same, but first waits for progress, the deadline, other work for the thread, or `*is_over`
+// with a call of the next. Progress signals no news: the caller takes it, or has it taken.
+void yk_dispatcher_await(yk_dispatcher *dispatcher, uint64_t deadline, const atomic_bool *is_over);
+void yk_dispatcher_disturb(yk_dispatcher *dispatcher);
 
 // Gives up on a silent device: nothing more is enqueued or reported.
 void yk_dispatcher_abandon(yk_dispatcher *dispatcher);

@@ -1,5 +1,7 @@
 #include "devices/queues.h"
 
+#include "base/tuning.h"
+
 static yk_checkpoint *checkpoint_at(yk_queue_state *state, size_t index) {
   return &state->checkpoints[(state->first + index) % YK_QUEUE_DEPTH];
 }
@@ -9,70 +11,134 @@ static void note(yk_queues *queues, cl_int result) {
     queues->failure = result;
 }
 
-static void flush(yk_queues *queues, int queue) {
-  if (queues->states[queue].needs_flush)
-    note(queues, clFlush(queues->context->queues[queue]));
-  queues->states[queue].needs_flush = false;
+static cl_command_queue handle_of(const yk_queues *queues, int queue) {
+  return queues->states[queue].is_untimed ? queues->context->untimed
+                                          : queues->context->queues[queue];
 }
 
-// `command` is NULL for a marker.
-static void add_checkpoint(yk_queues *queues, int queue, cl_event event, const yk_command *command,
-                           uint64_t queued) {
+static void flush(yk_queues *queues, int queue) {
+  note(queues, clFlush(handle_of(queues, queue)));
+  queues->states[queue].unflushed_seconds = 0;
+}
+
+static void drop_last_event(yk_queue_state *state) {
+  if (state->last_event)
+    clReleaseEvent(state->last_event);
+  state->last_event = NULL;
+}
+
+// Ends the queue's stretch. The checkpoint has its event, and says what that is good for.
+static void add_checkpoint(yk_queues *queues, int queue, yk_checkpoint checkpoint) {
   yk_queue_state *state = &queues->states[queue];
-  *checkpoint_at(state, state->count++) =
-      (yk_checkpoint){.event = event,
-                      .is_marker = !command || !yk_command_is_single(command),
-                      .is_awaited = command && command->is_awaited,
-                      .sequence = state->enqueued,
-                      .queued = queued,
-                      .first_queued = state->stretch_queued,
-                      .seconds = state->stretch_seconds};
+  checkpoint.is_paced = state->stretch_is_paced;
+  checkpoint.sequence = state->covered = state->enqueued;
+  checkpoint.first_queued = state->stretch_queued;
+  checkpoint.seconds = state->stretch_seconds;
+  *checkpoint_at(state, state->count++) = checkpoint;
   state->stretch_seconds = 0;
-  state->stretch_queued = 0;
-  state->needs_flush = true;
-  if (queues->wakeup)
-    yk_wakeup_signal_on(queues->wakeup, event);
+  state->stretch_is_paced = false;
   flush(queues, queue);
+}
+
+static yoke_status cover(yk_queues *queues, int queue) {
+  yk_queue_state *state = &queues->states[queue];
+  if (state->covered == state->enqueued)
+    return YOKE_OK;
+  yk_checkpoint marker = {state->last_event, .is_marker = true};
+  if ((marker.has_times = !state->stretch_is_paced))
+    marker.queued = uv_hrtime();
+  if (!marker.event)
+    YK_TRY(YK_CL(clEnqueueMarkerWithWaitList, handle_of(queues, queue), 0, NULL, &marker.event));
+  state->last_event = NULL;
+  add_checkpoint(queues, queue, marker);
+  return YOKE_OK;
 }
 
 // An event that completes no earlier than the queue's command `sequence`.
 static yoke_status event_covering(yk_queues *queues, int queue, uint64_t sequence,
                                   cl_event *out_event) {
   yk_queue_state *state = &queues->states[queue];
-  for (size_t i = 0; i < state->count; i++)
-    if (checkpoint_at(state, i)->sequence >= sequence) {
-      *out_event = checkpoint_at(state, i)->event;
-      return YOKE_OK;
-    }
-  uint64_t queued = uv_hrtime();
-  YK_TRY(YK_CL(clEnqueueMarkerWithWaitList, queues->context->queues[queue], 0, NULL, out_event));
-  add_checkpoint(queues, queue, *out_event, NULL, queued);
+  if (sequence > state->covered)
+    YK_TRY(cover(queues, queue));
+  size_t index = 0;
+  while (checkpoint_at(state, index)->sequence < sequence)
+    index++;
+  *out_event = checkpoint_at(state, index)->event;
   return YOKE_OK;
 }
 
-yoke_status yk_queues_enqueue(yk_queues *queues, const yk_command *command) {
-  cl_event waits[YK_QUEUE_COUNT], event = NULL;
-  cl_uint wait_count = 0;
+// Chooses between the two compute queues, and lists the events that the command must follow.
+static yoke_status prepare(yk_queues *queues, const yk_command *command, cl_event *waits,
+                           cl_uint *count) {
+  yk_queue_state *state = &queues->states[command->queue];
+  if (command->is_long && state->stretch_is_paced)
+    YK_TRY(cover(queues, command->queue));
+  if (state->enqueued == state->completed) {
+    state->is_untimed = command->queue == YK_QUEUE_COMPUTE && queues->context->untimed &&
+                        queues->is_borrowed && !command->wants_times;
+  } else if (state->is_untimed && command->wants_times) {
+    YK_TRY(event_covering(queues, command->queue, state->enqueued, &waits[(*count)++]));
+    state->is_untimed = false;
+  }
   for (int queue = 0; queue < YK_QUEUE_COUNT; queue++)
     if (queue != command->queue && command->after[queue] > queues->states[queue].completed)
-      YK_TRY(event_covering(queues, queue, command->after[queue], &waits[wait_count++]));
-  yk_queue_state *state = &queues->states[command->queue];
-  uint64_t queued = command->wants_event || !state->stretch_queued ? uv_hrtime() : 0;
-  YK_TRY(yk_command_enqueue(command, queues->context, wait_count, waits,
-                            command->wants_event ? &event : NULL));
-  state->enqueued++;
-  state->stretch_seconds += command->seconds;
-  state->needs_flush = true;
-  if (!state->stretch_queued)
-    state->stretch_queued = queued;
-  if (event)
-    add_checkpoint(queues, command->queue, event, command, queued);
+      YK_TRY(event_covering(queues, queue, command->after[queue], &waits[(*count)++]));
   return YOKE_OK;
 }
 
-void yk_queues_flush(yk_queues *queues) {
+// The host's clock cannot tell a device's work from the application's pauses.
+static bool can_time(const yk_queues *queues, const yk_command *command) {
+  const yk_queue_state *state = &queues->states[command->queue];
+  return (command->wants_times || !queues->is_borrowed) && !state->is_untimed &&
+         (!state->stretch_is_paced ||
+          (queues->context->has_timestamps && yk_command_is_single(command)));
+}
+
+yoke_status yk_queues_enqueue(yk_queues *queues, const yk_command *command, bool is_last) {
+  yk_queue_state *state = &queues->states[command->queue];
+  cl_event waits[YK_QUEUE_COUNT];
+  cl_uint wait_count = 0;
+  YK_TRY(prepare(queues, command, waits, &wait_count));
+  bool ends_stretch = is_last || command->is_awaited || command->wants_times;
+  bool keeps_event = queues->is_borrowed &&
+                     queues->context->quirks.active & YK_QUIRK_COSTLY_MARKERS &&
+                     state->enqueued - state->completed < YK_LONG_BURST;
+  yk_checkpoint own = {.is_marker = !yk_command_is_single(command),
+                       .is_awaited = command->is_awaited,
+                       .has_times = ends_stretch && can_time(queues, command)};
+  if (own.has_times || state->covered == state->enqueued)
+    own.queued = uv_hrtime();
+  YK_TRY(yk_command_enqueue(command, queues->context, handle_of(queues, command->queue), wait_count,
+                            waits, ends_stretch || keeps_event ? &own.event : NULL));
+  if (state->covered == state->enqueued++)
+    state->stretch_queued = own.queued;
+  state->stretch_seconds += command->seconds;
+  state->stretch_is_paced |= queues->is_borrowed;
+  drop_last_event(state);
+  if (ends_stretch)
+    add_checkpoint(queues, command->queue, own);
+  else
+    state->last_event = own.event;
+  if (!ends_stretch && queues->is_borrowed &&
+      (state->unflushed_seconds += command->seconds) > YK_FLUSH_SECONDS)
+    flush(queues, command->queue);
+  return YOKE_OK;
+}
+
+bool yk_queues_cover(yk_queues *queues) {
+  bool done = true;
   for (int queue = 0; queue < YK_QUEUE_COUNT; queue++)
-    flush(queues, queue);
+    done &= cover(queues, queue) == YOKE_OK;
+  return done;
+}
+
+void yk_queues_signal(yk_queues *queues, yk_wakeup *wakeup) {
+  for (yk_queue_state *state = queues->states; state < queues->states + YK_QUEUE_COUNT; state++) {
+    yk_checkpoint *next = checkpoint_at(state, 0);
+    if (state->count && next->signalled != wakeup)
+      yk_wakeup_signal_on(wakeup, next->event);
+    next->signalled = wakeup;
+  }
 }
 
 // A device's clock has its own origin and drifts, so only differences within one event are used,
@@ -103,10 +169,11 @@ static void report(yk_queues *queues, int queue, const yk_checkpoint *checkpoint
   yk_queue_state *state = &queues->states[queue];
   yk_progress *progress = &list->items[list->count++];
   uint64_t began = YK_MAX(state->ended, checkpoint->first_queued);
-  *progress = (yk_progress){checkpoint->sequence, (uint8_t)queue, false, began, {0}};
-  progress->is_exact = queues->context->has_timestamps && !checkpoint->is_marker &&
-                       read_times(checkpoint, seen, &progress->times);
-  if (!progress->is_exact) {
+  *progress = (yk_progress){checkpoint->sequence, (uint8_t)queue, checkpoint->is_paced,
+                            checkpoint->has_times, .began = began};
+  progress->is_exact = checkpoint->has_times && queues->context->has_timestamps &&
+                       !checkpoint->is_marker && read_times(checkpoint, seen, &progress->times);
+  if (checkpoint->has_times && !progress->is_exact) {
     uint64_t share =
         (seen - began) * (checkpoint->sequence - state->completed) / (last - state->completed);
     uint64_t started = YK_MAX(began, checkpoint->queued);
@@ -152,10 +219,12 @@ void yk_queues_poll(yk_queues *queues, yk_progress_list *progress) {
 
 void yk_queues_drain(yk_queues *queues, yk_progress_list *progress) {
   cl_int results[YK_QUEUE_COUNT];
+  // The second try is because the memory that commands use is about to be reused.
   for (int queue = 0; queue < YK_QUEUE_COUNT; queue++)
-    if ((results[queue] = clFinish(queues->context->queues[queue])) != CL_SUCCESS)
-      clFinish(
-          queues->context->queues[queue]); // The memory that commands use is about to be reused.
+    if ((results[queue] = clFinish(handle_of(queues, queue))) != CL_SUCCESS)
+      clFinish(handle_of(queues, queue));
+  if (queues->context->untimed)
+    note(queues, clFinish(queues->context->untimed));
   // An event says more about a failure than clFinish does, so it comes first.
   if (!queues->failure)
     yk_queues_poll(queues, progress);
@@ -165,21 +234,25 @@ void yk_queues_drain(yk_queues *queues, yk_progress_list *progress) {
     yk_queue_state *state = &queues->states[queue];
     while (state->count)
       drop_first(state);
-    uint64_t now = uv_hrtime(), queued = state->stretch_queued ? state->stretch_queued : now;
-    yk_checkpoint rest = {
-        .is_marker = true, .sequence = state->enqueued, .queued = queued, .first_queued = queued};
+    drop_last_event(state);
+    yk_checkpoint rest = {.sequence = state->covered = state->enqueued};
     if (!queues->failure && state->completed < state->enqueued)
-      report(queues, queue, &rest, state->enqueued, now, progress);
-    state->stretch_queued = 0;
-    state->needs_flush = false;
+      report(queues, queue, &rest, state->enqueued, uv_hrtime(), progress);
   }
 }
 
-bool yk_queues_are_busy(const yk_queues *queues) {
+uint64_t yk_queues_completed(const yk_queues *queues) {
+  uint64_t count = 0;
   for (int queue = 0; queue < YK_QUEUE_COUNT; queue++)
-    if (queues->states[queue].count)
-      return true;
-  return false;
+    count += queues->states[queue].completed;
+  return count;
+}
+
+uint64_t yk_queues_in_flight(const yk_queues *queues) {
+  uint64_t count = 0;
+  for (int queue = 0; queue < YK_QUEUE_COUNT && !queues->failure; queue++)
+    count += queues->states[queue].enqueued - queues->states[queue].completed;
+  return count;
 }
 
 uint64_t yk_queues_due(yk_queues *queues, uint64_t earliest) {

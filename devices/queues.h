@@ -1,4 +1,4 @@
-// A context's queues as its dispatcher's thread sees them: the commands in flight, the few events
+// A context's queues as the thread that works them sees them: the commands in flight, the few events
 // among them, and when those completed on the host's clock.
 #pragma once
 
@@ -19,6 +19,8 @@ typedef struct yk_times {
 typedef struct yk_progress {
   uint64_t sequence;
   uint8_t queue;
+  bool is_paced;  // The application enqueued it, and may have left the queue empty in between.
+  bool has_times; // Otherwise the rest mean nothing.
   bool is_exact;  // `times` are those of the last command. Otherwise they span the stretch.
   uint64_t began; // When the queue could start on the stretch.
   yk_times times;
@@ -28,39 +30,52 @@ typedef YK_ARRAY(yk_progress) yk_progress_list;
 
 typedef struct yk_checkpoint {
   cl_event event;
-  bool is_marker, is_awaited;
+  const yk_wakeup *signalled; // By its callback.
+  bool is_marker, is_awaited, is_paced, has_times;
   uint64_t sequence;
   uint64_t queued, first_queued;
   double seconds; // Expected, of its stretch.
 } yk_checkpoint;
 
 typedef struct yk_queue_state {
-  uint64_t enqueued, completed; // Counts of commands.
+  uint64_t enqueued, covered, completed; // Counts of commands. Checkpoints follow those covered.
   uint64_t stretch_queued;      // When the first command after the last checkpoint was enqueued.
-  double stretch_seconds;
+  double stretch_seconds, unflushed_seconds;
+  bool stretch_is_paced;
+  cl_event last_event; // Of the last command, if it has one that is no checkpoint yet.
+  bool is_untimed;     // The commands in flight are in the context's queue of that name.
   uint64_t ended; // When the last completed one did.
-  bool needs_flush;
   size_t first, count; // In the ring below.
   yk_checkpoint checkpoints[YK_QUEUE_DEPTH];
 } yk_queue_state;
 
 typedef struct yk_queues {
   const yk_context *context;
-  yk_wakeup *wakeup; // Signalled by each event, if not NULL.
+  bool is_borrowed; // By one of the application's threads.
   cl_int failure; // Of the first command or flush that failed, after which the context is not used.
   yk_queue_state states[YK_QUEUE_COUNT];
 } yk_queues;
 
-// An error means that the command was not enqueued.
-yoke_status yk_queues_enqueue(yk_queues *queues, const yk_command *command);
-void yk_queues_flush(yk_queues *queues);
+// An error means that the command was not enqueued. One that is the `last` for now gets an event,
+// as do those that are awaited or want times.
+yoke_status yk_queues_enqueue(yk_queues *queues, const yk_command *command, bool is_last);
+
+// Makes sure that every command has been flushed, and will be seen to complete. False if the driver
+// refused a marker, which leaves only draining.
+bool yk_queues_cover(yk_queues *queues);
+
+// Has the next completion in each queue signal the wakeup.
+void yk_queues_signal(yk_queues *queues, yk_wakeup *wakeup);
 
 // Appends what has completed to `progress`, which has room for all queues' depths.
 void yk_queues_poll(yk_queues *queues, yk_progress_list *progress);
 
 // Blocks until the device is idle, then polls and lets go of every event.
 void yk_queues_drain(yk_queues *queues, yk_progress_list *progress);
-bool yk_queues_are_busy(const yk_queues *queues);
+
+// The commands that have completed so far, and the others.
+uint64_t yk_queues_completed(const yk_queues *queues);
+uint64_t yk_queues_in_flight(const yk_queues *queues);
 
 // When the next completion that holds something up is expected, if that is after `earliest`.
 uint64_t yk_queues_due(yk_queues *queues, uint64_t earliest);

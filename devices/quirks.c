@@ -19,6 +19,12 @@ static const struct {
     {YK_QUIRK_HOST_CLOCK, true, "host-clock", {"rusticl"}, NULL},
     // On NVIDIA a pending callback keeps a core busy, and comes later than a poll would see it.
     {YK_QUIRK_NO_CALLBACKS, true, "no-callbacks", {"NVIDIA"}, NULL},
+    // On a profiling queue NVIDIA times every copy, with an event or without, which makes a small
+    // read half as slow again. The short way has a compute queue of its own.
+    {YK_QUIRK_UNTIMED_QUEUE, false, "untimed-queue", {"NVIDIA"}, NULL},
+    // A marker takes PoCL as long as a launch, and every command has an event anyway. The short way
+    // keeps that of its latest command, to wait on.
+    {YK_QUIRK_COSTLY_MARKERS, false, "costly-markers", {POCL}, NULL},
     // With -cl-kernel-arg-info, NVIDIA's compiler rejects a program in which some kernel has no
     // parameter. After such a failure those kernels are given one.
     {YK_QUIRK_DUMMY_PARAMETER, true, "dummy-parameter", {"NVIDIA"}, NULL},

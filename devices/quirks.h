@@ -21,7 +21,9 @@ typedef enum yk_quirk {
   YK_QUIRK_LOCAL_MEMORY = 1 << 12,
   YK_QUIRK_NO_RESTRICT = 1 << 13,
   YK_QUIRK_ONE_AT_A_TIME = 1 << 14,
-  YK_QUIRK_TRUE_LINES = 1 << 15
+  YK_QUIRK_TRUE_LINES = 1 << 15,
+  YK_QUIRK_UNTIMED_QUEUE = 1 << 16,
+  YK_QUIRK_COSTLY_MARKERS = 1 << 17
 } yk_quirk;
 
 typedef struct yk_quirks {

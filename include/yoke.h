@@ -1,17 +1,21 @@
-// yoke runs a graph of OpenCL kernels on all of a machine's devices.
+// yoke runs OpenCL kernels on all of a machine's devices.
 //
 //   yoke_runtime_create(NULL, &runtime);
 //   yoke_kernel_create(runtime, source, "scale", NULL, &scale);
 //   yoke_buffer_wrap(runtime, x, sizeof x, NULL, &xs);
-//   yoke_graph_create(runtime, &graph);
+//   yoke_stream_create(runtime, &stream);
 //   yoke_arg arg = yoke_whole(xs, YOKE_READ_WRITE);
 //   yoke_launch launch = {.kernel = scale, .range.global = {n}, .args = &arg, .arg_count = 1};
-//   yoke_graph_launch(graph, &launch, NULL);
-//   if (yoke_graph_run(graph) != YOKE_OK)
+//   yoke_stream_launch(stream, &launch);
+//   if (yoke_stream_finish(stream) != YOKE_OK)
 //     puts(yoke_last_error());
 //
-// The one rule: a run gives what its nodes would give one after another on a single device, and
-// runs are ordered among themselves by the regions they touch.
+// Work goes to a stream, which starts it at once, or into a graph, which can be run again and
+// again.
+//
+// The one rule: work gives what it would give done in order on a single device. Runs, the
+// operations of streams and the host's acquires are ordered among themselves by the regions they
+// touch.
 //
 // Throughout:
 // - Any function here may be called from any thread, also on a handle that another thread is using.
@@ -48,6 +52,7 @@ YOKE_API const char *yoke_version(void);
 typedef struct yoke_runtime yoke_runtime;
 typedef struct yoke_kernel yoke_kernel;
 typedef struct yoke_buffer yoke_buffer;
+typedef struct yoke_stream yoke_stream;
 typedef struct yoke_graph yoke_graph;
 typedef struct yoke_run yoke_run;
 typedef struct yoke_plan yoke_plan;
@@ -178,8 +183,8 @@ YOKE_API yoke_status yoke_runtime_create(const yoke_runtime_options *options,
                                          yoke_runtime **out_runtime);
 YOKE_API void yoke_runtime_retain(yoke_runtime *runtime);
 
-// Kernels, buffers, graphs, runs and plans keep their runtime alive. Releasing the last of all
-// these handles waits for the work in flight, writes the profile and frees everything. Inside a
+// Kernels, buffers, streams, graphs, runs and plans keep their runtime alive. Releasing the last of
+// all these handles waits for the work in flight, writes the profile and frees everything. Inside a
 // callback or a host function it returns at once, and the same happens on another thread.
 YOKE_API void yoke_runtime_release(yoke_runtime *runtime);
 
@@ -699,6 +704,57 @@ YOKE_API void yoke_run_retain(yoke_run *run);
 // The run goes on.
 YOKE_API void yoke_run_release(yoke_run *run);
 
+// ---- Streams -----------------------------------------------------------------------------------
+
+// Each of a stream's operations starts when the earlier work on its regions allows, and is like the
+// run of a graph with that one node: it may wait to be submitted, is placed, is refused and fails
+// as that would. It cannot use a temporary.
+//
+// A call that fails to add its operation does nothing. The stream keeps the first such error, and
+// every later call on it returns that and does nothing, until yoke_stream_clear_error.
+YOKE_API yoke_status yoke_stream_create(yoke_runtime *runtime, yoke_stream **out_stream);
+YOKE_API void yoke_stream_retain(yoke_stream *stream);
+
+// Its work goes on.
+YOKE_API void yoke_stream_release(yoke_stream *stream);
+YOKE_API void yoke_stream_clear_error(yoke_stream *stream);
+
+// These are as for graphs.
+YOKE_API yoke_status yoke_stream_launch(yoke_stream *stream, const yoke_launch *launch);
+YOKE_API yoke_status yoke_stream_copy(yoke_stream *stream, yoke_buffer *target,
+                                      yoke_region target_region, yoke_buffer *source,
+                                      yoke_region source_region);
+YOKE_API yoke_status yoke_stream_fill(yoke_stream *stream, yoke_buffer *target, yoke_region region,
+                                      const void *pattern, size_t pattern_size);
+YOKE_API yoke_status yoke_stream_host(yoke_stream *stream, yoke_host_function *function, void *user,
+                                      const yoke_arg *args, size_t arg_count);
+
+// Copies `bytes`, in which the region's rows follow each other, into the region. Beyond
+// YOKE_MAX_QUEUED_WRITE bytes it waits for the earlier work on the region, as an acquire does.
+#define YOKE_MAX_QUEUED_WRITE 32768
+YOKE_API yoke_status yoke_stream_write(yoke_stream *stream, yoke_buffer *target, yoke_region region,
+                                       const void *bytes);
+
+// Waits for the work that writes the region, and copies its rows out, one after another. It fails
+// as an acquire does if that work has failed, and the stream does not keep that error.
+YOKE_API yoke_status yoke_stream_read(yoke_stream *stream, yoke_buffer *source, yoke_region region,
+                                      void *out_bytes);
+
+// Adds a marker: a run that ends when all of the stream's earlier operations have. It holds up no
+// later one. Its result is their first failure, leaving out those that the application had learnt
+// of from an earlier marker. Cancelling it cancels them. `options` and `out_run` are as for
+// yoke_graph_submit, but a marker cannot be recoverable.
+YOKE_API yoke_status yoke_stream_mark(yoke_stream *stream, const yoke_run_options *options,
+                                      yoke_run **out_run);
+
+// Adds a marker and waits for it.
+YOKE_API yoke_status yoke_stream_finish(yoke_stream *stream);
+
+// From now on the stream's operations, which still run, are also added to the graph as nodes. Reads
+// and markers are left out. A NULL `graph` ends that, and the stream retains the graph until then.
+// To yoke_node_set_arg, argument 0 of a write is the target and 1 the bytes.
+YOKE_API yoke_status yoke_stream_record(yoke_stream *stream, yoke_graph *graph);
+
 // ---- Plans -------------------------------------------------------------------------------------
 
 // The device of a host function, in plans and profiles.
@@ -911,6 +967,11 @@ YOKE_SIZED(yoke_node_set_arg, (yoke_graph * graph, yoke_node node, size_t index,
 YOKE_SIZED(yoke_graph_submit,
            (yoke_graph * graph, const yoke_run_options *options, yoke_run **out_run),
            (graph, options, out_run), YOKE_SIZED_INPUT(yoke_run_options, options))
+YOKE_SIZED(yoke_stream_launch, (yoke_stream * stream, const yoke_launch *launch), (stream, launch),
+           YOKE_SIZED_LAUNCH(launch))
+YOKE_SIZED(yoke_stream_mark,
+           (yoke_stream * stream, const yoke_run_options *options, yoke_run **out_run),
+           (stream, options, out_run), YOKE_SIZED_INPUT(yoke_run_options, options))
 YOKE_SIZED(yoke_plan_node, (const yoke_plan *plan, yoke_node node, yoke_plan_step *out_step),
            (plan, node, out_step), YOKE_SIZED_OUTPUT(out_step))
 YOKE_SIZED(yoke_plan_piece,
@@ -939,6 +1000,8 @@ YOKE_SIZED(yoke_profile_merge,
 #define yoke_graph_async yoke_graph_async_sized
 #define yoke_node_set_arg yoke_node_set_arg_sized
 #define yoke_graph_submit yoke_graph_submit_sized
+#define yoke_stream_launch yoke_stream_launch_sized
+#define yoke_stream_mark yoke_stream_mark_sized
 #define yoke_plan_node yoke_plan_node_sized
 #define yoke_plan_piece yoke_plan_piece_sized
 #define yoke_profile_device yoke_profile_device_sized

@@ -1,6 +1,7 @@
 #include "runtime/draft.h"
 
 #include "base/tuning.h"
+
 #include <math.h>
 
 #define MAX_SIZE ((size_t)1 << 48)
@@ -105,6 +106,10 @@ yoke_status yk_draft_check(const yk_draft *draft) {
   if (draft->node.kind == YK_NODE_COPY && args[0].data == args[1].data &&
       yk_regions_overlap(args[0].arg.region, args[1].arg.region))
     return YK_FAIL(YOKE_ERROR_INVALID, "the target overlaps the source");
+  if (draft->node.kind == YK_NODE_WRITE &&
+      (args[0].arg.mode != YOKE_DISCARD || yk_region_bytes(args[0].arg.region) != args[1].arg.size))
+    return YK_FAIL(YOKE_ERROR_INVALID,
+                   "a write's target is in YOKE_DISCARD mode, and has as many bytes as its value");
   for (size_t i = 0; i < draft->node.arg_count; i++)
     for (size_t j = 0; args[i].arg.layout == YOKE_LAYOUT_PACKED && j < draft->node.arg_count; j++)
       if (j != i && args[j].data == args[i].data &&

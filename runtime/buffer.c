@@ -11,7 +11,7 @@ typedef struct hold {
 static yoke_status create_access(const yoke_buffer *buffer, yk_job_description job,
                                  yoke_region region, yoke_mode mode, yk_job **out_job) {
   yk_node node = {.kind = job.kind == YK_JOB_HOLD ? YK_NODE_HOLD : YK_NODE_HOST};
-  job.graph = yk_graph_create();
+  job.graph = yk_graph_create_compact(1, false, 0);
   job.data = &buffer->data;
   job.data_count = 1;
   yoke_status status = job.graph && yk_graph_add_access(job.graph, node, 0, region, mode)
@@ -184,10 +184,8 @@ yoke_status yoke_host_acquire(yoke_buffer *buffer, yoke_region region, yoke_mode
     return YK_OUT_OF_MEMORY();
   yoke_status status =
       create_access(buffer, (yk_job_description){.kind = YK_JOB_HOLD}, region, mode, &own->job);
-  if (status == YOKE_OK) {
-    yk_job_submit(own->job);
-    status = yk_job_wait(own->job, YK_NEVER);
-  }
+  if (status == YOKE_OK)
+    status = yk_job_run(own->job, NULL);
   if (status == YOKE_OK && (status = list_hold(buffer, key_of(region, mode), own)) != YOKE_OK)
     yk_job_interrupt(own->job);
   if (status != YOKE_OK) {

@@ -103,8 +103,8 @@ static yoke_status split_if_large(const yoke_runtime *runtime, yk_draft *draft) 
   return YOKE_OK;
 }
 
-yoke_status yk_builtin_complete(const yoke_runtime *runtime, yk_draft *draft,
-                                yk_builtin_values *storage) {
+yoke_status yk_builtin_complete(const yoke_runtime *runtime, yk_draft *draft) {
+  yk_builtin_values *storage = &draft->values;
   yk_draft_arg *target = &draft->args[0], *other = &draft->args[1];
   yoke_region region = target->arg.region;
   bool is_copy = draft->node.kind == YK_NODE_COPY;

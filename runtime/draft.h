@@ -11,9 +11,16 @@ typedef struct yk_draft_arg {
   yk_rule rule; // Only in a split launch.
 } yk_draft_arg;
 
+// What the values of a copy or a fill point to.
+typedef struct yk_builtin_values {
+  yk_builtin_shape shape;
+  unsigned char pattern[128];
+} yk_builtin_values;
+
 typedef struct yk_draft {
   yk_node node;
   bool may_wait; // Its graph is not locked, so a message may wait for a parameter's name.
+  yk_builtin_values values;
   yk_draft_arg args[YOKE_MAX_ARGS]; // Only the node's count of them is set.
 } yk_draft;
 

@@ -99,11 +99,12 @@ void yk_recorder_forget_plan(yoke_graph *graph) {
 // Offset 0 is never given out: it stands for no name.
 bool yk_recorder_store_bytes(yoke_graph *graph, const void *bytes, size_t size, size_t *out_start) {
   yk_graph *ir = graph->ir;
-  size_t alignment = YK_MIN(size & -size, alignof(max_align_t));
+  size_t alignment = size ? YK_MIN(size & -size, alignof(max_align_t)) : 1;
   size_t start = (YK_MAX(ir->bytes.count, 1) + alignment - 1) / alignment * alignment;
   if (!YK_RESERVE(ir->bytes, start + size))
     return false;
-  memcpy(ir->bytes.items + start, bytes, size);
+  if (size)
+    memcpy(ir->bytes.items + start, bytes, size);
   ir->bytes.count = start + size;
   *out_start = start;
   return true;

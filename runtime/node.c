@@ -3,106 +3,64 @@
 #include "base/process.h"
 #include "runtime/builtin.h"
 #include "runtime/graph.h"
+#include "runtime/operations.h"
 
-static bool is_builtin(const yk_node *node) {
-  return node->kind == YK_NODE_COPY || node->kind == YK_NODE_FILL;
-}
-
-// `status` is that of making the draft, and `what` describes it.
-static yoke_status add(yoke_graph *graph, yk_draft *draft, yoke_status status, const char *what,
+// `status` is that of making the draft.
+static yoke_status add(yoke_graph *graph, yk_draft *draft, yoke_status status,
                        yoke_node *out_node) {
-  yk_builtin_values values;
-  if (status == YOKE_OK && is_builtin(&draft->node))
-    status = yk_builtin_complete(graph->runtime, draft, &values);
-  if (status == YOKE_OK)
-    status = yk_draft_check(draft);
   uv_mutex_lock(&graph->mutex);
   yoke_node node = (yoke_node)graph->ir->nodes.count;
   if (status == YOKE_OK)
     status = yk_recorder_append(graph, draft);
   if (status != YOKE_OK)
-    yoke_fail(status, "node %u (%s): %s", node, what, yoke_last_error());
+    yoke_fail(status, "node %u (%s): %s", node, yk_draft_label(draft), yoke_last_error());
   else if (out_node)
     *out_node = node;
   return yk_recorder_unlock(graph, status);
 }
 
-static yoke_status begin(const yoke_graph *graph, yk_draft *draft, yk_node_kind kind,
-                         yoke_node *out_node) {
+static yoke_status begin(const yoke_graph *graph, yoke_node *out_node) {
   if (out_node)
     *out_node = YOKE_NO_NODE;
-  draft->node = (yk_node){.kind = (uint8_t)kind, .pin = YK_ON_HOST};
-  draft->may_wait = true;
   return graph ? yk_process_check() : YK_NULL_HANDLE("the graph");
-}
-
-static yoke_status draft_launch(yk_draft *draft, yoke_runtime *runtime, const yoke_launch *given) {
-  yoke_launch launch;
-  YK_TRY(YK_READ_SIZED(&launch, given, reserved));
-  if (launch.reserved)
-    return YK_FAIL(YOKE_ERROR_INVALID, "`reserved` is not 0");
-  if (!launch.kernel)
-    return YK_NULL_HANDLE("the kernel");
-  if (launch.kernel->runtime != runtime)
-    return YK_FAIL(YOKE_ERROR_INVALID, "the kernel belongs to another runtime");
-  draft->node.kernel = launch.kernel->kernel;
-  if ((unsigned)launch.split > YOKE_SPLIT_Z)
-    return YK_FAIL(YOKE_ERROR_INVALID, "there is no split %d", launch.split);
-  draft->node.split = (uint8_t)launch.split;
-  YK_TRY(yk_draft_set_range(draft, &launch.range));
-  return yk_draft_set_args(draft, runtime, launch.args, launch.arg_count);
 }
 
 yoke_status yoke_graph_launch(yoke_graph *graph, const yoke_launch *launch, yoke_node *out_node) {
   yk_draft draft;
-  YK_TRY(begin(graph, &draft, YK_NODE_LAUNCH, out_node));
-  yoke_status status = draft_launch(&draft, graph->runtime, launch);
-  return add(graph, &draft, status, draft.node.kernel ? draft.node.kernel->name : "launch",
-             out_node);
+  YK_TRY(begin(graph, out_node));
+  return add(graph, &draft, yk_draft_launch(&draft, graph->runtime, launch), out_node);
 }
 
 yoke_status yoke_graph_copy(yoke_graph *graph, yoke_buffer *target, yoke_region target_region,
                             yoke_buffer *source, yoke_region source_region, yoke_node *out_node) {
   yk_draft draft;
-  YK_TRY(begin(graph, &draft, YK_NODE_COPY, out_node));
-  yoke_arg args[] = {yoke_part(target, target_region, YOKE_DISCARD),
-                     yoke_part(source, source_region, YOKE_READ)};
-  return add(graph, &draft, yk_draft_set_args(&draft, graph->runtime, args, 2), "copy", out_node);
+  YK_TRY(begin(graph, out_node));
+  return add(graph, &draft,
+             yk_draft_copy(&draft, graph->runtime, target, target_region, source, source_region),
+             out_node);
 }
 
 yoke_status yoke_graph_fill(yoke_graph *graph, yoke_buffer *target, yoke_region region,
                             const void *pattern, size_t pattern_size, yoke_node *out_node) {
   yk_draft draft;
-  YK_TRY(begin(graph, &draft, YK_NODE_FILL, out_node));
-  yoke_arg args[] = {yoke_part(target, region, YOKE_DISCARD), yoke_value(pattern, pattern_size)};
-  return add(graph, &draft, yk_draft_set_args(&draft, graph->runtime, args, 2), "fill", out_node);
+  YK_TRY(begin(graph, out_node));
+  return add(graph, &draft,
+             yk_draft_fill(&draft, graph->runtime, target, region, pattern, pattern_size),
+             out_node);
 }
 
 yoke_status yoke_graph_host(yoke_graph *graph, yoke_host_function *function, void *user,
                             const yoke_arg *args, size_t arg_count, yoke_node *out_node) {
   yk_draft draft;
-  YK_TRY(begin(graph, &draft, YK_NODE_HOST, out_node));
-  draft.node.function = function;
-  draft.node.user = user;
-  return add(graph, &draft, yk_draft_set_args(&draft, graph->runtime, args, arg_count), "host",
+  YK_TRY(begin(graph, out_node));
+  return add(graph, &draft, yk_draft_host(&draft, graph->runtime, function, user, args, arg_count),
              out_node);
-}
-
-static yoke_status draft_async(yk_draft *draft, yoke_runtime *runtime, const yoke_async *given) {
-  yoke_async async;
-  YK_TRY(YK_READ_SIZED(&async, given, arg_count));
-  if (!async.start)
-    return YK_FAIL(YOKE_ERROR_INVALID, "`start` is NULL");
-  draft->node.start = async.start;
-  draft->node.skipped = async.skipped;
-  draft->node.user = async.user;
-  return yk_draft_set_args(draft, runtime, async.args, async.arg_count);
 }
 
 yoke_status yoke_graph_async(yoke_graph *graph, const yoke_async *async, yoke_node *out_node) {
   yk_draft draft;
-  YK_TRY(begin(graph, &draft, YK_NODE_ASYNC, out_node));
-  return add(graph, &draft, draft_async(&draft, graph->runtime, async), "host", out_node);
+  YK_TRY(begin(graph, out_node));
+  return add(graph, &draft, yk_draft_async(&draft, graph->runtime, async), out_node);
 }
 
 // On success the graph is locked.
@@ -178,9 +136,9 @@ yoke_status yoke_node_set_name(yoke_graph *graph, yoke_node node, const char *na
 
 static yoke_status set_arg(yoke_graph *graph, yoke_node node, size_t index, const yoke_arg *arg) {
   yk_draft draft;
-  yk_builtin_values values;
   yk_recorder_reopen(graph, node, &draft);
-  if (is_builtin(&draft.node))
+  bool is_builtin = draft.node.kind == YK_NODE_COPY || draft.node.kind == YK_NODE_FILL;
+  if (is_builtin)
     yk_builtin_reopen(&draft);
   if (index >= draft.node.arg_count)
     return YK_FAIL(YOKE_ERROR_INVALID, "there is no argument %zu: it has %u", index,
@@ -188,8 +146,8 @@ static yoke_status set_arg(yoke_graph *graph, yoke_node node, size_t index, cons
   if (arg->kind != draft.args[index].arg.kind)
     return YK_FAIL(YOKE_ERROR_INVALID, "argument %zu cannot change its kind", index);
   YK_TRY(yk_draft_set_arg(&draft, graph->runtime, index, arg));
-  if (is_builtin(&draft.node))
-    YK_TRY(yk_builtin_complete(graph->runtime, &draft, &values));
+  if (is_builtin)
+    YK_TRY(yk_builtin_complete(graph->runtime, &draft));
   YK_TRY(yk_draft_check(&draft));
   return yk_recorder_replace(graph, node, &draft);
 }

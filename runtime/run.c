@@ -5,11 +5,18 @@
 
 #include <math.h>
 
-struct yoke_run {
-  yk_refcount refcount;
-  yoke_runtime *runtime;
-  yk_job *job;
-};
+yoke_status yk_run_create(yoke_runtime *runtime, const yoke_run_options *given,
+                          yoke_run_options *out_options, yoke_run **out_run) {
+  YK_TRY(YK_READ_SIZED(out_options, given, reserved));
+  if (out_options->reserved)
+    return YK_FAIL(YOKE_ERROR_INVALID, "`reserved` is not 0");
+  yoke_run *run = *out_run = malloc(sizeof *run);
+  if (!run)
+    return YK_OUT_OF_MEMORY();
+  *run = (yoke_run){.runtime = runtime};
+  yoke_runtime_retain(runtime);
+  return YOKE_OK;
+}
 
 static bool begin_history(yoke_graph *graph) {
   if (!YK_RESERVE(graph->is_written, graph->slots.data.count + 1))
@@ -54,13 +61,8 @@ yoke_status yk_recorder_submit(yoke_graph *graph, const yoke_run_options *option
   yoke_run_options whole;
   YK_TRY(yk_process_check());
   yk_process_watch_thread();
-  YK_TRY(YK_READ_SIZED(&whole, options, reserved));
-  if (whole.reserved)
-    return YK_FAIL(YOKE_ERROR_INVALID, "`reserved` is not 0");
-  yoke_run *run = calloc(1, sizeof *run);
-  if (!run)
-    return YK_OUT_OF_MEMORY();
-  yoke_runtime_retain(run->runtime = graph->runtime);
+  yoke_run *run;
+  YK_TRY(yk_run_create(graph->runtime, options, &whole, &run));
   // The callback may release the run and the graph before this call returns.
   yoke_graph_retain(graph);
   uv_mutex_lock(&graph->mutex);

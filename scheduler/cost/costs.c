@@ -9,6 +9,10 @@
 struct yk_costs {
   const yk_machine *machine;
   const char *cache_folder;
+  // What the queues' models come to. Each operation asks, so reading them takes no lock.
+  struct {
+    _Atomic double latency, seconds_per_byte;
+  } sums[YOKE_MAX_DEVICES][YK_QUEUE_COUNT];
   uv_mutex_t mutex;                  // Guards these models and the kernels'.
   yk_model queues[][YK_QUEUE_COUNT]; // By device, and by bytes.
 };
@@ -29,6 +33,23 @@ static yk_key queue_key(const yk_costs *costs, size_t index, unsigned queue) {
   return yk_key_add(device->build_identity, facts, sizeof facts);
 }
 
+// Small copies show the latency, and large ones the rate.
+static void sum_up(yk_costs *costs, size_t device, unsigned queue) {
+  const yk_model *model = &costs->queues[device][queue];
+  yk_transfer_cost cost = {queue == YK_QUEUE_COMPUTE ? YK_GUESSED_LAUNCH_SECONDS
+                                                     : YK_GUESSED_TRANSFER_SECONDS,
+                           YK_GUESSED_SECONDS_PER_BYTE};
+  if (model->sample_count > 1) {
+    const yk_point *small = model->points, *large = small + model->point_count - 1;
+    if (small->size <= YK_LATENCY_BOUND_BYTES)
+      cost.latency = small->seconds;
+    if (large->size > YK_LATENCY_BOUND_BYTES)
+      cost.seconds_per_byte = fmax(large->seconds - cost.latency, large->seconds / 2) / large->size;
+  }
+  costs->sums[device][queue].latency = cost.latency;
+  costs->sums[device][queue].seconds_per_byte = cost.seconds_per_byte;
+}
+
 yk_costs *yk_costs_create(const yk_machine *machine, const char *cache_folder) {
   yk_costs *costs = calloc(1, sizeof *costs + machine->count * sizeof *costs->queues);
   if (!costs)
@@ -36,8 +57,10 @@ yk_costs *yk_costs_create(const yk_machine *machine, const char *cache_folder) {
   *costs = (yk_costs){.machine = machine, .cache_folder = cache_folder};
   uv_mutex_init(&costs->mutex);
   for (size_t i = 0; i < machine->count; i++)
-    for (unsigned queue = 0; queue < YK_QUEUE_COUNT; queue++)
+    for (unsigned queue = 0; queue < YK_QUEUE_COUNT; queue++) {
       yk_model_load(&costs->queues[i][queue], cache_folder, queue_key(costs, i, queue));
+      sum_up(costs, i, queue);
+    }
   return costs;
 }
 
@@ -57,27 +80,12 @@ double yk_cost_width(const yk_device *device) {
 }
 
 double yk_cost_of_launch(yk_costs *costs, size_t device) {
-  const yk_model *model = &costs->queues[device][YK_QUEUE_COMPUTE];
-  uv_mutex_lock(&costs->mutex);
-  double seconds = model->sample_count > 1 ? model->points[0].seconds : YK_GUESSED_LAUNCH_SECONDS;
-  uv_mutex_unlock(&costs->mutex);
-  return seconds;
+  return costs->sums[device][YK_QUEUE_COMPUTE].latency;
 }
 
-// Small copies show the latency, and large ones the rate.
 yk_transfer_cost yk_cost_of_transfer(yk_costs *costs, size_t device, yk_queue_kind queue) {
-  const yk_model *model = &costs->queues[device][queue];
-  yk_transfer_cost cost = {YK_GUESSED_TRANSFER_SECONDS, YK_GUESSED_SECONDS_PER_BYTE};
-  uv_mutex_lock(&costs->mutex);
-  if (model->sample_count > 1) {
-    const yk_point *small = model->points, *large = small + model->point_count - 1;
-    if (small->size <= YK_LATENCY_BOUND_BYTES)
-      cost.latency = small->seconds;
-    if (large->size > YK_LATENCY_BOUND_BYTES)
-      cost.seconds_per_byte = fmax(large->seconds - cost.latency, large->seconds / 2) / large->size;
-  }
-  uv_mutex_unlock(&costs->mutex);
-  return cost;
+  return (yk_transfer_cost){costs->sums[device][queue].latency,
+                            costs->sums[device][queue].seconds_per_byte};
 }
 
 static void learn(yk_costs *costs, yk_model *model, double size, double seconds) {
@@ -89,6 +97,7 @@ static void learn(yk_costs *costs, yk_model *model, double size, double seconds)
 void yk_cost_learn_queue(yk_costs *costs, size_t device, yk_queue_kind queue, double size,
                          double seconds) {
   learn(costs, &costs->queues[device][queue], size, seconds);
+  sum_up(costs, device, queue);
 }
 
 yk_kernel_costs *yk_kernel_costs_create(yk_costs *costs) {
@@ -152,5 +161,12 @@ const yk_estimate *yk_cost_estimate(yk_kernel_costs *kernel, size_t device, doub
 
 void yk_cost_learn_kernel(yk_kernel_costs *kernel, size_t device, double work, double seconds) {
   learn(kernel->costs, &kernel->devices[device].model, work, seconds);
+  kernel->devices[device].estimate.work = 0;
+}
+
+void yk_cost_doubt_kernel(yk_kernel_costs *kernel, size_t device) {
+  uv_mutex_lock(&kernel->costs->mutex);
+  yk_model_doubt(&kernel->devices[device].model);
+  uv_mutex_unlock(&kernel->costs->mutex);
   kernel->devices[device].estimate.work = 0;
 }

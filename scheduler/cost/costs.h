@@ -50,3 +50,6 @@ yk_estimate yk_cost_of_kernel(const yk_kernel_costs *kernel, size_t device, doub
 // The same, remembered until the next sample. For the loop only.
 const yk_estimate *yk_cost_estimate(yk_kernel_costs *kernel, size_t device, double work);
 void yk_cost_learn_kernel(yk_kernel_costs *kernel, size_t device, double work, double seconds);
+
+// For the loop, before a device is measured again: see yk_model_doubt.
+void yk_cost_doubt_kernel(yk_kernel_costs *kernel, size_t device);

@@ -96,6 +96,13 @@ void yk_model_add(yk_model *model, double size, double seconds) {
   bound_lone_samples(model);
 }
 
+void yk_model_doubt(yk_model *model) {
+  for (yk_point *point = model->points; point < model->points + model->point_count; point++) {
+    point->samples[0] = (float)point->seconds;
+    point->sample_count = 1;
+  }
+}
+
 static double extrapolate(const yk_point *point, double size) {
   double fixed = fmin(point->seconds, YK_FIXED_SECONDS) * 0.9;
   return fixed + (point->seconds - fixed) * size / point->size;

@@ -28,6 +28,9 @@ typedef struct yk_model {
 // `size` is positive.
 void yk_model_add(yk_model *model, double size, double seconds);
 
+// Lets the next sample count at once if it is faster, and has more be taken.
+void yk_model_doubt(yk_model *model);
+
 // The model has a point.
 double yk_model_seconds(const yk_model *model, double size);
 

@@ -1,5 +1,6 @@
-// scheduler/engine/ runs graphs: it takes each job from its submission to its result, on the loop,
-// and carries on after faults. Any thread may call what is here.
+// scheduler/engine/ runs graphs: it takes each job from its submission to its result, and carries
+// on after faults. Any thread may call what is here. The work is the loop's, but a thread that
+// submits a small job or waits for one does what it can of it by itself (short_way.c).
 //
 // steps/steps.h follows a launch through it, from top to bottom.
 #pragma once
@@ -29,9 +30,10 @@ typedef struct yk_job yk_job;
 
 typedef enum yk_job_kind {
   YK_JOB_RUN,
-  YK_JOB_PLAN,      // It gets a plan, and runs nothing.
-  YK_JOB_HOLD,      // Waiting for it returns when its node has begun.
-  YK_JOB_WRITE_BACK // After it, no job may use its wrapped data.
+  YK_JOB_PLAN,       // It gets a plan, and runs nothing.
+  YK_JOB_HOLD,       // Waiting for it returns when its node has begun.
+  YK_JOB_WRITE_BACK, // After it, no job may use its wrapped data.
+  YK_JOB_MARKER      // It ends after the jobs of its stream, with the first of their failures.
 } yk_job_kind;
 
 // What the runs of one graph share, for as long as only values and bindings change: their plan.
@@ -47,9 +49,9 @@ typedef struct yk_job_description {
   yk_data *const *data; // By slot.
   size_t data_count;
   yk_values *values;
-  // Without one the job gets no plan. Its kernels must be built, and its nodes go in program order,
-  // each to the device that it wants if that is able.
+  // Without one the job gets no plan. Its nodes go in program order, and are placed as they come.
   yk_history *history;
+  yk_job *marker; // The next of its stream, which is submitted after it, or NULL.
   yoke_run_options options;
 } yk_job_description;
 
@@ -62,11 +64,14 @@ void yk_job_release(yk_job *job);
 // Jobs are ordered as these calls are. The engine keeps its own reference.
 void yk_job_submit(yk_job *job);
 
+// Submits it, unlocks `order` unless that is NULL, and waits for ever.
+yoke_status yk_job_run(yk_job *job, uv_mutex_t *order);
+
 // For the thread that submitted it: waits while too many runs are unfinished, but not for runs that
 // may be waiting for this thread.
 void yk_job_throttle(yk_job *job);
 
-// After the submission: cancels a run, or ends a hold that has begun.
+// After the submission: cancels a run or the jobs before a marker, or ends a hold that has begun.
 void yk_job_interrupt(yk_job *job);
 
 // YOKE_PENDING's message says what the job waits for. Any other result counts as told.
@@ -85,6 +90,15 @@ yk_plan *yk_job_plan(const yk_job *job);
 // Ends an asynchronous node, with this thread's message.
 void yk_task_finish(yoke_task *task, yoke_status status);
 bool yk_task_is_cancelled(const yoke_task *task);
+
+// ---- Streams
+
+// A stream is a chain of markers, of which the last has not been submitted. This makes the first.
+yoke_status yk_marker_create(yk_engine *engine, yk_job **out_marker);
+
+// Gives the last marker its options and a successor, after which it must be submitted. A failure
+// changes nothing. A stream's very last marker is submitted without this.
+yoke_status yk_marker_close(yk_job *marker, const yoke_run_options *options, yk_job **out_next);
 
 // ---- Exit
 

@@ -24,8 +24,7 @@ static void open_gate(yk_task *task) {
   yk_job_wake(job);
 }
 
-static void admit(yk_task *task) {
-  yk_job *job = YK_CONTAINER(task, yk_job, task);
+void yk_job_admit(yk_job *job) {
   yk_engine *engine = job->engine;
   engine->jobs.serial = job->serial;
   job->run = !job->is_internal ? ++engine->jobs.run_count : 0;
@@ -38,37 +37,33 @@ static void admit(yk_task *task) {
   }
   YK_EACH (kernel, job->graph->kernels)
     yk_kernel_request(*kernel);
-  job->awaited = job->is_gated = job->events.awaited.count > 0;
+  engine->jobs.calling_back += yk_job_calls_back(job);
+  if (job->marker)
+    job->marker->awaited++;
+  if (job->marker && job->marker->sequence)
+    yk_sequence_observe(job->marker->sequence, job);
+  job->awaited += job->is_gated = job->events.awaited.count > 0;
   if (job->is_gated)
     yk_gate_watch(job, open_gate);
   yk_admission_begin(job);
 }
 
-void yk_job_submit(yk_job *job) {
-  yk_engine *engine = job->engine;
-  yk_retain(&job->refcount);
-  yk_lock(&engine->loop->monitor);
-  job->serial = ++yk_latest_job_serial;
-  engine->submitted_jobs++;
-  yk_backlog_add(job);
-  yk_post_locked(engine->loop, &job->task, admit);
-  yk_unlock(&engine->loop->monitor);
-}
-
-static void interrupt(yk_task *task) {
-  yk_job *job = YK_CONTAINER(task, yk_job, interruption);
-  if (job->hold)
+void yk_job_stop(yk_job *job) {
+  if (job->hold) {
+    job->engine->operations.holds--;
     yk_host_end(job->hold);
-  else
-    cancel(job);
-  yk_job_release(job);
-}
-
-void yk_job_interrupt(yk_job *job) {
-  if (atomic_exchange(&job->is_interrupted, true))
     return;
-  yk_retain(&job->refcount);
-  yk_post(job->engine->loop, &job->interruption, interrupt);
+  }
+  for (yk_job *marker = job; marker && marker->kind == YK_JOB_MARKER && !marker->has_result;) {
+    yk_job *earlier = NULL;
+    YK_LIST_EACH (other, job->engine->jobs.all, yk_job, item) {
+      if (other->marker == marker && other->kind == YK_JOB_RUN)
+        cancel(other);
+      earlier = other->marker == marker && other->kind == YK_JOB_MARKER ? other : earlier;
+    }
+    marker = earlier;
+  }
+  cancel(job);
 }
 
 // The graph and the buffers are let go of first, so that whoever is woken can change them in place.
@@ -79,11 +74,8 @@ static void end(yk_job *job) {
     yk_list_remove(job->agenda, &job->agenda_item);
   job->phase = YK_JOB_ENDED;
   yk_list_remove(&engine->jobs.all, &job->item);
-  if (job->counts_in_history) {
-    job->history->runs_in_flight--;
-    job->history->last_length = uv_hrtime() - job->began;
-    yk_jobs_resume_deferred(engine);
-  }
+  if (job->counts_in_history)
+    yk_planning_end(job);
   yk_admission_end(job);
   if (job->kind == YK_JOB_WRITE_BACK) {
     yk_data_drop_views(job->uses[0].own);
@@ -91,9 +83,9 @@ static void end(yk_job *job) {
   }
   yk_recovery_destroy(job->recovery);
   yk_job_unbind(job);
-  yk_lock(&engine->loop->monitor);
-  engine->submitted_jobs--;
-  yk_unlock(&engine->loop->monitor);
+  engine->jobs.ended++;
+  if (job->kind == YK_JOB_MARKER)
+    yk_marker_conclude(job);
   yk_job_report(job, yk_error_raise(&job->error));
   yk_job_release(job);
 }
@@ -168,10 +160,14 @@ static size_t advance(yk_job *job, size_t limit) {
   return issued;
 }
 
-void yk_jobs_advance(yk_engine *engine, size_t limit) {
-  for (size_t done = 0; done < limit && engine->jobs.runnable.first && !engine->needs_rewind;) {
+size_t yk_jobs_advance(yk_engine *engine, size_t limit) {
+  size_t done = 0;
+  while (done < limit && engine->jobs.runnable.first && !engine->needs_rewind) {
     yk_job *job = YK_CONTAINER(yk_list_take(&engine->jobs.runnable), yk_job, agenda_item);
     job->agenda = NULL;
-    done += 1 + advance(job, limit - done);
+    // Ending costs little, and no more jobs can end than have been issued.
+    bool is_finished = job->phase == YK_JOB_RUNNING && !job->undone_nodes && !job->recovery;
+    done += !is_finished + advance(job, limit - done);
   }
+  return done;
 }

@@ -32,6 +32,7 @@ yoke_status yk_engine_start(const yoke_runtime_options *options, yk_compiler *co
                         .check = options->splitting == YOKE_SPLITTING_CHECK ? yk_split_check : NULL,
                         .may_spin = has_spare_cores(machine)};
   yk_monitor_init(&engine->gate.monitor);
+  uv_mutex_init(&engine->ownership);
   for (size_t i = 0; engine->may_spin && i < machine->count; i++)
     yk_dispatcher_allow_spinning(machine->dispatchers[i]);
   size_t cores = uv_available_parallelism();
@@ -54,6 +55,7 @@ static bool await_rest(yk_engine *engine, uint64_t deadline) {
 
 void yk_engine_drain(yk_engine *engine) {
   yk_pause_yield(engine);
+  yk_waiter_enter(engine);
   for (uint64_t start = uv_hrtime(), length = YK_FIRST_REMINDER;
        !await_rest(engine, start + length); length *= 2)
     yk_stall_log_oldest(engine);
@@ -92,5 +94,6 @@ void yk_engine_destroy(yk_engine *engine) {
   yk_operations_trim(engine);
   yk_table_clear(&engine->jobs.postponed);
   yk_monitor_destroy(&engine->gate.monitor);
+  uv_mutex_destroy(&engine->ownership);
   free(engine);
 }

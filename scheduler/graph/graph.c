@@ -1,5 +1,6 @@
 #include "scheduler/graph/graph.h"
 
+#include <stdalign.h>
 #include <stdio.h>
 
 bool yk_rules_equal(const yk_rule *a, const yk_rule *b) {
@@ -12,6 +13,29 @@ bool yk_rules_equal(const yk_rule *a, const yk_rule *b) {
 
 yk_graph *yk_graph_create(void) {
   return calloc(1, sizeof(yk_graph));
+}
+
+// Gives the array the next `wanted` elements of the allocation.
+#define CARVE(array, next, wanted)                                                                 \
+  ((array).items = (void *)(next), (next) += ((array).capacity = (wanted)) * sizeof *(array).items)
+
+yk_graph *yk_graph_create_compact(size_t arg_count, bool has_rules, size_t byte_count) {
+  size_t rule_count = has_rules ? arg_count : 0, kernel_count = 1 + 2 * rule_count;
+  size_t size = sizeof(yk_graph) + sizeof(yk_node) + arg_count * sizeof(yk_arg) +
+                rule_count * sizeof(yk_rule) + kernel_count * sizeof(yk_kernel *);
+  size_t padding = -size % alignof(max_align_t);
+  yk_graph *graph = malloc(size + padding + byte_count);
+  if (!graph)
+    return NULL;
+  *graph = (yk_graph){.is_compact = true};
+  char *next = (char *)(graph + 1);
+  CARVE(graph->nodes, next, 1);
+  CARVE(graph->args, next, arg_count);
+  CARVE(graph->rules, next, rule_count);
+  CARVE(graph->kernels, next, kernel_count);
+  graph->bytes.items = next + padding;
+  graph->bytes.capacity = byte_count;
+  return graph;
 }
 
 yk_graph *yk_graph_clone_empty(const yk_graph *graph) {
@@ -45,13 +69,15 @@ void yk_graph_release(yk_graph *graph) {
     return;
   YK_EACH (kernel, graph->kernels)
     yk_kernel_release(*kernel);
-  free(graph->nodes.items);
-  free(graph->args.items);
-  free(graph->edges.items);
-  free(graph->rules.items);
-  free(graph->windows.items);
-  free(graph->bytes.items);
-  free(graph->kernels.items);
+  if (!graph->is_compact) {
+    free(graph->nodes.items);
+    free(graph->args.items);
+    free(graph->edges.items);
+    free(graph->rules.items);
+    free(graph->windows.items);
+    free(graph->bytes.items);
+    free(graph->kernels.items);
+  }
   free(graph);
 }
 

@@ -59,7 +59,8 @@ typedef enum yk_node_kind {
   YK_NODE_FILL,
   YK_NODE_HOST, // This and the rest run on the host.
   YK_NODE_ASYNC,
-  YK_NODE_HOLD // A host node that lasts until the application ends it.
+  YK_NODE_WRITE, // Its second argument is the bytes for its first.
+  YK_NODE_HOLD   // A host node that lasts until the application ends it.
 } yk_node_kind;
 
 // The third argument of a copy or a fill, as in builtin.cl.
@@ -116,6 +117,7 @@ typedef struct yk_graph {
   YK_ARRAY(yk_window) windows; // By argument, in a graph with pieces.
   YK_ARRAY(char) bytes;
   YK_ARRAY(yk_kernel *) kernels; // Retained, each once.
+  bool is_compact;               // Its arrays are part of its own allocation.
   bool has_splits;
   bool hears_skips; // Some node has `skipped`.
 } yk_graph;
@@ -125,6 +127,9 @@ yk_graph *yk_graph_create(void);
 yk_graph *yk_graph_clone(const yk_graph *graph);
 // The same, with the bytes and the kernels but no nodes.
 yk_graph *yk_graph_clone_empty(const yk_graph *graph);
+// An empty graph in one allocation, with room for one node that has these. Nothing may outgrow
+// that.
+yk_graph *yk_graph_create_compact(size_t arg_count, bool has_rules, size_t byte_count);
 void yk_graph_release(yk_graph *graph);
 
 // Adds a node of yoke's own that touches one region on the host. False when out of memory.
@@ -162,6 +167,10 @@ static inline bool yk_node_needs_device(const yk_node *node) {
 static inline uint64_t yk_node_offered(const yk_node *node, uint64_t able) {
   uint64_t wanted = node->wanted ? able & UINT64_C(1) << (node->wanted - 1) : 0;
   return wanted ? wanted : able;
+}
+
+static inline bool yk_node_is_builtin(const yk_node *node) {
+  return node->kind == YK_NODE_COPY || node->kind == YK_NODE_FILL || node->kind == YK_NODE_WRITE;
 }
 
 // If no device has room for it.

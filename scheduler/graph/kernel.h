@@ -35,6 +35,7 @@ typedef struct yk_instance {
   size_t chosen_global[3], chosen_local[3];
   uint64_t barred_through; // Jobs up to this serial may not use it.
   unsigned refusals;
+  double last_used; // The kernel's `work_seconds` when the device last got a launch of it.
 } yk_instance;
 
 typedef struct yk_kernel {
@@ -56,6 +57,9 @@ typedef struct yk_kernel {
   yk_variant *variants;
   atomic_bool is_requested;
   atomic_size_t unbuilt; // Instances.
+
+  // The loop's own: see assign.c.
+  double work_seconds, next_probe;
 
   // The loop's own: see faults.c.
   unsigned deaths, last_loss;

@@ -126,7 +126,10 @@ static yk_extent widen(const binder *self, size_t index, uint64_t *spare_bytes) 
   size_t end = yk_region_end(needed), block = YK_SPARSE_BLOCK;
   yoke_region wider[] = {yk_range(0, data->size),
                          yk_range(needed.offset / YK_VECTOR_ALIGNMENT * YK_VECTOR_ALIGNMENT, end)};
-  if (!extent.is_view && hints->is_sparse && hints->is_sparse[self->args[index].slot] &&
+  bool is_sparse = hints->sequence ? hints->is_sparse && hints->is_sparse[self->args[index].slot]
+                                   : data->size >= YK_LEAST_SPARSE_BYTES &&
+                                         needed.row_bytes < data->size / YK_SPARSE_SHARE;
+  if (!extent.is_view && is_sparse &&
       data->sets[self->device].copied_bytes < data->size / YK_SPARSE_SHARE)
     wider[0] = yk_range(needed.offset / block * block,
                         YK_MIN((end + block - 1) / block * block, data->size));

@@ -95,6 +95,15 @@ typedef struct yk_data {
   yk_region_map postponed;
   size_t postponed_jobs; // That have not ended.
 
+  // Its latest launches, which the engine keeps where there is a choice of devices.
+  yk_mark last_launch;
+  uint8_t last_device;           // One more than its index.
+  uint64_t last_use, last_write; // The serials of their jobs.
+  struct {
+    uint64_t sequence, position, capture;
+    uint32_t arg, slot;
+  } in_stream; // See sequence.c.
+
   yk_replica_set sets[]; // By device.
 } yk_data;
 

@@ -118,6 +118,16 @@ bool yk_scoreboard_withdraw(const yk_access *access, uint64_t serial);
 // Forgets the operations in flight, unless it has done so for this stamp. It accepts NULL.
 bool yk_scoreboard_reset(yk_data *data, uint64_t stamp);
 
+// What it would take to bring some regions to each device. It starts zeroed.
+typedef struct yk_locality {
+  double stale_bytes[YOKE_MAX_DEVICES], seconds[YOKE_MAX_DEVICES];
+} yk_locality;
+
+// Adds a region (locality.c). The class is told of operations in flight that put its bytes
+// somewhere.
+void yk_locality_add(yk_locality *locality, yk_data *data, yoke_region region, yk_costs *costs,
+                     const yk_access_class *class, void *context);
+
 // ---- Where bytes are now (validity.c)
 
 bool yk_valid_commit_write(const yk_access *access);

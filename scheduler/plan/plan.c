@@ -107,13 +107,58 @@ static double least_seconds(const yk_plan *plan) {
   return total;
 }
 
+static void weigh_single_devices(yk_plan *plan, const yk_plan_request *request) {
+  uint64_t used = 0;
+  for (size_t node = 0; node < request->graph->nodes.count; node++) {
+    uint64_t able = plan->classes.items[plan->node_class[node]].able;
+    used |= able & (able - 1) ? UINT64_C(1) << plan->schedule.device[node] : 0;
+  }
+  plan->is_spread = used & (used - 1);
+  plan->best_seconds = INFINITY;
+  for (size_t device = 0; plan->is_spread && device < request->machine->count; device++) {
+    double seconds = 0;
+    YK_EACH (class, plan->classes) {
+      yk_class there = {class->kernel, class->work, .offered = class->able};
+      size_t taker =
+          class->able >> device & 1 || !class->able ? device : (size_t)__builtin_ctzll(class->able);
+      seconds += class->kernel
+                     ? (double)class->node_count * class_seconds(request->costs, &there, taker)
+                     : 0;
+    }
+    if (seconds < plan->best_seconds && !request->machine->is_lost[device]) {
+      plan->best_seconds = seconds;
+      plan->best_device = device;
+    }
+  }
+}
+
+// Beyond the run itself: the host's wait, and bringing together again what the next graph needs.
+// Data that is cut is left out, since the next graph cuts it alike.
+static double cost_of_spreading(const yk_plan_request *request, const yk_link *links) {
+  size_t count = request->machine->count + 1;
+  double bytes = 0, seconds_per_byte = INFINITY;
+  for (size_t i = 0; i + 1 < count; i++)
+    for (size_t j = 0; j < i; j++)
+      seconds_per_byte = fmin(seconds_per_byte, links[i * count + j].seconds_per_byte);
+  double most = 0;
+  for (size_t slot = 0; slot < request->slot_count; slot++)
+    most += request->origins[slot].is_used_elsewhere ? (double)request->origins[slot].size : 0;
+  YK_EACH (arg, request->graph->args)
+    if (arg->kind == YOKE_ARG_BUFFER && arg->mode != YOKE_READ &&
+        request->origins[arg->slot].is_used_elsewhere)
+      bytes += (double)yk_region_bytes(arg->region);
+  return (request->is_awaited ? YK_SPREAD_WAIT_SECONDS : 0) +
+         (request->shares || !bytes || count < 3 ? 0 : fmin(bytes, most) / 2 * seconds_per_byte);
+}
+
 // What other graphs keep on a device can be evicted, so all of its memory counts.
 static void describe_machine(const yk_plan_request *request, bool has_capacities,
                              yk_planner_device *devices) {
   const yk_machine *machine = request->machine;
   uint32_t host = (uint32_t)machine->count;
   for (uint32_t i = 0; i <= host; i++) {
-    devices[i] = (yk_planner_device){.memory = host, .capacity = INFINITY};
+    devices[i] = (yk_planner_device){
+        .memory = host, .capacity = INFINITY, .free_from = i < host ? request->loads[i] : 0};
     if (i == host || machine->contexts[i]->shares_memory)
       continue;
     devices[i].memory = i;
@@ -140,6 +185,7 @@ static bool solve(yk_plan *plan, const yk_plan_request *request) {
                           .devices = devices,
                           .links = links,
                           .contention = true,
+                          .spread_seconds = cost_of_spreading(request, links),
                           .task_count = (uint32_t)request->graph->nodes.count,
                           .task_class = plan->node_class,
                           .class_seconds = plan->class_seconds,
@@ -148,7 +194,9 @@ static bool solve(yk_plan *plan, const yk_plan_request *request) {
                           .values = edges->values.items,
                           .first_input = edges->first_input,
                           .inputs = edges->inputs.items};
-    solved = yk_plan_tasks(&problem, &request->options, &plan->schedule);
+    yk_planner_options options = request->options;
+    options.margin = request->keeps_together ? 1 : options.margin;
+    solved = yk_plan_tasks(&problem, &options, &plan->schedule);
   }
   free(links);
   return solved;
@@ -181,6 +229,7 @@ static yoke_status fill(yk_plan *plan, const yk_plan_request *request) {
   if (!solve(plan, request))
     return YK_OUT_OF_MEMORY();
   note_doubts(plan, count);
+  weigh_single_devices(plan, request);
   if (!request->keeps_dependencies)
     yk_dependencies_destroy(&plan->dependencies);
   if (needs_program_order(graph))
@@ -197,6 +246,7 @@ static yoke_status create(yk_plan_request request, yk_pass *const *passes, bool 
   plan->device_count = request.machine->count + 1;
   plan->losses = request.losses;
   plan->capacity_changes = request.capacity_changes;
+  memcpy(plan->loads, request.loads, sizeof plan->loads);
   request.may_spread = may_spread;
   yoke_status status = yk_passes_run(passes, &request, &plan->rewrite);
   if (status == YOKE_OK)
@@ -216,13 +266,14 @@ yoke_status yk_plan_create(const yk_plan_request *request, yk_pass *const *passe
                            yk_plan **out_plan) {
   uint64_t start = uv_hrtime();
   yk_plan *spread = NULL, *whole = NULL;
-  yoke_status status = create(*request, passes, true, &spread);
-  if (request->graph->has_splits &&
+  yoke_status status = create(*request, passes, !request->keeps_together, &spread);
+  if (request->graph->has_splits && !request->keeps_together &&
       (spread ? spread->rewrite.cuts.is_in_doubt : status == YOKE_ERROR_MEMORY))
     status = create(*request, passes, false, &whole);
   bool whole_wins = !spread || (whole && !whole->lifetimes.overflowing &&
                                 whole->schedule.makespan * (1 - request->options.margin) <=
-                                    spread->schedule.makespan);
+                                    spread->schedule.makespan +
+                                        (request->is_awaited ? YK_SPREAD_WAIT_SECONDS : 0));
   yk_plan_release(whole_wins ? spread : whole);
   if (!(*out_plan = whole_wins ? whole : spread))
     return status;

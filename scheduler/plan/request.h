@@ -21,7 +21,8 @@ typedef struct yk_origin {
   size_t size;
   double weight; // The share of the cost of moving it that this run should bear.
   bool is_temporary;
-  bool host_wrote; // Since the last run, and so probably before each.
+  bool host_wrote;        // Since the last run, and so probably before each.
+  bool is_used_elsewhere; // By the launches of another graph, likewise.
 } yk_origin;
 
 typedef struct yk_plan_request {
@@ -34,7 +35,10 @@ typedef struct yk_plan_request {
   float *shares; // With split launches, [slot * devices + device]: how the data were last cut.
   yk_planner_options options;
   bool has_fixed_cuts;
-  bool may_spread; // Otherwise launches are cut only to fit.
+  bool may_spread;                // Otherwise launches are cut only to fit.
+  bool keeps_together;            // Several devices get work only if one cannot do it all.
+  bool is_awaited;                // The host waits for each run before it submits the next.
+  double loads[YOKE_MAX_DEVICES]; // The seconds of other work that each device has.
   yoke_task_function
       *check;    // Unless NULL, each launch that can be cut follows a node that calls it.
   uint64_t runs; // Of the graph so far.

@@ -49,6 +49,8 @@ static void tell(yk_refusal *refusal) {
 void yk_job_tell(const yk_job *job) {
   tell(job->refusal);
   tell(job->unmet);
+  YK_EACH (refusal, job->untold)
+    tell(*refusal);
 }
 
 static bool concerns(const yk_refusal *refusal, const yk_job *job) {
@@ -164,7 +166,7 @@ static void screen_nodes(yk_job *job) {
     is_concerned |= use->own && use->own->refusals.count && review(use->own, job);
   const yk_graph *graph = job->has_written ? job->graph : job->source;
   for (yoke_node node = 0; is_concerned && !job->is_refused && node < graph->nodes.count; node++)
-    if (!job->has_written || job->node_states.items[node] == YK_NODE_UNISSUED)
+    if (!job->has_written || job->node_states[node] == YK_NODE_UNISSUED)
       screen_node(job, graph, node);
   for (const yk_use *use = job->uses; use < job->uses + job->use_count; use++)
     if (job->overwritten.count && use->own && use->own->refusals.count)

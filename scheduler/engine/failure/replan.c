@@ -19,7 +19,7 @@ static bool has_several_temporaries(const yk_job *job) {
 // prepares for its pieces can be done again.
 static yk_node_state state_of(const yk_job *job, yoke_node origin) {
   const yoke_node *first_parts = job->plan->rewrite.first_parts;
-  const uint8_t *states = job->node_states.items;
+  const uint8_t *states = job->node_states;
   bool has_begun = false, is_alike = true;
   for (yoke_node part = first_parts[origin]; part < first_parts[origin + 1]; part++) {
     has_begun |= states[part] != YK_NODE_UNISSUED && job->graph->nodes.items[part].is_piece;
@@ -51,7 +51,7 @@ void yk_replan_begin(yk_job *job) {
 void yk_replan_resume(yk_job *job) {
   for (yoke_node node = 0; job->origin_states && node < job->graph->nodes.count; node++) {
     uint8_t state = job->origin_states[job->graph->nodes.items[node].origin];
-    job->node_states.items[node] = state;
+    job->node_states[node] = state;
     job->undone_nodes -= state == YK_NODE_DONE;
     if (job->graph->edges.count)
       job->node_operations.items[node] = (yk_mark){0};

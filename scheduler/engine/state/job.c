@@ -23,12 +23,20 @@ void yk_history_release(yk_history *history) {
   free(history);
 }
 
+static void free_node_states(const yk_job *job) {
+  if (job->node_states != job->few_states)
+    free(job->node_states);
+}
+
 bool yk_job_start_stage(yk_job *job, yk_graph *graph) {
   size_t count = graph->nodes.count;
-  if (!YK_RESERVE(job->node_states, count + 1) ||
-      (graph->edges.count && !YK_RESERVE(job->node_operations, count)))
+  if (graph->edges.count && !YK_RESERVE(job->node_operations, count))
     return false;
-  memset(job->node_states.items, YK_NODE_UNISSUED, count);
+  uint8_t *states = count <= sizeof job->few_states ? job->few_states : malloc(count);
+  if (!states)
+    return false;
+  free_node_states(job);
+  job->node_states = memset(states, YK_NODE_UNISSUED, count);
   yk_retain(&graph->refcount);
   yk_graph_release(job->graph);
   job->graph = graph;
@@ -47,6 +55,7 @@ yoke_status yk_job_create(yk_engine *engine, const yk_job_description *descripti
   job->kind = description->kind;
   job->is_internal = job->kind != YK_JOB_RUN;
   job->options = description->options;
+  job->marker = description->marker;
   job->values = yk_values_retain(description->values);
   if ((job->history = description->history))
     yk_retain(&job->history->refcount);
@@ -254,10 +263,14 @@ void yk_job_release(yk_job *job) {
   YK_EACH (refusal, job->overwritten)
     yk_refusal_release(*refusal);
   free(job->overwritten.items);
+  yk_refusal_release(job->inherited);
+  YK_EACH (refusal, job->untold)
+    yk_refusal_release(*refusal);
+  free(job->untold.items);
   free(job->followers.items);
   free(job->origin_states);
   yk_monitor_destroy(&job->monitor);
-  free(job->node_states.items);
+  free_node_states(job);
   free(job->node_operations.items);
   free(job);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "devices/events.h"
+#include "scheduler/cost/trial.h"
 #include "scheduler/engine/state/state.h"
 
 // Once submitted it is the loop's.
@@ -14,6 +15,10 @@ struct yk_history {
   uint64_t runs, runs_of_plan;
   size_t runs_in_flight;
   uint64_t last_length; // Of the latest run, from taking the plan to its end.
+  uint64_t last_job, last_end;
+  bool has_run;    // Perhaps with no plan, which `runs` does not count.
+  bool is_hopeful; // Its plan counts on other graphs to follow their data.
+  yk_trial trial;
 };
 
 // Takes over the reference.
@@ -68,6 +73,8 @@ struct yk_job {
   yoke_run_options options;
   yk_events events;
   yk_error gate_error;
+  struct yk_job *marker;        // Until it has its result.
+  struct yk_sequence *sequence; // Of a marker, where there is a choice of devices.
 
   // Set as it is submitted.
   uint64_t serial;
@@ -83,7 +90,8 @@ struct yk_job {
     uint64_t expiry;
   } inquiry;
   atomic_bool is_reported;
-  yk_error result; // Fixed from before the callback.
+  atomic_uint drivers; // Threads that wait for it on a device.
+  yk_error result;     // Fixed from before the callback.
   atomic_bool is_interrupted;
   _Atomic uint64_t began, expected_length; // Set as it takes its plan.
   yk_task task, interruption, report;
@@ -105,7 +113,8 @@ struct yk_job {
   size_t blocked;   // Uses that are not first in their queue.
   size_t cursor;    // In the plan's order, before which nothing is unissued.
   size_t open_operations, active_nodes, undone_nodes;
-  YK_ARRAY(uint8_t) node_states;
+  uint8_t *node_states, few_states[YK_INLINE_NODES];
+  uint64_t able;                     // Of its one node, if it has no plan.
   YK_ARRAY(yk_mark) node_operations; // Only for explicit edges.
   yk_table refusals;                 // By node: a bit for each device that refused it.
   yk_error last_refusal;
@@ -117,11 +126,20 @@ struct yk_job {
   uint8_t *origin_states; // Between two plans.
 
   // For admit.c.
-  size_t awaited; // Postponed jobs that it follows, and its events as one.
+  size_t awaited; // Postponed jobs that it follows, its events as one, and a marker's jobs.
   bool is_gated;  // Those events are being watched.
   YK_ARRAY(struct yk_job *) followers;
   size_t postponed_uses;
   const struct yk_job *gated_leader; // Scratch for stall.c.
+
+  // For sequence.c.
+  uint8_t wanted; // As in a node.
+  uint32_t lap;   // Not 0 if it ends a pass. Passes that can be compared have the same.
+
+  // For marker.c.
+  uint64_t first_failure;        // The serial of the job whose error it has.
+  yk_refusal *inherited;         // The failure of the marker before it.
+  YK_ARRAY(yk_refusal *) untold; // What the application learns of with its result.
 
   // For refusal.c. The first two are fixed once it has its result.
   yk_refusal *refusal, *unmet; // Its own, and one whose bytes it reads.
@@ -179,6 +197,10 @@ bool yk_job_writes(const yk_job *job, const yk_node *node);
 
 // Makes the graph the one whose nodes are to be issued. False when out of memory.
 bool yk_job_start_stage(yk_job *job, yk_graph *graph);
+
+static inline bool yk_job_calls_back(const yk_job *job) {
+  return job->options.callback || job->options.signal_event;
+}
 
 static inline yoke_status yk_job_cancellation(void) {
   return YK_FAIL(YOKE_ERROR_CANCELLED, "%s", yoke_status_text(YOKE_ERROR_CANCELLED));

@@ -22,6 +22,7 @@ yk_operation *yk_operation_create(yk_job *job, yoke_node node, int device, yk_qu
   operation->chain = engine->counters->longest_so_far;
   operation->slot = -1;
   yk_list_append(&engine->operations.all, &operation->item);
+  engine->operations.count++;
   job->open_operations++;
   if (device != YK_ON_HOST) {
     engine->devices[device].open_operations++;
@@ -52,7 +53,7 @@ void yk_operation_free(yk_operation *operation) {
   yk_engine *engine = job->engine;
   if (operation->device != YK_ON_HOST) {
     yk_device_state *state = &engine->devices[operation->device];
-    state->open_operations--;
+    state->load = --state->open_operations ? state->load - operation->load : 0;
     if (!operation->sequence)
       yk_list_remove(&state->queues[operation->queue].unsent, &operation->unsent_item);
     if (operation->slot >= 0)
@@ -64,6 +65,7 @@ void yk_operation_free(yk_operation *operation) {
   yk_list_remove(&engine->operations.all, &operation->item);
   yk_list_append(&engine->operations.spares, &operation->item);
   engine->operations.spare_count++;
+  engine->operations.count--;
   if (--job->open_operations == 0 || job->is_cancelled)
     yk_job_wake(job);
 }
@@ -86,8 +88,8 @@ void yk_operations_trim(yk_engine *engine) {
 // Staging puts a step on the host before an upload and after a download.
 static bool can_chain(const yk_operation *before, const yk_operation *after) {
   if (before->device != after->device || before->device == YK_ON_HOST ||
-      (before->transfer.is_staged && before->queue == YK_QUEUE_DOWNLOAD) ||
-      (after->transfer.is_staged && after->queue == YK_QUEUE_UPLOAD))
+      (before->transfer.is_staged && before->direction == YK_QUEUE_DOWNLOAD) ||
+      (after->transfer.is_staged && after->direction == YK_QUEUE_UPLOAD))
     return false;
   return before->queue == after->queue ||
          before->job->engine->machine->contexts[before->device]->chains_queues;
@@ -130,7 +132,7 @@ void yk_operation_unblock(yk_operation *operation) {
   }
   yk_engine *engine = operation->job->engine;
   yk_device_state *state = &engine->devices[operation->device];
-  bool needs_packing = operation->transfer.is_staged && operation->queue == YK_QUEUE_UPLOAD;
+  bool needs_packing = operation->transfer.is_staged && operation->direction == YK_QUEUE_UPLOAD;
   yk_heap *heap = needs_packing ? &state->unpacked : &state->queues[operation->queue].ready;
   yk_depend_on(engine, yk_heap_push(heap, operation->serial, operation));
 }
@@ -140,6 +142,8 @@ void yk_operation_move(yk_operation *operation, size_t device) {
                   *to = &devices[device];
   from->open_operations--;
   to->open_operations++;
+  from->load -= operation->load;
+  to->load += operation->load;
   yk_list_remove(&from->queues[YK_QUEUE_COMPUTE].unsent, &operation->unsent_item);
   yk_list_append(&to->queues[YK_QUEUE_COMPUTE].unsent, &operation->unsent_item);
   operation->device = (int8_t)device;

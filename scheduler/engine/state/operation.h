@@ -31,6 +31,7 @@ typedef struct yk_operation {
   yoke_node node;
   int8_t device;
   uint8_t queue, state;
+  uint8_t direction; // Of a transfer: the queue that is meant for it. A small one may take another.
   bool has_failed;
   bool is_in_doubt; // A predecessor failed, so it waits for the rest and then checks its inputs.
   bool is_join;     // It only stands for its predecessors, so that many can follow them cheaply.
@@ -43,6 +44,7 @@ typedef struct yk_operation {
   uint64_t sequence;              // In its queue, or 0 until sent.
   double seconds;                 // Predicted, and then measured if it is timed.
   double window_seconds;
+  double load, expected_end;        // Its part in its device's load, and when that should be done.
   uint64_t not_before;              // When its predecessors ended, in the profile.
   yk_chain chain;                   // The longest that leads to it, for the profile.
   const struct yk_operation *cause; // Scratch for stall.c.
@@ -68,6 +70,10 @@ bool yk_operation_set_replicas(yk_operation *operation, yk_replica *const *repli
 
 void yk_operation_free(yk_operation *operation);
 void yk_operations_trim(yk_engine *engine);
+
+static inline bool yk_operations_need_trim(const yk_engine *engine) {
+  return !engine->operations.count && engine->operations.spare_count > YK_KEPT_OPERATIONS;
+}
 
 // False when out of memory.
 bool yk_operation_follow(yk_operation *operation, yk_operation *before, bool needs_success);

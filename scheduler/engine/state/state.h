@@ -1,4 +1,5 @@
-// The engine's state. The loop's thread owns all of it, except where a comment says otherwise.
+// The engine's state. Whichever thread holds `ownership` owns all of it, except where a comment
+// says otherwise. That is the loop, or a thread that stands in for it: "the loop" means either.
 #pragma once
 
 #include "base/heap.h"
@@ -11,17 +12,23 @@ typedef struct yk_queue {
   yk_list sent;   // And not yet complete, in order.
   uint64_t sent_count, completed_count;
   double sent_seconds; // Predicted, of those in `sent`.
-  size_t last_command; // One more than its offset in the device's batch, or 0.
-  uint32_t until_event;
-  double seconds_since_event;
+  bool is_in_batch;
+  uint32_t until_event, since_sample; // Launches.
+  double seconds_since_event, seconds_since_sample;
 } yk_queue;
 
 // The operations of one device.
 typedef struct yk_device_state {
   yk_queue queues[YK_QUEUE_COUNT];
   yk_batch batch;
-  yk_heap unpacked;    // Uploads that wait for a staging slot.
-  uint32_t busy_slots; // A bit for each.
+  size_t batch_count;
+  bool batch_may_block;   // Or has to be on the device's thread for another reason.
+  bool batch_needs_clock; // The host must see it complete, to time it.
+  bool is_unattended;     // See dispatcher.h.
+  double load;            // The predicted seconds of its open launches, if there is a choice.
+  double regret;          // What it would have saved on recent launches: see online.c.
+  yk_heap unpacked;       // Uploads that wait for a staging slot.
+  uint32_t busy_slots;    // A bit for each.
   size_t packing_uploads;
   size_t open_operations, sent_operations;
   uint64_t last_progress;
@@ -33,6 +40,8 @@ typedef struct yk_job_lists {
   yk_list runnable;           // Those that may be able to go on.
   yk_list deferred;           // Those that wait for a build, for measurements or for room.
   yk_table postponed;         // By their serials.
+  size_t ended;               // Since the state was last published.
+  size_t calling_back;        // Those with no result yet that have a callback or an event to set.
   size_t planning;            // How many are at a worker.
   uint64_t serial, run_count; // The serial is that of the latest to be admitted.
   uint32_t turn;              // Of round-robin.
@@ -44,6 +53,7 @@ typedef struct yk_operation_lists {
   yk_list spares;
   size_t spare_count;
   uint64_t serial;
+  size_t count, holds;  // All, and the holds that have begun.
   size_t sent, working; // At a device; at a worker.
   size_t copying;       // Of those at a worker, yoke's own.
 } yk_operation_lists;
@@ -86,6 +96,7 @@ struct yk_engine {
   yk_gate gate;
 
   // For threads that wait.
+  atomic_size_t waiters;
   _Atomic uint64_t alert_end;    // The loop stays awake until then.
   _Atomic uint64_t paused_until; // Nothing is issued or sent before then, if it is not 0.
   yk_task inquiry;
@@ -95,11 +106,16 @@ struct yk_engine {
   yk_busyness busyness; // This and the next hold unless the loop has news.
   bool has_jobs;
 
+  // The loop's thread's own.
   uv_idle_t resume; // Active while a turn has left work over, or the loop spins.
   uv_timer_t watchdog, trim;
-  bool has_work_left;
+  bool is_resuming;
   uint64_t spin_end;
 
+  uv_mutex_t ownership;
+  bool is_visited; // By one of the application's threads.
+  bool has_work_left, is_trim_due;
+  double now; // In seconds, at the start of the turn, if there is a choice of devices.
   yk_job_lists jobs;
   yk_operation_lists operations;
   uint64_t rewinds;
@@ -107,6 +123,12 @@ struct yk_engine {
   bool is_broken; // Its own bookkeeping ran out of memory, so it can no longer order anything.
   yk_device_state devices[];
 };
+
+// Whether yoke has to decide where launches go.
+static inline bool yk_engine_has_choice(const yk_engine *engine) {
+  return engine->machine->count - engine->machine->loss_count > 1 &&
+         engine->options->policy == YOKE_POLICY_AUTO;
+}
 
 // Takes the result of a bookkeeping step that allocates.
 static inline bool yk_depend_on(yk_engine *engine, bool succeeded) {

@@ -11,6 +11,12 @@ static char *locate(const yk_job *job, const yk_arg *arg, size_t position, size_
 
 void yk_builtin_run_on_host(const yk_job *job, const yk_node *node) {
   const yk_arg *args = yk_node_args(job->source, &job->source->nodes.items[node->origin]);
+  if (node->kind == YK_NODE_WRITE) {
+    yoke_region region = args[0].region;
+    yk_copy_rows(job->uses[args[0].slot].data->bytes + region.offset, region.pitch,
+                 yk_job_value(job, &args[1]), region.row_bytes, region.row_bytes, region.rows);
+    return;
+  }
   yk_builtin_shape shape;
   memcpy(&shape, yk_job_value(job, &args[2]), sizeof shape);
   size_t unit = node->split == YOKE_SPLIT_Y ? shape.row_bytes : 1;

@@ -13,13 +13,13 @@ static bool has_room(const yk_queue *queue, yk_queue_kind kind) {
   const yk_operation *next = queue->ready.items[0].item;
   // Each batch ends with an event, so one is begun only when there is room for a long one.
   double window = next->unsent_item.previous ? YK_PASSING_WINDOW_SECONDS
-                  : queue->last_command      ? YK_WINDOW_SECONDS
+                  : queue->is_in_batch       ? YK_WINDOW_SECONDS
                                              : YK_WINDOW_SECONDS - YK_EVENT_SECONDS;
   return !depth || (depth < YK_QUEUE_DEPTH &&
                     queue->sent_seconds - first_sent(queue)->window_seconds < window);
 }
 
-static bool wants_event(yk_engine *engine, yk_queue *queue, yk_operation *operation) {
+static void predict_launch(yk_operation *operation) {
   const yk_node *node = yk_operation_node(operation);
   const yk_estimate *estimate =
       yk_cost_estimate(node->kernel->costs, (size_t)operation->device, node->range.work);
@@ -27,42 +27,76 @@ static bool wants_event(yk_engine *engine, yk_queue *queue, yk_operation *operat
   operation->window_seconds = estimate->is_settled || estimate->seconds > YK_LONG_SECONDS
                                   ? estimate->seconds
                                   : YK_LONG_SECONDS;
+  // A first launch may compile or allocate.
+  bool may_block = !estimate->is_settled || yk_kernel_is_callback(node->kernel);
+  YK_EACH (replica, operation->replicas)
+    may_block |= *replica && !(*replica)->is_proven;
+  operation->job->engine->devices[operation->device].batch_may_block |= may_block;
+}
+
+static void predict_transfer(yk_operation *operation) {
+  yk_engine *engine = operation->job->engine;
+  const yk_transfer *transfer = &operation->transfer;
+  size_t bytes = yk_region_bytes(transfer->region);
+  yk_transfer_cost link = yk_cost_of_transfer(
+      engine->costs, (size_t)operation->device,
+      operation->direction == YK_QUEUE_UPLOAD ? YK_QUEUE_UPLOAD : YK_QUEUE_DOWNLOAD);
+  operation->seconds = link.latency + link.seconds_per_byte * (double)bytes;
+  engine->devices[operation->device].batch_may_block |=
+      bytes > YK_INLINE_BYTES ||
+      !(transfer->to->device == YK_ON_HOST ? transfer->from : transfer->to)->is_proven;
+}
+
+// The periods vary, so that the samples do not always fall on the same nodes of a replay.
+static void note_sample(yk_queue *queue) {
+  uint32_t jitter = (uint32_t)(queue->sent_count * 2654435761u >> 16) % 16;
+  queue->until_event = YK_EVENT_PERIOD + jitter;
+  queue->since_sample = jitter;
+  queue->seconds_since_event = queue->seconds_since_sample = 0;
+}
+
+// Events are how a busy queue reports its progress, and they are the samples of its costs.
+static bool wants_times(const yk_engine *engine, yk_queue *queue, const yk_operation *operation) {
+  if (!queue->sent.first) {
+    queue->until_event = YK_EVENT_PERIOD;
+    queue->seconds_since_event = 0;
+  }
   queue->seconds_since_event += operation->window_seconds;
+  queue->seconds_since_sample += operation->window_seconds;
   // A timeout must see each command finish, since a short kernel may turn into a long one.
-  bool sees_all =
-      engine->options->timing == YOKE_TIMING_FULL || engine->options->device_timeout > 0;
-  if (!sees_all && !operation->is_watched && operation->window_seconds < YK_LONG_SECONDS &&
-      queue->seconds_since_event < YK_EVENT_SECONDS && queue->until_event-- > 0)
-    return false;
-  // The period varies, so that the samples do not always fall on the same nodes of a replay.
-  queue->until_event = YK_EVENT_PERIOD + (uint32_t)(operation->serial * 2654435761u >> 16) % 16;
-  queue->seconds_since_event = 0;
-  return true;
+  bool is_due =
+      engine->options->timing == YOKE_TIMING_FULL || engine->options->device_timeout > 0 ||
+      operation->window_seconds >= YK_LONG_SECONDS ||
+      (operation->transfer.data &&
+       (operation->queue == operation->direction || !engine->is_visited)) ||
+      queue->seconds_since_event >= YK_EVENT_SECONDS || !queue->until_event-- ||
+      queue->seconds_since_sample >= YK_SAMPLE_SECONDS || ++queue->since_sample >= YK_SAMPLE_PERIOD;
+  if (is_due)
+    note_sample(queue);
+  return is_due;
 }
 
 static void send_operation(yk_engine *engine, yk_device_state *state, yk_operation *operation) {
   yk_queue *queue = &state->queues[operation->queue];
-  size_t start = state->batch.count;
   yk_command *command = yk_lower(operation, &state->batch);
   if (!yk_depend_on(engine, command != NULL))
     return;
+  (command->is_launch ? predict_launch : predict_transfer)(operation);
   if (command->is_launch) {
-    command->wants_event = wants_event(engine, queue, operation);
     operation->job->active_nodes++;
     yk_operation_commit(operation);
-  } else {
-    yk_transfer_cost link = yk_cost_of_transfer(
-        engine->costs, (size_t)operation->device,
-        operation->queue == YK_QUEUE_UPLOAD ? YK_QUEUE_UPLOAD : YK_QUEUE_DOWNLOAD);
-    operation->seconds =
-        link.latency + link.seconds_per_byte * (double)yk_region_bytes(operation->transfer.region);
   }
+  command->wants_times = wants_times(engine, queue, operation);
+  command->is_long = operation->window_seconds >= YK_LONG_SECONDS;
+  state->batch_needs_clock |=
+      command->wants_times && !engine->machine->contexts[operation->device]->has_timestamps;
+  state->batch_count++;
   command->seconds = (float)operation->seconds;
   command->is_awaited = operation->is_watched;
-  if (!state->sent_operations++)
+  if (!state->sent_operations++ && engine->options->device_timeout > 0)
     state->last_progress = uv_hrtime();
   engine->operations.sent++;
-  queue->last_command = start + 1;
+  queue->is_in_batch = true;
   queue->sent_seconds += operation->window_seconds;
   operation->sequence = ++queue->sent_count;
   operation->state = YK_OPERATION_SENT;
@@ -80,7 +114,7 @@ static bool fill_queue(yk_engine *engine, yk_device_state *state, yk_queue_kind 
   uint64_t before = queue->sent_count;
   while (queue->ready.count && has_room(queue, kind) && !engine->needs_rewind) {
     yk_operation *operation = queue->ready.items[0].item;
-    if (kind == YK_QUEUE_DOWNLOAD && operation->transfer.is_staged &&
+    if (operation->direction == YK_QUEUE_DOWNLOAD && operation->transfer.is_staged &&
         !yk_staging_reserve(operation))
       break;
     yk_heap_pop(&queue->ready);
@@ -94,23 +128,49 @@ static bool fill_queue(yk_engine *engine, yk_device_state *state, yk_queue_kind 
   return queue->sent_count != before;
 }
 
-bool yk_dispatch(yk_engine *engine, size_t device) {
+void yk_dispatch(yk_engine *engine, size_t device) {
   yk_device_state *state = &engine->devices[device];
   if (!engine->needs_rewind)
     yk_staging_pack(state);
   while (fill_queue(engine, state, YK_QUEUE_UPLOAD) + fill_queue(engine, state, YK_QUEUE_COMPUTE) +
          fill_queue(engine, state, YK_QUEUE_DOWNLOAD)) {
   }
-  if (!state->batch.count)
+}
+
+static void begin_batch(yk_device_state *state) {
+  for (int queue = 0; queue < YK_QUEUE_COUNT; queue++)
+    state->queues[queue].is_in_batch = false;
+  state->batch.count = state->batch_count = 0;
+  state->batch_may_block = state->batch_needs_clock = false;
+}
+
+bool yk_dispatch_send(yk_engine *engine, size_t device) {
+  yk_device_state *state = &engine->devices[device];
+  if (!state->batch_count)
     return true;
-  for (yk_queue *queue = state->queues; queue < state->queues + YK_QUEUE_COUNT; queue++)
-    if (queue->last_command) {
-      ((yk_command *)(state->batch.items + queue->last_command - 1))->wants_event = true;
-      queue->last_command = 0;
-      queue->until_event = YK_EVENT_PERIOD;
-      queue->seconds_since_event = 0;
-    }
-  return yk_dispatcher_send(engine->machine->dispatchers[device], &state->batch);
+  if (!yk_dispatcher_send(engine->machine->dispatchers[device], &state->batch))
+    return false;
+  state->is_unattended = false;
+  begin_batch(state);
+  return true;
+}
+
+bool yk_dispatch_borrow(yk_engine *engine, size_t device) {
+  yk_device_state *state = &engine->devices[device];
+  if (state->batch_may_block || state->batch_count > YK_SHORT_BATCH ||
+      !yk_dispatcher_borrow(engine->machine->dispatchers[device], &state->batch))
+    return false;
+  state->is_unattended = true;
+  begin_batch(state);
+  return true;
+}
+
+void yk_dispatch_attend(yk_engine *engine, size_t device) {
+  yk_device_state *state = &engine->devices[device];
+  if (!state->is_unattended || !state->sent_operations)
+    return;
+  state->is_unattended = false;
+  yk_dispatcher_attend(engine->machine->dispatchers[device]);
 }
 
 // `others` is the predicted time of the `count - 1` commands before `last` in its stretch.
@@ -127,9 +187,16 @@ static void learn(yk_operation *last, const yk_progress *progress, uint64_t coun
   const yk_node *node = yk_operation_node(last);
   size_t device = (size_t)last->device;
   yk_cost_learn_kernel(node->kernel->costs, device, node->range.work, last->seconds);
-  if (progress->is_exact && count >= YK_STEADY_STRETCH)
+  if (!progress->is_exact || (!progress->is_paced && count < YK_STEADY_STRETCH))
+    return;
+  // Of a stretch that the application paced, only what the last command had to wait is sure to be
+  // the device's doing.
+  uint64_t start =
+      progress->is_paced ? YK_MAX(progress->began, progress->times.queued) : progress->began;
+  double gaps = yk_seconds(YK_MAX(progress->times.started, start) - start) - others;
+  if (!progress->is_paced || (gaps > 0 && last->window_seconds < YK_LONG_SECONDS))
     yk_cost_learn_queue(last->job->engine->costs, device, YK_QUEUE_COMPUTE, 1,
-                        fmax(span - others - last->seconds, 0) / (double)count);
+                        fmax(gaps, 0) / (double)count);
 }
 
 void yk_dispatch_complete(yk_engine *engine, size_t device, const yk_progress *progress) {
@@ -139,7 +206,7 @@ void yk_dispatch_complete(yk_engine *engine, size_t device, const yk_progress *p
   double others = 0;
   for (uint64_t left = count; left; left--) {
     yk_operation *operation = YK_CONTAINER(yk_list_take(&queue->sent), yk_operation, task.item);
-    if (left == 1)
+    if (left == 1 && progress->has_times)
       learn(operation, progress, count, others);
     others += operation->seconds;
     queue->sent_seconds -= operation->window_seconds;
@@ -151,7 +218,8 @@ void yk_dispatch_complete(yk_engine *engine, size_t device, const yk_progress *p
     queue->sent_seconds = 0; // Rounding errors do not pile up.
   state->sent_operations -= count;
   engine->operations.sent -= count;
-  state->last_progress = uv_hrtime();
+  if (engine->options->device_timeout > 0)
+    state->last_progress = uv_hrtime();
 }
 
 void yk_dispatch_reset(yk_engine *engine, size_t device) {
@@ -161,7 +229,7 @@ void yk_dispatch_reset(yk_engine *engine, size_t device) {
                         .ready = queue->ready,
                         .sent_count = queue->completed_count,
                         .completed_count = queue->completed_count};
-  state->batch.count = 0;
+  begin_batch(state);
   engine->operations.sent -= state->sent_operations;
   state->sent_operations = 0;
 }

@@ -54,20 +54,35 @@ bool yk_edges_add(yk_operation *operation) {
          yk_edges_reenter(operation);
 }
 
+// Going from one queue to another takes longer than a small transfer, or than a little work.
+static yk_queue_kind queue_for(const yk_job *job, const yk_transfer *transfer, int device,
+                               yk_queue_kind direction) {
+  const yk_queue *compute = &job->engine->devices[device].queues[YK_QUEUE_COMPUTE];
+  return job->graph->nodes.count <= YK_INLINE_NODES &&
+                 yk_region_bytes(transfer->region) <= YK_INLINE_BYTES && !compute->unsent.first &&
+                 compute->sent_seconds < YK_LONG_SECONDS
+             ? YK_QUEUE_COMPUTE
+             : direction;
+}
+
 bool yk_issue_transfers(yk_job *job, yoke_node node) {
   yk_memory *memory = job->engine->memory;
   bool done = !memory->is_broken;
   YK_EACH (transfer, memory->transfers) {
     int from = transfer->from->device, to = transfer->to->device;
-    yk_queue_kind queue = from == to           ? YK_QUEUE_COMPUTE
-                          : from == YK_ON_HOST ? YK_QUEUE_UPLOAD
-                                               : YK_QUEUE_DOWNLOAD;
+    int device = from == YK_ON_HOST ? to : from;
+    yk_queue_kind direction = from == to           ? YK_QUEUE_COMPUTE
+                              : from == YK_ON_HOST ? YK_QUEUE_UPLOAD
+                                                   : YK_QUEUE_DOWNLOAD;
     yk_operation *operation =
-        done ? yk_operation_create(job, node, from == YK_ON_HOST ? to : from, queue) : NULL;
-    if (operation)
+        done ? yk_operation_create(job, node, device, queue_for(job, transfer, device, direction))
+             : NULL;
+    if (operation) {
       operation->transfer = *transfer;
-    else
+      operation->direction = (uint8_t)direction;
+    } else {
       yk_transfer_end(transfer);
+    }
     if ((done = operation && yk_edges_add(operation)))
       yk_operation_unblock(operation);
   }

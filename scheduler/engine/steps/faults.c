@@ -33,12 +33,12 @@ static bool absorb_refusal(yk_engine *engine, size_t device, const yk_fault *fau
   if (yk_capacity_learn(
           engine->memory, device, refused->transfer.data ? ends : refused->replicas.items,
           refused->transfer.data ? YK_COUNT(ends) : refused->replicas.count,
-          refused->queue != YK_QUEUE_DOWNLOAD, refused->job->serial, engine->jobs.serial))
+          refused->direction != YK_QUEUE_DOWNLOAD, refused->job->serial, engine->jobs.serial))
     return true;
   if (!refused->transfer.data) {
     refuse_node(refused, &fault->error);
-  } else if (state->refused_transfers[refused->queue]++) { // A transfer gets a second try.
-    if (refused->queue == YK_QUEUE_DOWNLOAD)
+  } else if (state->refused_transfers[refused->direction]++) { // A transfer gets a second try.
+    if (refused->direction == YK_QUEUE_DOWNLOAD)
       return false;
     refused->transfer.to->barred_through = engine->jobs.serial;
   }

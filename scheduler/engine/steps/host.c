@@ -9,7 +9,7 @@ void yk_host_end(yk_operation *operation) {
 static void after_call(yk_task *task) {
   yk_operation *operation = YK_CONTAINER(task, yk_operation, task);
   operation->job->engine->operations.working--;
-  operation->job->engine->operations.copying -= yk_operation_node(operation)->kernel != NULL;
+  operation->job->engine->operations.copying -= yk_node_is_builtin(yk_operation_node(operation));
   operation->is_timed = true;
   operation->seconds = yk_seconds(operation->times.ended - operation->times.started);
   yk_host_end(operation);
@@ -128,7 +128,10 @@ void yk_host_skip(yk_operation *operation) {
 
 void yk_host_start(yk_operation *operation) {
   const yk_node *node = yk_operation_node(operation);
-  if (yk_node_needs_device(node)) {
+  if (node->kind == YK_NODE_WRITE &&
+      yk_node_args(operation->job->graph, node)[1].size <= YK_INLINE_BYTES) {
+    yk_builtin_run_on_host(operation->job, node);
+  } else if (node->kind == YK_NODE_WRITE || yk_node_needs_device(node)) {
     operation->job->engine->operations.copying++;
     begin(operation, copy_on_worker);
     return;
@@ -137,6 +140,7 @@ void yk_host_start(yk_operation *operation) {
   begin(operation, has_function ? call_on_worker : NULL);
   if (node->kind == YK_NODE_HOLD) {
     operation->job->hold = operation;
+    operation->job->engine->operations.holds++;
     yk_job_report(operation->job, YOKE_OK);
   } else if (!has_function) {
     yk_host_end(operation);

@@ -25,7 +25,7 @@ static bool follow_edges(yk_operation *operation) {
        edge = graph->edges.items[edge - 1].previous) {
     yoke_node node = graph->edges.items[edge - 1].before;
     yk_operation *before = yk_mark_operation(job->engine, &job->node_operations.items[node]);
-    operation->has_failed |= job->node_states.items[node] == YK_NODE_FAILED;
+    operation->has_failed |= job->node_states[node] == YK_NODE_FAILED;
     if (before && !yk_operation_follow(operation, before, true))
       return false;
   }
@@ -34,13 +34,13 @@ static bool follow_edges(yk_operation *operation) {
 
 static bool skip_node(yk_job *job, yoke_node index) {
   const yk_node *node = &job->graph->nodes.items[index];
-  job->node_states.items[index] = YK_NODE_FAILED;
+  job->node_states[index] = YK_NODE_FAILED;
   if (node->kind != YK_NODE_ASYNC || !node->skipped)
     return true;
   yk_operation *operation = yk_operation_create(job, index, YK_ON_HOST, YK_QUEUE_COMPUTE);
   if (!operation)
     return false;
-  job->node_states.items[index] = YK_NODE_ISSUED;
+  job->node_states[index] = YK_NODE_ISSUED;
   operation->has_failed = operation->is_inert = true;
   yk_operation_unblock(operation);
   return true;
@@ -67,13 +67,15 @@ static bool issue_node(yk_job *job, yoke_node index) {
   yk_operation *operation = yk_operation_create(job, index, device, YK_QUEUE_COMPUTE);
   if (!operation)
     return false;
-  job->node_states.items[index] = YK_NODE_ISSUED;
+  job->node_states[index] = YK_NODE_ISSUED;
   operation->has_failed = !can_run;
   operation->offered = assignment.offered;
   yk_error_keep(&operation->error, status);
   if ((device != YK_ON_HOST && !yk_operation_set_replicas(operation, replicas, node->arg_count)) ||
       !yk_edges_add(operation) || !follow_edges(operation))
     return false;
+  if (device != YK_ON_HOST && yk_engine_has_choice(job->engine))
+    yk_note_load(operation);
   yk_operation_unblock(operation);
   return true;
 }
@@ -82,12 +84,11 @@ size_t yk_issue(yk_job *job, size_t limit) {
   size_t start = job->cursor, end = YK_MIN(job->graph->nodes.count, start + limit);
   for (; job->cursor < end && !job->engine->needs_rewind; job->cursor++) {
     yoke_node node = yk_planned_node(job, job->cursor);
-    if (job->node_states.items[node] == YK_NODE_UNISSUED)
+    if (job->node_states[node] == YK_NODE_UNISSUED)
       yk_depend_on(job->engine, (job->is_refused ? skip_node : issue_node)(job, node));
-    if (job->node_states.items[node] == YK_NODE_UNISSUED)
+    if (job->node_states[node] == YK_NODE_UNISSUED)
       break; // It waits for room.
-    if (job->graph->nodes.items[node].is_barrier &&
-        job->node_states.items[node] == YK_NODE_ISSUED) {
+    if (job->graph->nodes.items[node].is_barrier && job->node_states[node] == YK_NODE_ISSUED) {
       yk_job_defer(job); // The end of its last operation wakes it.
       break;
     }

@@ -44,7 +44,6 @@ yk_command *yk_lower(const yk_operation *operation, yk_batch *batch) {
   command->bytes = (uint32_t)bytes;
   command->queue = operation->queue;
   command->is_launch = is_launch;
-  command->wants_event = true;
   memcpy(command->after, operation->after, sizeof command->after);
   if (is_launch) {
     command->launch.function = node->kernel->instances[operation->device].function;

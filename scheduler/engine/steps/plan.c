@@ -1,3 +1,4 @@
+#include "scheduler/engine/state/planning.h"
 #include "scheduler/engine/steps/steps.h"
 
 #include <math.h>
@@ -11,20 +12,43 @@ struct yk_planning {
   yk_error error;
 };
 
-static bool has_choice(const yk_engine *engine) {
-  return engine->options->policy == YOKE_POLICY_AUTO &&
-         engine->machine->count - engine->machine->loss_count > 1;
+// The work that the devices have, unless the job may be waiting for some of it, and would gain
+// nothing by going elsewhere.
+static void read_loads(const yk_job *job, double *out_loads) {
+  const yk_engine *engine = job->engine;
+  bool is_independent =
+      yk_engine_has_choice(engine) && engine->options->splitting != YOKE_SPLITTING_FIXED;
+  for (const yk_use *use = job->uses; is_independent && use < job->uses + job->use_count; use++)
+    is_independent = !use->own || !yk_mark_operation(engine, &use->own->last_launch);
+  double least = INFINITY;
+  for (size_t i = 0; i < engine->machine->count; i++)
+    least = engine->machine->is_lost[i] ? least : fmin(least, engine->devices[i].load);
+  for (size_t i = 0; i < engine->machine->count; i++)
+    out_loads[i] = is_independent ? fmax(engine->devices[i].load - least, 0) : 0;
+}
+
+// Whether some device has become busy or free, by more than the run's own length.
+static bool has_load_changed(const yk_job *job, const yk_plan *plan) {
+  double loads[YOKE_MAX_DEVICES];
+  double length =
+      fmax(plan->schedule.makespan, fmax(YK_LEAST_STOLEN_SECONDS, plan->planning_seconds));
+  read_loads(job, loads);
+  for (size_t i = 0; !job->history->runs_in_flight && i < job->engine->machine->count; i++)
+    if (fabs(fmin(loads[i], 2 * length) - fmin(plan->loads[i], 2 * length)) > length)
+      return true;
+  return false;
 }
 
 static bool still_holds(const yk_job *job) {
   const yk_history *history = job->history;
   const yk_plan *plan = history->plan;
   if (!plan || plan->losses != job->engine->machine->loss_count ||
-      plan->capacity_changes != job->engine->memory->capacity_changes || job->kind == YK_JOB_PLAN)
+      plan->capacity_changes != job->engine->memory->capacity_changes || job->kind == YK_JOB_PLAN ||
+      !yk_rewrite_holds(&plan->rewrite, job->source, job->values))
     return false;
-
-  return yk_rewrite_holds(&plan->rewrite, job->source, job->values) &&
-         !(has_choice(job->engine) &&
+  return !yk_engine_has_choice(job->engine) ||
+         !((history->is_hopeful && history->runs_of_plan >= YK_HOPEFUL_RUNS) ||
+           has_load_changed(job, plan) ||
            yk_plan_is_outdated(plan, job->engine->costs, history->runs, history->runs_of_plan));
 }
 
@@ -32,7 +56,7 @@ static bool still_holds(const yk_job *job) {
 static bool is_too_far_ahead(const yk_job *job) {
   const yk_history *history = job->history;
   return history->plan && history->runs_in_flight >= 2 && job->engine->operations.sent &&
-         has_choice(job->engine) &&
+         yk_engine_has_choice(job->engine) &&
          (history->plan->is_guess ||
           (double)history->runs_in_flight * history->plan->schedule.makespan >
               YK_LOOKAHEAD_SECONDS);
@@ -54,7 +78,7 @@ static void adopt_plan(yk_job *job) {
   yk_history *history = job->history;
   yk_error_keep(&job->error, yk_job_adopt(job, history->plan));
   if (job->kind == YK_JOB_RUN) {
-
+    history->last_job = job->serial;
     job->expected_length = history->runs_in_flight ? 0 : history->last_length;
     job->began = uv_hrtime();
     history->runs++;
@@ -111,8 +135,17 @@ static void plan_on_worker(yk_task *task) {
   yk_post(planning->job->engine->loop, task, conclude);
 }
 
+// An input that other graphs rewrite would have to move for every run, unless they follow it. That
+// is tried each time the number of runs has doubled. A move that only avoids other work serves one
+// run.
 static bool describe_data(struct yk_planning *planning, bool is_inline) {
   const yk_job *job = planning->job;
+  yk_history *history = job->history;
+  uint64_t runs = history->runs;
+  for (size_t i = 0; i < job->engine->machine->count; i++)
+    runs = planning->request.loads[i] > YK_LEAST_STOLEN_SECONDS ? 0 : runs;
+  bool is_hopeful = runs > YK_HOPEFUL_RUNS && !(runs & (runs - 1));
+  history->is_hopeful = false;
   yk_origin *origins = planning->request.origins = calloc(job->use_count + 1, sizeof *origins);
   size_t devices = job->graph->has_splits ? job->engine->machine->count : 0;
   if (!origins ||
@@ -124,15 +157,12 @@ static bool describe_data(struct yk_planning *planning, bool is_inline) {
     yk_data *data = job->uses[i].data;
     if (!data)
       continue;
-    origins[i] = (yk_origin){.name = data->name,
-                             .size = data->size,
-                             .is_temporary = data->is_temporary,
-                             .host_wrote = data->host_wrote};
+    bool is_rewritten = history->runs && data->last_write > history->last_job;
+    history->is_hopeful |= is_rewritten && is_hopeful;
+    origins[i] = yk_origin_of(data, is_rewritten && !is_hopeful ? 0 : runs);
+    origins[i].is_used_elsewhere = history->runs && data->last_use > history->last_job;
     for (size_t device = 0; device < devices; device++)
       planning->request.shares[i * devices + device] = data->sets[device].share;
-    // What the host does not rewrite moves once for all runs. As many are likely to follow as have
-    // been.
-    origins[i].weight = data->host_wrote ? 1 : 1 / (1 + (double)job->history->runs);
     origins[i].places = is_inline ? &data->scoreboard : &planning->snapshots[i];
     if (!is_inline && !yk_region_map_clone(&data->scoreboard, origins[i].places))
       return false;
@@ -153,27 +183,17 @@ static void plan_anew(yk_job *job) {
   job->phase = YK_JOB_PLANNING;
   engine->jobs.planning++;
   planning->job = job;
-  planning->request = (yk_plan_request){
-      .machine = engine->machine,
-      .costs = engine->costs,
-      .graph = job->graph,
-      .values = job->values,
-      .slot_count = job->use_count,
-      .options = {.round_robin = engine->options->policy == YOKE_POLICY_ROUND_ROBIN,
-                  .first_turn = engine->jobs.turn,
-                  .budget_seconds = is_inline ? YK_INLINE_SECONDS : YK_PLANNING_SECONDS,
-                  .budget_share = YK_PLANNING_SHARE,
-                  .margin = YK_SEVERAL_DEVICES_MARGIN},
-      .has_fixed_cuts = engine->options->splitting == YOKE_SPLITTING_FIXED,
-      .check = engine->check,
-      .runs = job->history->runs,
-      .losses = engine->machine->loss_count,
-      .capacity_changes = engine->memory->capacity_changes,
-      .keeps_dependencies = job->kind == YK_JOB_PLAN};
+  yk_plan_request *request = &planning->request;
+  *request = yk_request_for(engine, job->graph, job->use_count);
+  request->values = job->values;
+  request->options.first_turn = engine->jobs.turn;
+  request->options.budget_seconds = is_inline ? YK_INLINE_SECONDS : YK_PLANNING_SECONDS;
+  request->runs = job->history->runs;
+  request->keeps_together = job->history->trial.is_together;
+  request->is_awaited = !job->history->runs_in_flight;
+  request->keeps_dependencies = job->kind == YK_JOB_PLAN;
+  read_loads(job, request->loads);
   engine->jobs.turn = (uint32_t)((engine->jobs.turn + count) % engine->machine->count);
-  for (size_t i = 0; i < engine->machine->count; i++)
-    planning->request.capacities[i] = engine->memory->pools[i].capacity;
-
   if (!describe_data(planning, is_inline)) {
     yk_error_keep(&planning->error, YK_OUT_OF_MEMORY());
   } else if (is_inline) {
@@ -185,12 +205,39 @@ static void plan_anew(yk_job *job) {
   conclude(&planning->task);
 }
 
-// Host nodes alone run in program order.
+// Host nodes alone run in program order. So does the first run of a graph too small for a plan to
+// choose anything better.
 static bool needs_plan(const yk_job *job) {
+  const yk_graph *graph = job->graph;
+  if (!job->history)
+    return false;
   for (size_t i = 0; i < job->use_count; i++)
     if (job->uses[i].own && job->uses[i].own->is_temporary)
       return true;
-  return job->graph->kernels.count || job->kind == YK_JOB_PLAN;
+  return job->kind == YK_JOB_PLAN ||
+         (graph->kernels.count &&
+          (job->history->has_run || job->history->plan || graph->has_splits ||
+           graph->nodes.count > (job->engine->machine->count > 1 ? 1 : YK_INLINE_NODES)));
+}
+
+// Planning would have refused the run as a whole for any of these.
+static yoke_status check_nodes(yk_job *job) {
+  const yk_graph *graph = job->graph;
+  for (yoke_node node = 0; node < graph->nodes.count; node++) {
+    const yk_node *own = &graph->nodes.items[node];
+    yoke_status status =
+        yk_node_needs_device(own) ? yk_fit_devices(graph, node, &job->able) : YOKE_OK;
+    if (status != YOKE_ERROR_MEMORY || !yk_node_may_run_on_host(own))
+      YK_TRY(status);
+  }
+  return YOKE_OK;
+}
+
+static void go_without_plan(yk_job *job) {
+  yk_error_keep(&job->error, check_nodes(job));
+  if (job->history)
+    job->history->has_run = true;
+  start_running(job);
 }
 
 void yk_planning_begin(yk_job *job) {
@@ -198,39 +245,32 @@ void yk_planning_begin(yk_job *job) {
   bool is_built = true;
   YK_EACH (kernel, job->graph->kernels)
     is_built &= yk_kernel_request(*kernel);
-  if ((job->error.status && !job->origin_states) || job->is_cancelled || !job->history ||
-      !needs_plan(job))
+  if ((job->error.status && !job->origin_states) || job->is_cancelled)
     start_running(job);
-  else if (!is_built || is_too_far_ahead(job))
+  else if (!is_built || (job->history && is_too_far_ahead(job)))
     yk_job_defer(job);
+  else if (!needs_plan(job))
+    go_without_plan(job);
   else if (still_holds(job))
     adopt_plan(job);
   else
     plan_anew(job);
 }
 
-yoke_node yk_planned_node(const yk_job *job, size_t position) {
-  return job->plan && !job->is_internal ? job->plan->schedule.order[position] : (yoke_node)position;
-}
-
-yoke_status yk_assign(const yk_job *job, yoke_node node, yk_assignment *out_assignment) {
+void yk_planning_end(yk_job *job) {
+  yk_engine *engine = job->engine;
+  yk_history *history = job->history;
   const yk_plan *plan = job->plan;
-  const yk_node *own = &job->graph->nodes.items[node];
-  if (!plan) {
-    uint64_t able;
-    YK_TRY(yk_fit_devices(job->graph, node, &able));
-    size_t device = (size_t)__builtin_ctzll(yk_node_offered(own, able));
-    *out_assignment = (yk_assignment){.device = device, .able = able};
-    return YOKE_OK;
+  uint64_t now = uv_hrtime(), own_length = now - YK_MAX(job->began, history->last_end);
+  history->runs_in_flight--;
+  history->last_length = now - job->began;
+  history->last_end = now;
+  yk_jobs_resume_deferred(engine);
+  if (plan && plan == history->plan && !job->error.status && yk_engine_has_choice(engine) &&
+      engine->options->splitting == YOKE_SPLITTING_AUTO &&
+      yk_trial_applies(&history->trial, plan) &&
+      yk_trial_add(&history->trial, yk_seconds(own_length), plan->best_seconds)) {
+    yk_trial_log(engine, &history->trial, "graph");
+    yk_history_set_plan(history, NULL);
   }
-  const yk_class *class = &plan->classes.items[plan->node_class[node]];
-  const yk_lifetimes *lifetimes = &plan->lifetimes;
-  *out_assignment =
-      (yk_assignment){plan->schedule.device[node],
-                      class->able,
-                      class->offered,
-                      {lifetimes->constrained, lifetimes->overflowing, lifetimes->reusing,
-                       lifetimes->is_sparse, job->history, job->cursor, job->graph->nodes.count,
-                       lifetimes->next_uses ? lifetimes->next_uses + own->first_arg : NULL}};
-  return YOKE_OK;
 }

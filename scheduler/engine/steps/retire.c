@@ -15,7 +15,7 @@ static void record(yk_operation *operation, yk_record entry) {
   entry.serial = operation->serial;
   entry.run = job->run;
   entry.node = job->is_internal ? YOKE_NO_NODE : yk_job_origin(job, operation->node)->origin;
-  entry.queue = operation->queue;
+  entry.queue = operation->direction;
   entry.times = *times;
   yk_counters_record(job->engine->counters, counters_index(operation), entry,
                      entry.is_transfer ? operation->transfer.data->name
@@ -28,11 +28,11 @@ static void account_transfer(yk_operation *operation) {
   yk_engine *engine = operation->job->engine;
   const yk_transfer *transfer = &operation->transfer;
   size_t device = (size_t)operation->device, bytes = yk_region_bytes(transfer->region);
-  engine->devices[device].refused_transfers[operation->queue] = 0;
-  yk_counters_transfer(engine->counters, device, operation->queue, bytes, operation->seconds);
-  if (operation->queue != YK_QUEUE_COMPUTE) {
+  engine->devices[device].refused_transfers[operation->direction] = 0;
+  yk_counters_transfer(engine->counters, device, operation->direction, bytes, operation->seconds);
+  if (operation->direction != YK_QUEUE_COMPUTE && operation->is_timed) {
     // The host's copies of several chunks run side by side, and beside the device's.
-    yk_cost_learn_queue(engine->costs, device, operation->queue, (double)bytes,
+    yk_cost_learn_queue(engine->costs, device, operation->direction, (double)bytes,
                         operation->seconds + operation->host_seconds / 4);
   }
   if (operation->is_timed)
@@ -112,7 +112,7 @@ static yoke_status explain_failure(yk_operation *operation) {
 // Returns whether the operation is to retire.
 static bool fail_node(yk_operation *operation) {
   yk_job *job = operation->job;
-  job->node_states.items[operation->node] = YK_NODE_FAILED;
+  job->node_states[operation->node] = YK_NODE_FAILED;
   if (!job->error.status)
     yk_error_keep(&job->error, explain_failure(operation));
   else if (job->recovery && !job->saw_loss && !operation->error.status)
@@ -156,7 +156,7 @@ static void retire(yk_operation *operation) {
     yk_depend_on(job->engine, yk_operation_each_access(operation, YK_WRITES, commit));
     (is_node ? account_node : account_transfer)(operation);
     if (is_node) {
-      job->node_states.items[operation->node] = YK_NODE_DONE;
+      job->node_states[operation->node] = YK_NODE_DONE;
       job->undone_nodes--;
     }
   }
@@ -205,10 +205,9 @@ void yk_retire_all(yk_engine *engine) {
     else if (operation->state == YK_OPERATION_WAITING && hears_skip(operation))
       skip(operation);
     else if (operation->state == YK_OPERATION_COMPLETE && operation->transfer.is_staged &&
-             operation->queue == YK_QUEUE_DOWNLOAD)
+             operation->direction == YK_QUEUE_DOWNLOAD)
       yk_staging_unpack(operation);
     else
       retire(operation);
   }
-  yk_activity_observe(engine);
 }

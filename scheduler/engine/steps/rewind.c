@@ -16,7 +16,7 @@ static void drop_waiting(yk_engine *engine) {
     if (operation->state != YK_OPERATION_WAITING)
       continue;
     yk_job *job = operation->job;
-    uint8_t *state = &job->node_states.items[operation->node];
+    uint8_t *state = &job->node_states[operation->node];
     if (!operation->transfer.data && !operation->is_join && *state == YK_NODE_ISSUED) {
       *state = YK_NODE_UNISSUED;
       job->cursor = 0;

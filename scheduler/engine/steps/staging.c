@@ -11,7 +11,7 @@ static uint32_t free_slots(const yk_device_state *state, yk_queue_kind queue) {
 
 bool yk_staging_reserve(yk_operation *operation) {
   yk_device_state *state = state_of(operation);
-  uint32_t slots = free_slots(state, operation->queue);
+  uint32_t slots = free_slots(state, operation->direction);
   if (slots) {
     operation->slot = __builtin_ctz(slots);
     state->busy_slots |= 1u << operation->slot;
@@ -29,7 +29,7 @@ static void copy(yk_operation *operation) {
   yoke_region region = operation->transfer.region;
   char *host = operation->transfer.data->bytes + region.offset, *slot = yk_staging_slot(operation);
   uint64_t start = uv_hrtime();
-  if (operation->queue == YK_QUEUE_UPLOAD)
+  if (operation->direction == YK_QUEUE_UPLOAD)
     yk_copy_rows(slot, region.row_bytes, host, region.pitch, region.row_bytes, region.rows);
   else
     yk_copy_rows(host, region.pitch, slot, region.row_bytes, region.row_bytes, region.rows);
@@ -42,7 +42,7 @@ static void after_copy(yk_task *task) {
   yk_device_state *state = state_of(operation);
   engine->operations.working--;
   engine->operations.copying--;
-  if (operation->queue == YK_QUEUE_DOWNLOAD) {
+  if (operation->direction == YK_QUEUE_DOWNLOAD) {
     operation->state = YK_OPERATION_ENDED;
     yk_operation_review(operation);
     return;
@@ -53,8 +53,8 @@ static void after_copy(yk_task *task) {
       engine->memory->pools[operation->device].is_shrinking || engine->is_broken)
     engine->needs_rewind = true; // Which drops it.
   else
-    yk_depend_on(engine,
-                 yk_heap_push(&state->queues[YK_QUEUE_UPLOAD].ready, operation->serial, operation));
+    yk_depend_on(
+        engine, yk_heap_push(&state->queues[operation->queue].ready, operation->serial, operation));
 }
 
 static void copy_on_worker(yk_task *task) {
@@ -68,7 +68,7 @@ static void start_copy(yk_operation *operation) {
   operation->state = YK_OPERATION_WORKING;
   engine->operations.working++;
   engine->operations.copying++;
-  state_of(operation)->packing_uploads += operation->queue == YK_QUEUE_UPLOAD;
+  state_of(operation)->packing_uploads += operation->direction == YK_QUEUE_UPLOAD;
   if (yk_region_bytes(operation->transfer.region) > YK_INLINE_BYTES) {
     yk_workers_submit(&engine->background, &operation->task, copy_on_worker);
   } else {

@@ -1,17 +1,30 @@
 // The way of a launch through the engine, in order. All of it is on the loop.
 //
-// yk_job_submit posts a job to the loop. Each turn (loop.c) hears from the devices and moves the
+// yk_job_submit brings a job to the engine. Each turn (turn.c) hears from the devices and moves the
 // jobs on (lifecycle.c), through these steps.
 #pragma once
 
 #include "scheduler/engine/failure/failure.h"
+#include "scheduler/engine/stream/stream.h"
 #include "scheduler/engine/waits/waits.h"
 
 // Adds the engine's handles to its loop, and starts that.
 yoke_status yk_turns_start(yk_engine *engine);
 
-// Moves runnable jobs on until about `limit` nodes have been issued.
-void yk_jobs_advance(yk_engine *engine, size_t limit);
+// A turn, and what other threads need to know once its batches have been handed on.
+void yk_turn(yk_engine *engine);
+void yk_turn_publish(yk_engine *engine);
+
+// Whether anything but a waiting thread depends on hearing from the devices soon.
+bool yk_turn_needs_news(const yk_engine *engine);
+
+// What a submission and an interruption do.
+void yk_job_admit(yk_job *job);
+void yk_job_stop(yk_job *job);
+
+// Moves runnable jobs on until about `limit` nodes have been issued, and returns about how many
+// were.
+size_t yk_jobs_advance(yk_engine *engine, size_t limit);
 
 // Called after each step. It is NULL unless invariants.c is linked, as in tests and debug builds.
 extern void (*yk_check_invariants)(const yk_engine *engine, const char *step);
@@ -32,11 +45,14 @@ void yk_admission_end(yk_job *job);
 // `gate_error`, or the job has been interrupted.
 void yk_gate_watch(yk_job *job, void (*on_open)(yk_task *));
 
-// ---- 2. Plan (plan.c)
+// ---- 2. Plan (plan.c, assign.c, online.c)
 
 // For a job whose turn has come: gets it the graph's last plan while that holds, or a new one. It
 // is then deferred, planning, or running, perhaps with an error and nothing to issue.
 void yk_planning_begin(yk_job *job);
+
+// For a run that followed a plan, as it ends.
+void yk_planning_end(yk_job *job);
 
 // Where a launch is to run. It comes from a plan or from anything else, and no later step knows
 // which.
@@ -50,6 +66,12 @@ typedef struct yk_assignment {
 // The node to issue at a position, and the assignment of one that needs a device.
 yoke_node yk_planned_node(const yk_job *job, size_t position);
 yoke_status yk_assign(const yk_job *job, yoke_node node, yk_assignment *out_assignment);
+
+// For a launch with no plan: the offered device on which it should end soonest.
+size_t yk_choose_online(const yk_job *job, const yk_node *node, uint64_t offered);
+
+// Counts a launch that has been issued in what is known of the devices' load.
+void yk_note_load(yk_operation *operation);
 
 // ---- 3. Issue (issue.c, place.c, edges.c)
 //
@@ -80,9 +102,18 @@ bool yk_edges_reenter(yk_operation *operation);
 
 // ---- 4. Dispatch (dispatch.c, lower.c, staging.c, steal.c, host.c, builtin.c)
 
-// Sends ready operations to the device, a bounded stretch ahead. False if commands are left over
-// because memory ran short: call it again.
-bool yk_dispatch(yk_engine *engine, size_t device);
+// Writes ready operations into the device's batch, a bounded stretch ahead.
+void yk_dispatch(yk_engine *engine, size_t device);
+
+// Sends the batch to the device's thread. False if memory ran short: call it again.
+bool yk_dispatch_send(yk_engine *engine, size_t device);
+
+// For a visitor: borrows the device's queues for the batch, if it suits the short way and they are
+// free.
+bool yk_dispatch_borrow(yk_engine *engine, size_t device);
+
+// Has the device's thread watch what visitors have enqueued.
+void yk_dispatch_attend(yk_engine *engine, size_t device);
 
 // Appends the operation's command and returns it, or NULL when out of memory.
 yk_command *yk_lower(const yk_operation *operation, yk_batch *batch);
@@ -108,7 +139,7 @@ void yk_host_end(yk_operation *operation);
 // Tells an asynchronous node the job's error, in place of a start.
 void yk_host_skip(yk_operation *operation);
 
-// From any thread: a copy or a fill, or a piece of one, that no device has room for.
+// From any thread: a write, or a copy or a fill, or a piece of one, that no device has room for.
 void yk_builtin_run_on_host(const yk_job *job, const yk_node *node);
 
 // ---- 5. Complete (dispatch.c, faults.c, rewind.c)

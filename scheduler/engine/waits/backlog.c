@@ -13,7 +13,9 @@ static size_t bound_for(const yk_job *job) {
 }
 
 void yk_backlog_add(yk_job *job) {
-  job->weight = job->kind == YK_JOB_RUN ? YK_RUN_WEIGHT + job->source->nodes.count : 0;
+  job->weight = job->kind == YK_JOB_RUN || job->kind == YK_JOB_MARKER
+                    ? YK_RUN_WEIGHT + job->source->nodes.count
+                    : 0;
   job->engine->backlog.counted += job->weight;
   job->is_over_bound = job->engine->backlog.counted > bound_for(job);
 }
@@ -62,10 +64,12 @@ void yk_job_throttle(yk_job *job) {
   if (!job->is_over_bound)
     return;
   yk_workers_begin_wait();
+  yk_waiter_enter(job->engine);
   for (yk_stall_watch watch = {0}; wait_a_period(job);) {
     uint64_t length = yk_stall_length(job, &watch);
     if (length >= patience[watch.stall.kind])
       leave_out(job->engine);
   }
+  job->engine->waiters--;
   yk_workers_end_wait();
 }

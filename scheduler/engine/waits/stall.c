@@ -31,7 +31,7 @@ static yk_stall describe(const yk_operation *operation) {
 
 static bool is_with_application(const yk_operation *operation) {
   return operation->state == YK_OPERATION_WORKING && !operation->transfer.data &&
-         !yk_operation_node(operation)->kernel;
+         !yk_node_is_builtin(yk_operation_node(operation));
 }
 
 // Of two causes, the one that yoke cannot end by itself, and then the older.
@@ -80,7 +80,21 @@ static const yk_job *first_in_line(const yk_job *job) {
   return job;
 }
 
+// The oldest job that a marker is waiting for. Those of earlier markers come before it in the list.
+static const yk_job *first_marked(const yk_job *job) {
+  const yk_job *found = job;
+  for (const yk_item *item = job->item.previous; item; item = item->previous) {
+    const yk_job *other = YK_CONTAINER((yk_item *)item, yk_job, item);
+    if (other->marker == job)
+      found = other;
+    job = other->marker == job && other->kind == YK_JOB_MARKER ? other : job;
+  }
+  return found;
+}
+
 static yk_stall find_stall(const yk_job *job) {
+  if (job->phase == YK_JOB_POSTPONED && job->kind == YK_JOB_MARKER)
+    job = first_marked(job);
   if (job->phase == YK_JOB_ENDED)
     return STALL(YK_STALL_FUNCTION, job->serial, "its callback");
   if (job->phase == YK_JOB_POSTPONED && (job = find_gated(job))->is_gated)

@@ -6,6 +6,15 @@
 // For the loop: gives the status and this thread's message as the job's result, the first time.
 void yk_job_report(yk_job *job, yoke_status status);
 
+// So that a callback may ask about its own run, which has not been reported yet.
+extern _Thread_local const yk_job *yk_job_in_callback;
+
+// For a thread that is about to sleep until something ends. It lowers `waiters` again afterwards.
+static inline void yk_waiter_enter(yk_engine *engine) {
+  engine->waiters++;
+  uv_async_send(&engine->loop->wake);
+}
+
 // ---- The bound on unfinished runs (backlog.c). From any thread.
 
 // Under the loop's monitor, once the job has its serial.

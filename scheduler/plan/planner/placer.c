@@ -52,6 +52,7 @@ static void reset(yk_placer *placer, size_t gap_limit) {
   for (uint32_t i = 0; i < devices; i++) {
     yk_timeline_reset(&placer->timelines[i], survey->devices[i].shortest_task, gap_limit);
     yk_timeline_reset(&placer->timelines[devices + i], survey->shortest_transfer, gap_limit);
+    placer->timelines[i].end = survey->problem->devices[i].free_from;
     placer->used_bytes[i] = 0;
   }
   size_t landings = (size_t)survey->shared_count * devices;

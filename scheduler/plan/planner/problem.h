@@ -25,8 +25,9 @@ typedef struct yk_link {
 } yk_link;
 
 typedef struct yk_planner_device {
-  uint32_t memory; // Below device_count. Equal for devices that share one.
-  double capacity; // The bytes of that memory, or INFINITY.
+  uint32_t memory;  // Below device_count. Equal for devices that share one.
+  double capacity;  // The bytes of that memory, or INFINITY.
+  double free_from; // It is busy with other work until then.
 } yk_planner_device;
 
 typedef struct yk_problem {
@@ -36,6 +37,8 @@ typedef struct yk_problem {
   const yk_link *links; // [from * device_count + to]; zero from a device to itself.
   // Whether transfers into one memory take turns, as on a bus, or never delay each other.
   bool contention;
+  double spread_seconds; // What a plan on several devices costs after its end, where there is a
+                         // margin.
 
   uint32_t task_count;
   const uint32_t *task_class; // Tasks of equal costs share a class.

@@ -53,7 +53,8 @@ double yk_search_score(const yk_search *search, const yk_strategy *strategy) {
   if (search->margin <= 0 || strategy->rule == YK_PLACE_FAVOURITE || !is_spread(search))
     return outcome->makespan;
   double traffic = outcome->traffic / search->survey.problem->device_count;
-  return (outcome->makespan + search->margin * YK_MIN(traffic, outcome->makespan)) /
+  return (outcome->makespan + search->survey.problem->spread_seconds +
+          search->margin * YK_MIN(traffic, outcome->makespan)) /
          fmax(1 - search->margin, ROUNDING);
 }
 

@@ -1,0 +1,373 @@
+// The stream handle. Each operation becomes a job with a graph of one node.
+#include "base/checks.h"
+#include "base/process.h"
+#include "runtime/operations.h"
+#include "runtime/run.h"
+
+#include <stdalign.h>
+
+enum {
+  SPLIT_PLANS = 64
+};
+
+// Split launches need a plan, which those of one shape share.
+typedef struct split_plan {
+  yk_key shape;
+  yk_graph *graph; // It keeps the kernels alive that the shape names.
+  yk_history *history;
+} split_plan;
+
+struct yoke_stream {
+  yk_refcount refcount;
+  yoke_runtime *runtime;
+  uv_mutex_t mutex; // Guards the rest, and is held until a job has been submitted.
+  yk_error error;
+  yk_job *marker;
+  yoke_graph *recording;
+  split_plan split_plans[SPLIT_PLANS];
+};
+
+yoke_status yoke_stream_create(yoke_runtime *runtime, yoke_stream **out_stream) {
+  YK_CLEAR_OUT(out_stream);
+  if (!runtime)
+    return YK_NULL_HANDLE("the runtime");
+  YK_TRY(yk_process_check());
+  yoke_stream *stream = calloc(1, sizeof *stream);
+  yoke_status status =
+      stream ? yk_marker_create(runtime->engine, &stream->marker) : YK_OUT_OF_MEMORY();
+  if (status != YOKE_OK) {
+    free(stream);
+    return status;
+  }
+  uv_mutex_init(&stream->mutex);
+  yoke_runtime_retain(stream->runtime = runtime);
+  *out_stream = stream;
+  return YOKE_OK;
+}
+
+void yoke_stream_retain(yoke_stream *stream) {
+  if (stream)
+    yk_retain(&stream->refcount);
+}
+
+void yoke_stream_release(yoke_stream *stream) {
+  if (!stream || yk_process_is_forked() || !yk_release(&stream->refcount))
+    return;
+  yoke_runtime *runtime = stream->runtime;
+  yk_job_submit(stream->marker);
+  yk_job_release(stream->marker);
+  for (split_plan *plan = stream->split_plans; plan < stream->split_plans + SPLIT_PLANS; plan++) {
+    yk_history_release(plan->history);
+    yk_graph_release(plan->graph);
+  }
+  yoke_graph_release(stream->recording);
+  yk_error_clear(&stream->error);
+  uv_mutex_destroy(&stream->mutex);
+  free(stream);
+  yoke_runtime_release(runtime);
+}
+
+void yoke_stream_clear_error(yoke_stream *stream) {
+  if (!stream || yk_process_is_forked())
+    return;
+  uv_mutex_lock(&stream->mutex);
+  yk_error_clear(&stream->error);
+  uv_mutex_unlock(&stream->mutex);
+}
+
+static yoke_status begin(const yoke_stream *stream) {
+  if (!stream)
+    return YK_NULL_HANDLE("the stream");
+  YK_TRY(yk_process_check());
+  yk_process_watch_thread();
+  return YOKE_OK;
+}
+
+// Both return the stream's error, which becomes `status` unless it has one.
+static yoke_status lock(yoke_stream *stream, yoke_status status) {
+  uv_mutex_lock(&stream->mutex);
+  yk_error_keep(&stream->error, status);
+  return stream->error.status;
+}
+
+static yoke_status unlock(yoke_stream *stream, yoke_status status) {
+  yk_error_keep(&stream->error, status);
+  status = yk_error_raise(&stream->error);
+  uv_mutex_unlock(&stream->mutex);
+  return status;
+}
+
+// ---- From a draft to a job
+
+static size_t room_for(size_t value_size) {
+  return value_size + -value_size % alignof(max_align_t);
+}
+
+static void add_kernel(yk_graph *graph, yk_kernel *kernel) {
+  if (kernel)
+    yk_kernel_retain(graph->kernels.items[graph->kernels.count++] = kernel);
+}
+
+// Gives each of its data a slot in `job`, whose array is `data`.
+static yk_graph *graph_of(const yk_draft *draft, yk_data **data, yk_job_description *job) {
+  const yk_node *node = &draft->node;
+  size_t bytes = 0;
+  for (size_t i = 0; i < node->arg_count; i++)
+    bytes += draft->args[i].arg.kind == YOKE_ARG_VALUE ? room_for(draft->args[i].arg.size) : 0;
+  yk_graph *graph = yk_graph_create_compact(node->arg_count, node->split, bytes);
+  if (!graph)
+    return NULL;
+  graph->nodes.items[graph->nodes.count++] = *node;
+  graph->has_splits = node->split;
+  add_kernel(graph, node->kernel);
+  for (const yk_draft_arg *own = draft->args; own < draft->args + node->arg_count; own++) {
+    yk_arg *arg = &graph->args.items[graph->args.count++];
+    *arg = own->arg;
+    if (arg->kind == YOKE_ARG_BUFFER) {
+      data[job->data_count] = own->data;
+      for (arg->slot = 0; data[arg->slot] != own->data; arg->slot++) {
+      }
+      job->data_count += arg->slot == job->data_count;
+    } else if (arg->kind == YOKE_ARG_VALUE && arg->size) {
+      memcpy(graph->bytes.items + (arg->start = graph->bytes.count), own->value, arg->size);
+      graph->bytes.count += room_for(arg->size);
+    }
+    if (node->split)
+      graph->rules.items[graph->rules.count++] = own->rule;
+    if (node->split && own->rule.kind == YK_RULE_REDUCED) {
+      add_kernel(graph, own->rule.clear);
+      add_kernel(graph, own->rule.combine);
+    }
+  }
+  return graph;
+}
+
+static yk_key shape_of(const yk_job_description *job) {
+  const yk_graph *graph = job->graph;
+  const yk_node *node = graph->nodes.items;
+  size_t facts[] = {(uintptr_t)node->kernel, node->split, node->range.dimensions};
+  yk_key key = yk_key_add(yk_key_of(facts, sizeof facts), node->range.global,
+                          sizeof node->range - offsetof(yoke_range, global));
+  for (size_t i = 0; i < node->arg_count; i++) {
+    const yk_arg *arg = &graph->args.items[i];
+    bool is_buffer = arg->kind == YOKE_ARG_BUFFER;
+    size_t own[] = {arg->kind, arg->mode, arg->layout, arg->slot,
+                    is_buffer ? job->data[arg->slot]->size : arg->size};
+    key = yk_key_add(yk_key_add(key, own, sizeof own), &arg->region,
+                     is_buffer ? sizeof arg->region : 0);
+  }
+  return yk_key_add(key, graph->rules.items, graph->rules.count * sizeof *graph->rules.items);
+}
+
+// NULL when out of memory.
+static yk_history *history_for(yoke_stream *stream, const yk_job_description *job) {
+  yk_key shape = shape_of(job);
+  split_plan *plan = &stream->split_plans[shape.low % SPLIT_PLANS];
+  if (!plan->history || memcmp(&plan->shape, &shape, sizeof shape) != 0) {
+    yk_history_release(plan->history);
+    yk_graph_release(plan->graph);
+    yk_retain(&job->graph->refcount);
+    *plan = (split_plan){shape, job->graph, yk_history_create()};
+  }
+  return plan->history;
+}
+
+static yoke_status check_data(const yk_draft *draft) {
+  for (size_t i = 0; i < draft->node.arg_count; i++) {
+    const yk_draft_arg *own = &draft->args[i];
+    if (own->data && own->data->is_temporary)
+      return YK_FAIL(YOKE_ERROR_INVALID, "%s is a temporary, which lasts for one run of a graph",
+                     own->data->name);
+    if (yk_arg_touches(&draft->node, &own->arg) && own->arg.mode != YOKE_READ)
+      YK_TRY(yk_wraps_check_write(own->data));
+  }
+  return YOKE_OK;
+}
+
+// For a locked stream.
+static yoke_status create_job(yoke_stream *stream, const yk_draft *draft, yk_job **out_job) {
+  YK_TRY(check_data(draft));
+  yk_data *data[YOKE_MAX_ARGS];
+  yk_job_description job = {.kind = draft->node.kind == YK_NODE_HOLD ? YK_JOB_HOLD : YK_JOB_RUN,
+                            .data = data,
+                            .marker = stream->marker};
+  job.graph = graph_of(draft, data, &job);
+  yoke_status status =
+      job.graph && (!draft->node.split || (job.history = history_for(stream, &job)))
+          ? yk_job_create(stream->runtime->engine, &job, out_job)
+          : YK_OUT_OF_MEMORY();
+  yk_graph_release(job.graph);
+  return status;
+}
+
+// ---- Operations
+
+static yoke_status explain(const yk_draft *draft, yoke_status status) {
+  return status == YOKE_OK ? YOKE_OK
+                           : yoke_fail(status, "%s: %s", yk_draft_label(draft), yoke_last_error());
+}
+
+// For a locked stream. The graph keeps any error.
+static void record(const yoke_stream *stream, yk_draft *draft) {
+  if (stream->recording && yk_recorder_lock(stream->recording) == YOKE_OK)
+    yk_recorder_unlock(stream->recording, yk_recorder_append(stream->recording, draft));
+}
+
+// `status` is that of making the draft.
+static yoke_status add(yoke_stream *stream, yk_draft *draft, yoke_status status) {
+  yk_job *job = NULL;
+  if ((status = lock(stream, explain(draft, status))) == YOKE_OK)
+    status = explain(draft, create_job(stream, draft, &job));
+  if (status != YOKE_OK)
+    return unlock(stream, status);
+  record(stream, draft);
+  yk_job_submit(job);
+  uv_mutex_unlock(&stream->mutex);
+  yk_job_throttle(job);
+  yk_job_release(job);
+  return YOKE_OK;
+}
+
+yoke_status yoke_stream_launch(yoke_stream *stream, const yoke_launch *launch) {
+  yk_draft draft;
+  YK_TRY(begin(stream));
+  return add(stream, &draft, yk_draft_launch(&draft, stream->runtime, launch));
+}
+
+yoke_status yoke_stream_copy(yoke_stream *stream, yoke_buffer *target, yoke_region target_region,
+                             yoke_buffer *source, yoke_region source_region) {
+  yk_draft draft;
+  YK_TRY(begin(stream));
+  return add(stream, &draft,
+             yk_draft_copy(&draft, stream->runtime, target, target_region, source, source_region));
+}
+
+yoke_status yoke_stream_fill(yoke_stream *stream, yoke_buffer *target, yoke_region region,
+                             const void *pattern, size_t pattern_size) {
+  yk_draft draft;
+  YK_TRY(begin(stream));
+  return add(stream, &draft,
+             yk_draft_fill(&draft, stream->runtime, target, region, pattern, pattern_size));
+}
+
+// The function may release the stream before this call returns.
+yoke_status yoke_stream_host(yoke_stream *stream, yoke_host_function *function, void *user,
+                             const yoke_arg *args, size_t arg_count) {
+  yk_draft draft;
+  YK_TRY(begin(stream));
+  yoke_stream_retain(stream);
+  yoke_status status =
+      add(stream, &draft, yk_draft_host(&draft, stream->runtime, function, user, args, arg_count));
+  yoke_stream_release(stream);
+  return status;
+}
+
+// Acquires the draft's region, whose `status` is that of making it. A write is recorded as what it
+// was.
+static yoke_status hold(yoke_stream *stream, yk_draft *draft, yoke_status status,
+                        yk_job **out_job) {
+  yk_node node = draft->node;
+  if ((status = lock(stream, explain(draft, status))) != YOKE_OK)
+    return unlock(stream, status);
+  draft->node.kind = YK_NODE_HOLD;
+  draft->node.arg_count = 1;
+  status = create_job(stream, draft, out_job);
+  draft->node = node;
+  if (status != YOKE_OK)
+    return unlock(stream, explain(draft, status));
+  if (node.kind == YK_NODE_WRITE)
+    record(stream, draft);
+  if ((status = yk_job_run(*out_job, &stream->mutex)) != YOKE_OK)
+    yk_job_release(*out_job);
+  return status;
+}
+
+static void end_hold(yk_job *job) {
+  yk_job_interrupt(job);
+  yk_job_release(job);
+}
+
+yoke_status yoke_stream_write(yoke_stream *stream, yoke_buffer *target, yoke_region region,
+                              const void *bytes) {
+  yk_draft draft;
+  yk_job *job = NULL;
+  YK_TRY(begin(stream));
+  yoke_status status =
+      yk_draft_access(&draft, stream->runtime, target, region, YOKE_DISCARD, bytes);
+  if (status != YOKE_OK || draft.args[1].arg.size <= YOKE_MAX_QUEUED_WRITE)
+    return add(stream, &draft, status);
+  YK_TRY(hold(stream, &draft, status, &job));
+  region = draft.args[0].arg.region;
+  yk_copy_rows(target->data->bytes + region.offset, region.pitch, bytes, region.row_bytes,
+               region.row_bytes, region.rows);
+  end_hold(job);
+  return YOKE_OK;
+}
+
+yoke_status yoke_stream_read(yoke_stream *stream, yoke_buffer *source, yoke_region region,
+                             void *out_bytes) {
+  yk_draft draft;
+  yk_job *job = NULL;
+  YK_TRY(begin(stream));
+  YK_TRY(hold(stream, &draft,
+              yk_draft_access(&draft, stream->runtime, source, region, YOKE_READ, out_bytes),
+              &job));
+  region = draft.args[0].arg.region;
+  yk_copy_rows(out_bytes, region.row_bytes, source->data->bytes + region.offset, region.pitch,
+               region.row_bytes, region.rows);
+  end_hold(job);
+  return YOKE_OK;
+}
+
+// ---- Markers and recording
+
+yoke_status yoke_stream_mark(yoke_stream *stream, const yoke_run_options *options,
+                             yoke_run **out_run) {
+  if (out_run)
+    *out_run = NULL;
+  YK_TRY(begin(stream));
+  yoke_run_options whole;
+  yoke_run *run = NULL;
+  yk_job *next = NULL;
+  yoke_status status = yk_run_create(stream->runtime, options, &whole, &run);
+  if (status == YOKE_OK && whole.recoverable)
+    status = YK_FAIL(YOKE_ERROR_INVALID, "a marker cannot be recoverable");
+  yoke_stream_retain(stream); // The callback may release it before this call returns.
+  if ((status = lock(stream, status)) == YOKE_OK &&
+      (status = yk_marker_close(stream->marker, &whole, &next)) == YOKE_OK) {
+    run->job = stream->marker;
+    stream->marker = next;
+    if (out_run)
+      yoke_run_retain(*out_run = run);
+    yk_job_submit(run->job);
+  }
+  if ((status = unlock(stream, status)) == YOKE_OK)
+    yk_job_throttle(run->job);
+  yoke_run_release(run);
+  yoke_stream_release(stream);
+  return status;
+}
+
+yoke_status yoke_stream_finish(yoke_stream *stream) {
+  yoke_run *run;
+  YK_TRY(yoke_stream_mark(stream, NULL, &run));
+  yoke_status status = yoke_run_wait(run, YOKE_FOREVER);
+  yoke_run_release(run);
+  return status;
+}
+
+yoke_status yoke_stream_record(yoke_stream *stream, yoke_graph *graph) {
+  YK_TRY(begin(stream));
+  yoke_status status = graph && graph->runtime != stream->runtime
+                           ? YK_FAIL(YOKE_ERROR_INVALID, "the graph belongs to another runtime")
+                           : YOKE_OK;
+  yoke_graph *old = NULL;
+  // A recording that lacks an operation must not be run, and can always be ended.
+  if ((status = lock(stream, status)) == YOKE_OK || !graph) {
+    old = stream->recording;
+    yoke_graph_retain(stream->recording = graph);
+  }
+  status = yoke_graph_keep_error(old, unlock(stream, status));
+  yoke_graph_release(old);
+  return status;
+}

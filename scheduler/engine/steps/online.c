@@ -1,0 +1,144 @@
+// Places a launch as it arrives, from the costs, where its data lie and the work in flight.
+//
+// Moving the data may cost more than one launch gains, and less than many do. So each device has a
+// *regret*: what it would have saved on the launches since it was last the slower. That is set
+// against the cost of moving data to it.
+#include "scheduler/engine/steps/steps.h"
+
+#include <math.h>
+
+typedef struct choice {
+  yk_engine *engine;
+  double seconds[YOKE_MAX_DEVICES]; // Of the launch.
+  double ready[YOKE_MAX_DEVICES];   // When its inputs will have been made, from now.
+  size_t producers;
+} choice;
+
+static bool has_retired(void *context, const yk_mark *mark) {
+  return !yk_mark_operation(((const choice *)context)->engine, mark);
+}
+
+static bool note_producer(void *context, yoke_region region, const yk_mark *mark) {
+  (void)region;
+  choice *self = context;
+  const yk_operation *producer = YK_CONTAINER(mark->owner, yk_operation, serial);
+  if (producer->device == YK_ON_HOST || producer->transfer.data)
+    return true;
+  // It cannot end later than all that its device has, or sooner than itself.
+  double made = fmin(fmax(producer->expected_end - self->engine->now, producer->load),
+                     self->engine->devices[producer->device].load);
+  for (int i = 0; i < (int)self->engine->machine->count; i++)
+    self->ready[i] = fmax(self->ready[i], made + (i == producer->device ? 0 : YK_HANDOVER_SECONDS));
+  return ++self->producers < YK_MOST_PIECES;
+}
+
+// The device that last used all of its buffers, if there is one, or else that of its output.
+static uint64_t find_home(const yk_job *job, const yk_node *node, bool *out_has_all) {
+  const yk_arg *args = yk_node_args(job->graph, node);
+  unsigned home = 0;
+  *out_has_all = true;
+  for (size_t i = 0; i < node->arg_count; i++) {
+    if (!yk_arg_touches(node, &args[i]))
+      continue;
+    unsigned own = job->uses[args[i].slot].data->last_device;
+    *out_has_all &= own && (!home || own == home);
+    home = own && (!home || args[i].mode != YOKE_READ) ? own : home;
+  }
+  return home ? UINT64_C(1) << (home - 1) : 0;
+}
+
+// Whether another device could gain enough to be worth a closer look. A launch shorter than a hop
+// between devices gains nothing from running beside others.
+static bool is_contested(const choice *self, size_t home, uint64_t offered) {
+  const yk_device_state *devices = self->engine->devices;
+  for (; offered; offered &= offered - 1) {
+    size_t i = (size_t)__builtin_ctzll(offered);
+    double wait =
+        self->seconds[home] > YK_HANDOVER_SECONDS ? devices[home].load - devices[i].load : 0;
+    if (i != home &&
+        wait + self->seconds[home] - self->seconds[i] + devices[i].regret > YK_SPREAD_WAIT_SECONDS)
+      return true;
+  }
+  return false;
+}
+
+// What goes to another device is likely to have to come back, so its time counts twice.
+static size_t compare(choice *self, const yk_job *job, const yk_node *node, uint64_t offered,
+                      uint64_t home) {
+  static const yk_access_class producers = {.is_over = has_retired, .follow = note_producer};
+  yk_engine *engine = self->engine;
+  yk_locality locality = {0};
+  memset(self->ready, 0, engine->machine->count * sizeof *self->ready);
+  const yk_arg *args = yk_node_args(job->graph, node);
+  for (size_t i = 0; i < node->arg_count; i++)
+    if (yk_arg_touches(node, &args[i]) && args[i].mode != YOKE_DISCARD)
+      yk_locality_add(&locality, job->uses[args[i].slot].data, args[i].region, engine->costs,
+                      &producers, self);
+  size_t best = 0;
+  double best_score = INFINITY, best_credit = 0;
+  for (; offered; offered &= offered - 1) {
+    size_t i = (size_t)__builtin_ctzll(offered);
+    const yk_device_state *state = &engine->devices[i];
+    double moving = !home || home >> i & 1 ? locality.seconds[i]
+                                           : 2 * locality.seconds[i] + YK_SPREAD_WAIT_SECONDS +
+                                                 YK_SEVERAL_DEVICES_MARGIN * self->seconds[i];
+    double score = fmax(state->load, self->ready[i]) + self->seconds[i] + moving;
+    double credit = home >> i & 1 ? 0 : fmin(state->regret, moving + YK_HANDOVER_SECONDS);
+    if (score - credit < best_score) {
+      best = i;
+      best_score = score - credit;
+      best_credit = credit;
+    }
+  }
+  engine->devices[best].regret -= best_credit;
+  return best;
+}
+
+size_t yk_choose_online(const yk_job *job, const yk_node *node, uint64_t offered) {
+  yk_engine *engine = job->engine;
+  choice self;
+  self.engine = engine;
+  self.producers = 0;
+  for (uint64_t left = offered; left; left &= left - 1) {
+    size_t i = (size_t)__builtin_ctzll(left);
+    self.seconds[i] = yk_cost_estimate(node->kernel->costs, i, node->range.work)->seconds +
+                      yk_cost_of_launch(engine->costs, i);
+  }
+  bool has_all;
+  uint64_t home = find_home(job, node, &has_all) & offered;
+  size_t device = home ? (size_t)__builtin_ctzll(home) : 0;
+  if (!home || !has_all || is_contested(&self, device, offered))
+    device = compare(&self, job, node, offered, home);
+  // Only what is beyond the noise of the costs counts.
+  for (uint64_t left = offered; left; left &= left - 1) {
+    size_t i = (size_t)__builtin_ctzll(left);
+    double *regret = &engine->devices[i].regret;
+    *regret = i == device
+                  ? *regret
+                  : fmax(*regret + self.seconds[device] - YK_TWIN_RATIO * self.seconds[i], 0);
+  }
+  return device;
+}
+
+void yk_note_load(yk_operation *operation) {
+  const yk_job *job = operation->job;
+  yk_engine *engine = job->engine;
+  const yk_node *node = yk_operation_node(operation);
+  size_t device = (size_t)operation->device;
+  operation->load = yk_cost_estimate(node->kernel->costs, device, node->range.work)->seconds +
+                    yk_cost_of_launch(engine->costs, device);
+  double ready = engine->now + engine->devices[device].load;
+  engine->devices[device].load += operation->load;
+  operation->expected_end = ready + operation->load;
+  node->kernel->instances[device].last_used = node->kernel->work_seconds += operation->load;
+  const yk_arg *args = yk_node_args(job->graph, node);
+  for (size_t i = 0; i < node->arg_count; i++) {
+    if (!yk_arg_touches(node, &args[i]))
+      continue;
+    yk_data *data = job->uses[args[i].slot].data;
+    data->last_launch = yk_operation_mark(operation);
+    data->last_device = (uint8_t)(device + 1);
+    data->last_use = job->serial;
+    data->last_write = args[i].mode == YOKE_READ ? data->last_write : job->serial;
+  }
+}

@@ -1,0 +1,94 @@
+#include "scheduler/engine/stream/stream.h"
+
+static yoke_status create(yk_engine *engine, yk_job **out_marker) {
+  yk_job_description marker = {YK_JOB_MARKER, .graph = yk_graph_create_compact(0, false, 0)};
+  yoke_status status =
+      marker.graph ? yk_job_create(engine, &marker, out_marker) : YK_OUT_OF_MEMORY();
+  yk_graph_release(marker.graph);
+  return status;
+}
+
+yoke_status yk_marker_create(yk_engine *engine, yk_job **out_marker) {
+  YK_TRY(create(engine, out_marker));
+  if (engine->machine->count == 1 || engine->options->policy != YOKE_POLICY_AUTO ||
+      ((*out_marker)->sequence = yk_sequence_create(engine)))
+    return YOKE_OK;
+  yk_job_release(*out_marker);
+  return YK_OUT_OF_MEMORY();
+}
+
+yoke_status yk_marker_close(yk_job *marker, const yoke_run_options *options, yk_job **out_next) {
+  yk_job *next = NULL;
+  yoke_status status = create(marker->engine, &next);
+  if (status == YOKE_OK)
+    status = yk_events_take(&marker->events, options);
+  if (status != YOKE_OK) {
+    yk_events_clear(&marker->events);
+    yk_job_release(next);
+    return status;
+  }
+  marker->options = *options;
+  marker->marker = *out_next = next;
+  next->sequence = marker->sequence ? yk_sequence_retain(marker->sequence) : NULL;
+  return YOKE_OK;
+}
+
+static bool matters(yk_refusal *refusal) {
+  return refusal->told_after == UINT64_MAX && yk_is_shared(&refusal->refcount);
+}
+
+// A full list first loses those that have been told, or that nothing else knows of any more.
+static void keep_untold(yk_job *marker, yk_refusal *refusal) {
+  if (!refusal)
+    return;
+  size_t kept = marker->untold.count;
+  if (kept == marker->untold.capacity) {
+    kept = 0;
+    YK_EACH (other, marker->untold) {
+      if (matters(*other))
+        marker->untold.items[kept++] = *other;
+      else
+        yk_refusal_release(*other);
+    }
+    marker->untold.count = kept;
+    if (!yk_depend_on(marker->engine, YK_RESERVE(marker->untold, 2 * kept + 1)))
+      return;
+  }
+  yk_retain(&refusal->refcount);
+  marker->untold.items[marker->untold.count++] = refusal;
+}
+
+void yk_marker_hear(yk_job *job) {
+  yk_job *marker = job->marker;
+  job->marker = NULL;
+  if (job->lap)
+    yk_sequence_time_pass(marker->sequence, job);
+  if (job->kind == YK_JOB_MARKER && job->refusal) {
+    yk_retain(&(marker->inherited = job->refusal)->refcount);
+    YK_EACH (refusal, job->untold)
+      if (matters(*refusal))
+        keep_untold(marker, *refusal);
+  } else if (job->kind == YK_JOB_RUN && job->result.status) {
+    keep_untold(marker, job->refusal);
+    keep_untold(marker, job->unmet);
+    if (!marker->error.status || job->serial < marker->first_failure) {
+      yk_error_replace(&marker->error, yk_error_raise(&job->result));
+      marker->first_failure = job->serial;
+    }
+  }
+  if (--marker->awaited == 0 && marker->phase == YK_JOB_POSTPONED)
+    yk_job_wake(marker);
+}
+
+// Like a refusal, a marker's failure concerns the next one unless the application was told of it
+// before it asked.
+void yk_marker_conclude(yk_job *marker) {
+  yk_sequence_release(marker->sequence);
+  if (marker->inherited && marker->serial <= marker->inherited->told_after)
+    yk_error_replace(&marker->error, yk_error_raise(&marker->inherited->cause));
+  if (!marker->error.status ||
+      !yk_depend_on(marker->engine, (marker->refusal = calloc(1, sizeof *marker->refusal))))
+    return;
+  marker->refusal->told_after = UINT64_MAX;
+  yk_error_keep(&marker->refusal->cause, yk_error_raise(&marker->error));
+}

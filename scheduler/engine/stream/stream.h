@@ -1,0 +1,33 @@
+// What the engine knows of streams. Each of a stream's operations is a job that names the stream's
+// next marker. For the loop.
+#pragma once
+
+#include "scheduler/engine/state/job.h"
+
+// ---- Markers (marker.c)
+
+// For a job that has just got its result: its marker no longer waits for it, and takes its failure.
+void yk_marker_hear(yk_job *job);
+
+// Before a marker is reported: settles its error.
+void yk_marker_conclude(yk_job *marker);
+
+// ---- Sequences that repeat (sequence.c)
+//
+// Each job is hashed by its kernel, range and regions, and by how long ago the stream last used
+// each of its buffers. Once the hashes repeat, a few periods are captured as a graph and planned in
+// the background. Jobs that go on matching then take their devices from that plan. None is held
+// back.
+
+typedef struct yk_sequence yk_sequence;
+
+// From any thread. NULL when out of memory, which the release accepts.
+yk_sequence *yk_sequence_create(yk_engine *engine);
+yk_sequence *yk_sequence_retain(yk_sequence *sequence);
+void yk_sequence_release(yk_sequence *sequence);
+
+// As a job is admitted: may give it a `wanted` device and a `lap`.
+void yk_sequence_observe(yk_sequence *sequence, yk_job *job);
+
+// When a job that has a lap has its result.
+void yk_sequence_time_pass(yk_sequence *sequence, const yk_job *job);

@@ -1,0 +1,58 @@
+// How a job and its interruption reach the engine: by the short way, or by a post to the loop.
+#include "scheduler/engine/short_way.h"
+
+static void admit(yk_task *task) {
+  yk_job_admit(YK_CONTAINER(task, yk_job, task));
+}
+
+// Returns whether this thread has begun a visit, which it must end.
+static bool submit(yk_job *job) {
+  yk_engine *engine = job->engine;
+  bool is_visiting = job->source->nodes.count <= YK_INLINE_NODES && yk_visit_begin(engine);
+  yk_retain(&job->refcount);
+  yk_lock(&engine->loop->monitor);
+  job->serial = ++yk_latest_job_serial;
+  engine->submitted_jobs++;
+  engine->has_jobs = true;
+  yk_backlog_add(job);
+  bool is_next = is_visiting && !engine->loop->inbox.first;
+  if (!is_next)
+    yk_post_locked(engine->loop, &job->task, admit);
+  yk_unlock(&engine->loop->monitor);
+  if (is_next)
+    yk_job_admit(job);
+  return is_visiting;
+}
+
+void yk_job_submit(yk_job *job) {
+  yk_engine *engine = job->engine;
+  if (submit(job))
+    yk_visit_end(engine);
+}
+
+yoke_status yk_job_run(yk_job *job, uv_mutex_t *order) {
+  yk_pause_yield(job->engine);
+  bool is_visiting = submit(job);
+  if (order)
+    uv_mutex_unlock(order);
+  return yk_job_await(job, YK_NEVER, is_visiting);
+}
+
+static void interrupt(yk_task *task) {
+  yk_job *job = YK_CONTAINER(task, yk_job, interruption);
+  yk_job_stop(job);
+  yk_job_release(job);
+}
+
+// Only a hold is sure to have been admitted.
+void yk_job_interrupt(yk_job *job) {
+  if (atomic_exchange(&job->is_interrupted, true))
+    return;
+  if (job->kind == YK_JOB_HOLD && yk_visit_begin(job->engine)) {
+    yk_job_stop(job);
+    yk_visit_end(job->engine);
+  } else {
+    yk_retain(&job->refcount);
+    yk_post(job->engine->loop, &job->interruption, interrupt);
+  }
+}
