@@ -1,5 +1,5 @@
 // The public functions on statuses, and each thread's message.
-#include "base/status.h"
+#include "base/message.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,7 +1,6 @@
 // Errors that outlive the call, or the thread, in which they arose.
 #pragma once
 
-#include <stdbool.h>
 #include <yoke.h>
 
 #define YK_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
@@ -21,9 +20,6 @@
 // The failure for a NULL handle, which usually follows from the failure before it.
 #define YK_NULL_HANDLE(what) (yk_note_null_handle(what), YOKE_ERROR_INVALID)
 void yk_note_null_handle(const char *what);
-
-// While one of the application's threads does the engine's work, its own message is kept aside.
-void yk_message_set_aside(bool is_wanted);
 
 // Zeroed, it holds no error.
 typedef struct yk_error {

@@ -105,6 +105,7 @@ bool yk_counters_node(yk_counters *counters, size_t device, uint16_t label, doub
   yk_device_counters *own = &counters->devices[device];
   bool has_room = true, keeps_time = counters->timing != YOKE_TIMING_OFF;
   uv_mutex_lock(&counters->mutex);
+  counters->critical_path = counters->longest_so_far;
   while (has_room && own->labels.count <= label)
     has_room = YK_PUSH(own->labels, (yk_label_totals){0});
   if (has_room) {
@@ -125,6 +126,7 @@ void yk_counters_transfer(yk_counters *counters, size_t device, yk_queue_kind qu
   yk_device_counters *own = &counters->devices[device];
   seconds = counters->timing == YOKE_TIMING_OFF ? 0 : seconds;
   uv_mutex_lock(&counters->mutex);
+  counters->critical_path = counters->longest_so_far;
   own->queue_seconds[queue] += seconds;
   if (queue != YK_QUEUE_COMPUTE) {
     *(queue == YK_QUEUE_UPLOAD ? &own->totals.bytes_in : &own->totals.bytes_out) += bytes;
@@ -183,10 +185,9 @@ void yk_counters_observe(yk_counters *counters, const yk_activity *activities) {
   bool has_changed = false;
   for (size_t i = 0; i < counters->device_count; i++)
     has_changed |= counters->devices[i].activity != activities[i];
-  if (!has_changed && counters->critical_path.seconds == counters->longest_so_far.seconds)
+  if (!has_changed)
     return;
   uv_mutex_lock(&counters->mutex);
-  counters->critical_path = counters->longest_so_far;
   count_activities(counters);
   for (size_t i = 0; i < counters->device_count; i++)
     counters->devices[i].activity = activities[i];

@@ -95,7 +95,7 @@ void yk_counters_destroy(yk_counters *counters);
 yoke_status yk_counters_copy(yk_counters *counters, yk_counters *out_copy);
 yoke_status yk_counters_label(yk_counters *counters, const char *name, uint16_t *out_label);
 
-// False when out of memory.
+// These two also publish the longest chain. False when out of memory.
 bool yk_counters_node(yk_counters *counters, size_t device, uint16_t label, double seconds,
                       bool is_timed);
 void yk_counters_transfer(yk_counters *counters, size_t device, yk_queue_kind queue, size_t bytes,
@@ -106,5 +106,5 @@ void yk_counters_usage(yk_counters *counters, size_t device, uint64_t bytes);
 void yk_counters_record(yk_counters *counters, size_t device, yk_record record, const char *name);
 void yk_counters_arrow(yk_counters *counters, yk_arrow arrow);
 
-// Says what each device does from now on, and publishes the longest chain.
+// Says what each device does from now on.
 void yk_counters_observe(yk_counters *counters, const yk_activity *activities);

@@ -1,5 +1,7 @@
 #include "scheduler/engine/short_way.h"
 
+#include "base/message.h"
+
 enum {
   NO_DEVICE = -1
 };

@@ -21,7 +21,7 @@ void yk_activity_follow(const yk_operation *operation) {
     yk_operation *successor = edge->operation;
     keep_longer(&successor->chain, &chain);
     if (operation->is_timed &&
-        (successor->device != operation->device || successor->queue != operation->queue))
+        (successor->device != operation->device || successor->direction != operation->direction))
       yk_counters_arrow(counters, (yk_arrow){operation->serial, successor->serial});
   }
 }

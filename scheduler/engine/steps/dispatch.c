@@ -68,7 +68,7 @@ static bool wants_times(const yk_engine *engine, yk_queue *queue, const yk_opera
       engine->options->timing == YOKE_TIMING_FULL || engine->options->device_timeout > 0 ||
       operation->window_seconds >= YK_LONG_SECONDS ||
       (operation->transfer.data &&
-       (operation->queue == operation->direction || !engine->is_visited)) ||
+       (operation->queue == operation->direction || !engine->is_visited || queue->sent_count < YK_STEADY_STRETCH)) ||
       queue->seconds_since_event >= YK_EVENT_SECONDS || !queue->until_event-- ||
       queue->seconds_since_sample >= YK_SAMPLE_SECONDS || ++queue->since_sample >= YK_SAMPLE_PERIOD;
   if (is_due)

@@ -7,20 +7,20 @@
 
 #include <math.h>
 
-typedef struct choice {
+typedef struct candidates {
   yk_engine *engine;
   double seconds[YOKE_MAX_DEVICES]; // Of the launch.
   double ready[YOKE_MAX_DEVICES];   // When its inputs will have been made, from now.
   size_t producers;
-} choice;
+} candidates;
 
 static bool has_retired(void *context, const yk_mark *mark) {
-  return !yk_mark_operation(((const choice *)context)->engine, mark);
+  return !yk_mark_operation(((const candidates *)context)->engine, mark);
 }
 
 static bool note_producer(void *context, yoke_region region, const yk_mark *mark) {
   (void)region;
-  choice *self = context;
+  candidates *self = context;
   const yk_operation *producer = YK_CONTAINER(mark->owner, yk_operation, serial);
   if (producer->device == YK_ON_HOST || producer->transfer.data)
     return true;
@@ -49,7 +49,7 @@ static uint64_t find_home(const yk_job *job, const yk_node *node, bool *out_has_
 
 // Whether another device could gain enough to be worth a closer look. A launch shorter than a hop
 // between devices gains nothing from running beside others.
-static bool is_contested(const choice *self, size_t home, uint64_t offered) {
+static bool is_contested(const candidates *self, size_t home, uint64_t offered) {
   const yk_device_state *devices = self->engine->devices;
   for (; offered; offered &= offered - 1) {
     size_t i = (size_t)__builtin_ctzll(offered);
@@ -63,7 +63,7 @@ static bool is_contested(const choice *self, size_t home, uint64_t offered) {
 }
 
 // What goes to another device is likely to have to come back, so its time counts twice.
-static size_t compare(choice *self, const yk_job *job, const yk_node *node, uint64_t offered,
+static size_t compare(candidates *self, const yk_job *job, const yk_node *node, uint64_t offered,
                       uint64_t home) {
   static const yk_access_class producers = {.is_over = has_retired, .follow = note_producer};
   yk_engine *engine = self->engine;
@@ -96,7 +96,7 @@ static size_t compare(choice *self, const yk_job *job, const yk_node *node, uint
 
 size_t yk_choose_online(const yk_job *job, const yk_node *node, uint64_t offered) {
   yk_engine *engine = job->engine;
-  choice self;
+  candidates self;
   self.engine = engine;
   self.producers = 0;
   for (uint64_t left = offered; left; left &= left - 1) {

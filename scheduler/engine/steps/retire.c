@@ -129,7 +129,6 @@ static bool fail_node(yk_operation *operation) {
 }
 
 static void finish(yk_operation *operation) {
-  yk_activity_follow(operation);
   YK_EACH (edge, operation->successors) {
     yk_operation *successor = edge->operation;
     successor->has_failed |= operation->has_failed && edge->needs_success;
@@ -145,10 +144,16 @@ static void finish(yk_operation *operation) {
   yk_operation_free(operation);
 }
 
+static void retire_join(yk_operation *operation) {
+  yk_activity_follow(operation);
+  finish(operation);
+}
+
 static void retire(yk_operation *operation) {
   yk_job *job = operation->job;
   bool is_node = !operation->transfer.data;
   job->active_nodes -= is_node && operation->state != YK_OPERATION_WAITING;
+  yk_activity_follow(operation);
   if (operation->has_failed) {
     if (is_node && !fail_node(operation))
       return;
@@ -199,7 +204,7 @@ void yk_retire_all(yk_engine *engine) {
         continue;
     }
     if (operation->is_join)
-      finish(operation);
+      retire_join(operation);
     else if (operation->state == YK_OPERATION_WAITING && !operation->has_failed)
       yk_host_start(operation);
     else if (operation->state == YK_OPERATION_WAITING && hears_skip(operation))
