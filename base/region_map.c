@@ -95,17 +95,12 @@ static bool search_map(yk_region_map *map, struct cell_search *search) {
   return true;
 }
 
-// The marks of every byte, if there is only one cell.
-static yk_marks *uniform_marks(const yk_region_map *map) {
-  return map->cells.count == 1 ? &map->cells.trees.items->root->marks : NULL;
-}
-
 static bool is_plain(const yk_region_map *map) {
   return map->cells.trees.count == 1 && !map->cells.trees.items->pitch;
 }
 
 static bool is_everywhere(const yk_region_map *map, const void *place, bool is_sole) {
-  return uniform_marks(map) && has_place(uniform_marks(map), place, is_sole);
+  return yk_region_map_uniform(map) && has_place(yk_region_map_uniform(map), place, is_sole);
 }
 
 static bool stop_at_cell(struct cell_search *search, yk_entry *cell) {

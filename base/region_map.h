@@ -30,6 +30,11 @@ static inline bool yk_region_map_exists(const yk_region_map *map) {
   return map->cells.count > 0;
 }
 
+// The marks of every byte, if there is only one cell, or NULL.
+static inline yk_marks *yk_region_map_uniform(const yk_region_map *map) {
+  return map->cells.count == 1 ? &map->cells.trees.items->root->marks : NULL;
+}
+
 // Also accepts a zeroed map.
 void yk_region_map_destroy(yk_region_map *map);
 

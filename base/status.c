@@ -19,25 +19,14 @@ void yk_note_null_handle(const char *what) {
   }
 }
 
-void yk_error_keep(yk_error *error, yoke_status status) {
-  if (status != YOKE_OK && error->status == YOKE_OK)
-    *error = (yk_error){status, strdup(yoke_last_error())};
+void yk_error_store(yk_error *error, yoke_status status) {
+  *error = (yk_error){status, strdup(yoke_last_error())};
 }
 
 const char *yk_error_message(const yk_error *error) {
   if (error->message)
     return error->message;
   return error->status == YOKE_OK ? "" : yoke_status_text(error->status);
-}
-
-yoke_status yk_error_raise(const yk_error *error) {
-  return error->status == YOKE_OK ? YOKE_OK
-                                  : yoke_fail(error->status, "%s", yk_error_message(error));
-}
-
-void yk_error_clear(yk_error *error) {
-  free(error->message);
-  *error = (yk_error){0};
 }
 
 void yk_error_replace(yk_error *error, yoke_status status) {

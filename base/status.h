@@ -1,6 +1,7 @@
 // Errors that outlive the call, or the thread, in which they arose.
 #pragma once
 
+#include <stdlib.h>
 #include <yoke.h>
 
 #define YK_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
@@ -27,15 +28,30 @@ typedef struct yk_error {
   char *message; // NULL if there was no memory for it.
 } yk_error;
 
-// Stores `status` with this thread's message, unless it is YOKE_OK or an error is stored already.
-void yk_error_keep(yk_error *error, yoke_status status);
+// These are inline because every launch passes many of them, with no error.
 
-// The same, in place of any error that is stored.
-void yk_error_replace(yk_error *error, yoke_status status);
+void yk_error_store(yk_error *error, yoke_status status);
+const char *yk_error_message(const yk_error *error);
+
+// Stores `status` with this thread's message, unless it is YOKE_OK or an error is stored already.
+static inline void yk_error_keep(yk_error *error, yoke_status status) {
+  if (status != YOKE_OK && error->status == YOKE_OK)
+    yk_error_store(error, status);
+}
 
 // Makes the stored message this thread's, and returns the stored status.
-yoke_status yk_error_raise(const yk_error *error);
+static inline yoke_status yk_error_raise(const yk_error *error) {
+  return error->status == YOKE_OK ? YOKE_OK : YK_FAIL(error->status, "%s", yk_error_message(error));
+}
+
+static inline void yk_error_clear(yk_error *error) {
+  if (error->message)
+    free(error->message);
+  *error = (yk_error){0};
+}
+
+// Keeps the status in place of any error that is stored.
+void yk_error_replace(yk_error *error, yoke_status status);
+
 // Raises the error and clears it.
 yoke_status yk_error_take(yk_error *error);
-const char *yk_error_message(const yk_error *error);
-void yk_error_clear(yk_error *error);

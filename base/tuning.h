@@ -94,6 +94,8 @@
 // A transfer or a staging area this large reaches a link's rate, and lets urgent transfers get
 // between.
 #define YK_TRANSFER_BYTES ((size_t)64 << 20)
+// Fetching this much takes no longer than fetching a word.
+#define YK_SMALL_BUFFER_BYTES 1024
 // From here pinning pays, and memory comes in fresh pages.
 #define YK_PINNED_BYTES (256 << 10)
 // A buffer this large, of which a graph uses less than one such share, is copied in blocks.

@@ -73,7 +73,7 @@ yoke_status yk_draft_async(yk_draft *draft, yoke_runtime *runtime, const yoke_as
 yoke_status yk_draft_access(yk_draft *draft, yoke_runtime *runtime, yoke_buffer *buffer,
                             yoke_region region, yoke_mode mode, const void *bytes) {
   yoke_arg arg = yoke_part(buffer, region, mode);
-  begin(draft, mode == YOKE_READ ? YK_NODE_HOLD : YK_NODE_WRITE);
+  begin(draft, mode == YOKE_READ ? YK_NODE_READ : YK_NODE_WRITE);
   YK_TRY(yk_draft_set_args(draft, runtime, &arg, 1));
   size_t size = yk_region_bytes(draft->args[0].arg.region);
   if (!bytes && size)
@@ -88,6 +88,6 @@ const char *yk_draft_label(const yk_draft *draft) {
   static const char *const kinds[] = {
       [YK_NODE_LAUNCH] = "launch", [YK_NODE_COPY] = "copy",  [YK_NODE_FILL] = "fill",
       [YK_NODE_HOST] = "host",     [YK_NODE_ASYNC] = "host", [YK_NODE_WRITE] = "write",
-      [YK_NODE_HOLD] = "read"};
+      [YK_NODE_READ] = "read"};
   return draft->node.kernel ? draft->node.kernel->name : kinds[draft->node.kind];
 }

@@ -188,9 +188,9 @@ static yoke_status check_data(const yk_draft *draft) {
 static yoke_status create_job(yoke_stream *stream, const yk_draft *draft, yk_job **out_job) {
   YK_TRY(check_data(draft));
   yk_data *data[YOKE_MAX_ARGS];
-  yk_job_description job = {.kind = draft->node.kind == YK_NODE_HOLD ? YK_JOB_HOLD : YK_JOB_RUN,
-                            .data = data,
-                            .marker = stream->marker};
+  bool is_access = draft->node.kind == YK_NODE_HOLD || draft->node.kind == YK_NODE_READ;
+  yk_job_description job = {
+      .kind = is_access ? YK_JOB_HOLD : YK_JOB_RUN, .data = data, .marker = stream->marker};
   job.graph = graph_of(draft, data, &job);
   yoke_status status =
       job.graph && (!draft->node.split || (job.history = history_for(stream, &job)))
@@ -262,61 +262,55 @@ yoke_status yoke_stream_host(yoke_stream *stream, yoke_host_function *function, 
   return status;
 }
 
-// Acquires the draft's region, whose `status` is that of making it. A write is recorded as what it
-// was.
-static yoke_status hold(yoke_stream *stream, yk_draft *draft, yoke_status status,
-                        yk_job **out_job) {
-  yk_node node = draft->node;
+// For a read or a write that the caller waits for. One that is large is a hold, so that this thread
+// copies the bytes and not one that would have to be woken.
+static yoke_status access_now(yoke_stream *stream, yk_draft *draft, yoke_status status,
+                              char *bytes) {
   if ((status = lock(stream, explain(draft, status))) != YOKE_OK)
     return unlock(stream, status);
-  draft->node.kind = YK_NODE_HOLD;
+  yk_node node = draft->node;
+  yoke_region region = draft->args[0].arg.region;
+  bool is_held = yk_region_bytes(region) > YOKE_MAX_QUEUED_WRITE;
+  draft->node.kind = is_held ? YK_NODE_HOLD : node.kind;
   draft->node.arg_count = 1;
-  status = create_job(stream, draft, out_job);
+  draft->node.user = bytes;
+  yk_job *job = NULL;
+  status = create_job(stream, draft, &job);
   draft->node = node;
   if (status != YOKE_OK)
     return unlock(stream, explain(draft, status));
   if (node.kind == YK_NODE_WRITE)
     record(stream, draft);
-  if ((status = yk_job_run(*out_job, &stream->mutex)) != YOKE_OK)
-    yk_job_release(*out_job);
-  return status;
-}
-
-static void end_hold(yk_job *job) {
-  yk_job_interrupt(job);
+  if ((status = yk_job_run(job, &stream->mutex)) == YOKE_OK && is_held) {
+    char *rows = draft->args[0].data->bytes + region.offset;
+    if (node.kind == YK_NODE_WRITE)
+      yk_copy_rows(rows, region.pitch, bytes, region.row_bytes, region.row_bytes, region.rows);
+    else
+      yk_copy_rows(bytes, region.row_bytes, rows, region.pitch, region.row_bytes, region.rows);
+    yk_job_interrupt(job);
+  }
   yk_job_release(job);
+  return status;
 }
 
 yoke_status yoke_stream_write(yoke_stream *stream, yoke_buffer *target, yoke_region region,
                               const void *bytes) {
   yk_draft draft;
-  yk_job *job = NULL;
   YK_TRY(begin(stream));
   yoke_status status =
       yk_draft_access(&draft, stream->runtime, target, region, YOKE_DISCARD, bytes);
-  if (status != YOKE_OK || draft.args[1].arg.size <= YOKE_MAX_QUEUED_WRITE)
-    return add(stream, &draft, status);
-  YK_TRY(hold(stream, &draft, status, &job));
-  region = draft.args[0].arg.region;
-  yk_copy_rows(target->data->bytes + region.offset, region.pitch, bytes, region.row_bytes,
-               region.row_bytes, region.rows);
-  end_hold(job);
-  return YOKE_OK;
+  return status == YOKE_OK && draft.args[1].arg.size > YOKE_MAX_QUEUED_WRITE
+             ? access_now(stream, &draft, status, (char *)bytes)
+             : add(stream, &draft, status);
 }
 
 yoke_status yoke_stream_read(yoke_stream *stream, yoke_buffer *source, yoke_region region,
                              void *out_bytes) {
   yk_draft draft;
-  yk_job *job = NULL;
   YK_TRY(begin(stream));
-  YK_TRY(hold(stream, &draft,
-              yk_draft_access(&draft, stream->runtime, source, region, YOKE_READ, out_bytes),
-              &job));
-  region = draft.args[0].arg.region;
-  yk_copy_rows(out_bytes, region.row_bytes, source->data->bytes + region.offset, region.pitch,
-               region.row_bytes, region.rows);
-  end_hold(job);
-  return YOKE_OK;
+  return access_now(stream, &draft,
+                    yk_draft_access(&draft, stream->runtime, source, region, YOKE_READ, out_bytes),
+                    out_bytes);
 }
 
 // ---- Markers and recording

@@ -33,6 +33,8 @@ yoke_status yk_engine_start(const yoke_runtime_options *options, yk_compiler *co
                         .may_spin = has_spare_cores(machine)};
   yk_monitor_init(&engine->gate.monitor);
   uv_mutex_init(&engine->ownership);
+  for (size_t i = 0; i < YK_COUNT(engine->job_monitors); i++)
+    yk_monitor_init(&engine->job_monitors[i]);
   for (size_t i = 0; engine->may_spin && i < machine->count; i++)
     yk_dispatcher_allow_spinning(machine->dispatchers[i]);
   size_t cores = uv_available_parallelism();
@@ -95,5 +97,7 @@ void yk_engine_destroy(yk_engine *engine) {
   yk_table_clear(&engine->jobs.postponed);
   yk_monitor_destroy(&engine->gate.monitor);
   uv_mutex_destroy(&engine->ownership);
+  for (size_t i = 0; i < YK_COUNT(engine->job_monitors); i++)
+    yk_monitor_destroy(&engine->job_monitors[i]);
   free(engine);
 }

@@ -9,12 +9,14 @@ static void check(const yk_engine *engine, const char *step) {
 }
 
 static void settle(yk_engine *engine) {
-  yk_retire_all(engine);
-  check(engine, "retire");
-  if (!engine->needs_rewind)
-    return;
-  yk_rewind(engine);
-  check(engine, "rewind");
+  if (engine->operations.retirable.first) {
+    yk_retire_all(engine);
+    check(engine, "retire");
+  }
+  if (engine->needs_rewind) {
+    yk_rewind(engine);
+    check(engine, "rewind");
+  }
 }
 
 static void hear_device(yk_engine *engine, size_t device) {
@@ -96,8 +98,10 @@ void yk_turn(yk_engine *engine) {
   for (size_t i = 0; i < engine->machine->count; i++)
     hear_device(engine, i);
   settle(engine);
-  yk_faults_check_silence(engine);
-  settle(engine);
+  if (engine->options->device_timeout > 0) {
+    yk_faults_check_silence(engine);
+    settle(engine);
+  }
   bool may_start = !engine->paused_until || uv_hrtime() >= engine->paused_until;
   engine->has_work_left = false;
   if (may_start)

@@ -7,10 +7,10 @@ static void spin_until(const yk_job *job, uint64_t deadline) {
 }
 
 static void sleep_until(yk_job *job, uint64_t deadline) {
-  yk_lock(&job->monitor);
-  while (!job->is_reported && yk_wait(&job->monitor, deadline)) {
+  yk_lock(yk_job_monitor(job));
+  while (!job->is_reported && yk_wait(yk_job_monitor(job), deadline)) {
   }
-  yk_unlock(&job->monitor);
+  yk_unlock(yk_job_monitor(job));
 }
 
 static void meet_the_end(yk_job *job, uint64_t deadline) {
@@ -105,4 +105,25 @@ yoke_status yk_job_wait_unless_circular(yk_job *job) {
   job->engine->waiters--;
   yk_workers_end_wait();
   return job->is_reported ? result_of(job) : YOKE_PENDING;
+}
+
+// The short way lasts for a period at most, after which the backlog may be waiting for this thread.
+void yk_job_throttle(yk_job *job) {
+  if (!job->is_over_bound)
+    return;
+  yk_engine *engine = job->engine;
+  uint64_t deadline = uv_hrtime() + YK_STALL_PERIOD;
+  yk_workers_begin_wait();
+  engine->waiters++;
+  while (yk_backlog_is_long(job) && uv_hrtime() < deadline && yk_visit_begin(engine) &&
+         yk_visit_end_waiting(job, true, deadline)) {
+  }
+  engine->waiters--;
+  if (yk_visit_begin(engine))
+    yk_visit_end(engine);
+  else
+    uv_async_send(&engine->loop->wake);
+  if (yk_backlog_is_long(job))
+    yk_backlog_await(job);
+  yk_workers_end_wait();
 }

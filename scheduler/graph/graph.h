@@ -59,6 +59,7 @@ typedef enum yk_node_kind {
   YK_NODE_FILL,
   YK_NODE_HOST, // This and the rest run on the host.
   YK_NODE_ASYNC,
+  YK_NODE_READ,  // It copies its argument to `user`.
   YK_NODE_WRITE, // Its second argument is the bytes for its first.
   YK_NODE_HOLD   // A host node that lasts until the application ends it.
 } yk_node_kind;
@@ -170,7 +171,8 @@ static inline uint64_t yk_node_offered(const yk_node *node, uint64_t able) {
 }
 
 static inline bool yk_node_is_builtin(const yk_node *node) {
-  return node->kind == YK_NODE_COPY || node->kind == YK_NODE_FILL || node->kind == YK_NODE_WRITE;
+  return node->kind == YK_NODE_COPY || node->kind == YK_NODE_FILL || node->kind == YK_NODE_READ ||
+         node->kind == YK_NODE_WRITE;
 }
 
 // If no device has room for it.

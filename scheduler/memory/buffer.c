@@ -22,6 +22,7 @@ void yk_memory_stop(yk_memory *memory) {
   }
   free(memory->transfers.items);
   free(memory->shortages.items);
+  free(memory->fills.items);
 }
 
 void yk_refusal_release(yk_refusal *refusal) {

@@ -123,6 +123,14 @@ typedef struct yk_transfer {
   bool is_staged; // The host's end is a slot of the device's staging.
 } yk_transfer;
 
+// An operation in flight that puts bytes in a memory.
+typedef struct yk_fill {
+  yk_mark mark;
+  yoke_region region;
+} yk_fill;
+
+typedef YK_ARRAY(yk_fill) yk_fills;
+
 // One device's memory.
 typedef struct yk_pool {
   // The most that its copies may take, and what limits that: see capacity.c.
@@ -148,7 +156,8 @@ typedef struct yk_memory {
   // Those that have been decided on, in order. The caller takes them, and ends each.
   YK_ARRAY(yk_transfer) transfers;
   bool is_broken;                         // An eviction ran out of host memory.
-  YK_ARRAY(struct yk_shortage) shortages; // Scratch for fetch.c.
+  YK_ARRAY(struct yk_shortage) shortages; // This and the next are scratch for fetch.c.
+  yk_fills fills;
 } yk_memory;
 
 // An access's mark has the serial of its operation, and as its owner the address of that serial,

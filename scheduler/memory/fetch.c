@@ -47,7 +47,8 @@ static int by_offset(const void *a, const void *b) {
 static void join_shortages(yk_memory *memory, yoke_region region) {
   yk_shortage *shortages = memory->shortages.items;
   size_t kept = 0, bytes = 0;
-  qsort(shortages, memory->shortages.count, sizeof *shortages, by_offset);
+  if (memory->shortages.count > 1)
+    qsort(shortages, memory->shortages.count, sizeof *shortages, by_offset);
   YK_EACH (next, memory->shortages) {
     bytes += next->source == shortages->source ? yk_region_bytes(next->region) : 0;
     shortages[kept++] = *next;
@@ -100,18 +101,18 @@ static bool divide_among(struct fetch *fetch, yoke_region region, const yk_fills
 // Bytes that different operations put in the source travel apart: one of those might be late, or
 // fail.
 static bool divide_by_filler(struct fetch *fetch, yk_shortage shortage) {
-  yk_fills fills = {0};
+  yk_fills *scratch = &fetch->data->memory->fills;
+  scratch->count = 0;
   bool done =
-      yk_scoreboard_find_fills(fetch->data, shortage.region, shortage.source->device, &fills);
-  if (fills.count)
+      yk_scoreboard_find_fills(fetch->data, shortage.region, shortage.source->device, scratch);
+  yk_fills fills = *scratch;
+  if (fills.count > 1)
     qsort(fills.items, fills.count, sizeof *fills.items, newest_first);
   fetch->source = shortage.source;
   fetch->filler = fills.count ? fills.items->mark.serial : 0;
-  done = done && (!fills.count || yk_region_contains(fills.items->region, shortage.region)
+  return done && (!fills.count || yk_region_contains(fills.items->region, shortage.region)
                       ? add_part(fetch, shortage.region)
                       : divide_among(fetch, shortage.region, &fills));
-  free(fills.items);
-  return done;
 }
 
 // What is ready first is asked for first.
@@ -163,7 +164,7 @@ static bool fill_shortages(struct fetch fetch, yoke_region region) {
   bool done = true;
   YK_EACH (shortage, memory->shortages)
     done = done && divide_by_filler(&fetch, *shortage);
-  if (fetch.parts.count)
+  if (fetch.parts.count > 1)
     qsort(fetch.parts.items, fetch.parts.count, sizeof *fetch.parts.items, by_readiness);
   YK_EACH (part, fetch.parts) {
     // Between two devices, bytes go by way of the host copy.
@@ -179,4 +180,20 @@ bool yk_fetch(yk_data *data, yoke_region region, yk_replica *target) {
   data->memory->shortages.count = 0;
   return yk_region_map_visit_without(&data->scoreboard, region, target, note_shortage, &fetch) &&
          (!data->memory->shortages.count || fill_shortages(fetch, region));
+}
+
+// Such a fetch waits for nothing more than the region's own would.
+yoke_region yk_fetch_widen(yk_data *data, yoke_region region) {
+  yoke_region all = yk_range(0, data->size);
+  yk_marks *marks = yk_region_map_uniform(&data->scoreboard);
+  if (data->size > YK_SMALL_BUFFER_BYTES || !marks || marks->count != 1 ||
+      marks->items->place == &data->host)
+    return region;
+  yk_fills *fills = &data->memory->fills;
+  fills->count = 0;
+  bool is_found = yk_scoreboard_find_fills(data, all, yk_mark_device(marks->items), fills);
+  return is_found && (!fills->count ||
+                      (fills->count == 1 && yk_region_equal(fills->items->region, all)))
+             ? all
+             : region;
 }

@@ -101,6 +101,10 @@ void yk_capacity_expire(yk_memory *memory, uint64_t job);
 // are left out.
 bool yk_fetch(yk_data *data, yoke_region region, yk_replica *target);
 
+// What to fetch when the host asks for a region: all of a small buffer that lies on one device,
+// which takes no longer and keeps its maps in one piece.
+yoke_region yk_fetch_widen(yk_data *data, yoke_region region);
+
 // A node follows what fills the memories that it reads, and everything that uses the bytes it
 // writes. A transfer follows only what fills its source, because the write that made its target
 // stale has followed the target's earlier users. The class is told of each.

@@ -3,12 +3,5 @@
 
 #include "scheduler/memory/memory.h"
 
-typedef struct yk_fill {
-  yk_mark mark;
-  yoke_region region;
-} yk_fill;
-
-typedef YK_ARRAY(yk_fill) yk_fills;
-
 // Appends those that meet the region in the memory of `device`, which may be YK_ON_HOST.
 bool yk_scoreboard_find_fills(yk_data *data, yoke_region region, int device, yk_fills *fills);

@@ -20,7 +20,7 @@ static yk_refusal *retained(yk_refusal *refusal) {
 void yk_refuse(yk_job *job) {
   if (job->is_refused)
     return;
-  job->is_refused = true;
+  job->is_refused = job->engine->has_refused = true;
   job->is_screened = false;
   if (job->kind != YK_JOB_RUN ||
       !yk_depend_on(job->engine, (job->refusal = calloc(1, sizeof *job->refusal))))
@@ -210,7 +210,7 @@ void yk_refusals_screen(yk_job *job) {
   // A recoverable run between its stages has nodes to come.
   if (job->is_screened || (!job->is_refused && job->cursor == job->graph->nodes.count))
     return;
-  if (!job->is_refused && !job->is_cancelled)
+  if (!job->is_refused && !job->is_cancelled && job->engine->has_refused)
     screen_nodes(job);
   job->is_screened = true;
   if (!job->refusal || job->has_marked)

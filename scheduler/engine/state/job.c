@@ -47,11 +47,11 @@ bool yk_job_start_stage(yk_job *job, yk_graph *graph) {
 
 yoke_status yk_job_create(yk_engine *engine, const yk_job_description *description,
                           yk_job **out_job) {
-  yk_job *job = calloc(1, sizeof *job + description->data_count * sizeof(yk_use));
+  // calloc would pass over the thread's cache of free blocks.
+  yk_job *job = malloc(sizeof *job + description->data_count * sizeof(yk_use));
   if (!job)
     return YK_OUT_OF_MEMORY();
-  yk_monitor_init(&job->monitor);
-  job->engine = engine;
+  *job = (yk_job){.engine = engine};
   job->kind = description->kind;
   job->is_internal = job->kind != YK_JOB_RUN;
   job->options = description->options;
@@ -249,7 +249,8 @@ void yk_job_unbind(yk_job *job) {
 void yk_job_release(yk_job *job) {
   if (!job || !yk_release(&job->refcount))
     return;
-  yk_job_unbind(job);
+  if (job->source)
+    yk_job_unbind(job);
   yk_plan_release(job->plan);
   yk_events_clear(&job->events);
   yk_table_clear(&job->refusals);
@@ -269,7 +270,6 @@ void yk_job_release(yk_job *job) {
   free(job->untold.items);
   free(job->followers.items);
   free(job->origin_states);
-  yk_monitor_destroy(&job->monitor);
   free_node_states(job);
   free(job->node_operations.items);
   free(job);

@@ -81,7 +81,7 @@ struct yk_job {
   size_t weight; // This and the next are for backlog.c.
   bool is_over_bound;
 
-  yk_monitor monitor; // Guards the next three.
+  // yk_job_monitor guards the next three.
   struct {
     yk_task task;
     bool is_open;
@@ -197,6 +197,11 @@ bool yk_job_writes(const yk_job *job, const yk_node *node);
 
 // Makes the graph the one whose nodes are to be issued. False when out of memory.
 bool yk_job_start_stage(yk_job *job, yk_graph *graph);
+
+// Jobs share a few, since most are never waited for. For one that has been submitted.
+static inline yk_monitor *yk_job_monitor(const yk_job *job) {
+  return &job->engine->job_monitors[job->serial % YK_COUNT(job->engine->job_monitors)];
+}
 
 static inline bool yk_job_calls_back(const yk_job *job) {
   return job->options.callback || job->options.signal_event;

@@ -97,6 +97,7 @@ struct yk_engine {
 
   // For threads that wait.
   atomic_size_t waiters;
+  yk_monitor job_monitors[61];
   _Atomic uint64_t alert_end;    // The loop stays awake until then.
   _Atomic uint64_t paused_until; // Nothing is issued or sent before then, if it is not 0.
   yk_task inquiry;
@@ -120,7 +121,8 @@ struct yk_engine {
   yk_operation_lists operations;
   uint64_t rewinds;
   bool needs_rewind;
-  bool is_broken; // Its own bookkeeping ran out of memory, so it can no longer order anything.
+  bool has_refused; // Ever. Until then no data has marks.
+  bool is_broken;   // Its own bookkeeping ran out of memory, so it can no longer order anything.
   yk_device_state devices[];
 };
 

@@ -81,7 +81,11 @@ static yk_activity activity_of(const yk_engine *engine, size_t device, yk_activi
 }
 
 void yk_activity_observe(yk_engine *engine) {
-  if (engine->counters->timing == YOKE_TIMING_OFF)
+  bool all_go_on = true;
+  for (size_t i = 0; all_go_on && i < engine->machine->count; i++)
+    all_go_on = engine->counters->devices[i].activity == YK_ACTIVITY_WORKING &&
+                is_computing(&engine->devices[i]);
+  if (all_go_on || engine->counters->timing == YOKE_TIMING_OFF)
     return;
   bool any_computes = false, any_transfers = false, has_operations = false;
   for (size_t i = 0; i < engine->machine->count; i++) {

@@ -9,14 +9,7 @@ static char *locate(const yk_job *job, const yk_arg *arg, size_t position, size_
          position / region.row_bytes * region.pitch + column;
 }
 
-void yk_builtin_run_on_host(const yk_job *job, const yk_node *node) {
-  const yk_arg *args = yk_node_args(job->source, &job->source->nodes.items[node->origin]);
-  if (node->kind == YK_NODE_WRITE) {
-    yoke_region region = args[0].region;
-    yk_copy_rows(job->uses[args[0].slot].data->bytes + region.offset, region.pitch,
-                 yk_job_value(job, &args[1]), region.row_bytes, region.row_bytes, region.rows);
-    return;
-  }
+static void copy_or_fill(const yk_job *job, const yk_node *node, const yk_arg *args) {
   yk_builtin_shape shape;
   memcpy(&shape, yk_job_value(job, &args[2]), sizeof shape);
   size_t unit = node->split == YOKE_SPLIT_Y ? shape.row_bytes : 1;
@@ -34,4 +27,17 @@ void yk_builtin_run_on_host(const yk_job *job, const yk_node *node) {
     char *target = locate(job, &args[0], position, &count);
     memcpy(target, source, count);
   }
+}
+
+void yk_builtin_run_on_host(const yk_job *job, const yk_node *node) {
+  const yk_arg *args = yk_node_args(job->source, &job->source->nodes.items[node->origin]);
+  yoke_region region = args[0].region;
+  char *rows = job->uses[args[0].slot].data->bytes + region.offset;
+  if (node->kind == YK_NODE_READ)
+    yk_copy_rows(node->user, region.row_bytes, rows, region.pitch, region.row_bytes, region.rows);
+  else if (node->kind == YK_NODE_WRITE)
+    yk_copy_rows(rows, region.pitch, yk_job_value(job, &args[1]), region.row_bytes,
+                 region.row_bytes, region.rows);
+  else
+    copy_or_fill(job, node, args);
 }

@@ -68,7 +68,8 @@ static bool wants_times(const yk_engine *engine, yk_queue *queue, const yk_opera
       engine->options->timing == YOKE_TIMING_FULL || engine->options->device_timeout > 0 ||
       operation->window_seconds >= YK_LONG_SECONDS ||
       (operation->transfer.data &&
-       (operation->queue == operation->direction || !engine->is_visited || queue->sent_count < YK_STEADY_STRETCH)) ||
+       (operation->queue == operation->direction || !engine->is_visited ||
+        queue->sent_count < YK_STEADY_STRETCH)) ||
       queue->seconds_since_event >= YK_EVENT_SECONDS || !queue->until_event-- ||
       queue->seconds_since_sample >= YK_SAMPLE_SECONDS || ++queue->since_sample >= YK_SAMPLE_PERIOD;
   if (is_due)
@@ -130,10 +131,13 @@ static bool fill_queue(yk_engine *engine, yk_device_state *state, yk_queue_kind 
 
 void yk_dispatch(yk_engine *engine, size_t device) {
   yk_device_state *state = &engine->devices[device];
-  if (!engine->needs_rewind)
+  static const yk_queue_kind order[] = {YK_QUEUE_UPLOAD, YK_QUEUE_COMPUTE, YK_QUEUE_DOWNLOAD};
+  if (state->unpacked.count && !engine->needs_rewind)
     yk_staging_pack(state);
-  while (fill_queue(engine, state, YK_QUEUE_UPLOAD) + fill_queue(engine, state, YK_QUEUE_COMPUTE) +
-         fill_queue(engine, state, YK_QUEUE_DOWNLOAD)) {
+  for (bool has_sent = true; has_sent && state->open_operations > state->sent_operations;) {
+    has_sent = false;
+    for (size_t i = 0; i < YK_COUNT(order); i++)
+      has_sent |= state->queues[order[i]].ready.count && fill_queue(engine, state, order[i]);
   }
 }
 

@@ -68,6 +68,8 @@ static yk_queue_kind queue_for(const yk_job *job, const yk_transfer *transfer, i
 bool yk_issue_transfers(yk_job *job, yoke_node node) {
   yk_memory *memory = job->engine->memory;
   bool done = !memory->is_broken;
+  if (!memory->transfers.count)
+    return done;
   YK_EACH (transfer, memory->transfers) {
     int from = transfer->from->device, to = transfer->to->device;
     int device = from == YK_ON_HOST ? to : from;

@@ -92,7 +92,7 @@ void yk_fault_handle(yk_engine *engine, size_t device, const yk_fault *fault) {
 
 void yk_faults_check_silence(yk_engine *engine) {
   double timeout = engine->options->device_timeout;
-  for (size_t i = 0; i < engine->machine->count && timeout > 0; i++) {
+  for (size_t i = 0; i < engine->machine->count; i++) {
     const yk_device_state *state = &engine->devices[i];
     if (!state->sent_operations || yk_seconds(uv_hrtime() - state->last_progress) <= timeout)
       continue;

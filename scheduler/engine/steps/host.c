@@ -128,10 +128,11 @@ void yk_host_skip(yk_operation *operation) {
 
 void yk_host_start(yk_operation *operation) {
   const yk_node *node = yk_operation_node(operation);
-  if (node->kind == YK_NODE_WRITE &&
-      yk_node_args(operation->job->graph, node)[1].size <= YK_INLINE_BYTES) {
+  bool is_access = node->kind == YK_NODE_READ || node->kind == YK_NODE_WRITE;
+  if (is_access &&
+      yk_region_bytes(yk_node_args(operation->job->graph, node)->region) <= YK_INLINE_BYTES) {
     yk_builtin_run_on_host(operation->job, node);
-  } else if (node->kind == YK_NODE_WRITE || yk_node_needs_device(node)) {
+  } else if (is_access || yk_node_needs_device(node)) {
     operation->job->engine->operations.copying++;
     begin(operation, copy_on_worker);
     return;

@@ -7,8 +7,10 @@ static bool fetch_inputs(yk_job *job, yoke_node index, int device, yk_replica *c
     if (!yk_arg_touches(node, &args[i]) || args[i].mode == YOKE_DISCARD)
       continue;
     yk_data *data = job->uses[args[i].slot].data;
+    yoke_region region =
+        job->kind == YK_JOB_HOLD ? yk_fetch_widen(data, args[i].region) : args[i].region;
     bool is_listed =
-        yk_fetch(data, args[i].region, device == YK_ON_HOST ? &data->host : replicas[i]->place);
+        yk_fetch(data, region, device == YK_ON_HOST ? &data->host : replicas[i]->place);
     if (!yk_issue_transfers(job, index) || !is_listed)
       return false;
   }

@@ -139,7 +139,8 @@ void yk_host_end(yk_operation *operation);
 // Tells an asynchronous node the job's error, in place of a start.
 void yk_host_skip(yk_operation *operation);
 
-// From any thread: a write, or a copy or a fill, or a piece of one, that no device has room for.
+// From any thread: a read or a write, or a copy or a fill, or a piece of one, that no device has
+// room for.
 void yk_builtin_run_on_host(const yk_job *job, const yk_node *node);
 
 // ---- 5. Complete (dispatch.c, faults.c, rewind.c)

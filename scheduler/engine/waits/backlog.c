@@ -21,16 +21,22 @@ void yk_backlog_add(yk_job *job) {
 }
 
 void yk_backlog_remove(yk_job *job) {
-  yk_engine *engine = job->engine;
-  yk_backlog *backlog = &engine->backlog;
-  yk_lock(&engine->loop->monitor);
+  yk_backlog *backlog = &job->engine->backlog;
+  yk_lock(&job->engine->loop->monitor);
   *(job->serial <= backlog->left_out_through ? &backlog->left_out : &backlog->counted) -=
       job->weight;
   if (backlog->counted < backlog->wake_below) {
     backlog->wake_below = 0;
-    yk_wake_all(&engine->loop->monitor);
+    yk_wake_all(&job->engine->loop->monitor);
   }
-  yk_unlock(&engine->loop->monitor);
+  yk_unlock(&job->engine->loop->monitor);
+}
+
+bool yk_backlog_is_long(const yk_job *job) {
+  yk_lock(&job->engine->loop->monitor);
+  bool is_long = job->engine->backlog.counted >= bound_for(job) / 2 && !job->is_reported;
+  yk_unlock(&job->engine->loop->monitor);
+  return is_long;
 }
 
 // Returns whether the backlog is still too long after a period.
@@ -58,12 +64,8 @@ static void leave_out(yk_engine *engine) {
   yk_unlock(&engine->loop->monitor);
 }
 
-// It waits for half of the backlog to go. Runs that may be waiting for it are left out of the
-// count.
-void yk_job_throttle(yk_job *job) {
-  if (!job->is_over_bound)
-    return;
-  yk_workers_begin_wait();
+// Runs that may be waiting for this thread are left out of the count.
+void yk_backlog_await(yk_job *job) {
   yk_waiter_enter(job->engine);
   for (yk_stall_watch watch = {0}; wait_a_period(job);) {
     uint64_t length = yk_stall_length(job, &watch);
@@ -71,5 +73,4 @@ void yk_job_throttle(yk_job *job) {
       leave_out(job->engine);
   }
   job->engine->waiters--;
-  yk_workers_end_wait();
 }

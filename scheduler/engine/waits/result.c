@@ -8,10 +8,10 @@ static void wake_waiters(yk_job *job) {
     yk_backlog_remove(job);
   if (!yk_is_shared(&job->refcount))
     return;
-  yk_lock(&job->monitor);
+  yk_lock(yk_job_monitor(job));
   job->is_reported = true;
-  yk_unlock(&job->monitor);
-  yk_wake_all(&job->monitor);
+  yk_unlock(yk_job_monitor(job));
+  yk_wake_all(yk_job_monitor(job));
   for (size_t i = 0; job->drivers && i < job->engine->machine->count; i++)
     yk_dispatcher_disturb(job->engine->machine->dispatchers[i]);
 }

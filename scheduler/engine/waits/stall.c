@@ -118,30 +118,30 @@ static void answer(yk_task *task) {
   uint64_t start = uv_hrtime();
   yk_stall stall = find_stall(job);
   uint64_t now = uv_hrtime();
-  yk_lock(&job->monitor);
+  yk_lock(yk_job_monitor(job));
   job->inquiry.stall = stall;
   yk_error_clear(&job->inquiry.text);
   yk_error_keep(&job->inquiry.text, YOKE_PENDING);
   job->inquiry.expiry = now + YK_MAX(YK_REST_PER_COST * (now - start), YK_STALL_PERIOD / 2);
   job->inquiry.is_open = false;
-  yk_wake_all(&job->monitor);
-  yk_unlock(&job->monitor);
+  yk_wake_all(yk_job_monitor(job));
+  yk_unlock(yk_job_monitor(job));
   yk_job_release(job);
 }
 
 yk_stall yk_stall_of(yk_job *job, uint64_t deadline) {
-  yk_lock(&job->monitor);
+  yk_lock(yk_job_monitor(job));
   if (!job->inquiry.is_open && uv_hrtime() > job->inquiry.expiry) {
     job->inquiry.is_open = true;
     yk_retain(&job->refcount);
     yk_post(job->engine->loop, &job->inquiry.task, answer);
   }
-  while (job->inquiry.is_open && yk_wait(&job->monitor, deadline)) {
+  while (job->inquiry.is_open && yk_wait(yk_job_monitor(job), deadline)) {
   }
   yk_stall stall = job->inquiry.stall;
   yoke_fail(YOKE_PENDING, "%s",
             job->inquiry.text.message ? job->inquiry.text.message : "the scheduler");
-  yk_unlock(&job->monitor);
+  yk_unlock(yk_job_monitor(job));
   return stall;
 }
 

@@ -21,6 +21,11 @@ static inline void yk_waiter_enter(yk_engine *engine) {
 void yk_backlog_add(yk_job *job);
 void yk_backlog_remove(yk_job *job);
 
+// For a job that was over the bound: whether half of the backlog has yet to go, and the wait for
+// that.
+bool yk_backlog_is_long(const yk_job *job);
+void yk_backlog_await(yk_job *job);
+
 // ---- What a job is waiting for (stall.c). From any thread but the loop's.
 
 // It asks the loop unless there is a recent answer, and waits for that until the deadline. This
