@@ -1,4 +1,4 @@
-"""Runs a graph of OpenCL kernels on all of a machine's devices. Start with `Runtime`."""
+"""Runs OpenCL kernels on all of a machine's devices. Start with `Runtime`."""
 
 from ._arguments import Access, Local, Slices, discard, read, read_write, reduce, reinterpret
 from ._blas import Blas
@@ -24,6 +24,7 @@ from ._run import Run
 from ._runtime import Device, Runtime
 from ._signature import Parameter
 from ._sparse import Sparse, SparseMatrix
+from ._stream import Stream
 
 __all__ = [
     "Access",
@@ -58,6 +59,7 @@ __all__ = [
     "Sparse",
     "SparseMatrix",
     "Step",
+    "Stream",
     "SystemCallError",
     "Variant",
     "View",

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal, overload
 
@@ -10,7 +12,7 @@ from numpy.typing import NDArray
 
 from ._buffer import Part, View
 from ._kernel import Kernel
-from ._layout import Mode, dense_strides
+from ._layout import Mode, packed_strides
 from ._library import enumerator, ffi, lib, sized
 
 Layout = Literal["region", "buffer", "packed"] | None
@@ -59,8 +61,7 @@ class Access:
     rule: Slices | Reduction | None = None
 
     def __post_init__(self) -> None:
-        if not isinstance(self.view, View):
-            raise TypeError(_not_a_view(self.view))
+        check_view(self.view)
         self.view._mode(self.mode)
 
     def _as_given(self) -> View:
@@ -68,9 +69,7 @@ class Access:
         view = self.view.buffer if self.layout == "buffer" else self.view
         if self.layout != "packed":
             return view
-        axes = sorted(range(len(view.shape)), key=lambda axis: view.strides[axis])
-        dense = dense_strides(tuple(view.shape[axis] for axis in axes), view.dtype.itemsize, "F")
-        strides = tuple(dense[axes.index(axis)] for axis in range(len(axes)))
+        strides = packed_strides(view.shape, view.strides, view.dtype.itemsize)
         return Part(view.buffer, view.dtype, view.shape, strides, 0)
 
 
@@ -119,6 +118,11 @@ def to_access(argument: View | Access) -> Access:
 def _not_a_view(given: object) -> str:
     kind = type(given).__name__
     return f"expected a buffer, not a {kind}: runtime.array and runtime.wrap make one"
+
+
+def check_view(given: object) -> None:
+    if not isinstance(given, View):
+        raise TypeError(_not_a_view(given))
 
 
 def normalized(argument: Argument) -> Access | Local | bytes:
@@ -199,6 +203,16 @@ def to_fields(argument: Access | Local | bytes, kept: list[Any]) -> dict[str, An
     elif argument.rule is not None:
         raise TypeError(f"expected yoke.Slices, not a {type(argument.rule).__name__}")
     return {**fields, "buffer": borrow(argument.view, kept)}
+
+
+@contextmanager
+def keeping() -> Iterator[list[Any]]:
+    """Gives a list for what the arguments of a C call point to."""
+    kept: list[Any] = []
+    try:
+        yield kept
+    finally:
+        kept.clear()  # A traceback must not keep a buffer from closing.
 
 
 def borrow(view: View, kept: list[Any]) -> Any:

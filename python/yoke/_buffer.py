@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 import threading
@@ -13,7 +14,7 @@ from typing import Any, NoReturn, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._coherence import Footprint, Use
+from ._coherence import Footprint, HostGraph, Use
 from ._context import Context
 from ._errors import DataLostError, InvalidError, check
 from ._handle import Handle
@@ -24,6 +25,16 @@ from ._regions import overlap
 
 Shape = SupportsIndex | Iterable[SupportsIndex]
 Index = SupportsIndex | slice | tuple[SupportsIndex | slice, ...]
+
+
+_SECONDS_BETWEEN_SIGNALS = 0.1
+_MAX_PROBES = 16  # For each buffer.
+
+
+@functools.lru_cache(4096, typed=True)
+def _token(*facts: object) -> object:
+    """It stands for the facts, and is quicker to compare."""
+    return object()
 
 
 def to_shape(shape: Shape) -> tuple[int, ...]:
@@ -60,6 +71,13 @@ class View:
         part = self._part(self.shape[::-1], self.strides[::-1], self.offset)
         part._is_column_major = False
         return part
+
+    @functools.cached_property
+    def _form(self) -> object:
+        """Views of one form pass the same checks."""
+        flags = self._is_typed, self._is_column_major
+        kind = self.buffer._lends_copies, self.buffer.writable
+        return _token(self.dtype, self.shape, self.strides, *flags, *kind)
 
     def _part(self, shape: tuple[int, ...], strides: tuple[int, ...], offset: int) -> Part:
         flags = self._is_typed, self._is_column_major
@@ -178,6 +196,7 @@ class Buffer(Handle, View):
         self._is_column_major = order == "F"
         self._holds: dict[Use, tuple[Region, int]] = {}
         self._loans: dict[Use, Loan] = {}
+        self._probes: dict[Region, HostGraph] = {}
 
     @property
     def buffer(self) -> Buffer:
@@ -202,6 +221,24 @@ class Buffer(Handle, View):
                 note = f"a run that writes the buffer was refused: {causes[0]}"
                 raise DataLostError(f"{error}; {note}") from None
             raise
+
+    def _await_writers(self, region: Region) -> None:
+        """Brings the region to the host, in a way that Ctrl-C can end, with no other thread."""
+        if (probe := self._probes.get(region)) is None:
+            probe = HostGraph(self._runtime)
+            probe.add(self, [region], lib.YOKE_READ, b"read")
+            if len(self._probes) >= _MAX_PROBES:
+                self._probes.clear()
+            self._probes[region] = probe
+        run = ffi.new("yoke_run **")
+        try:
+            check(lib.yoke_graph_submit(probe._pointer, ffi.NULL, run))
+            status = lib.YOKE_PENDING
+            while status == lib.YOKE_PENDING:
+                status = lib.yoke_run_wait(run[0], _SECONDS_BETWEEN_SIGNALS)
+            check(status)
+        finally:
+            lib.yoke_run_release(run[0])
 
     def _acquire(self, access: tuple[Region, int], hold: Use, is_brief: bool) -> int:
         data = ffi.new("void **")
@@ -263,6 +300,7 @@ class Buffer(Handle, View):
 
     def close(self) -> None:
         self._end_holds()  # A `with` block may keep the handle long after this.
+        self._probes.clear()
         super().close()
 
 

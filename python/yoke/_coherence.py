@@ -27,6 +27,14 @@ class Footprint(NamedTuple):
     written_on_devices: frozenset[Region] = frozenset()
     reaches_devices: bool = False
 
+    def merged(self, other: Footprint) -> Footprint:
+        return Footprint(
+            self.read | other.read,
+            self.written | other.written,
+            self.written_on_devices | other.written_on_devices,
+            self.reaches_devices or other.reaches_devices,
+        )
+
 
 @dataclass(eq=False)
 class ArrayState:
@@ -38,20 +46,22 @@ class ArrayState:
     has_untold_failure: bool = False
 
 
-class Array(Protocol):
+class Pointed(Protocol):
+    @property
+    def _pointer(self) -> Any: ...
+
+
+class Array(Pointed, Protocol):
     """A buffer over a wrapped array."""
 
     _state: ArrayState
-
-    @property
-    def _pointer(self) -> Any: ...
 
     def _region(self) -> Region: ...
 
 
 @dataclass(eq=False)
 class Use:
-    """A run or a hold. The sets have the ids of all its buffers."""
+    """A run, a hold or some operations of a stream. The sets have the ids of all its buffers."""
 
     touched: set[int]
     written: set[int]
@@ -67,7 +77,7 @@ class HostGraph(Handle):
     def __init__(self, runtime: Handle) -> None:
         super().__init__(runtime, lambda out: lib.yoke_graph_create(runtime._pointer, out))
 
-    def add(self, buffer: Array, regions: Iterable[Region], mode: int, name: bytes) -> None:
+    def add(self, buffer: Pointed, regions: Iterable[Region], mode: int, name: bytes) -> None:
         """A node for each region, so that lost bytes fail no others."""
         graph, counted, node = self._pointer, buffer._pointer, ffi.new("yoke_node *")
         for region in regions:
@@ -105,12 +115,18 @@ class Coherence:
     """
 
     def __init__(self) -> None:
-        self._lock = threading.RLock()  # Only for `begin`: yoke's threads must not wait for it.
+        self.lock = threading.RLock()  # For beginnings: the ends of runs must not wait for it.
         self.uses: dict[Use, None] = {}  # From the earliest to the latest.
+
+    def has_arrays(self) -> bool:
+        return any(use.arrays for use in self.uses.copy())
+
+    def is_latest(self, use: Use) -> bool:
+        return list(self.uses)[-1:] == [use]
 
     def begin(self, runtime: Handle, use: Use, arrays: dict[Array, Footprint]) -> list[Handle]:
         """Submits the refreshes, and returns them. Call `end` later, even if this raises."""
-        with self._lock:
+        with self.lock:
             refreshes: list[Handle] = [
                 Refresh(runtime, buffer, regions)
                 for buffer, footprint in arrays.items()
@@ -119,7 +135,8 @@ class Coherence:
             ]
             for buffer, footprint in arrays.items():
                 buffer._state.has_copies |= footprint.reaches_devices
-                use.arrays[buffer._state] = footprint
+                earlier = use.arrays.get(buffer._state)
+                use.arrays[buffer._state] = earlier.merged(footprint) if earlier else footprint
             if self.uses or arrays:
                 self.uses[use] = None
             return refreshes
@@ -135,6 +152,8 @@ class Coherence:
                 if other is footprint:
                     return []
                 busy.update(other.read, other.written)
+                if wanted <= busy:
+                    return []
         doubtful = state.doubtful.copy()
         if not busy and not doubtful:
             return [list(wanted) if len(wanted) == 1 else [buffer._region()]]
@@ -151,7 +170,7 @@ class Coherence:
                 self.uses.pop(other, None)
 
     def end(self, use: Use, has_failed: bool = False) -> None:
-        for state, footprint in use.arrays.items():
+        for state, footprint in use.arrays.copy().items():
             if has_failed and footprint.written:
                 state.doubtful |= footprint.written
                 state.has_untold_failure = True

@@ -1,5 +1,7 @@
 """Work that ends with a call from one of yoke's threads."""
 
+import functools
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from typing import Any
 
@@ -16,6 +18,15 @@ def new_outcome() -> Outcome:
     return outcome
 
 
+def after_all(futures: Iterable[Future[Any]], then: Callable[[], object], *_: object) -> None:
+    """Calls `then` once they have ended. It waits for them in order."""
+    for future in (remaining := iter(futures)):
+        if not future.done():
+            future.add_done_callback(functools.partial(after_all, remaining, then))
+            return
+    then()
+
+
 class Completion:
     """Keeps `kept` alive until `callback` is called with `user`, whatever else is collected."""
 
@@ -30,6 +41,10 @@ class Completion:
         if status != lib.YOKE_OK:
             del _pending[id(self)]
         return status
+
+    def withdraw(self) -> None:
+        """Ends one whose `user` will never be given to C."""
+        _end(self.user, lib.YOKE_OK, ffi.new("char[]", 1))
 
     def join(self, group: set["Completion"]) -> None:
         """Is in `group` until the end."""

@@ -1,10 +1,11 @@
-"""What a runtime's buffers, graphs and runs share."""
+"""What a runtime's buffers, streams, graphs and runs share."""
 
+import weakref
 from collections.abc import Callable
 from typing import Any
 
 from ._coherence import ArrayState, Coherence
-from ._completion import Completion
+from ._completion import Completion, Outcome
 from ._handle import Handle
 
 
@@ -17,4 +18,6 @@ class Context(Handle):
         self._unfinished: set[Completion] = set()  # Runs, and wrapped buffers.
         self._coherence = Coherence()
         self._failed_releases: list[tuple[ArrayState, tuple[int, str]]] = []
+        # For each stream, what ends with its work if it is dropped.
+        self._streams: dict[Outcome, weakref.ref[Handle]] = {}
         super().__init__(None, create)

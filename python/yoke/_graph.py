@@ -2,44 +2,36 @@
 
 from __future__ import annotations
 
-import inspect
 import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
-
-from ._arguments import Access, Argument, borrow, discard, normalized, read, to_fields
+from ._arguments import Access, Argument, borrow, normalized, to_fields
 from ._bindings import Bindings
-from ._buffer import Buffer, Shape, View, axis_order, refuse_to_wait, to_shape
-from ._checks import Checks, Launch, check_copy, check_orders
+from ._buffer import Buffer, Shape, View, axis_order, refuse_to_wait
+from ._checks import Checks
 from ._coherence import Array, Footprint, HostGraph, write_back
 from ._context import Context
 from ._errors import Error, check
 from ._events import Event
-from ._function import Function, host_callback
+from ._function import Function
 from ._handle import Handle
 from ._host import HostCall, Memories, array_form
 from ._interrupt import interruptible
 from ._kernel import Kernel
-from ._library import ffi, from_text, lib, sized
+from ._library import ffi, from_text, lib
+from ._operations import (
+    CheckedLaunch,
+    copy_fields,
+    fill_fields,
+    host_accesses,
+    host_fields,
+    to_range,
+)
 from ._reports import Plan
 from ._run import Run
-
-
-def _range(size: Shape, local: Shape | None, offset: Shape | None, work: float) -> dict[str, Any]:
-    fields = {"global": to_shape(size), "local": (), "offset": ()}
-    dimensions = len(fields["global"])
-    if not 1 <= dimensions <= 3:
-        raise ValueError(f"the global size {size} must have 1 to 3 dimensions")
-    for name, given in (("local", local), ("offset", offset)):
-        if given is not None:
-            fields[name] = to_shape(given)
-            if len(fields[name]) != dimensions:
-                raise ValueError(f"{name} is {given}, but the global size is {fields['global']}")
-    return {**fields, "dimensions": dimensions, "work": work}
 
 
 class Graph(Handle):
@@ -107,48 +99,29 @@ class Graph(Handle):
         split: int | None = None,
     ) -> int:
         """Launches `kernel` over the global `size`. yoke may cut it along the dimension `split`."""
-        if split not in (None, 0, 1, 2):
-            raise ValueError(f"split is {split!r}, not a dimension from 0 to 2")
-        arguments, form = [normalized(each) for each in args], Launch(kernel._signature, len(args))
-        unchecked = [Checks.check_argument(form, *each) for each in enumerate(args)]
-        check_orders([each for each in arguments if isinstance(each, Access)])
+        checked = CheckedLaunch(kernel, args, split)
         with self._change() as kept:
-            kept += kernel._pointer, ffi.new("yoke_arg[]", [to_fields(a, kept) for a in arguments])
-            launch = sized(
-                "yoke_launch",
-                kernel=kept[-2],
-                range=_range(size, local, offset, work),
-                args=kept[-1],
-                arg_count=len(arguments),
-                split=lib.YOKE_SPLIT_NONE if split is None else lib.YOKE_SPLIT_X + split,
-            )
+            launch = checked.to_struct(kept)
+            launch.range = to_range(size, local, offset, work)[0]
             if kernel._function:
                 self._functions.add(kernel._function)
-            node = self._add(lib.yoke_graph_launch, [launch], arguments)
-            self._checks.launches[node] = form
-            for index, claims in enumerate(unchecked):
+            node = self._add(lib.yoke_graph_launch, [launch], checked.arguments)
+            self._checks.launches[node] = checked.form
+            for index, claims in enumerate(checked.unchecked):
                 self._checks.defer((node, index), claims)
             return node
 
     def copy(self, target: View, source: View) -> int:
         """Copies bytes, in the order that they have in memory. It cannot transpose or convert."""
-        accesses = discard(target), read(source)
-        check_copy(target, source)
         with self._change() as kept:
-            fields = borrow(target, kept), target._region(), borrow(source, kept), source._region()
-            node = self._add(lib.yoke_graph_copy, fields, accesses)
+            node = self._add(lib.yoke_graph_copy, *copy_fields(target, source, kept))
             self._checks.transfers[node] = target.dtype, axis_order(target)
             return node
 
     def fill(self, target: View, value: object) -> int:
         """Sets every element to `value`."""
-        access = discard(target)
-        if (element := np.array(value, target.dtype)).size != 1 and target._is_transposed():
-            raise ValueError("several values would fill a transposed buffer in the order of memory")
-        pattern = element.tobytes()
         with self._change() as kept:
-            fields = borrow(target, kept), target._region(), ffi.from_buffer(pattern), len(pattern)
-            node = self._add(lib.yoke_graph_fill, fields, [access])
+            node = self._add(lib.yoke_graph_fill, *fill_fields(target, value, kept))
             self._checks.transfers[node] = target.dtype, []
             return node
 
@@ -157,18 +130,11 @@ class Graph(Handle):
 
         With None, the node only brings its arguments to the host.
         """
-        accesses = [each for each in map(normalized, args) if isinstance(each, Access)]
-        if len(accesses) != len(args):
-            raise TypeError("a host function takes only buffers: give it values by a closure")
-        if inspect.iscoroutinefunction(function) or not (function is None or callable(function)):
-            raise TypeError(f"a host function must be a plain function, not {function!r}")
+        accesses, own = host_accesses(function, args), None
         with self._change() as kept:
-            callback = user = ffi.NULL
             if function is not None:
                 self._functions.add(own := Function(HostCall(function, accesses, self._memories)))
-                callback, user = host_callback, own.user
-            given = ffi.new("yoke_arg[]", [to_fields(each, kept) for each in accesses])
-            node = self._add(lib.yoke_graph_host, (callback, user, given, len(args)), accesses)
+            node = self._add(lib.yoke_graph_host, host_fields(own, accesses, kept), accesses)
             if function is not None:
                 self._host_forms |= {(node, i): array_form(a) for i, a in enumerate(accesses)}
             return node
@@ -212,7 +178,7 @@ class Graph(Handle):
         offset: Shape | None = None,
         work: float = 0,
     ) -> None:
-        given = ffi.new("yoke_range *", _range(size, local, offset, work))
+        given = to_range(size, local, offset, work)
         with self._change():
             check(lib.yoke_node_set_range(self._pointer, node, given))
 

@@ -41,6 +41,11 @@ def interruptible(
         raise
 
 
+def is_interruption(kind: type[BaseException] | None) -> bool:
+    """Whether a block is being left for Ctrl-C, or because its task was cancelled."""
+    return kind is not None and not issubclass(kind, Exception | SystemExit | GeneratorExit)
+
+
 def join_interrupted() -> None:
     """Waits for the calls that went on."""
     for thread in threading.enumerate():

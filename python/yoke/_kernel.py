@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import functools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -78,8 +79,14 @@ class Kernel(Handle):
     _function: Function | None = None
     _signature: Signature | None = None
 
+    @functools.cached_property
+    def _packed(self) -> dict[object, Any]:
+        """Its launches in streams, by their forms."""
+        return {}
+
     def close(self) -> None:
         self._signature = None
+        self._packed.clear()
         super().close()
 
     def build(self) -> None:

@@ -20,6 +20,13 @@ def dense_strides(shape: tuple[int, ...], itemsize: int, order: str) -> tuple[in
     )
 
 
+def packed_strides(shape: tuple[int, ...], strides: tuple[int, ...], item: int) -> tuple[int, ...]:
+    """For the same order in memory, without gaps."""
+    axes = sorted(range(len(shape)), key=strides.__getitem__)
+    dense = dense_strides(tuple(shape[axis] for axis in axes), item, "F")
+    return tuple(dense[axes.index(axis)] for axis in range(len(axes)))
+
+
 @functools.lru_cache(256)
 def rows_of(shape: tuple[int, ...], strides: tuple[int, ...], item: int) -> tuple[int, int, int]:
     # Axes that follow each other in memory merge. The first run is the bytes of a row.

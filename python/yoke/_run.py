@@ -1,19 +1,20 @@
-"""One submission of a graph."""
+"""One submission of a graph, or a marker in a stream."""
 
 from __future__ import annotations
 
 import asyncio
 import concurrent.futures
 import contextlib
-from collections.abc import Generator, Sequence
+import functools
+from collections.abc import Callable, Generator, Sequence
 from typing import Any, Protocol
 
 from . import _completion, _events
 from ._bindings import Bindings
-from ._buffer import refuse_to_wait
+from ._buffer import Buffer, refuse_to_wait
 from ._checks import Checks
-from ._coherence import Array, Footprint, HostGraph
-from ._completion import Completion, Outcome
+from ._coherence import Array, Footprint, HostGraph, Use
+from ._completion import Completion, Outcome, after_all
 from ._context import Context
 from ._errors import HostError, MismatchError, error_of
 from ._events import Event, UserEvent
@@ -24,13 +25,20 @@ from ._signature import Claim, request_signatures
 
 # A cancelled run ends at once unless a node is running. Its write-back may be behind other runs.
 _SECONDS_TO_CANCEL = 0.5
-_SECONDS_TO_WRITE_BACK = 2
+SECONDS_TO_WRITE_BACK = 2
 
 
-def _submit(graph: Any, end: Completion, out: Any, **fields: object) -> int:
+Submit = Callable[[Any, Any], int]  # It takes a yoke_run_options and the place for the run.
+
+
+def _submit(submit: Submit, end: Completion, out: Any, **fields: object) -> int:
     callback = _completion.callback
     options = sized("yoke_run_options", callback=callback, user=end.user, relayed=True, **fields)
-    return end.started(lib.yoke_graph_submit(graph, options, out))
+    return end.started(submit(options, out))
+
+
+def _call_back(function: Callable[[Run], object], runs: list[Run], _: Outcome) -> None:
+    function(runs.pop())  # An outcome keeps its callbacks, which must not keep the run.
 
 
 class Runnable(Protocol):
@@ -56,14 +64,9 @@ class Gate:
         self.untold: list[str] = []  # The outputs share it.
         self._claims = claims
         self._outputs = [buffer for buffer, slot in graph._bindings.slots.items() if slot.writes]
-        self._builds = request_signatures(claims)
-        self._go_on()
+        after_all(request_signatures(claims), self._open)
 
-    def _go_on(self, *_: object) -> None:
-        while self._builds:
-            if not (build := self._builds.pop()).done():
-                build.add_done_callback(self._go_on)
-                return
+    def _open(self) -> None:
         status = _events.INVALID_KERNEL_ARGS
         try:
             for claim in self._claims:
@@ -83,69 +86,91 @@ class Run(Handle):
     """Wait for it, `await` it, or drop it: it goes on."""
 
     _kind = "run"
+    _is_started = False
     _is_cancelled = False
+    _gate: Gate | None = None
+
+    def _prepare(self, runtime: Context) -> None:
+        self._runtime, self._coherence = runtime, runtime._coherence
+        self._outcome = _completion.new_outcome()
+        self._functions: set[Function] = set()
+        self._uses: list[Use] = []
+        self._refreshes: list[Handle] = []
+        self._holds_in_the_way: list[tuple[Buffer, Use]] = []
+        self._write_back: Completion | None = None
+        self._earlier: list[Outcome] = []  # It does not end before these.
 
     def __init__(
         self, graph: Runnable, recoverable: bool, wait_for: Sequence[Event], signal: Event | None
     ) -> None:
         runtime, claims = graph._runtime, graph._checks.check_known()
-        self._functions, self._coherence = graph._functions, runtime._coherence
+        self._prepare(runtime)
+        self._functions = graph._functions
         events = [*wait_for, UserEvent(runtime)] if claims else list(wait_for)
         self._gate = Gate(graph, claims, events[-1]) if claims else None
-        self._outcome = _completion.new_outcome()
-        self._refreshes: list[Handle] = []
-        self._write_back: Completion | None = None
-        self._use, arrays = graph._bindings.use()
+        use, arrays = graph._bindings.use()
+        self._uses = [use]
         self._holds_in_the_way = graph._bindings.holds_in_the_way()
         write_back = graph._write_back(arrays)
-        self._signal = signal if write_back else None  # The library would set it too soon.
+        try:
+            self._refreshes = self._coherence.begin(runtime, use, arrays)
+            submit = functools.partial(lib.yoke_graph_submit, graph._pointer)
+            self._start(submit, write_back, events, signal, recoverable)
+        except BaseException:
+            if not self._is_started:
+                self._coherence.uses.pop(use, None)
+            raise
+
+    def _start(
+        self,
+        submit: Submit,
+        write_back: HostGraph | None,
+        events: list[Event],
+        signal: Event | None,
+        recoverable: bool = False,
+    ) -> None:
+        # The library would set it too soon.
+        self._signal = signal if write_back or self._earlier else None
         event_list = ffi.new("struct _cl_event *[]", [_events.to_pointer(each) for each in events])
         options = {
             "recoverable": recoverable,
             "wait_events": event_list,
             "wait_event_count": len(events),
-            "signal_event": _events.to_pointer(None if write_back else signal),
+            "signal_event": _events.to_pointer(None if self._signal else signal),
         }
-
-        def submit(out: Any) -> int:
-            pointer = graph._pointer
-            self._nodes = Completion((self, events, signal))
-            return _submit(pointer, self._nodes, out, **options)
-
+        self._nodes = Completion((self, events, signal))
+        super().__init__(self._runtime, lambda out: _submit(submit, self._nodes, out, **options))
+        self._is_started = True
         try:
-            self._refreshes = self._coherence.begin(runtime, self._use, arrays)
-            super().__init__(runtime, submit)
-        except BaseException:
-            self._coherence.uses.pop(self._use, None)
-            raise
-        try:
-            self._nodes.join(runtime._unfinished)
+            self._nodes.join(self._runtime._unfinished)
             if write_back:
-                self._start_write_back(runtime, write_back)
+                self._write_back = self._submit_write_back(write_back)
         finally:
             self._nodes.outcome.add_done_callback(self._after_nodes)
 
-    def _start_write_back(self, runtime: Context, graph: HostGraph) -> None:
-        pointer, end = graph._pointer, Completion(self)
-        if (status := _submit(pointer, end, ffi.NULL)) != lib.YOKE_OK:
+    def _submit_write_back(self, graph: HostGraph) -> Completion:
+        submit, end = functools.partial(lib.yoke_graph_submit, graph._pointer), Completion(self)
+        if (status := _submit(submit, end, ffi.NULL)) != lib.YOKE_OK:
             end.outcome.set_result((status, "the wrapped arrays could not be written back"))
-        self._write_back = end
-        end.join(runtime._unfinished)
+        end.join(self._runtime._unfinished)
+        return end
 
     def _after_nodes(self, nodes: Outcome) -> None:
-        if not self._write_back:
-            self._end()
-        elif nodes.result()[0] == lib.YOKE_ERROR_CANCELLED:
-            concurrent.futures.wait([self._write_back.outcome], _SECONDS_TO_WRITE_BACK)
+        awaited, self._earlier = self._earlier, []
+        if self._write_back:
+            awaited.append(self._write_back.outcome)
+        if nodes.result()[0] == lib.YOKE_ERROR_CANCELLED:
+            concurrent.futures.wait(awaited, SECONDS_TO_WRITE_BACK)
             self._end()
         else:
-            self._write_back.outcome.add_done_callback(self._end)
+            after_all(awaited, self._end)
 
-    def _end(self, *_: object) -> None:
+    def _end(self) -> None:
         status, message = self._nodes.outcome.result()
         if status == lib.YOKE_OK and self._write_back:
             status, message = self._write_back.outcome.result()
-        self._coherence.end(self._use, has_failed=status != lib.YOKE_OK)
+        for use in self._uses:
+            self._coherence.end(use, has_failed=status != lib.YOKE_OK)
         signalled = _events.COMPLETE if status == lib.YOKE_OK else _events.FAILED
         if self._signal and not _events.set_status(self._signal, signalled) and not status:
             status, message = lib.YOKE_ERROR_INVALID, "the signal is no user event that was unset"
@@ -155,13 +180,20 @@ class Run(Handle):
     def done(self) -> bool:
         return self._outcome.done()
 
+    def add_done_callback(self, function: Callable[[Run], object]) -> None:
+        """Calls `function` with the run once it has ended: on one of yoke's threads, or at once.
+
+        There `wait` gives the result without waiting. What the function raises is logged.
+        """
+        self._outcome.add_done_callback(functools.partial(_call_back, function, [self]))
+
     def _tell(self, *pointers: Any) -> None:
         """The program has the result, so later runs need not fail to report it."""
         for pointer in filter(None, pointers):
             lib.yoke_run_wait(pointer, float("inf"))
         for refresh in filter(None, (each._counted for each in self._refreshes)):
             lib.yoke_run_poll(refresh)
-        for state in self._use.arrays:
+        for state in (state for use in self._uses for state in use.arrays):
             state.has_untold_failure = False
         if self._gate:
             self._gate.untold.clear()
@@ -212,11 +244,14 @@ class Run(Handle):
         self._nodes.outcome.add_done_callback(tell)
         return told
 
+    def _give_up(self) -> None:
+        concurrent.futures.wait([self._abandon()], _SECONDS_TO_CANCEL)
+
     def _wait_or_cancel(self) -> None:
         try:
             self.wait()
         except BaseException:
-            concurrent.futures.wait([self._abandon()], _SECONDS_TO_CANCEL)
+            self._give_up()
             raise
 
     def __await__(self) -> Generator[Any, None, None]:

@@ -18,7 +18,7 @@ from ._context import Context
 from ._errors import Error, error_of
 from ._graph import Graph
 from ._handle import Living, abandon_all
-from ._interrupt import join_interrupted
+from ._interrupt import is_interruption, join_interrupted
 from ._kernel import (
     BuildOptions,
     Capability,
@@ -31,6 +31,7 @@ from ._kernel import (
 from ._library import enumerator, from_text, lib, sized, to_address, to_text
 from ._reports import Profile
 from ._run import Run
+from ._stream import Stream
 from ._wrapped import Wrapped
 
 Order = Literal["C", "F"]
@@ -172,6 +173,9 @@ class Runtime(Context):
         """A buffer that yoke allocates. A temporary one has a value only within a run."""
         return Allocated(self, shape, dtype, order, name, temporary)
 
+    def stream(self) -> Stream:
+        return Stream(self)
+
     def graph(self) -> Graph:
         return Graph(self)
 
@@ -179,15 +183,24 @@ class Runtime(Context):
         """The totals of the runs that have ended."""
         return Profile(None, lambda out: lib.yoke_runtime_profile(self._pointer, out))
 
+    def _mark_streams(self) -> None:
+        """Afterwards runs stand for all of the open streams' work."""
+        for handle in self._owned.members():
+            if isinstance(handle, Stream):
+                with contextlib.suppress(ValueError):  # It is closed.
+                    handle.mark()
+
     def _cancel(self) -> None:
+        if not self._is_inherited:
+            self._mark_streams()
         for handle in self._owned.members():
             if isinstance(handle, Run):
                 handle.cancel()
 
     def close(self) -> None:
-        """Waits for the runs, writes back the wrapped arrays and closes all that it made.
+        """Waits for all work, writes back the wrapped arrays and closes all that it made.
 
-        Ctrl-C cancels the runs that it is waiting for.
+        Ctrl-C cancels the work that it is waiting for.
         """
         if self._is_inherited:
             super().close()
@@ -198,10 +211,16 @@ class Runtime(Context):
             # Runs may wait for a hold, and their host functions may need any handle.
             for buffer in (each for each in handles if isinstance(each, Buffer)):
                 buffer._end_holds()
-            concurrent.futures.wait([run._outcome for run in handles if isinstance(run, Run)])
+            self._mark_streams()
+            ends = [run._outcome for run in self._owned.members() if isinstance(run, Run)]
+            ends += [end for end, stream in self._streams.copy().items() if stream() is None]
+            concurrent.futures.wait(ends)
         except BaseException:
             self._cancel()
             raise
+        for handle in self._owned.members():
+            if isinstance(handle, Stream):
+                handle._let_go()
         for handle in self._owned.members():
             handle._let_go() if isinstance(handle, Wrapped) else handle.close()
         concurrent.futures.wait([each.outcome for each in self._unfinished.copy()])
@@ -215,8 +234,8 @@ class Runtime(Context):
                 raise error_of(*failure)
 
     def __exit__(self, kind: type[BaseException] | None, *rest: object) -> None:
-        if kind is not None and not issubclass(kind, Exception | SystemExit | GeneratorExit):
-            self._cancel()  # Ctrl-C, or a cancelled task.
+        if is_interruption(kind):
+            self._cancel()
         super().__exit__(kind, *rest)
 
 

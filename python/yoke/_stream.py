@@ -1,0 +1,317 @@
+"""Operations that start as they are called."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import threading
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _completion
+from ._arguments import Access, Argument, borrow, check_view, discard, keeping, to_access
+from ._buffer import Allocated, Part, Shape, View, refuse_to_wait
+from ._coherence import Footprint, Use
+from ._completion import Completion
+from ._context import Context
+from ._errors import DataLostError, InvalidError, MismatchError, check
+from ._events import Event
+from ._function import Function
+from ._graph import Graph
+from ._handle import Handle, counted
+from ._interrupt import interruptible, is_interruption
+from ._kernel import Kernel
+from ._layout import packed_strides
+from ._library import ffi, lib, sized
+from ._marker import MAX_STRETCH, Ledger, Marker
+from ._operations import copy_fields, fill_fields, host_accesses, host_fields
+from ._packed import MAX_FORMS, NUMBERS, Extent, PackedLaunch, form_of
+from ._run import Run
+
+_launch = lib.yoke_stream_launch
+_ATTEMPTS = 16
+
+
+def _mark_when_dropped(pointer: Any, end: Completion) -> Any:
+    """The pointer, which adds a marker when nothing refers to the result. That runs no Python."""
+    options = sized("yoke_run_options", callback=_completion.callback, user=end.user, relayed=True)
+    marking = map(lib.yoke_stream_mark, [pointer], [options], [ffi.NULL])
+    return counted(pointer, functools.partial(next, marking))
+
+
+def _packed_array(view: View) -> NDArray[Any]:
+    """A new array that has the view's elements in their order in memory, with no gaps."""
+    if len(view.shape) < 2:
+        return np.empty(view.shape, view.dtype)
+    strides = packed_strides(view.shape, view.strides, view.dtype.itemsize)
+    return np.ndarray(view.shape, view.dtype, strides=strides)
+
+
+def _record_launch(
+    kernel: Kernel, args: Sequence[Argument], split: int | None, extent: Extent, graph: Graph
+) -> None:
+    size, local, offset, work = extent
+    graph.launch(kernel, size, *args, local=local, offset=offset, work=work, split=split)
+
+
+def _bytes_of(array: NDArray[Any]) -> Any:
+    """For an array that has no gaps."""
+    return ffi.from_buffer(array if array.ndim < 2 else array.ravel("K"))
+
+
+def _takes_directly(out: NDArray[Any], source: View) -> bool:
+    """Whether C can copy to `out`. It raises if nothing could."""
+    if not isinstance(out, np.ndarray):
+        raise TypeError(f"out must be a NumPy array, not a {type(out).__name__}")
+    if out.dtype != source.dtype:
+        raise MismatchError(f"out has the dtype {out.dtype}, but the buffer has {source.dtype}")
+    if out.shape != source.shape:
+        raise ValueError(f"out has the shape {out.shape}, but {source!r} is read")
+    if not (flags := out.flags).writeable:
+        raise ValueError("out is read-only")
+    return flags.forc and (out.ndim < 2 or out.strides == source.strides)
+
+
+class Stream(Handle):
+    """Operations in program order. Each starts when the earlier work on its data allows."""
+
+    _kind = "stream"
+
+    def __init__(self, runtime: Context) -> None:
+        super().__init__(runtime, lambda out: lib.yoke_stream_create(runtime._pointer, out))
+        self._runtime, self._uses = runtime, runtime._coherence.uses
+        self._ledger = ledger = Ledger(runtime)
+        self._recording: Graph | None = None
+        self._recording_lock = threading.RLock()
+        self._error_lock = threading.RLock()
+        self._dropped = dropped = Completion(ledger)
+        self._counted = _mark_when_dropped(self._counted, dropped)
+        runtime._streams[dropped.outcome] = weakref.ref(self)
+        dropped.outcome.add_done_callback(ledger.end)
+        dropped.outcome.add_done_callback(runtime._streams.pop)
+
+    def _try_again(self, function: Any, pointer: Any, *fields: Any) -> int:
+        """For a call that failed. In C that spoils the stream, so the error may be another's.
+
+        Each other thread can spoil one more attempt at most, and then waits for the lock.
+        """
+        with self._error_lock:
+            try:
+                for _ in range(_ATTEMPTS):
+                    lib.yoke_stream_clear_error(pointer)
+                    status = int(function(pointer, *fields))
+                    if status in (lib.YOKE_OK, lib.YOKE_ERROR_DATA_LOST):
+                        break
+                return status
+            finally:
+                lib.yoke_stream_clear_error(pointer)
+
+    def _call(self, function: Any, pointer: Any, *fields: Any) -> int:
+        status = int(function(pointer, *fields))
+        if status in (lib.YOKE_OK, lib.YOKE_ERROR_DATA_LOST):  # A loss is told only once.
+            return status
+        return self._try_again(function, pointer, *fields)
+
+    def _add(
+        self,
+        operation: Any,
+        fields: Sequence[Any],
+        accesses: Sequence[Access],
+        record: Callable[[Graph], object],
+        function: Function | None = None,
+    ) -> None:
+        """The whole way, for any operation. No lock is held while C waits, unless it records."""
+        ledger, pointer = self._ledger, self._pointer
+        is_on_device = operation is not lib.yoke_stream_host
+        if len(ledger.stretch) >= MAX_STRETCH:
+            self._mark(pointer)
+        with self._recording_lock if self._recording is not None else contextlib.nullcontext():
+            stretch = ledger.note(accesses, is_on_device, function)
+            if (status := self._call(operation, pointer, *fields)) != lib.YOKE_OK:
+                if function and not is_on_device:
+                    stretch.functions.discard(function)
+                check(status)
+            if ledger.stretch is not stretch:
+                ledger.note(accesses, is_on_device, function)
+            if self.closed:  # By another thread.
+                self._mark(pointer)
+            elif (graph := self._recording) is not None:
+                try:
+                    record(graph)
+                except BaseException:
+                    graph.close()  # A recording that lacks an operation must not be run.
+                    raise
+
+    def launch(
+        self,
+        kernel: Kernel,
+        size: Shape,
+        *args: Argument,
+        local: Shape | None = None,
+        offset: Shape | None = None,
+        work: float = 0,
+        split: int | None = None,
+    ) -> None:
+        """As `Graph.launch`. A kernel's first launch waits for it to be built."""
+        form = (split, *[type(each) if type(each) in NUMBERS else form_of(each) for each in args])
+        forms = kernel._packed
+        # It is out of the table while in use, since other threads run during the C call.
+        packed = forms.pop(form, None) or PackedLaunch(kernel, args, split)
+        kept = [kernel._counted or kernel._refuse_use(), self._counted or self._refuse_use()]
+        try:
+            packed.set_range(extent := (size, local, offset, work))
+            is_held = packed.set_args(args, kept)
+            if is_held or packed.is_tracked or self._uses or self._recording is not None:
+                self._add(
+                    _launch,
+                    [packed.struct],
+                    [to_access(each) for each in args if isinstance(each, View | Access)],
+                    functools.partial(_record_launch, kernel, args, split, extent),
+                    kernel._function,
+                )
+            elif _launch(kept[1], packed.struct):
+                check(self._try_again(_launch, kept[1], packed.struct))
+        finally:
+            kept.clear()  # A traceback must not keep a buffer from closing.
+        if packed.is_reusable:
+            if len(forms) >= MAX_FORMS:
+                forms.clear()
+            forms[form] = packed
+
+    def copy(self, target: View, source: View) -> None:
+        """As `Graph.copy`."""
+        with keeping() as kept:
+            fields, accesses = copy_fields(target, source, kept)
+            self._add(lib.yoke_stream_copy, fields, accesses, lambda own: own.copy(target, source))
+
+    def fill(self, target: View, value: object) -> None:
+        """Sets every element to `value`."""
+        with keeping() as kept:
+            fields, accesses = fill_fields(target, value, kept)
+            self._add(lib.yoke_stream_fill, fields, accesses, lambda own: own.fill(target, value))
+
+    def host(self, function: Callable[..., object] | None, *args: View | Access) -> None:
+        """As `Graph.host`."""
+        accesses, own = host_accesses(function, args), None
+        if function is not None:
+            own = self._ledger.called_once(function, accesses)
+        with keeping() as kept:
+            fields = host_fields(own, accesses, kept)
+            self._add(
+                lib.yoke_stream_host, fields, accesses, lambda it: it.host(function, *args), own
+            )
+
+    def write(self, target: View, values: ArrayLike) -> None:
+        """Assigns a copy of `values` to all of `target`, as NumPy would.
+
+        Beyond 32 KiB it waits for the earlier work on the target. After Ctrl-C it goes on.
+        """
+        accesses, region = [discard(target)], target._region()
+        source = _packed_array(target)
+        source[...] = values
+
+        def record(graph: Graph) -> None:
+            copy = Allocated(self._runtime, source.size, source.dtype, "C", None, False)
+            part = Part(copy, source.dtype, source.shape, source.strides, 0)
+            part.set(source)
+            graph.copy(target, part)
+
+        def add() -> None:
+            with keeping() as kept:
+                fields = borrow(target, kept), region, _bytes_of(source)
+                self._add(lib.yoke_stream_write, fields, accesses, record)
+
+        if source.nbytes <= lib.YOKE_MAX_QUEUED_WRITE:
+            return add()
+        self._check_process()
+        refuse_to_wait(target.buffer._holds_in_the_way(Footprint(frozenset(), frozenset([region]))))
+        return interruptible(add)
+
+    def read(self, source: View, out: NDArray[Any] | None = None) -> NDArray[Any]:
+        """Waits for the work that writes `source`, and gives a copy of it, in `out` if given."""
+        check_view(source)
+        buffer, region = source.buffer, source._region()
+        result = out if out is not None and _takes_directly(out, source) else _packed_array(source)
+        if buffer._holds:
+            refuse_to_wait(buffer._holds_in_the_way(Footprint(frozenset([region]))))
+        kept = [self._pointer, buffer._pointer]
+        try:
+            # Python handles signals on the main thread alone.
+            if threading.current_thread() is threading.main_thread():
+                buffer._await_writers(region)
+            check(self._call(lib.yoke_stream_read, kept[0], kept[1], region, _bytes_of(result)))
+        except DataLostError:
+            with buffer._reporting_loss():
+                raise
+        finally:
+            kept.clear()
+        if self._uses:
+            self._runtime._coherence.observe(Use({id(buffer)}, set()))
+        if out is None or out is result:
+            return result
+        out[...] = result
+        return out
+
+    def _mark(self, pointer: Any, signal: Event | None = None) -> Run:
+        mark = functools.partial(self._call, lib.yoke_stream_mark, pointer)
+        return Marker(self._ledger, mark, signal)
+
+    def mark(self, *, signal: Event | None = None) -> Run:
+        """A run that ends when the earlier operations have, with their first failure.
+
+        Cancelling it cancels them. Its end sets the user event `signal`.
+        """
+        self._check_process()
+        return self._mark(self._pointer, signal)
+
+    def finish(self) -> None:
+        """Adds a marker and waits for it. After Ctrl-C, the work goes on."""
+        with self.mark() as marker:
+            marker.wait()
+
+    @contextlib.contextmanager
+    def record(self) -> Iterator[Graph]:
+        """Gives a new graph, to which each operation in the block, but for reads, adds one node.
+
+        The operations still run.
+        """
+        with self._recording_lock:
+            if self.closed:
+                self._refuse_use()
+            if self._recording is not None:
+                raise InvalidError("the stream is already recording")
+            self._recording = graph = Graph(self._runtime)
+        try:
+            yield graph
+        finally:
+            with self._recording_lock:
+                self._recording = None
+
+    def _let_go(self) -> Run | None:
+        """Closes it without waiting. Gives its last marker, unless it was closed already."""
+        if self._is_inherited:
+            self._counted = None
+            return None
+        with self._ledger.marking:
+            pointer, self._counted = self._counted, None
+            if pointer is None:
+                return None
+            marker = self._mark(pointer)
+            ffi.gc(pointer, None)  # It need not add a marker when it goes.
+            self._dropped.withdraw()
+            return marker
+
+    def close(self) -> None:
+        """Waits for the operations, as `finish` does. Ctrl-C cancels them."""
+        if marker := self._let_go():
+            with marker:
+                marker._wait_or_cancel()
+
+    def __exit__(self, kind: type[BaseException] | None, *rest: object) -> None:
+        if is_interruption(kind) and (marker := self._let_go()):
+            marker._give_up()
+        super().__exit__(kind, *rest)
