@@ -76,6 +76,20 @@ def test_ctrl_c_ends_a_wait_and_not_the_run(gated, waiting):
     assert buffer.get() == 1
 
 
+def test_ctrl_c_does_not_leave_a_set_half_done(runtime, gated):
+    gate, buffer, graph = gated
+    other, values = runtime.zeros(1), np.array([9.0])
+    graph.fill(other, 5)
+    graph.copy(buffer, other)
+    graph.submit()
+    press_ctrl_c_soon()
+    with pytest.raises(KeyboardInterrupt):
+        other.set(values)
+    values[:] = -1
+    gate.set()
+    assert (buffer.get(), other.get()) == (5, 9)
+
+
 @pytest.mark.parametrize(
     ("block", "wait"), [("with runtime", "run.wait()"), ("if True", "xs.get()")]
 )

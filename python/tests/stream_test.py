@@ -6,6 +6,7 @@ import sys
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -432,3 +433,24 @@ def test_memory_stays_flat_with_no_waits(start_script):
     assert total == count
     assert blocks < 2000
     assert kibibytes < 8000
+
+
+def test_the_comparison_runs(start_script):
+    script = start_script(f"""
+        import runpy, sys
+        sys.argv[1:] = "--devices portable --rounds 1 --launches 20".split()
+        runpy.run_path({str(Path(__file__).parents[1] / "compare_launches.py")!r}, None, "__main__")
+    """)
+    output, _ = script.communicate(timeout=5 * PATIENCE)
+    assert (script.returncode, output.count("Yoke")) == (0, 2)
+
+
+def test_a_kernel_of_opencl_calls_outlives_its_handle(runtime, stream, gate):
+    xs = runtime.zeros(1)
+    stream.host(lambda _: gate.wait(), xs)
+    stream.launch(runtime.opencl_kernel(lambda _: {}["missing"], "own"), 1, xs)
+    gc.collect()
+    gate.set()
+    with pytest.raises(yoke.HostError) as caught:
+        stream.finish()
+    assert isinstance(caught.value.__cause__, KeyError)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -64,6 +65,16 @@ class Access:
         check_view(self.view)
         self.view._mode(self.mode)
 
+    @functools.cached_property
+    def _form(self) -> object:
+        """Accesses of one form pass the same checks, and differ only in their buffer and offset."""
+        form, rule = (self.view._form, self.mode, self.layout), self.rule
+        if isinstance(rule, Slices):
+            return *form, rule, self.view.offset if self.layout == "buffer" else 0
+        if isinstance(rule, Reduction) and isinstance(rule.combine, str):
+            return *form, rule.combine
+        return form if rule is None else object()
+
     def _as_given(self) -> View:
         """The shape and strides at the address that the node gets."""
         view = self.view.buffer if self.layout == "buffer" else self.view
@@ -76,19 +87,30 @@ class Access:
 Argument = View | Access | Local | Value
 
 
+def _access(view: View, mode: Mode, layout: Layout, slices: Slices | None) -> Access:
+    """Loops of launches make many, and the constructor of a frozen class is slow."""
+    if layout is None and slices is None and isinstance(view, View):
+        if mode != "read":
+            view.buffer._check_writable()
+        fields = (access := object.__new__(Access)).__dict__
+        fields["view"], fields["mode"], fields["_form"] = view, mode, (view._form, mode, None)
+        return access
+    return Access(view, mode, layout, slices)
+
+
 def read(view: View, slices: Slices | None = None, *, layout: Layout = None) -> Access:
     """The node only reads it."""
-    return Access(view, "read", layout, slices)
+    return _access(view, "read", layout, slices)
 
 
 def read_write(view: View, slices: Slices | None = None, *, layout: Layout = None) -> Access:
     """The node may read or write any of it. A bare buffer means this."""
-    return Access(view, "read-write", layout, slices)
+    return _access(view, "read-write", layout, slices)
 
 
 def discard(view: View, slices: Slices | None = None, *, layout: Layout = None) -> Access:
     """The node writes every byte of it before reading that byte."""
-    return Access(view, "discard", layout, slices)
+    return _access(view, "discard", layout, slices)
 
 
 def reduce(view: View, combine: Combine | Kernel = "sum", identity: object = 0) -> Access:

@@ -124,10 +124,20 @@ class View:
             return array.copy(order="K")
 
     def set(self, values: ArrayLike) -> None:
-        """Assigns to all of it as NumPy would, after the earlier runs."""
-        source = np.broadcast_to(np.asarray(values, self.dtype), self.shape)
-        with self.buffer._hold(self, self._mode("discard"), is_brief=True) as array:
-            array[...] = source
+        """Assigns to all of it as NumPy would, after the earlier runs. After Ctrl-C it goes on."""
+        given, mode = np.asarray(values, self.dtype), self._mode("discard")
+        source = np.broadcast_to(given, self.shape)
+
+        def assign() -> None:  # A hold that discards, and then wrote nothing, would lose the data.
+            with self.buffer._hold(self, mode, is_brief=True) as array:
+                array[...] = source
+
+        self.buffer._refuse_to_wait(self._region(), mode)
+        try:
+            interruptible(assign)
+        except BaseException:
+            source = given.copy()  # The program may change its array now.
+            raise
 
     def _mode(self, mode: Mode | None) -> Mode:
         if mode not in (None, "read"):
@@ -252,9 +262,7 @@ class Buffer(Handle, View):
     def _hold(self, view: View, mode: Mode, is_brief: bool = False) -> Iterator[NDArray[Any]]:
         """In a brief hold, the program submits nothing, waits for nothing and keeps no view."""
         access = view._region(), enumerator("yoke_mode", "YOKE_", mode)
-        regions = frozenset([access[0]])
-        wanted = Footprint(regions, frozenset() if mode == "read" else regions)
-        refuse_to_wait(self._holds_in_the_way(wanted))
+        self._refuse_to_wait(access[0], mode)
         hold = Use(
             {id(self)}, set() if mode == "read" else {id(self)}, holder=threading.get_ident()
         )
@@ -275,6 +283,12 @@ class Buffer(Handle, View):
                 array.flags.writeable = False  # What was written later would not reach the buffer.
         finally:
             self._end_hold(hold)
+
+    def _refuse_to_wait(self, region: Region, mode: Mode) -> None:
+        if self._holds:
+            regions = frozenset([region])
+            wanted = Footprint(regions, frozenset() if mode == "read" else regions)
+            refuse_to_wait(self._holds_in_the_way(wanted))
 
     def _holds_in_the_way(self, wanted: Footprint) -> list[tuple[Buffer, Use]]:
         """This thread's holds that an access would wait for."""

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
 
 from ._errors import Error, SystemCallError, check
-from ._library import Record, ffi, lib, sized, to_record
+from ._library import Record, ffi, lib, sized, to_address, to_record
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -62,6 +62,7 @@ class Handle:
         check(create(out))
         # A call on another thread refers to this too, so closing never frees a handle under it.
         self._counted = counted(out[0], getattr(lib, f"yoke_{self._kind}_release"))
+        self._address = to_address(out[0])
         self._process = os.getpid()
         self._owner = owner
         self._owned: Living[Handle] = Living()

@@ -7,13 +7,13 @@ of the arguments, so another launch need only put in its buffers, its values and
 from __future__ import annotations
 
 import concurrent.futures
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arguments import Access, Argument, Local, Reduction, Slices, to_access
+from ._arguments import Access, Argument, Local, Reduction, to_access
 from ._buffer import Shape, View
 from ._checks import Checks
 from ._errors import MismatchError
@@ -23,32 +23,26 @@ from ._operations import CheckedLaunch, to_range
 from ._signature import request_signatures
 from ._wrapped import Wrapped
 
-# For these the type is the form.
-NUMBERS = frozenset(np.dtype(code).type for code in "?bBhHiIlLqQefdFD")
 MAX_FORMS = 256  # For each kernel.
 Extent = tuple[Shape, Shape | None, Shape | None, float]  # The parameters of `to_range`.
+_NUMBERS = frozenset(np.dtype(code).type for code in "?bBhHiIlLqQefdFD")
+_WORD = ffi.sizeof("void *")
 
 
-def form_of(argument: Any) -> Hashable:
-    """Equal for arguments that differ only in their buffer, their place in it, or their value."""
-    if type(argument) is Access:
-        view, rule = argument.view, argument.rule
-        if rule is None:
-            return view._form, argument.mode, argument.layout
-        if isinstance(rule, Slices):
-            start = view.offset if argument.layout == "buffer" else 0
-            return view._form, argument.mode, argument.layout, rule, start
-        if isinstance(rule, Reduction) and isinstance(rule.combine, str):
-            return view._form, argument.mode, argument.layout, rule.combine
-    elif isinstance(argument, View):
+def form_of(argument: Any) -> object:
+    """Equal for arguments that differ only in their buffer, their place in it, or their value.
+
+    For the usual ones it is `_form`, or else the type, which is quicker to find out directly.
+    """
+    if isinstance(argument, View | Access):
         return argument._form
-    elif isinstance(argument, np.generic | np.ndarray):
+    if type(argument) in _NUMBERS:
+        return type(argument)
+    if isinstance(argument, np.generic | np.ndarray):
         return argument.dtype, argument.ndim
-    elif isinstance(argument, bytes):
+    if isinstance(argument, bytes):
         return len(argument)
-    elif isinstance(argument, Local):
-        return argument
-    return object()
+    return argument if isinstance(argument, Local) else object()
 
 
 def _combines_by_kernel(argument: object) -> bool:
@@ -69,12 +63,12 @@ class PackedLaunch:
                 claim.check()
         self._form = checked.form
         self._extent: object = None
-        self._buffers: list[tuple[int, bool, Any, Any]] = []
+        self._buffers: list[tuple[int, bool, int, int]] = []
         self._values: list[tuple[int, NDArray[Any]]] = []
         self._bytes: list[tuple[int, Any]] = []
         self._limits: list[tuple[int, int]] = []
         self.is_reusable = not any(map(_combines_by_kernel, args))
-        self.is_tracked = kernel._function is not None
+        self._is_tracked = kernel._function is not None
         kept: list[Any] = []
         try:
             self.struct = checked.to_struct(kept)
@@ -83,13 +77,17 @@ class PackedLaunch:
             self._kept = [each for each in kept if id(each) not in handles]
         finally:
             kept.clear()
+        memory = ffi.buffer(self.struct.args, len(args) * ffi.sizeof("yoke_arg"))
+        self._words = memoryview(memory).cast("P")  # It is quicker to assign to than a struct.
         for index, argument in enumerate(args):
             self._add_place(index, argument, self.struct.args[index])
 
     def _add_place(self, index: int, argument: Argument, field: Any) -> None:
         if isinstance(argument, View | Access):
-            self._buffers.append((index, isinstance(argument, Access), field, field.region))
-            self.is_tracked |= isinstance(to_access(argument).view.buffer, Wrapped)
+            handle = ffi.offsetof("yoke_arg[]", index, "buffer") // _WORD
+            offset = ffi.offsetof("yoke_arg[]", index, "region", "offset") // _WORD
+            self._buffers.append((index, isinstance(argument, Access), handle, offset))
+            self._is_tracked |= isinstance(to_access(argument).view.buffer, Wrapped)
         elif isinstance(argument, np.generic | np.ndarray):
             place = np.zeros((), argument.dtype.newbyteorder("="))
             field.value = ffi.cast("void *", place.ctypes.data)
@@ -110,20 +108,21 @@ class PackedLaunch:
             return False
         return True
 
-    def set_range(self, extent: Extent) -> None:
-        try:
-            if extent == self._extent:
-                return
-        except ValueError:  # A size is an array.
-            pass
+    def _set_range(self, extent: Extent) -> None:
         self._extent = None
         self.struct.range = to_range(*extent)[0]
         sizes = [n for own in extent for n in (own if type(own) is tuple else [own])]
         if all(each is None or isinstance(each, int | float | np.number) for each in sizes):
             self._extent = extent  # It cannot change.
 
-    def set_args(self, args: Sequence[Any], kept: list[Any]) -> bool:
-        """Adds the buffers' handles to `kept`, and returns whether the host holds any of them."""
+    def fill(self, extent: Extent, args: Sequence[Any], kept: list[Any]) -> bool:
+        """Adds the buffers' handles to `kept`. Returns whether Python must track the launch."""
+        try:
+            is_same = extent == self._extent
+        except ValueError:  # A size is an array.
+            is_same = False
+        if not is_same:
+            self._set_range(extent)
         for index, limit in self._limits:
             if not 0 <= args[index] <= limit:
                 Checks.check_argument(self._form, index, args[index])
@@ -131,13 +130,12 @@ class PackedLaunch:
             place[()] = args[index]
         for index, memory in self._bytes:
             ffi.memmove(memory, args[index], len(memory))
-        is_held = False
-        for index, has_mode, field, region in self._buffers:
+        words, is_tracked = self._words, self._is_tracked
+        for index, has_mode, handle, offset in self._buffers:
             view = args[index].view if has_mode else args[index]
             buffer = view.buffer
             kept.append(buffer._counted or buffer._refuse_use())
-            field.buffer = kept[-1]
-            region.offset = view.offset
+            words[handle], words[offset] = buffer._address, view.offset
             if buffer._holds:
-                is_held = True
-        return is_held
+                is_tracked = True
+        return is_tracked

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import itertools
 import threading
 import weakref
 from collections.abc import Callable, Iterator, Sequence
@@ -14,8 +15,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _completion
 from ._arguments import Access, Argument, borrow, check_view, discard, keeping, to_access
-from ._buffer import Allocated, Part, Shape, View, refuse_to_wait
-from ._coherence import Footprint, Use
+from ._buffer import Allocated, Part, Shape, View
+from ._coherence import Use
 from ._completion import Completion
 from ._context import Context
 from ._errors import DataLostError, InvalidError, MismatchError, check
@@ -29,11 +30,12 @@ from ._layout import packed_strides
 from ._library import ffi, lib, sized
 from ._marker import MAX_STRETCH, Ledger, Marker
 from ._operations import copy_fields, fill_fields, host_accesses, host_fields
-from ._packed import MAX_FORMS, NUMBERS, Extent, PackedLaunch, form_of
+from ._packed import MAX_FORMS, Extent, PackedLaunch, form_of
 from ._run import Run
 
 _launch = lib.yoke_stream_launch
 _ATTEMPTS = 16
+_FORM = itertools.repeat("_form")
 
 
 def _mark_when_dropped(pointer: Any, end: Completion) -> Any:
@@ -157,15 +159,18 @@ class Stream(Handle):
         split: int | None = None,
     ) -> None:
         """As `Graph.launch`. A kernel's first launch waits for it to be built."""
-        form = (split, *[type(each) if type(each) in NUMBERS else form_of(each) for each in args])
+        form = (split, *map(getattr, args, _FORM, map(type, args)))
         forms = kernel._packed
         # It is out of the table while in use, since other threads run during the C call.
-        packed = forms.pop(form, None) or PackedLaunch(kernel, args, split)
+        if (packed := forms.pop(form, None)) is None:
+            form = (split, *map(form_of, args))
+            packed = forms.pop(form, None) or PackedLaunch(kernel, args, split)
+            if len(forms) >= MAX_FORMS:
+                forms.clear()
+        extent = size, local, offset, work
         kept = [kernel._counted or kernel._refuse_use(), self._counted or self._refuse_use()]
         try:
-            packed.set_range(extent := (size, local, offset, work))
-            is_held = packed.set_args(args, kept)
-            if is_held or packed.is_tracked or self._uses or self._recording is not None:
+            if packed.fill(extent, args, kept) or self._uses or self._recording is not None:
                 self._add(
                     _launch,
                     [packed.struct],
@@ -178,8 +183,6 @@ class Stream(Handle):
         finally:
             kept.clear()  # A traceback must not keep a buffer from closing.
         if packed.is_reusable:
-            if len(forms) >= MAX_FORMS:
-                forms.clear()
             forms[form] = packed
 
     def copy(self, target: View, source: View) -> None:
@@ -228,7 +231,7 @@ class Stream(Handle):
         if source.nbytes <= lib.YOKE_MAX_QUEUED_WRITE:
             return add()
         self._check_process()
-        refuse_to_wait(target.buffer._holds_in_the_way(Footprint(frozenset(), frozenset([region]))))
+        target.buffer._refuse_to_wait(region, "discard")
         return interruptible(add)
 
     def read(self, source: View, out: NDArray[Any] | None = None) -> NDArray[Any]:
@@ -236,8 +239,7 @@ class Stream(Handle):
         check_view(source)
         buffer, region = source.buffer, source._region()
         result = out if out is not None and _takes_directly(out, source) else _packed_array(source)
-        if buffer._holds:
-            refuse_to_wait(buffer._holds_in_the_way(Footprint(frozenset([region]))))
+        buffer._refuse_to_wait(region, "read")
         kept = [self._pointer, buffer._pointer]
         try:
             # Python handles signals on the main thread alone.
