@@ -23,6 +23,12 @@ yoke_binary(
     deps = ["//:yoke"],
 )
 
+yoke_embed(
+    name = "cg_source",
+    srcs = ["cg.cl"],
+    visibility = ["//bench/inputs:__pkg__"],
+)
+
 SPLIT_LAUNCHES = [
     "blur",
     "histogram",

@@ -43,6 +43,28 @@ yoke_status bench_pin(yoke_graph *graph, bench_setup setup) {
   return YOKE_OK;
 }
 
+static void take_one_device(void *user, const yoke_device_info *const *devices, size_t count,
+                            uint32_t *compute_units) {
+  (void)devices;
+  for (size_t i = 0; i < count; i++)
+    if (i != *(const size_t *)user)
+      compute_units[i] = 0;
+}
+
+yoke_status bench_setup_runtime(const bench_session *session, bench_setup setup,
+                                yoke_runtime **out_runtime) {
+  if (setup.device == YOKE_ANY_DEVICE) {
+    yoke_runtime_retain(*out_runtime = session->runtime);
+    return YOKE_OK;
+  }
+  yoke_runtime_options options = session->options.runtime;
+  options.timing = session->options.trace ? YOKE_TIMING_FULL : options.timing;
+  options.profile_path = "";
+  options.share = take_one_device;
+  options.share_user = &setup.device;
+  return yoke_runtime_create(&options, out_runtime);
+}
+
 static yoke_status open_runner(const runner_set *self, const bench_implementation *implementation,
                                bench_setup setup, bench_runner *out_runner) {
   bench_progress("setting up %s", implementation->name);
@@ -153,21 +175,29 @@ bool bench_are_alike(const bench_session *session, size_t first, size_t second) 
 
 // A device that cannot run the problem takes no part.
 static yoke_status add_devices_alone(runner_set *self) {
-  uint64_t able = 0;
-  bool are_alike = true;
   bench_setup setup = {0};
   for (size_t i = 0; i < yoke_runtime_device_count(self->session->runtime); i++) {
     // The search is most of the time that this takes, and equal devices share its result.
     bool is_like_previous = i && self->alone[i - 1] && bench_are_alike(self->session, i - 1, i);
-    are_alike &= !i || is_like_previous;
     setup = (bench_setup){.device = i, .tile = is_like_previous ? setup.tile : 0};
     char name[40];
     snprintf(name, sizeof name, "device %zu alone", i);
     bench_implementation alone = {name, self->comparison->open, .tiled = true};
     yoke_status status = add_runner(self, &alone, !is_like_previous, &setup, &self->alone[i]);
-    if (status == YOKE_ERROR_NO_DEVICE)
+    if (status != YOKE_ERROR_NO_DEVICE)
+      BENCH_TRY(status);
+  }
+  return YOKE_OK;
+}
+
+// The runners that show how well this machine scales without yoke's scheduler.
+static yoke_status add_baselines(runner_set *self) {
+  uint64_t able = 0;
+  bool are_alike = true;
+  for (size_t i = 0; i < yoke_runtime_device_count(self->session->runtime); i++) {
+    are_alike &= !i || (self->alone[i - 1] && bench_are_alike(self->session, i - 1, i));
+    if (!self->alone[i])
       continue;
-    BENCH_TRY(status);
     BENCH_TRY(add_raw(self, 1ULL << i, &self->raw_alone[i]));
     able |= 1ULL << i;
   }
@@ -176,6 +206,11 @@ static yoke_status add_devices_alone(runner_set *self) {
     BENCH_TRY(
         bench_open_independent(self->alone, self->independent = &self->runners[self->count++]));
   return add_raw(self, able, &self->raw_together);
+}
+
+static bool times_alone(const runner_set *self) {
+  return self->session->options.scaling ||
+         (self->comparison->times_alone && yoke_runtime_device_count(self->session->runtime) > 1);
 }
 
 static yoke_status add_all(runner_set *self) {
@@ -200,7 +235,9 @@ static yoke_status add_all(runner_set *self) {
     BENCH_TRY(add_runner(self, &self->comparison->extra, false, &setup, &self->extra));
   if (options->peers)
     BENCH_TRY(add_peers(self));
-  return options->scaling ? add_devices_alone(self) : YOKE_OK;
+  if (times_alone(self))
+    BENCH_TRY(add_devices_alone(self));
+  return options->scaling ? add_baselines(self) : YOKE_OK;
 }
 
 static double efficiency(const bench_runner *together, bench_runner *const *alone) {
@@ -208,6 +245,18 @@ static double efficiency(const bench_runner *together, bench_runner *const *alon
   for (size_t i = 0; i < YOKE_MAX_DEVICES; i++)
     rates += alone[i] ? 1 / alone[i]->seconds : 0;
   return 1 / together->seconds / rates;
+}
+
+static void report_alone(const runner_set *self) {
+  json_t *alone = json_array();
+  double best = NAN;
+  for (size_t i = 0; i < yoke_runtime_device_count(self->session->runtime); i++) {
+    const double seconds = self->alone[i] ? self->alone[i]->seconds : NAN;
+    json_array_append_new(alone, bench_number(seconds));
+    best = fmin(best, seconds);
+  }
+  json_object_set_new(self->session->report, "alone_seconds", alone);
+  bench_set_number(self->session->report, "best_alone_seconds", best);
 }
 
 static void report(const runner_set *self) {
@@ -222,12 +271,10 @@ static void report(const runner_set *self) {
     if (self->peers[i])
       bench_set_number(bench_section(self->session, "peers"), comparison->peers[i].name,
                        self->peers[i]->seconds);
+  if (times_alone(self))
+    report_alone(self);
   if (!self->raw_together)
     return;
-  json_t *alone = json_array();
-  for (size_t i = 0; i < yoke_runtime_device_count(self->session->runtime); i++)
-    json_array_append_new(alone, bench_number(self->alone[i] ? self->alone[i]->seconds : NAN));
-  json_object_set_new(object, "alone_seconds", alone);
   bench_set_number(object, "efficiency", efficiency(self->main, self->alone));
   bench_set_number(object, "raw_efficiency", efficiency(self->raw_together, self->raw_alone));
   if (self->independent)

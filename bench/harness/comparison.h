@@ -34,6 +34,7 @@ typedef struct bench_comparison {
   // The default tile size, or 0 for a problem without tiles, and the size that makes one tile.
   // Without --tile, runners that are compared with a tiled one each get their best size.
   size_t tile, whole_tile;
+  bool times_alone;      // With several devices, it times each alone even without --scaling.
   const char *rate_name; // The report's field for `work` / seconds / 1e9, or NULL.
   double work;
 } bench_comparison;
@@ -54,5 +55,10 @@ bool bench_are_alike(const bench_session *session, size_t first, size_t second);
 // Pins every node but the host functions to the setup's device, if it has one. The graph has no
 // error.
 yoke_status bench_pin(yoke_graph *graph, bench_setup setup);
+
+// A stream has no nodes to pin, so for a setup with a device this opens a runtime that has no
+// other. Otherwise it retains the session's.
+yoke_status bench_setup_runtime(const bench_session *session, bench_setup setup,
+                                yoke_runtime **out_runtime);
 
 #endif

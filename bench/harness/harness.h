@@ -28,7 +28,7 @@
 // A flag that was not given is zero.
 typedef struct bench_options {
   yoke_runtime_options runtime;
-  const char *matrix, *graph, *shape, *trace;
+  const char *matrix, *graph, *shape, *pattern, *trace;
   uint64_t size, tile, steps, nodes, width, repeats, bytes, task_microseconds, milliseconds;
   uint64_t grid_rows, gpus;
   const char *block;
@@ -37,7 +37,7 @@ typedef struct bench_options {
   uint64_t element_size; // --precision
   uint64_t trials;
   const char *peer; // The only one to time. It implies `peers`.
-  bool resident;
+  bool resident, stream;
   bool peers, scaling, unroll, json, help, version;
   bool demonstration; // No workload was named.
 } bench_options;
@@ -65,7 +65,7 @@ typedef struct bench_workload {
   struct {
     const char *name; // One of the table in options.c.
     const char *help;
-  } flags[6];
+  } flags[7];
   yoke_status (*run)(bench_session *session);
 } bench_workload;
 

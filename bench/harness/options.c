@@ -124,6 +124,7 @@ static const flag flags[] = {
     {"matrix", "FILE.mtx", parse_text, FIELD(matrix)},
     {"graph", "FILE.json", parse_text, FIELD(graph)},
     {"shape", "NAME", parse_text, FIELD(shape)},
+    {"pattern", "NAME", parse_text, FIELD(pattern)},
     {"gpus", "N", parse_count, FIELD(gpus), .limit = 1024},
     {"size", "N", parse_count, FIELD(size), .limit = 1 << 20},
     {"tile", "N", parse_count, FIELD(tile), .limit = 1 << 20},

@@ -11,32 +11,38 @@ yoke_library(
     name = "matrices",
     srcs = [
         "inputs.c",
-        "matrix_market.c",
         "spd.c",
     ],
     hdrs = [
         "inputs.h",
-        "matrix_market.h",
         "spd.h",
     ],
-    deps = ["//bench/harness"],
+    deps = [
+        "//bench/harness",
+        "//examples/mtx",
+    ],
 )
 
 yoke_library(
     name = "problems",
     srcs = [
         "block_matrix.c",
+        "cg.c",
         "dense.c",
         "gemm.c",
+        "launches.c",
         "sparse.c",
         "stack.c",
         "tasks.c",
+        "//examples:cg_source",
     ],
     hdrs = [
         "block_matrix.h",
+        "cg.h",
         "cholesky.h",
         "dense.h",
         "gemm.h",
+        "launches.h",
         "sparse.h",
         "stack.h",
         "tasks.h",

@@ -2,7 +2,7 @@
 
 #include "bench/harness/host.h"
 #include "bench/inputs/inputs.h"
-#include "bench/inputs/matrix_market.h"
+#include "examples/mtx/matrix_market.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -19,7 +19,7 @@ typedef struct builder {
   bench_block_matrix *result;
   uint32_t side; // In blocks.
   uint32_t *sizes;
-  bench_entry_list file;
+  mtx_entry_list file;
 
   // Each block's row times `side`, plus its column. Once sorted, no two are equal.
   uint64_t *places;
@@ -138,7 +138,7 @@ static void put_element(builder *self, size_t row, size_t column, double value, 
 
 static void put_entries(builder *self, void *values) {
   for (size_t i = 0; i < self->file.count; i++) {
-    const bench_entry entry = self->file.entries[i];
+    const mtx_entry entry = self->file.entries[i];
     if (entry.value != 0)
       put_element(self, entry.row, entry.column, entry.value, values);
     if (entry.value != 0 && self->file.mirror && entry.row != entry.column)
@@ -147,8 +147,7 @@ static void put_entries(builder *self, void *values) {
 }
 
 static yoke_status load(builder *self, const char *path) {
-  BENCH_TRY(
-      bench_list_matrix_market(path, (size_t)(bench_host_bytes() / BYTES_PER_ENTRY), &self->file));
+  BENCH_TRY(mtx_read_entries(path, (size_t)(bench_host_bytes() / BYTES_PER_ENTRY), &self->file));
   if (self->file.rows != self->file.columns)
     return yoke_fail(YOKE_ERROR_INVALID, "%s is %zu x %zu, and A A needs a square matrix", path,
                      self->file.rows, self->file.columns);

@@ -27,7 +27,7 @@ bool plan_problem_allocate(plan_problem *out_owner, uint32_t devices, size_t cla
                               .first_input = made.first_input,
                               .inputs = made.inputs};
   for (uint32_t device = 0; made.devices && device < devices; device++)
-    made.devices[device] = (yk_planner_device){device, INFINITY};
+    made.devices[device] = (yk_planner_device){device, INFINITY, 0};
   *out_owner = made;
   return made.devices && made.links && made.task_class && made.inputs && made.class_seconds &&
          made.values && made.first_input;

@@ -2,7 +2,7 @@
 
 #include "bench/harness/host.h"
 #include "bench/inputs/inputs.h"
-#include "bench/inputs/matrix_market.h"
+#include "examples/mtx/matrix_market.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -54,7 +54,7 @@ static yoke_status check_symmetry(const char *path, const double *a, size_t n) {
   return YOKE_OK;
 }
 
-static yoke_status check_input(const char *path, const bench_dense_matrix *input) {
+static yoke_status check_input(const char *path, const mtx_dense *input) {
   size_t n = input->rows;
   if (input->columns != n)
     return yoke_fail(YOKE_ERROR_INVALID, "%s is not square, and so not symmetric: it is %zu x %zu",
@@ -68,8 +68,7 @@ static yoke_status check_input(const char *path, const bench_dense_matrix *input
   return YOKE_OK;
 }
 
-static yoke_status round_to_single(const char *path, const bench_dense_matrix *input,
-                                   float *output) {
+static yoke_status round_to_single(const char *path, const mtx_dense *input, float *output) {
   for (size_t i = 0; i < input->rows * input->rows; i++) {
     double size = fabs(input->values[i]);
     if (size > FLT_MAX || (size < FLT_MIN && i % (input->rows + 1) == 0))
@@ -82,9 +81,9 @@ static yoke_status round_to_single(const char *path, const bench_dense_matrix *i
 
 yoke_status bench_spd_read(const char *path, size_t element_size, size_t max_elements,
                            bench_spd *out_matrix) {
-  bench_dense_matrix input;
+  mtx_dense input;
   *out_matrix = (bench_spd){0};
-  BENCH_TRY(bench_read_matrix_market(path, max_elements, &input));
+  BENCH_TRY(mtx_read_dense(path, max_elements, &input));
   *out_matrix = (bench_spd){input.rows, element_size, input.values};
   BENCH_TRY(check_input(path, &input));
   if (element_size == sizeof(double))

@@ -170,7 +170,7 @@ static yoke_status build_entry(const captured_launch *launch, size_t device,
   // PoCL aborts when two devices run one program at once over different ranges, so the name makes
   // each device's program its own.
   char name[32], options[1024], *source = NULL;
-  snprintf(name, sizeof name, "bench_entry_%zu", device);
+  snprintf(name, sizeof name, "mtx_entry_%zu", device);
   size_t length;
   cl_kernel plain;
   snprintf(options, sizeof options, "%s -cl-kernel-arg-info", variant->build_options);

@@ -17,7 +17,13 @@ bench_opener bench_open_lapack_cholesky, bench_open_starpu_cholesky;
 // For a bench_stack.
 bench_opener bench_open_cublas_batch, bench_open_cublas_rounds;
 
-// For bench_tasks. The bare loop takes only ticks.
-bench_opener bench_open_raw_ticks, bench_open_starpu_tasks;
+// For bench_tasks.
+bench_opener bench_open_starpu_tasks;
+
+// For bench_launches, and for bench_tasks that are ticks dealt to the blocks in turn.
+bench_opener bench_open_raw_launches, bench_open_raw_ticks;
+
+// For a bench_cg.
+bench_opener bench_open_raw_cg;
 
 #endif

@@ -1,54 +1,68 @@
 // The peer `raw` of workload `overhead`: a bare loop on the strongest device, with an explicit
-// local size, no events and one finish, that sets an argument only when it changes.
+// local size, no events and blocking reads, that sets an argument only when it changes.
 #include "bench/harness/raw.h"
 #include "bench/harness/spin.h"
+#include "bench/inputs/launches.h"
 #include "bench/inputs/tasks.h"
 #include "bench/peers/peers.h"
 
 #include <stdlib.h>
 
 typedef struct raw_runner {
-  const bench_tasks *problem;
+  bench_launches problem;
   bench_queue queue;
   cl_kernel kernel;
-  cl_mem *blocks;
+  cl_mem *blocks, bound;
   size_t runs;
 } raw_runner;
 
-static yoke_status run_loop(void *state) {
-  raw_runner *self = state;
+static yoke_status launch_round(raw_runner *self, cl_mem block) {
   const size_t one = 1;
   cl_int error = CL_SUCCESS;
-  cl_mem bound = NULL;
-  for (size_t i = 0; i < self->problem->task_count && error == CL_SUCCESS; i++) {
-    cl_mem block = self->blocks[self->problem->tasks[i].block];
-    if (block != bound)
-      error = clSetKernelArg(self->kernel, 0, sizeof block, &block);
-    bound = block;
-    if (error == CL_SUCCESS)
-      error = clEnqueueNDRangeKernel(self->queue.queue, self->kernel, 1, NULL, &one, &one, 0, NULL,
-                                     NULL);
-  }
-  self->runs++;
-  return bench_opencl(error == CL_SUCCESS ? clFinish(self->queue.queue) : error, "a raw launch");
+  if (block != self->bound)
+    error = clSetKernelArg(self->kernel, 0, sizeof block, &block);
+  self->bound = block;
+  for (size_t i = 0; i < self->problem.round_launches && error == CL_SUCCESS; i++)
+    error =
+        clEnqueueNDRangeKernel(self->queue.queue, self->kernel, 1, NULL, &one, &one, 0, NULL, NULL);
+  return bench_opencl(error, "a raw launch");
 }
 
-static yoke_status check_blocks(void *state) {
+static yoke_status check_chain(raw_runner *self, size_t rounds, size_t chain) {
+  uint32_t count = 0;
+  BENCH_TRY(bench_queue_read(&self->queue, &count, self->blocks[chain], sizeof count));
+  return bench_launches_check(&self->problem, "raw", self->runs, rounds, chain, count);
+}
+
+static yoke_status finish(const raw_runner *self) {
+  return bench_opencl(clFinish(self->queue.queue), "clFinish");
+}
+
+static yoke_status run_loop(void *state) {
   raw_runner *self = state;
-  uint32_t *words = calloc(self->problem->block_count, BENCH_BLOCK_WORDS * sizeof *words);
-  yoke_status status = words ? YOKE_OK : bench_out_of_memory();
-  for (size_t i = 0; i < self->problem->block_count && status == YOKE_OK; i++)
-    status = bench_queue_read(&self->queue, &words[i * BENCH_BLOCK_WORDS], self->blocks[i],
-                              sizeof *words);
-  if (status == YOKE_OK)
-    status = bench_tasks_check(self->problem, "raw", self->runs, words);
-  free(words);
-  return status;
+  const bench_launches *problem = &self->problem;
+  for (size_t round = 0; round < problem->rounds; round++) {
+    const size_t chain = round % problem->chains;
+    BENCH_TRY(launch_round(self, self->blocks[chain]));
+    if (problem->wait == BENCH_WAIT_READ)
+      BENCH_TRY(check_chain(self, round + 1, chain));
+    else if (problem->wait == BENCH_WAIT_FINISH)
+      BENCH_TRY(finish(self));
+  }
+  self->runs++;
+  return problem->wait == BENCH_WAIT_NONE ? finish(self) : YOKE_OK;
+}
+
+static yoke_status check_chains(void *state) {
+  raw_runner *self = state;
+  for (size_t chain = 0; chain < self->problem.chains; chain++)
+    BENCH_TRY(check_chain(self, 0, chain));
+  return YOKE_OK;
 }
 
 static void close_runner(void *state) {
   raw_runner *self = state;
-  for (size_t i = 0; self->blocks && i < self->problem->block_count; i++)
+  for (size_t i = 0; self->blocks && i < self->problem.chains; i++)
     bench_release_memory(self->blocks[i]);
   bench_release_kernel(self->kernel);
   bench_queue_close(&self->queue);
@@ -56,22 +70,35 @@ static void close_runner(void *state) {
   free(self);
 }
 
-yoke_status bench_open_raw_ticks(const void *problem, bench_setup setup, bench_runner *out_runner) {
+yoke_status bench_open_raw_launches(const void *problem, bench_setup setup,
+                                    bench_runner *out_runner) {
   (void)setup;
-  const bench_tasks *graph = problem;
+  const bench_launches *launches = problem;
   raw_runner *self = calloc(1, sizeof *self);
   *out_runner =
-      (bench_runner){.state = self, .run = run_loop, .check = check_blocks, .close = close_runner};
+      (bench_runner){.state = self, .run = run_loop, .check = check_chains, .close = close_runner};
   if (!self)
     return bench_out_of_memory();
-  *self = (raw_runner){graph, .blocks = calloc(graph->block_count, sizeof *self->blocks)};
+  *self = (raw_runner){*launches, .blocks = calloc(launches->chains, sizeof *self->blocks)};
   if (!self->blocks)
     return bench_out_of_memory();
-  BENCH_TRY(
-      bench_queue_open(graph->session, bench_strongest_device(graph->session, 0), &self->queue));
-  const uint32_t zeros[BENCH_BLOCK_WORDS] = {0};
-  for (size_t i = 0; i < graph->block_count; i++)
+  BENCH_TRY(bench_queue_open(launches->session, bench_strongest_device(launches->session, 0),
+                             &self->queue));
+  const char zeros[BENCH_CHAIN_BYTES] = {0};
+  for (size_t i = 0; i < launches->chains; i++)
     BENCH_TRY(bench_queue_allocate(&self->queue, sizeof zeros, zeros, &self->blocks[i]));
-  return bench_queue_build(&self->queue, bench_spin_source, bench_tasks_function(graph, 0), NULL,
-                           &self->kernel);
+  BENCH_TRY(bench_queue_build(&self->queue, bench_spin_source, bench_launches_function(launches),
+                              NULL, &self->kernel));
+  if (!launches->iterations)
+    return YOKE_OK;
+  return bench_opencl(
+      clSetKernelArg(self->kernel, 1, sizeof launches->iterations, &launches->iterations),
+      "clSetKernelArg");
+}
+
+yoke_status bench_open_raw_ticks(const void *problem, bench_setup setup, bench_runner *out_runner) {
+  const bench_tasks *graph = problem;
+  const bench_launches launches = {graph->session, .rounds = graph->task_count, .round_launches = 1,
+                                   .chains = graph->block_count};
+  return bench_open_raw_launches(&launches, setup, out_runner);
 }

@@ -10,10 +10,10 @@ yoke_fuzz_test(
     name = "matrix_market_fuzz",
     srcs = [
         "matrix_market_fuzz.c",
-        "//bench/inputs:matrix_market.c",
+        "//examples/mtx:matrix_market.c",
     ],
     dictionary = "matrix_market/words.dict",
     runs = 12000,
     seeds = glob(["matrix_market/*.mtx"]),
-    deps = ["//bench/inputs:matrices"],
+    deps = ["//examples/mtx"],
 )

@@ -1,5 +1,5 @@
 // Any bytes give a finite matrix or a printable message with a line, and the same in both forms.
-#include "bench/inputs/matrix_market.h"
+#include "examples/mtx/matrix_market.h"
 #include "tests/fuzz/input.h"
 
 #include <math.h>
@@ -20,16 +20,16 @@ static bool was_read(yoke_status status) {
   return false;
 }
 
-static void take_away(bench_dense_matrix *dense, size_t row, size_t column, double value) {
+static void take_away(mtx_dense *dense, size_t row, size_t column, double value) {
   double *element = &dense->values[row + column * dense->rows];
   FUZZ_REQUIRE(*element == value);
   *element = 0;
 }
 
-static void compare(bench_dense_matrix *dense, const bench_entry_list *list) {
+static void compare(mtx_dense *dense, const mtx_entry_list *list) {
   FUZZ_REQUIRE(dense->rows == list->rows && dense->columns == list->columns);
   for (size_t i = 0; i < list->count; i++) {
-    const bench_entry entry = list->entries[i];
+    const mtx_entry entry = list->entries[i];
     take_away(dense, entry.row, entry.column, entry.value);
     if (list->mirror && entry.row != entry.column)
       take_away(dense, entry.column, entry.row, list->mirror * entry.value);
@@ -40,10 +40,10 @@ static void compare(bench_dense_matrix *dense, const bench_entry_list *list) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   const char *path = fuzz_file(data, size);
-  bench_dense_matrix dense;
-  bench_entry_list list;
-  const bool has_dense = was_read(bench_read_matrix_market(path, MAX_ELEMENTS, &dense));
-  const bool has_list = was_read(bench_list_matrix_market(path, MAX_ENTRIES, &list));
+  mtx_dense dense;
+  mtx_entry_list list;
+  const bool has_dense = was_read(mtx_read_dense(path, MAX_ELEMENTS, &dense));
+  const bool has_list = was_read(mtx_read_entries(path, MAX_ENTRIES, &list));
   FUZZ_REQUIRE(has_dense == (has_list && list.rows * list.columns <= MAX_ELEMENTS));
   for (size_t i = 0; i < list.count; i++)
     FUZZ_REQUIRE(list.entries[i].row < list.rows && list.entries[i].column < list.columns &&

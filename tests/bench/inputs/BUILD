@@ -12,7 +12,7 @@ yoke_test(
     srcs = ["matrix_market_test.c"],
     tags = ["asan"],
     deps = [
-        "//bench/inputs:matrices",
+        "//examples/mtx",
         "//tests/bench:support",
     ],
 )

@@ -1,4 +1,4 @@
-#include "bench/inputs/matrix_market.h"
+#include "examples/mtx/matrix_market.h"
 #include "tests/bench/support.h"
 
 #include <criterion/criterion.h>
@@ -13,9 +13,9 @@ enum {
 };
 
 static void expect_matrix(const char *text, size_t rows, size_t columns, const double *values) {
-  bench_dense_matrix matrix;
-  cr_assert_eq(bench_read_matrix_market(scratch_file("a.mtx", text), MAX_ELEMENTS, &matrix),
-               YOKE_OK, "%s\n%s", yoke_last_error(), text);
+  mtx_dense matrix;
+  cr_assert_eq(mtx_read_dense(scratch_file("a.mtx", text), MAX_ELEMENTS, &matrix), YOKE_OK,
+               "%s\n%s", yoke_last_error(), text);
   cr_assert(matrix.rows == rows && matrix.columns == columns, "%s", text);
   for (size_t i = 0; i < rows * columns; i++)
     cr_expect_eq(matrix.values[i], values[i], "element %zu is %g in\n%s", i, matrix.values[i],
@@ -24,9 +24,8 @@ static void expect_matrix(const char *text, size_t rows, size_t columns, const d
 }
 
 static void expect_refusal(const char *path, const char *message) {
-  bench_dense_matrix matrix;
-  cr_expect_eq(bench_read_matrix_market(path, MAX_ELEMENTS, &matrix), YOKE_ERROR_INVALID, "%s",
-               message);
+  mtx_dense matrix;
+  cr_expect_eq(mtx_read_dense(path, MAX_ELEMENTS, &matrix), YOKE_ERROR_INVALID, "%s", message);
   cr_expect(strstr(yoke_last_error(), message), "'%s' lacks '%s'", yoke_last_error(), message);
   cr_expect(strstr(yoke_last_error(), path));
   cr_expect_null(matrix.values);

@@ -1,11 +1,15 @@
-#include "bench/inputs/matrix_market.h"
+#include "examples/mtx/matrix_market.h"
+
+#include "examples/mtx/support.h"
 
 #include <errno.h>
 #include <math.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
   WORD_BYTES = 128
@@ -43,7 +47,7 @@ typedef struct reader {
   size_t room;     // In elements or in entries.
   double *values;  // Column-major.
   uint8_t *listed; // A bit for each of `values` that the file has named.
-  bench_entry *list;
+  mtx_entry *list;
   size_t count, capacity;
 } reader;
 
@@ -120,7 +124,7 @@ static yoke_status end_line(reader *self, const char *what) {
 }
 
 static yoke_status read_number(reader *self, const char *what, double *out_number) {
-  BENCH_TRY(read_word(self, what));
+  TRY(read_word(self, what));
   char text[WORD_BYTES], *end;
   memcpy(text, self->word, sizeof text);
   char *fortran_exponent = strpbrk(text, "dD");
@@ -136,7 +140,7 @@ static yoke_status read_number(reader *self, const char *what, double *out_numbe
 static yoke_status read_whole(reader *self, const char *what, size_t low, size_t high,
                               size_t *out_whole) {
   double number = 0;
-  BENCH_TRY(read_number(self, what, &number));
+  TRY(read_number(self, what, &number));
   if (number != floor(number) || number < (double)low || number > (double)high)
     return refuse(self, "the %s is %s, and must be a whole number from %zu to %zu", what,
                   self->word, low, high);
@@ -147,7 +151,7 @@ static yoke_status read_whole(reader *self, const char *what, size_t low, size_t
 // `choices` are separated by ", ".
 static yoke_status read_choice(reader *self, const char *what, const char *choices,
                                int *out_index) {
-  BENCH_TRY(read_word(self, what));
+  TRY(read_word(self, what));
   *out_index = 0;
   for (const char *choice = choices; *choice; ++*out_index) {
     size_t length = strcspn(choice, ",");
@@ -166,14 +170,14 @@ static yoke_status make_room(reader *self) {
                ? YOKE_OK
                : refuse(self, "%zu entries are too many: memory has room for %zu", self->entries,
                         self->room);
-  const size_t elements = BENCH_MAX(self->rows * self->columns, 1);
+  const size_t elements = MAX(self->rows * self->columns, 1);
   const double runner = floor(sqrt((double)self->room));
   if (elements > self->room)
     return refuse(self, "a dense %zu x %zu matrix is too large: memory has room for %.0f x %.0f",
                   self->rows, self->columns, runner, runner);
   self->values = calloc(elements, sizeof *self->values);
   self->listed = calloc(elements / 8 + 1, 1);
-  return self->values && self->listed ? YOKE_OK : bench_out_of_memory();
+  return self->values && self->listed ? YOKE_OK : out_of_memory();
 }
 
 static int mirror_sign(const reader *self) {
@@ -182,7 +186,7 @@ static int mirror_sign(const reader *self) {
 
 // Either triangle may hold an entry of a symmetric matrix. One given in both could be a repeat to
 // add or a copy to ignore, so it is refused.
-static yoke_status add_entry(reader *self, bench_entry entry, bool mirror_is_given, double *sum) {
+static yoke_status add_entry(reader *self, mtx_entry entry, bool mirror_is_given, double *sum) {
   const unsigned row = entry.row + 1, column = entry.column + 1;
   *sum += entry.value;
   const bool is_ambiguous = mirror_is_given && self->symmetry != GENERAL && row != column;
@@ -197,24 +201,24 @@ static yoke_status add_entry(reader *self, bench_entry entry, bool mirror_is_giv
   return refuse(self, "the entries for (%u, %u) add up to more than a double holds", row, column);
 }
 
-static yoke_status store_element(reader *self, bench_entry entry) {
+static yoke_status store_element(reader *self, mtx_entry entry) {
   const size_t own = entry.row + entry.column * self->rows;
   if (self->symmetry == GENERAL || entry.row == entry.column)
     return add_entry(self, entry, false, &self->values[own]);
   const size_t mirror = entry.column + entry.row * self->rows;
-  BENCH_TRY(add_entry(self, entry, self->listed[mirror / 8] >> mirror % 8 & 1, &self->values[own]));
+  TRY(add_entry(self, entry, self->listed[mirror / 8] >> mirror % 8 & 1, &self->values[own]));
   self->listed[own / 8] |= 1 << own % 8;
   self->values[mirror] = mirror_sign(self) * self->values[own];
   return YOKE_OK;
 }
 
 // The list grows with the entries that are there, whatever the sizes promise.
-static yoke_status list_entry(reader *self, bench_entry entry) {
+static yoke_status list_entry(reader *self, mtx_entry entry) {
   if (self->count == self->capacity) {
-    const size_t capacity = BENCH_MIN(2 * self->capacity + 16, self->entries);
-    bench_entry *list = reallocarray(self->list, capacity, sizeof *list);
+    const size_t capacity = MIN(2 * self->capacity + 16, self->entries);
+    mtx_entry *list = reallocarray(self->list, capacity, sizeof *list);
     if (!list)
-      return bench_out_of_memory();
+      return out_of_memory();
     self->list = list;
     self->capacity = capacity;
   }
@@ -223,14 +227,14 @@ static yoke_status list_entry(reader *self, bench_entry entry) {
 }
 
 // The same for an entry and the mirror image that it implies.
-static uint64_t place_of(const reader *self, const bench_entry *entry) {
+static uint64_t place_of(const reader *self, const mtx_entry *entry) {
   const bool mirrored = self->symmetry != GENERAL && entry->row < entry->column;
   return mirrored ? (uint64_t)entry->column << 32 | entry->row
                   : (uint64_t)entry->row << 32 | entry->column;
 }
 
 static int compare_entries(const void *left, const void *right, void *self) {
-  const bench_entry *first = left, *second = right;
+  const mtx_entry *first = left, *second = right;
   const uint64_t here = place_of(self, first), there = place_of(self, second);
   if (here != there)
     return here < there ? -1 : 1;
@@ -241,10 +245,10 @@ static yoke_status merge_repeats(reader *self) {
   if (self->count == 0)
     return YOKE_OK;
   qsort_r(self->list, self->count, sizeof *self->list, compare_entries, self);
-  bench_entry *kept = self->list;
-  for (const bench_entry *next = kept + 1; next < self->list + self->count; next++) {
+  mtx_entry *kept = self->list;
+  for (const mtx_entry *next = kept + 1; next < self->list + self->count; next++) {
     if (place_of(self, next) == place_of(self, kept))
-      BENCH_TRY(add_entry(self, *next, next->row != kept->row, &kept->value));
+      TRY(add_entry(self, *next, next->row != kept->row, &kept->value));
     else
       *++kept = *next;
   }
@@ -264,11 +268,10 @@ static yoke_status read_header(reader *self) {
     return refuse(self, "a Matrix Market file is uncompressed ASCII text that starts with a header "
                         "such as '%%%%MatrixMarket matrix coordinate real symmetric'");
   int object = 0, format = 0, field = 0, symmetry = 0;
-  BENCH_TRY(read_choice(self, "object", "matrix", &object));
-  BENCH_TRY(read_choice(self, "format", "coordinate, array", &format));
-  BENCH_TRY(read_choice(self, "field", "real, double, integer, pattern", &field));
-  BENCH_TRY(
-      read_choice(self, "symmetry", "general, symmetric, skew-symmetric, hermitian", &symmetry));
+  TRY(read_choice(self, "object", "matrix", &object));
+  TRY(read_choice(self, "format", "coordinate, array", &format));
+  TRY(read_choice(self, "field", "real, double, integer, pattern", &field));
+  TRY(read_choice(self, "symmetry", "general, symmetric, skew-symmetric, hermitian", &symmetry));
   self->is_array = format == 1;
   self->field = (field_kind)field;
   self->symmetry = (symmetry_kind)symmetry;
@@ -280,17 +283,17 @@ static yoke_status read_header(reader *self) {
 static yoke_status read_sizes(reader *self) {
   const size_t largest = (size_t)1 << 53;
   file_has_word(self);
-  BENCH_TRY(read_whole(self, "number of rows", 1, largest, &self->rows));
-  BENCH_TRY(read_whole(self, "number of columns", 1, largest, &self->columns));
+  TRY(read_whole(self, "number of rows", 1, largest, &self->rows));
+  TRY(read_whole(self, "number of columns", 1, largest, &self->columns));
   if (!self->is_array)
-    BENCH_TRY(read_whole(self, "number of entries", 0, largest, &self->entries));
-  BENCH_TRY(end_line(self, "sizes"));
+    TRY(read_whole(self, "number of entries", 0, largest, &self->entries));
+  TRY(end_line(self, "sizes"));
   const size_t rows = self->rows, columns = self->columns;
   if (self->symmetry != GENERAL && rows != columns)
     return refuse(self, "a matrix with a symmetry is square, and this is %zu x %zu", rows, columns);
-  if (rows > BENCH_MAX_MATRIX_SIZE || columns > BENCH_MAX_MATRIX_SIZE)
+  if (rows > MTX_MAX_SIZE || columns > MTX_MAX_SIZE)
     return refuse(self, "a %zu x %zu matrix is too large: the limit is %d rows and columns", rows,
-                  columns, BENCH_MAX_MATRIX_SIZE);
+                  columns, MTX_MAX_SIZE);
   if (self->is_array && self->symmetry == GENERAL)
     self->entries = rows * columns;
   else if (self->is_array)
@@ -300,9 +303,9 @@ static yoke_status read_sizes(reader *self) {
 
 // Reads the value of an element, counted from 0.
 static yoke_status read_value(reader *self, size_t row, size_t column) {
-  bench_entry entry = {(uint32_t)row, (uint32_t)column, 1, self->line};
+  mtx_entry entry = {(uint32_t)row, (uint32_t)column, 1, self->line};
   if (self->field != PATTERN)
-    BENCH_TRY(read_number(self, "value", &entry.value));
+    TRY(read_number(self, "value", &entry.value));
   if (self->field == INTEGER && entry.value != floor(entry.value))
     return refuse(self, "the value %s is not whole, but the header says 'integer'", self->word);
   if (self->symmetry == SKEW_SYMMETRIC && row == column && entry.value != 0)
@@ -312,9 +315,9 @@ static yoke_status read_value(reader *self, size_t row, size_t column) {
 
 static yoke_status read_coordinate_entry(reader *self) {
   size_t row = 1, column = 1;
-  BENCH_TRY(read_whole(self, "row", 1, self->rows, &row));
-  BENCH_TRY(read_whole(self, "column", 1, self->columns, &column));
-  BENCH_TRY(read_value(self, row - 1, column - 1));
+  TRY(read_whole(self, "row", 1, self->rows, &row));
+  TRY(read_whole(self, "column", 1, self->columns, &column));
+  TRY(read_value(self, row - 1, column - 1));
   return end_line(self, "entry");
 }
 
@@ -328,7 +331,7 @@ static yoke_status read_entries(reader *self) {
   for (size_t i = 0; i < self->entries; i++) {
     if (!file_has_word(self))
       return refuse(self, "the file ends after %zu of its %zu entries", i, self->entries);
-    BENCH_TRY(self->is_array ? read_value(self, row, column) : read_coordinate_entry(self));
+    TRY(self->is_array ? read_value(self, row, column) : read_coordinate_entry(self));
     if (++row == self->rows)
       row = first_row(self, ++column);
   }
@@ -361,21 +364,18 @@ static yoke_status read_file(reader *self) {
   return status;
 }
 
-yoke_status bench_read_matrix_market(const char *path, size_t max_elements,
-                                     bench_dense_matrix *out_matrix) {
-  *out_matrix = (bench_dense_matrix){0};
+yoke_status mtx_read_dense(const char *path, size_t max_elements, mtx_dense *out_matrix) {
+  *out_matrix = (mtx_dense){0};
   reader self = {.path = path, .is_dense = true, .room = max_elements};
-  BENCH_TRY(read_file(&self));
-  *out_matrix = (bench_dense_matrix){self.rows, self.columns, self.values};
+  TRY(read_file(&self));
+  *out_matrix = (mtx_dense){self.rows, self.columns, self.values};
   return YOKE_OK;
 }
 
-yoke_status bench_list_matrix_market(const char *path, size_t max_entries,
-                                     bench_entry_list *out_list) {
-  *out_list = (bench_entry_list){0};
+yoke_status mtx_read_entries(const char *path, size_t max_entries, mtx_entry_list *out_list) {
+  *out_list = (mtx_entry_list){0};
   reader self = {.path = path, .room = max_entries};
-  BENCH_TRY(read_file(&self));
-  *out_list =
-      (bench_entry_list){self.rows, self.columns, mirror_sign(&self), self.list, self.count};
+  TRY(read_file(&self));
+  *out_list = (mtx_entry_list){self.rows, self.columns, mirror_sign(&self), self.list, self.count};
   return YOKE_OK;
 }
