@@ -29,6 +29,20 @@ yoke_embed(
     visibility = ["//bench/inputs:__pkg__"],
 )
 
+yoke_binary(
+    name = "cg",
+    srcs = [
+        "cg.c",
+        "cg_source",
+    ],
+    linkopts = ["-lm"],
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//:yoke",
+        "//examples/mtx",
+    ],
+)
+
 SPLIT_LAUNCHES = [
     "blur",
     "histogram",

@@ -35,12 +35,12 @@ int main(void) {
   yoke_runtime *runtime;
   yoke_kernel *blur;
   yoke_buffer *source, *target;
-  yoke_graph *graph;
+  yoke_stream *stream;
   yoke_runtime_create(NULL, &runtime);
   yoke_kernel_create(runtime, blur_source, "blur", NULL, &blur);
   yoke_buffer_wrap(runtime, image, sizeof image, NULL, &source);
   yoke_buffer_wrap(runtime, blurred, sizeof blurred, NULL, &target);
-  yoke_graph_create(runtime, &graph);
+  yoke_stream_create(runtime, &stream);
 
   // The work-items of row y write that row, and read RADIUS more on each side. Slices are clipped
   // to the image, so the launch may be rounded up.
@@ -55,11 +55,11 @@ int main(void) {
       .args = args,
       .arg_count = 5,
       .split = YOKE_SPLIT_Y};
-  yoke_graph_launch(graph, &launch, NULL);
-  if (yoke_graph_run(graph) != YOKE_OK) // Any earlier failure ends up here.
+  yoke_stream_launch(stream, &launch);
+  if (yoke_stream_finish(stream) != YOKE_OK) // Any earlier failure ends up here.
     return fprintf(stderr, "%s\n", yoke_last_error()), 1;
 
-  yoke_graph_release(graph);
+  yoke_stream_release(stream);
   yoke_kernel_release(blur);
   yoke_buffer_release(source);
   yoke_buffer_release(target); // Writes the result back.

@@ -23,12 +23,12 @@ int main(void) {
   yoke_runtime *runtime;
   yoke_kernel *histogram;
   yoke_buffer *source, *counts;
-  yoke_graph *graph;
+  yoke_stream *stream;
   yoke_runtime_create(NULL, &runtime);
   yoke_kernel_create(runtime, histogram_source, "histogram", NULL, &histogram);
   yoke_buffer_wrap(runtime, samples, sizeof samples, NULL, &source);
   yoke_buffer_wrap(runtime, bins, sizeof bins, NULL, &counts);
-  yoke_graph_create(runtime, &graph);
+  yoke_stream_create(runtime, &stream);
 
   yoke_slices group = {.bytes = SAMPLES_PER_GROUP, .indices = YOKE_EACH_GROUP};
   yoke_reduction sum = {.combine = YOKE_COMBINE_SUM, .type = YOKE_TYPE_UINT32};
@@ -41,11 +41,11 @@ int main(void) {
                         .args = args,
                         .arg_count = 4,
                         .split = YOKE_SPLIT_X};
-  yoke_graph_launch(graph, &launch, NULL);
-  if (yoke_graph_run(graph) != YOKE_OK) // Any earlier failure ends up here.
+  yoke_stream_launch(stream, &launch);
+  if (yoke_stream_finish(stream) != YOKE_OK) // Any earlier failure ends up here.
     return fprintf(stderr, "%s\n", yoke_last_error()), 1;
 
-  yoke_graph_release(graph);
+  yoke_stream_release(stream);
   yoke_kernel_release(histogram);
   yoke_buffer_release(source);
   yoke_buffer_release(counts); // Writes the result back.

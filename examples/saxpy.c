@@ -10,21 +10,21 @@ int main(void) {
   yoke_runtime *runtime;
   yoke_kernel *saxpy;
   yoke_buffer *xs, *ys;
-  yoke_graph *graph;
+  yoke_stream *stream;
   yoke_runtime_create(NULL, &runtime);
   yoke_kernel_create(runtime, source, "saxpy", NULL, &saxpy);
   yoke_buffer_wrap(runtime, x, sizeof x, NULL, &xs);
   yoke_buffer_wrap(runtime, y, sizeof y, NULL, &ys);
-  yoke_graph_create(runtime, &graph);
+  yoke_stream_create(runtime, &stream);
 
   yoke_arg args[] = {yoke_value(&a, sizeof a), yoke_whole(xs, YOKE_READ),
                      yoke_whole(ys, YOKE_READ_WRITE)};
   yoke_launch launch = {.kernel = saxpy, .range.global = {4}, .args = args, .arg_count = 3};
-  yoke_graph_launch(graph, &launch, NULL);
-  if (yoke_graph_run(graph) != YOKE_OK) // Any earlier failure ends up here.
+  yoke_stream_launch(stream, &launch);
+  if (yoke_stream_finish(stream) != YOKE_OK) // Any earlier failure ends up here.
     return fprintf(stderr, "%s\n", yoke_last_error()), 1;
 
-  yoke_graph_release(graph);
+  yoke_stream_release(stream);
   yoke_kernel_release(saxpy);
   yoke_buffer_release(xs);
   yoke_buffer_release(ys); // Writes the result back to y.

@@ -1,4 +1,4 @@
-// Dense linear algebra for yoke. Each operation adds nodes to a graph.
+// Dense linear algebra for yoke. Most operations add nodes to a graph.
 //
 //   yoke_blas_create(runtime, NULL, &blas);
 //   yoke_buffer_wrap(runtime, a, n * n * sizeof(double), NULL, &buffer);
@@ -158,6 +158,15 @@ YOKE_API yoke_status yoke_blas_tiled_gemm(yoke_blas *blas, yoke_graph *graph,
 // As yoke_blas_potrf.
 YOKE_API yoke_status yoke_blas_tiled_cholesky(yoke_blas *blas, yoke_graph *graph,
                                               yoke_triangle triangle, yoke_matrix a, size_t tile);
+
+// The same two on a stream, where each tile's work starts as it is added. Check what they return:
+// the stream does not keep the error of a call that is refused for its arguments.
+YOKE_API yoke_status yoke_blas_stream_gemm(yoke_blas *blas, yoke_stream *stream,
+                                           yoke_transpose transpose_a, yoke_transpose transpose_b,
+                                           double alpha, yoke_matrix a, yoke_matrix b, double beta,
+                                           yoke_matrix c, size_t tile);
+YOKE_API yoke_status yoke_blas_stream_cholesky(yoke_blas *blas, yoke_stream *stream,
+                                               yoke_triangle triangle, yoke_matrix a, size_t tile);
 
 // The tile size that suits the runtime's devices and their memory, for an m × n product of depth k
 // and for a factorization of n rows. 0 for a NULL handle or what is not a precision.

@@ -180,8 +180,9 @@ yoke_status yoke_blas_array_gemm(yoke_blas *blas, yoke_precision precision,
   yoke_status status = begin(__func__, blas, &self);
   const size_t tile = status == YOKE_OK ? yk_tiles_for_arrays(blas, precision, m, n, k) : 0;
   if (status == YOKE_OK)
-    status = yk_blas_multiply(__func__, blas, self.graph, transpose_a, transpose_b, alpha,
-                              arrays[0].matrix, arrays[1].matrix, beta, arrays[2].matrix, tile);
+    status =
+        yk_blas_multiply(__func__, blas, yk_to_graph(self.graph), transpose_a, transpose_b, alpha,
+                         arrays[0].matrix, arrays[1].matrix, beta, arrays[2].matrix, tile);
   for (size_t start = 0; start < n && status == YOKE_OK; start += tile)
     status = bring_home(self.graph, yoke_matrix_part(arrays[2].matrix, 0, start, m, tile));
   return finish(status, &self);
@@ -193,7 +194,8 @@ yoke_status yoke_blas_array_cholesky(yoke_blas *blas, yoke_precision precision,
   yoke_status status = begin(__func__, blas, &self);
   const size_t tile = yoke_blas_cholesky_tile(blas, precision, n);
   if (status == YOKE_OK)
-    status = yk_blas_factor(__func__, blas, self.graph, triangle, self.arrays->matrix, tile);
+    status = yk_blas_factor(__func__, blas, yk_to_graph(self.graph), triangle, self.arrays->matrix,
+                            tile);
   const yk_view lower = yk_view_of(self.arrays->matrix, triangle == YOKE_UPPER);
   for (size_t start = 0; start < n && status == YOKE_OK; start += tile)
     status = bring_home(self.graph, yk_view_part(lower, start, start, YK_REST, tile).stored);

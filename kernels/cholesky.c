@@ -154,10 +154,6 @@ void yk_record_cholesky(yk_recorder *recorder, yk_view a, size_t tile) {
   else
     factor_by_tiles(recorder, a, tile, is_alone, log);
   const yoke_arg args[] = {yoke_whole(log.failures, YOKE_READ), yoke_value(&slots, sizeof slots)};
-  yoke_node check = YOKE_NO_NODE;
-  if (recorder->status == YOKE_OK)
-    recorder->status = yoke_graph_host(recorder->graph, check_pivots, NULL, args, 2, &check);
-  if (recorder->status == YOKE_OK)
-    recorder->status = yoke_node_set_name(recorder->graph, check, "check pivots");
+  yk_record_host(recorder, "check pivots", check_pivots, args, 2);
   yoke_buffer_release(log.failures);
 }

@@ -84,7 +84,22 @@ static void launch(yk_recorder *recorder, yk_routine routine, const argument_lis
                             .range = range,
                             .args = list->args,
                             .arg_count = list->count};
-  recorder->status = yoke_graph_launch(recorder->graph, &node, NULL);
+  recorder->status = recorder->to.is_stream ? yoke_stream_launch(recorder->to.stream, &node)
+                                            : yoke_graph_launch(recorder->to.graph, &node, NULL);
+}
+
+void yk_record_host(yk_recorder *recorder, const char *name, yoke_host_function *function,
+                    const yoke_arg *args, size_t arg_count) {
+  if (recorder->status != YOKE_OK)
+    return;
+  if (recorder->to.is_stream) {
+    recorder->status = yoke_stream_host(recorder->to.stream, function, NULL, args, arg_count);
+    return;
+  }
+  yoke_node node = YOKE_NO_NODE;
+  recorder->status = yoke_graph_host(recorder->to.graph, function, NULL, args, arg_count, &node);
+  if (recorder->status == YOKE_OK)
+    recorder->status = yoke_node_set_name(recorder->to.graph, node, name);
 }
 
 static double entries_in(yoke_matrix matrix, yk_part part) {

@@ -1,15 +1,34 @@
-// Adds launches of the kernels to a graph. The views are checked, and their shapes agree.
+// Adds launches of the kernels to a graph or a stream. The views are checked, and their shapes
+// agree.
 #pragma once
 
 #include "kernels/blas.h"
+
+typedef struct yk_destination {
+  bool is_stream;
+  yoke_graph *graph;
+  yoke_stream *stream;
+} yk_destination;
+
+static inline yk_destination yk_to_graph(yoke_graph *graph) {
+  return (yk_destination){.graph = graph};
+}
+
+static inline yk_destination yk_to_stream(yoke_stream *stream) {
+  return (yk_destination){.is_stream = true, .stream = stream};
+}
 
 // Where an operation's nodes go. It keeps the first failure, after which nothing more is added.
 typedef struct yk_recorder {
   const yoke_blas *blas;
   const yk_kernel_set *kernel_set;
-  yoke_graph *graph;
+  yk_destination to;
   yoke_status status;
 } yk_recorder;
+
+// Adds a host function. In a graph, its node gets the name.
+void yk_record_host(yk_recorder *recorder, const char *name, yoke_host_function *function,
+                    const yoke_arg *args, size_t arg_count);
 
 // The entries of a matrix that count: all, or those on one side of the diagonal and on it.
 typedef enum yk_part {

@@ -34,11 +34,14 @@ static void require_choice(operation_call *self, unsigned value, const char *typ
 }
 
 // Starts a call that writes `target`.
-static operation_call begin(const char *name, const yoke_blas *blas, yoke_graph *graph,
+static operation_call begin(const char *name, const yoke_blas *blas, yk_destination to,
                             yoke_matrix target, char target_name) {
-  operation_call self = {name, {.blas = blas, .graph = graph, .status = YOKE_ERROR_INVALID}};
-  if (!blas || !graph) {
-    yoke_fail(YOKE_ERROR_INVALID, "%s: the %s is NULL (%s)", name, blas ? "graph" : "yoke_blas",
+  operation_call self = {name, {.blas = blas, .to = to, .status = YOKE_ERROR_INVALID}};
+  if (!blas || (!to.graph && !to.stream)) {
+    yoke_fail(YOKE_ERROR_INVALID, "%s: the %s is NULL (%s)", name,
+              !blas          ? "yoke_blas"
+              : to.is_stream ? "stream"
+                             : "graph",
               yoke_last_error());
     return self;
   }
@@ -73,9 +76,9 @@ static void require_room(operation_call *self, double nodes, size_t tile) {
 }
 
 static yoke_status finish(const operation_call *self) {
-  if (is_sound(self) || !self->recorder.graph)
+  if (is_sound(self) || !self->recorder.to.graph)
     return self->recorder.status;
-  return yoke_graph_keep_error(self->recorder.graph, self->recorder.status);
+  return yoke_graph_keep_error(self->recorder.to.graph, self->recorder.status);
 }
 
 // The product is `left` times the transpose of `right`.
@@ -98,11 +101,11 @@ static factors require_factors(operation_call *self, yoke_transpose transpose_a,
   return (factors){left, right};
 }
 
-yoke_status yk_blas_multiply(const char *name, yoke_blas *blas, yoke_graph *graph,
+yoke_status yk_blas_multiply(const char *name, yoke_blas *blas, yk_destination to,
                              yoke_transpose transpose_a, yoke_transpose transpose_b, double alpha,
                              yoke_matrix a, yoke_matrix b, double beta, yoke_matrix c,
                              size_t tile) {
-  operation_call self = begin(name, blas, graph, c, 'C');
+  operation_call self = begin(name, blas, to, c, 'C');
   const factors own = require_factors(&self, transpose_a, transpose_b, a, b, c);
   if (!is_sound(&self))
     return finish(&self);
@@ -121,15 +124,15 @@ yoke_status yk_blas_multiply(const char *name, yoke_blas *blas, yoke_graph *grap
 yoke_status yoke_blas_gemm(yoke_blas *blas, yoke_graph *graph, yoke_transpose transpose_a,
                            yoke_transpose transpose_b, double alpha, yoke_matrix a, yoke_matrix b,
                            double beta, yoke_matrix c) {
-  return yk_blas_multiply(__func__, blas, graph, transpose_a, transpose_b, alpha, a, b, beta, c,
-                          YK_WHOLE);
+  return yk_blas_multiply(__func__, blas, yk_to_graph(graph), transpose_a, transpose_b, alpha, a, b,
+                          beta, c, YK_WHOLE);
 }
 
 yoke_status yoke_blas_tiled_gemm(yoke_blas *blas, yoke_graph *graph, yoke_transpose transpose_a,
                                  yoke_transpose transpose_b, double alpha, yoke_matrix a,
                                  yoke_matrix b, double beta, yoke_matrix c, size_t tile) {
-  return yk_blas_multiply(__func__, blas, graph, transpose_a, transpose_b, alpha, a, b, beta, c,
-                          tile);
+  return yk_blas_multiply(__func__, blas, yk_to_graph(graph), transpose_a, transpose_b, alpha, a, b,
+                          beta, c, tile);
 }
 
 static yk_part part_of(yoke_triangle triangle) {
@@ -139,7 +142,7 @@ static yk_part part_of(yoke_triangle triangle) {
 yoke_status yoke_blas_gemmt(yoke_blas *blas, yoke_graph *graph, yoke_triangle triangle,
                             yoke_transpose transpose_a, yoke_transpose transpose_b, double alpha,
                             yoke_matrix a, yoke_matrix b, double beta, yoke_matrix c) {
-  operation_call self = begin(__func__, blas, graph, c, 'C');
+  operation_call self = begin(__func__, blas, yk_to_graph(graph), c, 'C');
   require_choice(&self, triangle, "yoke_triangle");
   const factors own = require_factors(&self, transpose_a, transpose_b, a, b, c);
   if (is_sound(&self))
@@ -151,7 +154,7 @@ yoke_status yoke_blas_gemmt(yoke_blas *blas, yoke_graph *graph, yoke_triangle tr
 yoke_status yoke_blas_syrk(yoke_blas *blas, yoke_graph *graph, yoke_triangle triangle,
                            yoke_transpose transpose, double alpha, yoke_matrix a, double beta,
                            yoke_matrix c) {
-  operation_call self = begin(__func__, blas, graph, c, 'C');
+  operation_call self = begin(__func__, blas, yk_to_graph(graph), c, 'C');
   require_choice(&self, triangle, "yoke_triangle");
   require_choice(&self, transpose, "yoke_transpose");
   require_input(&self, a, 'A', c);
@@ -169,7 +172,7 @@ yoke_status yoke_blas_syrk(yoke_blas *blas, yoke_graph *graph, yoke_triangle tri
 yoke_status yoke_blas_trsm(yoke_blas *blas, yoke_graph *graph, yoke_side side,
                            yoke_triangle triangle, yoke_transpose transpose, yoke_diagonal diagonal,
                            double alpha, yoke_matrix a, yoke_matrix b) {
-  operation_call self = begin(__func__, blas, graph, b, 'B');
+  operation_call self = begin(__func__, blas, yk_to_graph(graph), b, 'B');
   require_choice(&self, side, "yoke_side");
   require_choice(&self, triangle, "yoke_triangle");
   require_choice(&self, transpose, "yoke_transpose");
@@ -190,9 +193,9 @@ yoke_status yoke_blas_trsm(yoke_blas *blas, yoke_graph *graph, yoke_side side,
   return finish(&self);
 }
 
-yoke_status yk_blas_factor(const char *name, yoke_blas *blas, yoke_graph *graph,
+yoke_status yk_blas_factor(const char *name, yoke_blas *blas, yk_destination to,
                            yoke_triangle triangle, yoke_matrix a, size_t tile) {
-  operation_call self = begin(name, blas, graph, a, 'A');
+  operation_call self = begin(name, blas, to, a, 'A');
   require_choice(&self, triangle, "yoke_triangle");
   require_square(&self, a, 'A');
   if (!is_sound(&self))
@@ -207,10 +210,22 @@ yoke_status yk_blas_factor(const char *name, yoke_blas *blas, yoke_graph *graph,
 
 yoke_status yoke_blas_potrf(yoke_blas *blas, yoke_graph *graph, yoke_triangle triangle,
                             yoke_matrix a) {
-  return yk_blas_factor(__func__, blas, graph, triangle, a, YK_WHOLE);
+  return yk_blas_factor(__func__, blas, yk_to_graph(graph), triangle, a, YK_WHOLE);
 }
 
 yoke_status yoke_blas_tiled_cholesky(yoke_blas *blas, yoke_graph *graph, yoke_triangle triangle,
                                      yoke_matrix a, size_t tile) {
-  return yk_blas_factor(__func__, blas, graph, triangle, a, tile);
+  return yk_blas_factor(__func__, blas, yk_to_graph(graph), triangle, a, tile);
+}
+
+yoke_status yoke_blas_stream_gemm(yoke_blas *blas, yoke_stream *stream, yoke_transpose transpose_a,
+                                  yoke_transpose transpose_b, double alpha, yoke_matrix a,
+                                  yoke_matrix b, double beta, yoke_matrix c, size_t tile) {
+  return yk_blas_multiply(__func__, blas, yk_to_stream(stream), transpose_a, transpose_b, alpha, a,
+                          b, beta, c, tile);
+}
+
+yoke_status yoke_blas_stream_cholesky(yoke_blas *blas, yoke_stream *stream, yoke_triangle triangle,
+                                      yoke_matrix a, size_t tile) {
+  return yk_blas_factor(__func__, blas, yk_to_stream(stream), triangle, a, tile);
 }

@@ -131,19 +131,19 @@ yoke_status yk_trial_run(const yk_trial_problem *problem, const yk_shape *shape,
                          double *out_seconds) {
   yoke_runtime *runtime = problem->blas->runtime;
   yk_kernel_set kernel_set = {.choices = {{problem->device->index, shape}}, .choice_count = 1};
-  yk_recorder recorder = {problem->blas, &kernel_set, NULL, fill_with_nan(problem)};
+  yk_recorder recorder = {problem->blas, &kernel_set, .status = fill_with_nan(problem)};
   if (recorder.status == YOKE_OK)
     recorder.status = yk_kernel_set_init(&kernel_set, runtime, problem->device, 1);
   if (recorder.status == YOKE_OK)
-    recorder.status = yoke_graph_create(runtime, &recorder.graph);
+    recorder.status = yoke_graph_create(runtime, &recorder.to.graph);
   if (recorder.status == YOKE_OK)
     yk_record_product(&recorder, 1, yk_view_of(problem->a, false), yk_view_of(problem->a, true), 0,
                       yk_view_of(problem->c, false), YK_PART_ALL);
   if (recorder.status == YOKE_OK)
-    recorder.status = time_runs(recorder.graph, out_seconds);
+    recorder.status = time_runs(recorder.to.graph, out_seconds);
   if (recorder.status == YOKE_OK)
     recorder.status = check(problem);
-  yoke_graph_release(recorder.graph);
+  yoke_graph_release(recorder.to.graph);
   yk_kernel_set_destroy(&kernel_set);
   return recorder.status;
 }

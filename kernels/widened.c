@@ -23,7 +23,7 @@ static yk_view widen(yk_recorder *recorder, yk_view view, yk_part part, bool is_
   return yk_view_of(wide, view.transposed);
 }
 
-// The graph keeps the memory for as long as it needs it.
+// The graph or the stream keeps the memory for as long as it needs it.
 static void release(yk_view wide) {
   yoke_buffer_release(wide.stored.buffer);
 }

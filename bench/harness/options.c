@@ -142,6 +142,7 @@ static const flag flags[] = {
     {"precision", "f16|f32|f64", parse_precision, FIELD(element_size)},
     {"trials", "N", parse_count, FIELD(trials), .limit = 1000},
     {"resident", NULL, set_bool, FIELD(resident)},
+    {"stream", NULL, set_bool, FIELD(stream)},
     {"peer", "NAME", parse_text, FIELD(peer)},
     {"unroll", NULL, set_bool, FIELD(unroll)},
     {"devices", "SPEC", parse_text, FIELD(runtime.devices), .kind = BENCH_DEVICES,

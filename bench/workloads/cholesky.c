@@ -17,6 +17,8 @@ typedef struct factorization {
   const bench_cholesky *problem;
   bool reported;
   yoke_buffer *buffer;
+  size_t tile;
+  yoke_stream *stream; // One of these two takes the work.
   yoke_graph *graph;
   yoke_graph *placement; // Under --resident.
 } factorization;
@@ -30,9 +32,29 @@ static yoke_status restore_matrix(void *state) {
   return status == YOKE_OK && self->placement ? yoke_graph_run(self->placement) : status;
 }
 
+static yoke_status add_work(const factorization *self) {
+  const bench_dense *dense = &self->problem->dense;
+  const yoke_matrix a = yoke_matrix_of(self->buffer, dense->precision, dense->n, dense->n);
+  BENCH_TRY(self->stream
+                ? yoke_blas_stream_cholesky(dense->blas, self->stream, YOKE_LOWER, a, self->tile)
+                : yoke_blas_tiled_cholesky(dense->blas, self->graph, YOKE_LOWER, a, self->tile));
+  // Each column of tiles returns to the host as soon as it is final.
+  for (size_t start = 0; start < dense->n && !self->placement; start += self->tile) {
+    yoke_matrix column = yoke_matrix_part(a, start, start, dense->n - start, self->tile);
+    yoke_arg arg = yoke_part(self->buffer, yoke_matrix_region(column), YOKE_READ);
+    BENCH_TRY(self->stream ? yoke_stream_host(self->stream, NULL, NULL, &arg, 1)
+                           : yoke_graph_host(self->graph, NULL, NULL, &arg, 1, NULL));
+  }
+  return YOKE_OK;
+}
+
 static yoke_status factor(void *state) {
   factorization *self = state;
-  return bench_spd_run_status(self->problem->dense.session, yoke_graph_run(self->graph));
+  if (self->stream)
+    BENCH_TRY(add_work(self));
+  return bench_spd_run_status(self->problem->dense.session, self->stream
+                                                                ? yoke_stream_finish(self->stream)
+                                                                : yoke_graph_run(self->graph));
 }
 
 static yoke_status check_factor(void *state) {
@@ -53,6 +75,7 @@ static yoke_status check_factor(void *state) {
 
 static void close_factorization(void *state) {
   factorization *self = state;
+  yoke_stream_release(self->stream);
   yoke_graph_release(self->graph);
   yoke_graph_release(self->placement);
   yoke_buffer_release(self->buffer);
@@ -85,30 +108,35 @@ static yoke_status open_factorization(const void *problem, bench_setup setup,
                                .close = close_factorization};
   if (!self)
     return bench_out_of_memory();
-  *self = (factorization){.problem = problem, .reported = setup.reported};
+  *self = (factorization){.problem = problem, .reported = setup.reported, .tile = setup.tile};
   BENCH_TRY(bench_dense_accept(dense, setup, 1.0 / 6));
   BENCH_TRY(
       yoke_buffer_create(dense->session->runtime, bench_dense_bytes(dense), NULL, &self->buffer));
-  BENCH_TRY(yoke_graph_create(dense->session->runtime, &self->graph));
-  yoke_matrix a = yoke_matrix_of(self->buffer, dense->precision, dense->n, dense->n);
-  BENCH_TRY(yoke_blas_tiled_cholesky(dense->blas, self->graph, YOKE_LOWER, a, setup.tile));
-  BENCH_TRY(bench_pin(self->graph, setup));
-  if (dense->session->options.resident)
-    return record_placement(self, setup);
-  // Each column of tiles returns to the host as soon as it is final.
-  for (size_t start = 0; start < dense->n; start += setup.tile) {
-    yoke_matrix column = yoke_matrix_part(a, start, start, dense->n - start, setup.tile);
-    yoke_arg arg = yoke_part(self->buffer, yoke_matrix_region(column), YOKE_READ);
-    BENCH_TRY(yoke_graph_host(self->graph, NULL, NULL, &arg, 1, NULL));
-  }
-  return YOKE_OK;
+  return dense->session->options.resident ? record_placement(self, setup) : YOKE_OK;
+}
+
+static yoke_status open_graph(const void *problem, bench_setup setup, bench_runner *out_runner) {
+  BENCH_TRY(open_factorization(problem, setup, out_runner));
+  factorization *self = out_runner->state;
+  BENCH_TRY(yoke_graph_create(self->problem->dense.session->runtime, &self->graph));
+  BENCH_TRY(add_work(self));
+  return bench_pin(self->graph, setup);
+}
+
+static yoke_status open_stream(const void *problem, bench_setup setup, bench_runner *out_runner) {
+  BENCH_TRY(open_factorization(problem, setup, out_runner));
+  factorization *self = out_runner->state;
+  return yoke_stream_create(self->problem->dense.session->runtime, &self->stream);
 }
 
 static yoke_status load_matrix(bench_cholesky *problem) {
   const bench_options *options = &problem->dense.session->options;
   size_t element_size = problem->dense.element_size, n = bench_or(options->size, DEFAULT_SIZE);
   // Beyond a file's original, StarPU counts twice: it copies to every kind of device.
-  double copies = (options->matrix != NULL) + bench_copies(problem->dense.session, 3);
+  double copies =
+      (options->matrix != NULL) + 2 * options->stream + bench_copies(problem->dense.session, 3);
+  if (options->stream && options->scaling)
+    return yoke_fail(YOKE_ERROR_INVALID, "--scaling pins a graph, so it does not go with --stream");
   if (options->resident && options->peers)
     return yoke_fail(YOKE_ERROR_INVALID, "the peers start on the host, so --resident has none");
   if (options->matrix && options->size)
@@ -127,7 +155,7 @@ static yoke_status run_comparison(bench_cholesky *problem) {
   bench_set_count(dense->session->report, "size", dense->n);
   bench_comparison comparison = {
       .problem = problem,
-      .open = open_factorization,
+      .open = open_graph,
       .peers = {{"starpu", bench_open_starpu_cholesky, true},
                 {"lapack", bench_open_lapack_cholesky, false}},
       .tile = yoke_blas_cholesky_tile(dense->blas, dense->precision, dense->n),
@@ -135,6 +163,10 @@ static yoke_status run_comparison(bench_cholesky *problem) {
       .rate_name = "gflops",
       .work = pow((double)dense->n, 3) / 3,
   };
+  if (dense->session->options.stream) {
+    comparison.open = open_stream;
+    comparison.extra = (bench_implementation){"graph_seconds", open_graph, true};
+  }
   return bench_compare(dense->session, &comparison);
 }
 
@@ -159,6 +191,7 @@ const bench_workload bench_cholesky_workload = {
               {"tile", "the rows of a tile (chosen for the devices)"},
               {"precision", "f32 or f64 (f64)"},
               {"resident", "start and end with the matrix on the strongest device"},
+              {"stream", "launch the tiles one by one on a stream, and time the graph too"},
               {"peer", "time only this peer: starpu or lapack"}},
     .run = run_cholesky,
 };

@@ -26,6 +26,7 @@ fixture fixture_open(yoke_runtime_options options, yoke_blas_family family,
 
 void fixture_close(fixture *self) {
   yoke_graph_release(self->graph);
+  yoke_stream_release(self->stream);
   yoke_blas_release(self->blas);
   yoke_runtime_release(self->runtime);
 }
@@ -241,6 +242,10 @@ void check_gemm(fixture *self, yoke_transpose transpose_a, yoke_transpose transp
   } else if (tile == UNTILED) {
     yoke_blas_gemm(self->blas, self->graph, transpose_a, transpose_b, alpha, a.view, b.view, beta,
                    c.view);
+  } else if (self->stream) {
+    ASSERT_OK(yoke_blas_stream_gemm(self->blas, self->stream, transpose_a, transpose_b, alpha,
+                                    a.view, b.view, beta, c.view, tile));
+    ASSERT_OK(yoke_stream_finish(self->stream));
   } else {
     yoke_blas_tiled_gemm(self->blas, self->graph, transpose_a, transpose_b, alpha, a.view, b.view,
                          beta, c.view, tile);
@@ -367,6 +372,9 @@ void check_potrf(fixture *self, yoke_triangle triangle, size_t n, size_t tile) {
     array_return(&a, array);
   } else if (tile == UNTILED) {
     yoke_blas_potrf(self->blas, self->graph, triangle, a.view);
+  } else if (self->stream) {
+    ASSERT_OK(yoke_blas_stream_cholesky(self->blas, self->stream, triangle, a.view, tile));
+    ASSERT_OK(yoke_stream_finish(self->stream));
   } else {
     yoke_blas_tiled_cholesky(self->blas, self->graph, triangle, a.view, tile);
   }

@@ -9,6 +9,7 @@ typedef struct fixture {
   yoke_runtime *runtime;
   yoke_blas *blas;
   yoke_graph *graph;
+  yoke_stream *stream; // If a test makes one, the tiled operations go there.
   yoke_precision precision;
   bool aligns; // New matrices have columns that start at multiples of 16 bytes.
 } fixture;

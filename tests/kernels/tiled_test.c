@@ -159,6 +159,39 @@ Test(tiled, reports_the_first_bad_pivot_of_the_whole_matrix) {
   fixture_close(&self);
 }
 
+Test(tiled, runs_on_a_stream) {
+  for (int discrete = 0; discrete < 2; discrete++) {
+    fixture self = open_two_devices((yoke_runtime_options){.discrete = discrete},
+                                    discrete ? YOKE_F16 : YOKE_F64);
+    ASSERT_OK(yoke_stream_create(self.runtime, &self.stream));
+    check_gemm(&self, YOKE_NO_TRANSPOSE, YOKE_NO_TRANSPOSE, 50, 40, 90, 1, 0.75, 16);
+    check_potrf(&self, YOKE_LOWER, 100, 37);
+    check_potrf(&self, YOKE_UPPER, 100, 37);
+    expect_work_on_every_device(&self);
+    fixture_close(&self);
+  }
+}
+
+Test(tiled, a_stream_gets_refusals_at_once_and_a_bad_pivot_at_its_finish) {
+  fixture self = open_two_devices((yoke_runtime_options){0}, YOKE_F64);
+  ASSERT_OK(yoke_stream_create(self.runtime, &self.stream));
+  test_matrix a = matrix_create_definite(&self, 100, YOKE_LOWER);
+  *at(&a, 70, 70) = -1;
+  matrix_store(&a);
+  cr_expect_eq(yoke_blas_stream_cholesky(self.blas, NULL, YOKE_LOWER, a.view, 30),
+               YOKE_ERROR_INVALID);
+  cr_expect(strstr(yoke_last_error(), "the stream is NULL"), "%s", yoke_last_error());
+  const yoke_matrix thin = yoke_matrix_part(a.view, 0, 0, 100, 99);
+  cr_expect_eq(yoke_blas_stream_cholesky(self.blas, self.stream, YOKE_LOWER, thin, 30),
+               YOKE_ERROR_INVALID);
+  cr_expect(strstr(yoke_last_error(), "not square"), "%s", yoke_last_error());
+  ASSERT_OK(yoke_blas_stream_cholesky(self.blas, self.stream, YOKE_LOWER, a.view, 30));
+  cr_assert_eq(yoke_stream_finish(self.stream), YOKE_ERROR_HOST);
+  cr_expect(strstr(yoke_last_error(), "pivot 71 "), "%s", yoke_last_error());
+  matrix_destroy(&a);
+  fixture_close(&self);
+}
+
 Test(tiled, runs_after_the_handle_is_released) {
   fixture self = open_two_devices((yoke_runtime_options){0}, YOKE_F64);
   test_matrix a = matrix_create_definite(&self, 50, YOKE_LOWER);

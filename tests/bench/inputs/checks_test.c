@@ -1,6 +1,8 @@
 // The references accept a right result and refuse one that is slightly wrong.
+#include "bench/inputs/cg.h"
 #include "bench/inputs/gemm.h"
 #include "bench/inputs/inputs.h"
+#include "bench/inputs/launches.h"
 #include "bench/inputs/spd.h"
 #include "bench/inputs/tasks.h"
 
@@ -62,4 +64,32 @@ Test(checks, tasks_are_refused_when_one_ran_before_its_input) {
   cr_expect_eq(bench_tasks_check(&graph, "test", 1, in_order), YOKE_OK, "%s", yoke_last_error());
   cr_expect_neq(bench_tasks_check(&graph, "test", 1, reversed), YOKE_OK);
   cr_expect_neq(bench_tasks_check(&graph, "test", 2, in_order), YOKE_OK);
+}
+
+Test(checks, a_count_is_refused_for_one_launch_too_few_or_too_many) {
+  const bench_launches problem = {.rounds = 5, .round_launches = 8, .chains = 2};
+  // Two runs and three rounds give the first chain 3 + 3 + 2 rounds, and the second 2 + 2 + 1.
+  const uint32_t counts[] = {64, 40};
+  for (size_t chain = 0; chain < 2; chain++)
+    for (uint32_t count = counts[chain] - 1; count <= counts[chain] + 1; count++)
+      cr_expect_eq(bench_launches_check(&problem, "it", 2, 3, chain, count) == YOKE_OK,
+                   count == counts[chain]);
+}
+
+Test(checks, a_solution_is_refused_unless_its_true_residual_bears_the_solver_out) {
+  bench_session session = {0};
+  const bench_cg problem = {&session,
+                            {2, (uint32_t[]){0, 2, 4}, (uint32_t[]){0, 1, 0, 1},
+                             (double[]){4, 1, 1, 3}, (double[]){4, 3}},
+                            (double[]){6, 7}};
+  const bench_cg_outcome solved = {2, 0, true}, stopped = {1, 0.5, false};
+  double residual;
+  cr_expect_eq(bench_cg_check(&problem, "it", solved, (double[]){1, 2}, &residual), YOKE_OK);
+  cr_expect_neq(bench_cg_check(&problem, "it", solved, (double[]){1, 2 + 1e-6}, &residual),
+                YOKE_OK);
+  cr_expect_neq(bench_cg_check(&problem, "it", solved, (double[]){NAN, 2}, &residual), YOKE_OK);
+  cr_expect_neq(bench_cg_check(&problem, "it", stopped, (double[]){0.5, 1}, &residual), YOKE_OK);
+  session.options.steps = 1;
+  cr_expect_eq(bench_cg_check(&problem, "it", stopped, (double[]){0.5, 1}, &residual), YOKE_OK);
+  cr_expect_neq(bench_cg_check(&problem, "it", stopped, (double[]){0, 0}, &residual), YOKE_OK);
 }

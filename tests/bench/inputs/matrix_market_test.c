@@ -80,7 +80,7 @@ Test(matrix_market, reads_files_as_people_save_them) {
       GENERAL "1 2 2\n1 1 1.5D+03\n1 2 -2.5d-1\n",
       GENERAL "1 2 2\n1.0e+00 1 +1.5E3\n1 2. -25e-2\n",
   };
-  for (size_t i = 0; i < BENCH_COUNT(texts); i++)
+  for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
     expect_matrix(texts[i], 1, 2, (const double[]){1500, -0.25});
 }
 
@@ -114,7 +114,7 @@ Test(matrix_market, names_the_line_and_the_cause_of_a_fault) {
       {HEADER("coordinate real skew-symmetric") "2 2 1\n1 1 1\n", "line 3: a skew-symmetric"},
       {HEADER("coordinate real symmetric") "2 2 2\n2 1 1\n1 2 1\n", "line 4: (2, 1) and (1, 2)"},
   };
-  for (size_t i = 0; i < BENCH_COUNT(cases); i++)
+  for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
     expect_refusal(scratch_file("bad.mtx", cases[i][0]), cases[i][1]);
 }
 

@@ -11,6 +11,13 @@ yoke_test(
 )
 
 yoke_test(
+    name = "streams_test",
+    srcs = ["streams_test.c"],
+    data = ["//bench:yoke-bench"],
+    deps = ["//tests/bench:support"],
+)
+
+yoke_test(
     name = "workloads_test",
     srcs = ["workloads_test.c"],
     data = ["//bench:yoke-bench"],
