@@ -1,4 +1,4 @@
-// Runs a library that knows one queue, CLBlast, on all devices: each panel of C = A B is a node.
+// Runs a library that knows one queue, CLBlast, on all devices: each panel of C = A B is a launch.
 // Usage: clblast_gemm [N]
 #include <pthread.h>
 #include <stdio.h>
@@ -46,30 +46,30 @@ static yoke_status multiply(float *matrices, size_t n) {
   yoke_runtime *runtime;
   yoke_kernel *gemm;
   yoke_buffer *buffers[3];
-  yoke_graph *graph;
+  yoke_stream *stream;
   yoke_runtime_create(NULL, &runtime);
   yoke_kernel_create_opencl(runtime, "sgemm", &(yoke_opencl_kernel){.function = multiply_panel},
                             &gemm);
   for (size_t i = 0; i < 3; i++)
     yoke_buffer_wrap(runtime, matrices + i * n * n, bytes, NULL, &buffers[i]);
-  yoke_graph_create(runtime, &graph);
+  yoke_stream_create(runtime, &stream);
   for (size_t i = 0; i < PANELS; i++) {
     yoke_region part = yoke_bytes(i * panel, panel);
     // Not YOKE_DISCARD: a library may read C and scale it by 0, which a stray NaN would survive.
     yoke_arg args[] = {yoke_whole(buffers[0], YOKE_READ), yoke_part(buffers[1], part, YOKE_READ),
                        yoke_part(buffers[2], part, YOKE_READ_WRITE)};
     yoke_range range = {.global = {n, columns}, .work = 2.0 * (double)(n * n * columns)};
-    yoke_graph_launch(
-        graph, &(yoke_launch){.kernel = gemm, .range = range, .args = args, .arg_count = 3}, NULL);
+    yoke_stream_launch(
+        stream, &(yoke_launch){.kernel = gemm, .range = range, .args = args, .arg_count = 3});
   }
-  yoke_status status = yoke_graph_run(graph);
+  yoke_status status = yoke_stream_finish(stream);
   if (status == YOKE_OK)
     print_shares(runtime);
   else
     fprintf(stderr, "%s\n", yoke_last_error());
 
   CLBlastClearCache(); // It keeps programs of yoke's contexts.
-  yoke_graph_release(graph);
+  yoke_stream_release(stream);
   yoke_kernel_release(gemm);
   for (size_t i = 0; i < 3; i++)
     yoke_buffer_release(buffers[i]);

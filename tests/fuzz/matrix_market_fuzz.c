@@ -3,6 +3,7 @@
 #include "tests/fuzz/input.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
