@@ -1,6 +1,5 @@
 // Times yoke on a problem, with its peers under --peers and each device alone under --scaling.
-#ifndef YOKE_BENCH_HARNESS_COMPARISON_H
-#define YOKE_BENCH_HARNESS_COMPARISON_H
+#pragma once
 
 #include "bench/harness/timing.h"
 
@@ -60,5 +59,3 @@ yoke_status bench_pin(yoke_graph *graph, bench_setup setup);
 // other. Otherwise it retains the session's.
 yoke_status bench_setup_runtime(const bench_session *session, bench_setup setup,
                                 yoke_runtime **out_runtime);
-
-#endif

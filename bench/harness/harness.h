@@ -6,8 +6,7 @@
 //
 // Failures are yoke statuses with a message from yoke_fail. YOKE_ERROR_INVALID and
 // YOKE_ERROR_NO_DEVICE are the user's to mend and exit with 2; all others exit with 1.
-#ifndef YOKE_BENCH_HARNESS_HARNESS_H
-#define YOKE_BENCH_HARNESS_HARNESS_H
+#pragma once
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -90,5 +89,3 @@ static inline yoke_device_info bench_device(const bench_session *session, size_t
   yoke_runtime_device(session->runtime, device, &info);
   return info;
 }
-
-#endif

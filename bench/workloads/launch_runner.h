@@ -1,6 +1,5 @@
 // Runs bench_launches with yoke.
-#ifndef YOKE_BENCH_WORKLOADS_LAUNCH_RUNNER_H
-#define YOKE_BENCH_WORKLOADS_LAUNCH_RUNNER_H
+#pragma once
 
 #include "bench/harness/comparison.h"
 
@@ -11,5 +10,3 @@ bench_opener bench_open_stream_launches;
 // Through graphs and acquires: a fresh graph for each round when nothing waits, and otherwise one
 // recorded round for each chain.
 bench_opener bench_open_graph_launches;
-
-#endif

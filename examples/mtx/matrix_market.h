@@ -1,6 +1,5 @@
 // Reads a real matrix from a Matrix Market file.
-#ifndef YOKE_EXAMPLES_MTX_MATRIX_MARKET_H
-#define YOKE_EXAMPLES_MTX_MATRIX_MARKET_H
+#pragma once
 
 #include <yoke.h>
 
@@ -35,5 +34,3 @@ typedef struct mtx_entry_list {
 
 // The same for a matrix that need not fit in memory with its zeros.
 yoke_status mtx_read_entries(const char *path, size_t max_entries, mtx_entry_list *out_list);
-
-#endif

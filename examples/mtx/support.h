@@ -1,6 +1,5 @@
 // What the files of this library share.
-#ifndef YOKE_EXAMPLES_MTX_SUPPORT_H
-#define YOKE_EXAMPLES_MTX_SUPPORT_H
+#pragma once
 
 #include <yoke.h>
 
@@ -16,5 +15,3 @@ static inline yoke_status out_of_memory(void) {
   yoke_fail(YOKE_ERROR_MEMORY, "the host is out of memory");
   return YOKE_ERROR_MEMORY;
 }
-
-#endif

@@ -1,6 +1,5 @@
 // Matrices on the host and in buffers, and checks of the operations against long double.
-#ifndef YK_TESTS_KERNELS_FIXTURE_H
-#define YK_TESTS_KERNELS_FIXTURE_H
+#pragma once
 
 #include <stdbool.h>
 #include <yoke_blas.h>
@@ -75,5 +74,3 @@ void check_blocks(fixture *self, yoke_transpose transpose_a, yoke_transpose tran
 
 // Checks that the buffer of `a` holds the factor of its `values`.
 void check_factor(const test_matrix *a, yoke_triangle triangle);
-
-#endif
