@@ -1,5 +1,6 @@
 // Times yoke on a problem, with its peers under --peers and each device alone under --scaling.
-#pragma once
+#ifndef YOKE_BENCH_HARNESS_COMPARISON_H
+#define YOKE_BENCH_HARNESS_COMPARISON_H
 
 #include "bench/harness/timing.h"
 
@@ -59,3 +60,5 @@ yoke_status bench_pin(yoke_graph *graph, bench_setup setup);
 // other. Otherwise it retains the session's.
 yoke_status bench_setup_runtime(const bench_session *session, bench_setup setup,
                                 yoke_runtime **out_runtime);
+
+#endif

@@ -6,7 +6,8 @@
 //
 // Failures are yoke statuses with a message from yoke_fail. YOKE_ERROR_INVALID and
 // YOKE_ERROR_NO_DEVICE are the user's to mend and exit with 2; all others exit with 1.
-#pragma once
+#ifndef YOKE_BENCH_HARNESS_HARNESS_H
+#define YOKE_BENCH_HARNESS_HARNESS_H
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -89,3 +90,5 @@ static inline yoke_device_info bench_device(const bench_session *session, size_t
   yoke_runtime_device(session->runtime, device, &info);
   return info;
 }
+
+#endif

@@ -1,6 +1,7 @@
 // The problem of workload `cg`: a linear system, the launches of examples/cg.cl that solve it, and
 // the host's loop around them.
-#pragma once
+#ifndef YOKE_BENCH_INPUTS_CG_H
+#define YOKE_BENCH_INPUTS_CG_H
 
 #include "bench/harness/harness.h"
 #include "examples/mtx/csr.h"
@@ -73,3 +74,5 @@ yoke_status bench_cg_solve(const bench_cg *problem, bench_cg_step *step, void *s
 // out.
 yoke_status bench_cg_check(const bench_cg *problem, const char *who, bench_cg_outcome outcome,
                            const double *x, double *out_residual);
+
+#endif

@@ -1,6 +1,7 @@
 // Launches of one work-item that a program makes one by one, in rounds, waiting after each round or
 // only at the end. Workload `overhead` describes them.
-#pragma once
+#ifndef YOKE_BENCH_INPUTS_LAUNCHES_H
+#define YOKE_BENCH_INPUTS_LAUNCHES_H
 
 #include "bench/harness/harness.h"
 
@@ -30,3 +31,5 @@ static inline const char *bench_launches_function(const bench_launches *problem)
 // Checks the count that `who` read from a chain, after so many whole runs and further rounds.
 yoke_status bench_launches_check(const bench_launches *problem, const char *who, size_t runs,
                                  size_t rounds, size_t chain, uint32_t count);
+
+#endif

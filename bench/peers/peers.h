@@ -3,7 +3,8 @@
 // A peer gets the same data, check and timing as yoke, and its own best settings. It uses the
 // devices that the session's runtime opened, but none of its work goes through that runtime. A peer
 // that cannot run here says why with YOKE_ERROR_NO_DEVICE, and is left out.
-#pragma once
+#ifndef YOKE_BENCH_PEERS_PEERS_H
+#define YOKE_BENCH_PEERS_PEERS_H
 
 #include "bench/harness/comparison.h"
 
@@ -24,3 +25,5 @@ bench_opener bench_open_raw_launches, bench_open_raw_ticks;
 
 // For a bench_cg.
 bench_opener bench_open_raw_cg;
+
+#endif

@@ -1,5 +1,6 @@
 // Runs bench_launches with yoke.
-#pragma once
+#ifndef YOKE_BENCH_WORKLOADS_LAUNCH_RUNNER_H
+#define YOKE_BENCH_WORKLOADS_LAUNCH_RUNNER_H
 
 #include "bench/harness/comparison.h"
 
@@ -10,3 +11,5 @@ bench_opener bench_open_stream_launches;
 // Through graphs and acquires: a fresh graph for each round when nothing waits, and otherwise one
 // recorded round for each chain.
 bench_opener bench_open_graph_launches;
+
+#endif

@@ -1,5 +1,6 @@
 // A symmetric matrix with a positive diagonal, in compressed sparse rows.
-#pragma once
+#ifndef YOKE_EXAMPLES_MTX_CSR_H
+#define YOKE_EXAMPLES_MTX_CSR_H
 
 #include "examples/mtx/matrix_market.h"
 
@@ -18,3 +19,5 @@ yoke_status mtx_read_csr(const char *path, size_t max_entries, mtx_csr *out_matr
 // messages.
 yoke_status mtx_compress(const char *name, const mtx_entry_list *list, mtx_csr *out_matrix);
 void mtx_free_csr(mtx_csr *matrix);
+
+#endif

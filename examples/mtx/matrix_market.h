@@ -1,5 +1,6 @@
 // Reads a real matrix from a Matrix Market file.
-#pragma once
+#ifndef YOKE_EXAMPLES_MTX_MATRIX_MARKET_H
+#define YOKE_EXAMPLES_MTX_MATRIX_MARKET_H
 
 #include <yoke.h>
 
@@ -34,3 +35,5 @@ typedef struct mtx_entry_list {
 
 // The same for a matrix that need not fit in memory with its zeros.
 yoke_status mtx_read_entries(const char *path, size_t max_entries, mtx_entry_list *out_list);
+
+#endif

@@ -1,5 +1,6 @@
 // What the files of this library share.
-#pragma once
+#ifndef YOKE_EXAMPLES_MTX_SUPPORT_H
+#define YOKE_EXAMPLES_MTX_SUPPORT_H
 
 #include <yoke.h>
 
@@ -15,3 +16,5 @@ static inline yoke_status out_of_memory(void) {
   yoke_fail(YOKE_ERROR_MEMORY, "the host is out of memory");
   return YOKE_ERROR_MEMORY;
 }
+
+#endif

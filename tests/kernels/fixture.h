@@ -1,5 +1,6 @@
 // Matrices on the host and in buffers, and checks of the operations against long double.
-#pragma once
+#ifndef YK_TESTS_KERNELS_FIXTURE_H
+#define YK_TESTS_KERNELS_FIXTURE_H
 
 #include <stdbool.h>
 #include <yoke_blas.h>
@@ -74,3 +75,5 @@ void check_blocks(fixture *self, yoke_transpose transpose_a, yoke_transpose tran
 
 // Checks that the buffer of `a` holds the factor of its `values`.
 void check_factor(const test_matrix *a, yoke_triangle triangle);
+
+#endif
