@@ -436,10 +436,11 @@ def test_memory_stays_flat_with_no_waits(start_script):
 
 
 def test_the_comparison_runs(start_script):
+    path = Path(__file__).parents[1] / "examples/compare_launches.py"
     script = start_script(f"""
-        import runpy, sys
-        sys.argv[1:] = "--devices portable --rounds 1 --launches 20".split()
-        runpy.run_path({str(Path(__file__).parents[1] / "compare_launches.py")!r}, None, "__main__")
+        import subprocess, sys
+        options = "--devices portable --rounds 1 --launches 20".split()
+        subprocess.run([sys.executable, {str(path)!r}, *options], check=True)
     """)
     output, _ = script.communicate(timeout=5 * PATIENCE)
     assert (script.returncode, output.count("Yoke")) == (0, 2)

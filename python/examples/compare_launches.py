@@ -1,6 +1,6 @@
 """Times small launches from Python through a stream, beside PyOpenCL on the same device.
 
-Usage: python python/compare_launches.py [--devices SELECTOR] [--rounds N] [--launches N]
+Usage: python python/examples/compare_launches.py [--devices SELECTOR] [--rounds N] [--launches N]
 
 Each round times every contender once, in alternating order, and checks its result. The table has
 the microseconds for each launch: the median of the rounds, and in brackets the fastest.
