@@ -151,9 +151,13 @@ static bool follow_trees(struct search *search, int kind, yoke_region region) {
   YK_EACH (tree, accesses->index.trees) {
     if ((!search->is_write && tree->kind != kind) || !yk_region_tree_may_meet(tree, region))
       continue;
-    yk_query query = yk_query_of(tree, region);
+    // Most buffers are always used whole.
+    bool is_same = tree->root->count == 1 && yk_region_equal(tree->root->region, region);
+    yk_query query = is_same ? (yk_query){region, .tree = tree} : yk_query_of(tree, region);
     search->query = &query;
-    bool done = !yk_query_may_meet(&query, tree->root) || follow_subtree(search, tree->root);
+    bool done = is_same
+                    ? follow_entry(search, tree->root)
+                    : !yk_query_may_meet(&query, tree->root) || follow_subtree(search, tree->root);
     search->query = NULL;
     if (!done)
       return false;

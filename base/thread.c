@@ -41,3 +41,12 @@ bool yk_wait_until(uv_cond_t *condition, uv_mutex_t *mutex, uint64_t deadline) {
   uv_cond_timedwait(condition, mutex, deadline - now);
   return true;
 }
+
+void yk_monitor_init(yk_monitor *monitor) {
+  pthread_mutexattr_t attributes;
+  pthread_mutexattr_init(&attributes);
+  pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_ADAPTIVE_NP);
+  pthread_mutex_init(&monitor->mutex, &attributes);
+  pthread_mutexattr_destroy(&attributes);
+  uv_cond_init(&monitor->changed);
+}

@@ -41,11 +41,8 @@ typedef struct yk_monitor {
   uv_cond_t changed;
 } yk_monitor;
 
-// With default attributes neither can fail on Linux.
-static inline void yk_monitor_init(yk_monitor *monitor) {
-  uv_mutex_init(&monitor->mutex);
-  uv_cond_init(&monitor->changed);
-}
+// It cannot fail on Linux. The mutex spins briefly before it sleeps, since none is held for long.
+void yk_monitor_init(yk_monitor *monitor);
 
 static inline void yk_monitor_destroy(yk_monitor *monitor) {
   uv_cond_destroy(&monitor->changed);

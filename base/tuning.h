@@ -39,6 +39,10 @@
 // After this many launches with no wait, waking the device's thread pays: it then enqueues one
 // while the caller prepares the next.
 #define YK_LONG_BURST 128
+// So it does from this many launches between two waits, if each takes less than this to run and the
+// waits follow each other so closely that the thread can stay awake.
+#define YK_SHORT_BURST 3
+#define YK_HOST_BOUND_SECONDS 10e-6
 // Commands that nobody waits for are left alone for up to twice this long.
 #define YK_UNATTENDED_TIME (3 * YK_MILLISECOND)
 // A flush costs a few percent of this much work.

@@ -22,7 +22,7 @@ struct yk_dispatcher {
   uv_thread_t thread;
   yk_pinned *pinned;
   yk_staging staging;
-  atomic_bool is_abandoned, may_spin;
+  atomic_bool is_abandoned, may_spin, is_awake;
   atomic_bool has_news, has_tasks; // So that looking for either takes no lock.
   _Atomic uint64_t alert_end;
 
@@ -41,7 +41,9 @@ struct yk_dispatcher {
   yk_progress_list published, taken;
   yk_fault fault;
   uint64_t in_flight, completed; // When the queues were last returned.
-  uint64_t borrowings;
+  uint64_t borrowings;           // Batches that were passed count too.
+  unsigned listeners;
+  bool inbox_is_paced;
   bool is_attending, is_troubled, is_asleep;
   bool has_started, is_dead, is_stopping, has_stopped, is_orphan;
 };
@@ -123,14 +125,20 @@ static bool has_trouble(const yk_dispatcher *dispatcher) {
   return dispatcher->queues.failure || dispatcher->refusal.error.status;
 }
 
+// With cores to spare, for a little while.
+static rest stay_awake(const yk_dispatcher *dispatcher) {
+  uint64_t end = YK_MAX(dispatcher->last_news + YK_SPIN_TIME, dispatcher->alert_end);
+  return (rest){dispatcher->may_spin ? end : 0, 1};
+}
+
 // `lead` is how long to poll on each side of the time at which a command should end.
 static rest plan_rest(yk_dispatcher *dispatcher, yk_wakeup *wakeup, uint64_t lead) {
+  if (!yk_queues_in_flight(&dispatcher->queues))
+    return stay_awake(dispatcher);
   uint64_t now = uv_hrtime(), waited = now - dispatcher->last_news;
-  bool is_busy = yk_queues_in_flight(&dispatcher->queues);
-  if (!is_busy || !(dispatcher->context->quirks.active & YK_QUIRK_NO_CALLBACKS)) {
+  if (!(dispatcher->context->quirks.active & YK_QUIRK_NO_CALLBACKS)) {
     yk_queues_signal(&dispatcher->queues, wakeup);
-    uint64_t spin_end = YK_MAX(dispatcher->last_news + YK_SPIN_TIME, dispatcher->alert_end);
-    return (rest){dispatcher->may_spin ? spin_end : 0, now + (is_busy ? YK_BACKSTOP_NAP : 0)};
+    return (rest){stay_awake(dispatcher).spin_end, now + YK_BACKSTOP_NAP};
   }
   if (waited <= YK_SPIN_TIME || dispatcher->alert_end >= now)
     return (rest){0};
@@ -167,7 +175,7 @@ static void publish(yk_dispatcher *dispatcher, yk_fault *fault) {
     dispatcher->is_dead = fault->is_fatal;
     dispatcher->has_news = true;
   }
-  if (dispatcher->news)
+  if (dispatcher->news && (fault || (dispatcher->is_attending && !dispatcher->listeners)))
     uv_async_send(dispatcher->news);
   yk_unlock(&dispatcher->monitor);
   dispatcher->last_news = uv_hrtime();
@@ -193,26 +201,25 @@ static void raise_fault(yk_dispatcher *dispatcher) {
   publish(dispatcher, fault.error.status ? &fault : NULL);
 }
 
-// One round of enqueueing and polling.
-static void work(yk_dispatcher *dispatcher) {
+// One round of enqueueing, and of polling if the commands are attended.
+static void work(yk_dispatcher *dispatcher, bool is_watched) {
+  static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
   yk_queues *queues = &dispatcher->queues;
-  enqueue_batch(dispatcher, true, publish_progress);
-  bool is_covered = !dispatcher->refusal.error.status && yk_queues_cover(queues);
-  if (is_covered)
+  bool takes_turns = dispatcher->context->quirks.active & YK_QUIRK_ONE_AT_A_TIME;
+  if (takes_turns)
+    pthread_mutex_lock(&turn);
+  enqueue_batch(dispatcher, is_watched, publish_progress);
+  bool is_sound = !dispatcher->refusal.error.status && (!is_watched || yk_queues_cover(queues));
+  if (is_sound && is_watched)
     yk_queues_poll(queues, &dispatcher->fresh);
-  if (is_covered && dispatcher->is_abandoned && !queues->failure)
+  if (is_sound && dispatcher->is_abandoned && !queues->failure)
     queues->failure = CL_DEVICE_NOT_AVAILABLE;
-  if (!is_covered || queues->failure)
+  if (!is_sound || queues->failure)
     raise_fault(dispatcher);
   else
     publish_progress(dispatcher);
-}
-
-static void work_in_turn(yk_dispatcher *dispatcher) {
-  static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
-  pthread_mutex_lock(&turn);
-  work(dispatcher);
-  pthread_mutex_unlock(&turn);
+  if (takes_turns)
+    pthread_mutex_unlock(&turn);
 }
 
 // Under the monitor. Commands of which none has completed since the last look are attended from now
@@ -231,8 +238,8 @@ static uint64_t look_around(yk_dispatcher *dispatcher, look *last) {
   }
   *last = (look){now + YK_UNATTENDED_TIME, dispatcher->borrowings, dispatcher->in_flight,
                  dispatcher->completed, last->borrowings != dispatcher->borrowings};
-  if (dispatcher->has_news && dispatcher->news && dispatcher->holder == NOBODY &&
-      !last->was_borrowed)
+  // The borrowers have gone, and may have left news to take or their own work to finish.
+  if (dispatcher->news && !last->was_borrowed)
     uv_async_send(dispatcher->news);
   return last->next_time;
 }
@@ -247,35 +254,41 @@ static rest take_turn(yk_dispatcher *dispatcher) {
   // What was sent before the fault is taken has been numbered wrongly.
   bool is_open = !dispatcher->fault.error.status && !dispatcher->is_dead;
   bool has_batch = is_open && dispatcher->inbox.count;
+  bool is_watched = dispatcher->is_attending || dispatcher->is_troubled;
   yk_batch spare = {dispatcher->batch.items, 0, dispatcher->batch.capacity};
   dispatcher->batch = dispatcher->inbox;
   dispatcher->inbox = spare;
+  dispatcher->queues.is_paced = dispatcher->inbox_is_paced;
   yk_list disposals = dispatcher->disposals;
   dispatcher->disposals = (yk_list){0};
   dispatcher->has_tasks = dispatcher->is_troubled = false;
   dispatcher->holder = THREAD;
   yk_unlock(&dispatcher->monitor);
 
-  dispatcher->queues.is_borrowed = false;
   yk_tasks_run(&disposals); // First, since the batch may need their memory.
   if (is_open)
-    (dispatcher->context->quirks.active & YK_QUIRK_ONE_AT_A_TIME ? work_in_turn : work)(dispatcher);
+    work(dispatcher, is_watched);
   if (has_batch)
     dispatcher->last_news = uv_hrtime();
-  rest planned =
-      dispatcher->has_tasks ? (rest){0} : plan_rest(dispatcher, dispatcher->wakeup, YK_SPIN_TIME);
+  rest planned = dispatcher->has_tasks ? (rest){0}
+                 : is_watched          ? plan_rest(dispatcher, dispatcher->wakeup, YK_SPIN_TIME)
+                                       : stay_awake(dispatcher);
   yk_lock(&dispatcher->monitor);
   let_go(dispatcher);
-  return planned;
+  return needs_thread(dispatcher) && (!is_watched || dispatcher->has_tasks) ? (rest){0} : planned;
 }
 
 static void serve(yk_dispatcher *dispatcher) {
   yk_lock(&dispatcher->monitor);
   for (look last = {0};
        !dispatcher->is_stopping || dispatcher->has_tasks || dispatcher->in_flight;) {
-    rest planned = dispatcher->holder == NOBODY && needs_thread(dispatcher)
-                       ? take_turn(dispatcher)
-                       : (rest){0, look_around(dispatcher, &last)};
+    bool has_turn = dispatcher->holder == NOBODY && needs_thread(dispatcher);
+    dispatcher->is_awake =
+        has_turn || (dispatcher->alert_end && dispatcher->alert_end > uv_hrtime());
+    dispatcher->is_asleep = false;
+    rest planned = has_turn               ? take_turn(dispatcher)
+                   : dispatcher->is_awake ? (rest){dispatcher->alert_end, 1}
+                                          : (rest){0, look_around(dispatcher, &last)};
     dispatcher->is_asleep = planned.sleep_end == YK_NEVER;
     yk_unlock(&dispatcher->monitor);
     take_rest(dispatcher->wakeup, planned);
@@ -355,21 +368,26 @@ void yk_dispatcher_alert(yk_dispatcher *dispatcher, uint64_t end) {
   yk_wakeup_signal(dispatcher->wakeup);
 }
 
-// Under the monitor, which it leaves.
-static void announce_task(yk_dispatcher *dispatcher) {
-  dispatcher->has_tasks = true;
-  yk_wakeup *wakeup =
-      dispatcher->holder == BORROWER ? dispatcher->borrower_wakeup : dispatcher->wakeup;
-  yk_unlock(&dispatcher->monitor);
-  yk_wakeup_signal(wakeup);
+bool yk_dispatcher_is_awake(const yk_dispatcher *dispatcher) {
+  return dispatcher->is_awake;
 }
 
-bool yk_dispatcher_send(yk_dispatcher *dispatcher, yk_batch *batch) {
+// Under the monitor, which it leaves. The thread looks again by itself at the end of its turn.
+static void announce_task(yk_dispatcher *dispatcher) {
+  dispatcher->has_tasks = true;
+  holder own = dispatcher->holder;
+  yk_unlock(&dispatcher->monitor);
+  if (own != THREAD)
+    yk_wakeup_signal(own == BORROWER ? dispatcher->borrower_wakeup : dispatcher->wakeup);
+}
+
+bool yk_dispatcher_send(yk_dispatcher *dispatcher, yk_batch *batch, yk_delivery delivery) {
   yk_batch *inbox = &dispatcher->inbox;
   yk_lock(&dispatcher->monitor);
-  bool has_room = true;
+  bool has_room = true, is_paced = delivery != YK_DELIVERY_ATTENDED;
   if (inbox->count) {
     has_room = YK_APPEND(*inbox, batch->items, batch->count);
+    is_paced &= dispatcher->inbox_is_paced;
   } else {
     yk_batch spare = *inbox;
     *inbox = *batch;
@@ -377,9 +395,23 @@ bool yk_dispatcher_send(yk_dispatcher *dispatcher, yk_batch *batch) {
   }
   if (has_room)
     batch->count = 0;
-  dispatcher->is_attending = true;
+  dispatcher->inbox_is_paced = is_paced;
+  dispatcher->borrowings += is_paced;
+  dispatcher->listeners += has_room && delivery == YK_DELIVERY_AWAITED;
+  dispatcher->is_attending = !is_paced || dispatcher->listeners;
   announce_task(dispatcher);
   return has_room;
+}
+
+bool yk_dispatcher_listen(yk_dispatcher *dispatcher, uint64_t deadline,
+                          const atomic_bool *is_over) {
+  while (!dispatcher->has_news && !*is_over && uv_hrtime() < deadline) {
+  }
+  yk_lock(&dispatcher->monitor);
+  dispatcher->listeners--;
+  bool has_news = dispatcher->has_news;
+  yk_unlock(&dispatcher->monitor);
+  return has_news;
 }
 
 void yk_dispatcher_dispose(yk_dispatcher *dispatcher, yk_task *task) {
@@ -418,18 +450,25 @@ void yk_dispatcher_attend(yk_dispatcher *dispatcher) {
     yk_wakeup_signal(dispatcher->wakeup);
 }
 
-bool yk_dispatcher_borrow(yk_dispatcher *dispatcher, yk_batch *batch) {
-  if (dispatcher->context->quirks.active & YK_QUIRK_ONE_AT_A_TIME)
-    return false;
+void yk_dispatcher_remind(yk_dispatcher *dispatcher) {
   yk_lock(&dispatcher->monitor);
-  bool is_free = dispatcher->holder == NOBODY && !dispatcher->has_tasks &&
+  dispatcher->borrowings++;
+  if (dispatcher->is_asleep)
+    yk_wakeup_signal(dispatcher->wakeup);
+  dispatcher->is_asleep = false;
+  yk_unlock(&dispatcher->monitor);
+}
+
+bool yk_dispatcher_borrow(yk_dispatcher *dispatcher, yk_batch *batch) {
+  yk_lock(&dispatcher->monitor);
+  bool is_free = dispatcher->holder == NOBODY && !dispatcher->has_tasks && !dispatcher->listeners &&
                  !dispatcher->is_troubled && !dispatcher->fault.error.status &&
                  !dispatcher->is_dead;
   if (is_free) {
     dispatcher->holder = BORROWER;
     dispatcher->borrowings++;
     dispatcher->is_attending = false;
-    dispatcher->queues.is_borrowed = true;
+    dispatcher->queues.is_paced = true;
     yk_batch spare = {dispatcher->batch.items, 0, dispatcher->batch.capacity};
     dispatcher->batch = *batch;
     *batch = spare;

@@ -1,8 +1,8 @@
 // A device's thread. It makes the driver calls that may block, and says what has completed.
 //
-// For the short way, one of the application's threads may borrow the queues and do the same. What it
-// leaves in flight is unattended: it may have no event, and the device's thread looks after it only
-// when it is asked to, or when nobody else has for a while.
+// For the short way, one of the application's threads may borrow the queues and do the same. What
+// it leaves in flight is unattended: it may have no event, and the device's thread looks after it
+// only when it is asked to, or when nobody else has for a while.
 #pragma once
 
 #include "base/log.h"
@@ -44,9 +44,22 @@ void yk_dispatcher_allow_spinning(yk_dispatcher *dispatcher);
 // Wakes the thread, and keeps it awake until then.
 void yk_dispatcher_alert(yk_dispatcher *dispatcher, uint64_t end);
 
+bool yk_dispatcher_is_awake(const yk_dispatcher *dispatcher);
+
+// With the last two, the thread enqueues in a borrower's place.
+typedef enum yk_delivery {
+  YK_DELIVERY_ATTENDED,
+  YK_DELIVERY_UNATTENDED,
+  YK_DELIVERY_AWAITED // The caller listens next. The batch may be empty.
+} yk_delivery;
+
 // Empties the batch, or leaves it and returns false when out of memory. It needs none once the
 // thread has taken the batch before, so trying again comes to an end.
-bool yk_dispatcher_send(yk_dispatcher *dispatcher, yk_batch *batch);
+bool yk_dispatcher_send(yk_dispatcher *dispatcher, yk_batch *batch, yk_delivery delivery);
+
+// Spins until there is news, the deadline or `*is_over`. Returns whether there is news, which has
+// not been signalled: the caller takes it, or has it taken.
+bool yk_dispatcher_listen(yk_dispatcher *dispatcher, uint64_t deadline, const atomic_bool *is_over);
 
 // Runs the task on the device's thread, before any command sent later. The commands that name its
 // object must be complete or void.
@@ -61,9 +74,13 @@ bool yk_dispatcher_take(yk_dispatcher *dispatcher, const yk_progress_list **out_
 // Has the thread watch what is unattended, from now until the next borrowing.
 void yk_dispatcher_attend(yk_dispatcher *dispatcher);
 
+// Has the thread signal news once the queues have not been borrowed for a while, as it does after
+// any borrowing.
+void yk_dispatcher_remind(yk_dispatcher *dispatcher);
+
 // Takes the queues and empties the batch, unless the thread has them or has work that comes first.
-// No command of the batch may block. It must not race with sending or attending. Call one of the next
-// two after it.
+// No command of the batch may block. It must not race with sending or attending. Call one of the
+// next two after it.
 bool yk_dispatcher_borrow(yk_dispatcher *dispatcher, yk_batch *batch);
 
 // Enqueues the batch and returns the queues.

@@ -75,7 +75,7 @@ static yoke_status prepare(yk_queues *queues, const yk_command *command, cl_even
     YK_TRY(cover(queues, command->queue));
   if (state->enqueued == state->completed) {
     state->is_untimed = command->queue == YK_QUEUE_COMPUTE && queues->context->untimed &&
-                        queues->is_borrowed && !command->wants_times;
+                        queues->is_paced && !command->wants_times;
   } else if (state->is_untimed && command->wants_times) {
     YK_TRY(event_covering(queues, command->queue, state->enqueued, &waits[(*count)++]));
     state->is_untimed = false;
@@ -89,7 +89,7 @@ static yoke_status prepare(yk_queues *queues, const yk_command *command, cl_even
 // The host's clock cannot tell a device's work from the application's pauses.
 static bool can_time(const yk_queues *queues, const yk_command *command) {
   const yk_queue_state *state = &queues->states[command->queue];
-  return (command->wants_times || !queues->is_borrowed) && !state->is_untimed &&
+  return (command->wants_times || !queues->is_paced) && !state->is_untimed &&
          (!state->stretch_is_paced ||
           (queues->context->has_timestamps && yk_command_is_single(command)));
 }
@@ -100,8 +100,7 @@ yoke_status yk_queues_enqueue(yk_queues *queues, const yk_command *command, bool
   cl_uint wait_count = 0;
   YK_TRY(prepare(queues, command, waits, &wait_count));
   bool ends_stretch = is_last || command->is_awaited || command->wants_times;
-  bool keeps_event = queues->is_borrowed &&
-                     queues->context->quirks.active & YK_QUIRK_COSTLY_MARKERS &&
+  bool keeps_event = queues->is_paced && queues->context->quirks.active & YK_QUIRK_COSTLY_MARKERS &&
                      state->enqueued - state->completed < YK_LONG_BURST;
   yk_checkpoint own = {.is_marker = !yk_command_is_single(command),
                        .is_awaited = command->is_awaited,
@@ -113,13 +112,13 @@ yoke_status yk_queues_enqueue(yk_queues *queues, const yk_command *command, bool
   if (state->covered == state->enqueued++)
     state->stretch_queued = own.queued;
   state->stretch_seconds += command->seconds;
-  state->stretch_is_paced |= queues->is_borrowed;
+  state->stretch_is_paced |= queues->is_paced;
   drop_last_event(state);
   if (ends_stretch)
     add_checkpoint(queues, command->queue, own);
   else
     state->last_event = own.event;
-  if (!ends_stretch && queues->is_borrowed &&
+  if (!ends_stretch && queues->is_paced &&
       (state->unflushed_seconds += command->seconds) > YK_FLUSH_SECONDS)
     flush(queues, command->queue);
   return YOKE_OK;

@@ -1,5 +1,5 @@
-// A context's queues as the thread that works them sees them: the commands in flight, the few events
-// among them, and when those completed on the host's clock.
+// A context's queues as the thread that works them sees them: the commands in flight, the few
+// events among them, and when those completed on the host's clock.
 #pragma once
 
 #include "devices/command.h"
@@ -39,19 +39,19 @@ typedef struct yk_checkpoint {
 
 typedef struct yk_queue_state {
   uint64_t enqueued, covered, completed; // Counts of commands. Checkpoints follow those covered.
-  uint64_t stretch_queued;      // When the first command after the last checkpoint was enqueued.
+  uint64_t stretch_queued; // When the first command after the last checkpoint was enqueued.
   double stretch_seconds, unflushed_seconds;
   bool stretch_is_paced;
   cl_event last_event; // Of the last command, if it has one that is no checkpoint yet.
   bool is_untimed;     // The commands in flight are in the context's queue of that name.
-  uint64_t ended; // When the last completed one did.
+  uint64_t ended;      // When the last completed one did.
   size_t first, count; // In the ring below.
   yk_checkpoint checkpoints[YK_QUEUE_DEPTH];
 } yk_queue_state;
 
 typedef struct yk_queues {
   const yk_context *context;
-  bool is_borrowed; // By one of the application's threads.
+  bool is_paced;  // The commands are on the short way.
   cl_int failure; // Of the first command or flush that failed, after which the context is not used.
   yk_queue_state states[YK_QUEUE_COUNT];
 } yk_queues;

@@ -740,6 +740,12 @@ YOKE_API yoke_status yoke_stream_write(yoke_stream *stream, yoke_buffer *target,
 YOKE_API yoke_status yoke_stream_read(yoke_stream *stream, yoke_buffer *source, yoke_region region,
                                       void *out_bytes);
 
+// The same without waiting. The run has the read's result, and until it has ended `out_bytes` must
+// stay valid. A marker waits for it, but neither cancels it nor takes its failure.
+YOKE_API yoke_status yoke_stream_start_read(yoke_stream *stream, yoke_buffer *source,
+                                            yoke_region region, void *out_bytes,
+                                            yoke_run **out_run);
+
 // Adds a marker: a run that ends when all of the stream's earlier operations have. It holds up no
 // later one. Its result is their first failure, leaving out those that the application had learnt
 // of from an earlier marker. Cancelling it cancels them. `options` and `out_run` are as for

@@ -188,9 +188,12 @@ static yoke_status check_data(const yk_draft *draft) {
 static yoke_status create_job(yoke_stream *stream, const yk_draft *draft, yk_job **out_job) {
   YK_TRY(check_data(draft));
   yk_data *data[YOKE_MAX_ARGS];
-  bool is_access = draft->node.kind == YK_NODE_HOLD || draft->node.kind == YK_NODE_READ;
-  yk_job_description job = {
-      .kind = is_access ? YK_JOB_HOLD : YK_JOB_RUN, .data = data, .marker = stream->marker};
+  uint8_t kind = draft->node.kind;
+  yk_job_description job = {.kind = kind == YK_NODE_HOLD   ? YK_JOB_HOLD
+                                    : kind == YK_NODE_READ ? YK_JOB_READ
+                                                           : YK_JOB_RUN,
+                            .data = data,
+                            .marker = stream->marker};
   job.graph = graph_of(draft, data, &job);
   yoke_status status =
       job.graph && (!draft->node.split || (job.history = history_for(stream, &job)))
@@ -311,6 +314,27 @@ yoke_status yoke_stream_read(yoke_stream *stream, yoke_buffer *source, yoke_regi
   return access_now(stream, &draft,
                     yk_draft_access(&draft, stream->runtime, source, region, YOKE_READ, out_bytes),
                     out_bytes);
+}
+
+yoke_status yoke_stream_start_read(yoke_stream *stream, yoke_buffer *source, yoke_region region,
+                                   void *out_bytes, yoke_run **out_run) {
+  YK_CLEAR_OUT(out_run);
+  YK_TRY(begin(stream));
+  yk_draft draft;
+  yoke_run *run = NULL;
+  yoke_status status =
+      yk_draft_access(&draft, stream->runtime, source, region, YOKE_READ, out_bytes);
+  draft.node.user = out_bytes;
+  if (status == YOKE_OK)
+    status = yk_run_create(stream->runtime, NULL, &(yoke_run_options){0}, &run);
+  if ((status = lock(stream, explain(&draft, status))) == YOKE_OK &&
+      (status = explain(&draft, create_job(stream, &draft, &run->job))) == YOKE_OK)
+    yk_job_submit(run->job);
+  if ((status = unlock(stream, status)) == YOKE_OK)
+    yk_job_throttle((*out_run = run)->job);
+  else
+    yoke_run_release(run);
+  return status;
 }
 
 // ---- Markers and recording

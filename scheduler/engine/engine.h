@@ -32,6 +32,7 @@ typedef enum yk_job_kind {
   YK_JOB_RUN,
   YK_JOB_PLAN,       // It gets a plan, and runs nothing.
   YK_JOB_HOLD,       // Waiting for it returns when its node has begun.
+  YK_JOB_READ,       // Its one node copies bytes out. Like a hold, it is in no profile.
   YK_JOB_WRITE_BACK, // After it, no job may use its wrapped data.
   YK_JOB_MARKER      // It ends after the jobs of its stream, with the first of their failures.
 } yk_job_kind;

@@ -43,7 +43,10 @@ static void take_turn(void *owner) {
   yk_engine *engine = owner;
   uv_mutex_lock(&engine->ownership);
   uint64_t start = uv_hrtime();
+  yk_jobs_resume_finished(engine);
   yk_turn(engine);
+  for (size_t i = 0; i < engine->machine->count; i++) // What was held back goes even in a pause.
+    engine->has_work_left |= !yk_dispatch_send(engine, i, YK_DELIVERY_ATTENDED);
   for (size_t i = 0; (engine->waiters || yk_turn_needs_news(engine)) && i < engine->machine->count;
        i++)
     yk_dispatch_attend(engine, i);

@@ -16,27 +16,92 @@ bool yk_visit_begin(yk_engine *engine) {
   return true;
 }
 
-// Whether this thread should enqueue the batch, rather than the device's.
-static bool should_enqueue(const yk_engine *engine, size_t device, bool needs_news) {
+// Oclgrind's queues take turns, which only the devices' threads know how to do.
+static bool suits_short_way(const yk_engine *engine, size_t device) {
   const yk_device_state *state = &engine->devices[device];
-  size_t queued = state->sent_operations - state->batch_count;
-  return !engine->has_work_left && !(needs_news && queued) &&
-         !(engine->may_spin && queued >= YK_LONG_BURST);
+  return !engine->has_work_left && !state->batch_may_block &&
+         state->batch_count <= YK_SHORT_BATCH &&
+         !(engine->machine->contexts[device]->quirks.active & YK_QUIRK_ONE_AT_A_TIME);
 }
 
-// Hands on every batch but that of the `awaited` device, and lets go of the engine.
-static void leave(yk_engine *engine, bool needs_news, int awaited) {
+// A *burst* is the launches between two waits. In one whose kernels are so short that enqueueing is
+// what takes the time, the caller's work for a launch should not come between two enqueues. With
+// cores to spare the burst is *pipelined*: the device's thread enqueues one launch while the caller
+// prepares the next. Without, its commands are *held back* and enqueued together, so that a CPU's
+// driver does not fall asleep after each.
+
+static bool is_host_bound(const yk_engine *engine, size_t device) {
+  const yk_device_state *state = &engine->devices[device];
+  return state->queues[YK_QUEUE_COMPUTE].sent_seconds <
+         (double)state->sent_operations *
+             (YK_HOST_BOUND_SECONDS - yk_cost_of_launch(engine->costs, device));
+}
+
+static bool is_pipelined(const yk_engine *engine, size_t device) {
+  return engine->may_spin && (engine->burst.visits >= YK_LONG_BURST ||
+                              (engine->burst.is_host_bound &&
+                               yk_dispatcher_is_awake(engine->machine->dispatchers[device])));
+}
+
+static bool is_held_back(const yk_engine *engine, size_t device) {
+  const yk_device_state *state = &engine->devices[device];
+  return !engine->may_spin && state->batch_count < YK_SHORT_BATCH && !state->clocked &&
+         (engine->burst.is_host_bound || engine->burst.visits >= YK_SHORT_BATCH) &&
+         is_host_bound(engine, device);
+}
+
+// At a wait. The next burst is taken to be like the one that it ends.
+static void end_burst(yk_engine *engine, size_t device) {
+  yk_burst *burst = &engine->burst;
+  yk_dispatcher *dispatcher = engine->machine->dispatchers[device];
+  if (!burst->visits)
+    return;
+  uint64_t now = burst->visits >= YK_SHORT_BURST ? uv_hrtime() : 0;
+  burst->is_host_bound =
+      now && is_host_bound(engine, device) &&
+      yk_seconds(now - burst->last_wait) <
+          (double)burst->visits * YK_HOST_BOUND_SECONDS + yk_seconds(YK_SPIN_TIME);
+  burst->last_wait = now;
+  burst->visits = 0;
+  if (burst->is_host_bound && engine->may_spin && !yk_dispatcher_is_awake(dispatcher))
+    yk_dispatcher_alert(dispatcher, now + YK_SPIN_TIME);
+}
+
+// Returns whether this thread has borrowed the queues for the batch.
+static bool hand_on(yk_engine *engine, size_t device, bool needs_news) {
+  yk_device_state *state = &engine->devices[device];
+  bool is_borrowed = false;
+  if (state->batch_count) {
+    bool is_short = suits_short_way(engine, device) &&
+                    !(needs_news && state->sent_operations > state->batch_count);
+    if (state->batch_count > state->held_count)
+      engine->burst.visits = state->sent_operations > 1 ? engine->burst.visits + 1 : 1;
+    if (is_short && !needs_news && is_held_back(engine, device)) {
+      if (!state->held_count)
+        yk_dispatcher_remind(engine->machine->dispatchers[device]);
+      state->held_count = state->batch_count;
+      return false;
+    }
+    is_borrowed = is_short && !is_pipelined(engine, device) && yk_dispatch_borrow(engine, device);
+    engine->has_work_left |=
+        !yk_dispatch_send(engine, device, is_short ? YK_DELIVERY_UNATTENDED : YK_DELIVERY_ATTENDED);
+  }
+  if (needs_news || state->clocked)
+    yk_dispatch_attend(engine, device);
+  return is_borrowed;
+}
+
+// Hands on every batch but that of the `awaited` device, and lets go of the engine. With
+// `ends_jobs` it first ends those that were put off, now that the devices have something to do
+// meanwhile.
+static void leave(yk_engine *engine, bool needs_news, int awaited, bool ends_jobs) {
   uint64_t borrowed = 0;
-  for (size_t i = 0; i < engine->machine->count; i++) {
-    if ((int)i == awaited)
-      continue;
-    bool needs_clock = engine->devices[i].batch_needs_clock;
-    if (engine->devices[i].batch_count && should_enqueue(engine, i, needs_news) &&
-        yk_dispatch_borrow(engine, i))
-      borrowed |= UINT64_C(1) << i;
-    engine->has_work_left |= !yk_dispatch_send(engine, i);
-    if (needs_news || needs_clock)
-      yk_dispatch_attend(engine, i);
+  for (size_t i = 0; i < engine->machine->count; i++)
+    borrowed |= (uint64_t)((int)i != awaited && hand_on(engine, i, needs_news)) << i;
+  if (ends_jobs && engine->jobs.finished.first && !engine->has_work_left) {
+    yk_jobs_resume_finished(engine);
+    yk_jobs_advance(engine, YK_NODES_PER_TURN);
+    engine->has_work_left = engine->jobs.runnable.first;
   }
   if (engine->has_work_left || (!engine->is_trim_due && yk_operations_need_trim(engine)))
     uv_async_send(&engine->loop->wake);
@@ -49,31 +114,58 @@ static void leave(yk_engine *engine, bool needs_news, int awaited) {
 
 void yk_visit_end(yk_engine *engine) {
   yk_turn(engine);
-  leave(engine, engine->waiters || yk_turn_needs_news(engine), NO_DEVICE);
+  leave(engine, engine->waiters || yk_turn_needs_news(engine), NO_DEVICE, true);
   yk_message_set_aside(false);
 }
 
 static int only_device_at_work(const yk_engine *engine) {
   for (size_t i = 0; engine->operations.sent && i < engine->machine->count; i++)
     if (engine->devices[i].sent_operations == engine->operations.sent)
-      return (int)i;
+      return suits_short_way(engine, i) ? (int)i : NO_DEVICE;
   return NO_DEVICE;
+}
+
+// The jobs before a read have no result that anyone waits for, so in a pipeline they are ended
+// during the next burst. Failing that, the device's thread wakes the loop when it finds the
+// visitors gone.
+static void take_waiters_turn(yk_job *job) {
+  yk_engine *engine = job->engine;
+  engine->burst.defers_ends = engine->burst.is_host_bound && engine->may_spin &&
+                              job->kind == YK_JOB_READ && engine->waiters == 1 &&
+                              !engine->jobs.postponed.count;
+  if (!engine->burst.defers_ends)
+    yk_jobs_resume_finished(engine);
+  yk_turn(engine);
+  engine->burst.defers_ends = false;
 }
 
 bool yk_visit_end_waiting(yk_job *job, bool may_wait, uint64_t deadline) {
   yk_engine *engine = job->engine;
-  yk_turn(engine);
-  int device = may_wait && !job->has_result && !engine->has_work_left ? only_device_at_work(engine)
-                                                                      : NO_DEVICE;
-  if (device != NO_DEVICE && !yk_dispatch_borrow(engine, (size_t)device))
-    device = NO_DEVICE;
-  if (device != NO_DEVICE)
-    job->drivers++;
-  leave(engine, !job->has_result || engine->waiters > 1 || yk_turn_needs_news(engine), device);
+  take_waiters_turn(job);
+  int device = may_wait && !job->has_result ? only_device_at_work(engine) : NO_DEVICE;
+  bool is_borrowed = false, is_listening = false;
   if (device != NO_DEVICE) {
+    size_t index = (size_t)device;
+    bool may_listen =
+        engine->may_spin &&
+        engine->devices[index].queues[YK_QUEUE_COMPUTE].sent_seconds < YK_LONG_SECONDS;
+    is_borrowed = !(may_listen && is_pipelined(engine, index)) && yk_dispatch_borrow(engine, index);
+    is_listening =
+        !is_borrowed && may_listen && yk_dispatch_send(engine, index, YK_DELIVERY_AWAITED);
+    end_burst(engine, index);
+  }
+  if (is_borrowed)
+    job->drivers++;
+  leave(engine, !job->has_result || engine->waiters > 1 || yk_turn_needs_news(engine),
+        is_borrowed || is_listening ? device : NO_DEVICE, !job->has_result);
+  if (is_borrowed) {
     yk_dispatcher_await(engine->machine->dispatchers[device], deadline, &job->is_reported);
     job->drivers--;
+  } else if (is_listening) {
+    is_listening =
+        yk_dispatcher_listen(engine->machine->dispatchers[device],
+                             YK_MIN(deadline, uv_hrtime() + YK_WAKING_LEAD), &job->is_reported);
   }
   yk_message_set_aside(false);
-  return device != NO_DEVICE;
+  return is_borrowed || is_listening;
 }

@@ -39,7 +39,8 @@ static void hear_device(yk_engine *engine, size_t device) {
 // A visitor sends the batches itself.
 static void dispatch(yk_engine *engine, size_t device) {
   yk_dispatch(engine, device);
-  engine->has_work_left |= !engine->is_visited && !yk_dispatch_send(engine, device);
+  engine->has_work_left |=
+      !engine->is_visited && !yk_dispatch_send(engine, device, YK_DELIVERY_ATTENDED);
 }
 
 static void start_work(yk_engine *engine) {

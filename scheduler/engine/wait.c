@@ -39,6 +39,7 @@ static void sleep_and_log(yk_job *job, uint64_t start, uint64_t deadline) {
       yk_log_write(log, kind == YK_STALL_WORK ? YOKE_LOG_INFO : YOKE_LOG_WARNING,
                    "after %.0f s, %s is still waiting for %s", yk_seconds(length),
                    job->kind == YK_JOB_HOLD         ? "an acquire"
+                   : job->kind == YK_JOB_READ       ? "a read"
                    : job->kind == YK_JOB_MARKER     ? "a stream"
                    : job->kind == YK_JOB_WRITE_BACK ? "a buffer's release"
                                                     : "a run",

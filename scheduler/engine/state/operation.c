@@ -66,7 +66,9 @@ void yk_operation_free(yk_operation *operation) {
   yk_list_append(&engine->operations.spares, &operation->item);
   engine->operations.spare_count++;
   engine->operations.count--;
-  if (--job->open_operations == 0 || job->is_cancelled)
+  if (--job->open_operations == 0)
+    yk_job_finish(job);
+  else if (job->is_cancelled)
     yk_job_wake(job);
 }
 

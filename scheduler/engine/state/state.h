@@ -21,14 +21,14 @@ typedef struct yk_queue {
 typedef struct yk_device_state {
   yk_queue queues[YK_QUEUE_COUNT];
   yk_batch batch;
-  size_t batch_count;
-  bool batch_may_block;   // Or has to be on the device's thread for another reason.
-  bool batch_needs_clock; // The host must see it complete, to time it.
-  bool is_unattended;     // See dispatcher.h.
-  double load;            // The predicted seconds of its open launches, if there is a choice.
-  double regret;          // What it would have saved on recent launches: see online.c.
-  yk_heap unpacked;       // Uploads that wait for a staging slot.
-  uint32_t busy_slots;    // A bit for each.
+  size_t batch_count, held_count; // Commands, and those of them that earlier visits held back.
+  bool batch_may_block;           // Or has to be on the device's thread for another reason.
+  size_t clocked;      // Commands in flight that the host must see complete, to time them.
+  bool is_unattended;  // See dispatcher.h.
+  double load;         // The predicted seconds of its open launches, if there is a choice.
+  double regret;       // What it would have saved on recent launches: see online.c.
+  yk_heap unpacked;    // Uploads that wait for a staging slot.
+  uint32_t busy_slots; // A bit for each.
   size_t packing_uploads;
   size_t open_operations, sent_operations;
   uint64_t last_progress;
@@ -40,6 +40,7 @@ typedef struct yk_job_lists {
   yk_list runnable;           // Those that may be able to go on.
   yk_list deferred;           // Those that wait for a build, for measurements or for room.
   yk_table postponed;         // By their serials.
+  yk_list finished;           // Those that have only to end, which can wait: see short_way.c.
   size_t ended;               // Since the state was last published.
   size_t calling_back;        // Those with no result yet that have a callback or an event to set.
   size_t planning;            // How many are at a worker.
@@ -79,6 +80,14 @@ typedef enum yk_busyness {
   YK_WORKING       // Its own work, or that of devices.
 } yk_busyness;
 
+// The launches that visitors make between two waits.
+typedef struct yk_burst {
+  size_t visits;
+  uint64_t last_wait;
+  bool is_host_bound; // The last one was: see short_way.c.
+  bool defers_ends;
+} yk_burst;
+
 struct yk_engine {
   // Set before the loop starts; any thread may use these.
   const yoke_runtime_options *options;
@@ -116,6 +125,7 @@ struct yk_engine {
   uv_mutex_t ownership;
   bool is_visited; // By one of the application's threads.
   bool has_work_left, is_trim_due;
+  yk_burst burst;
   double now; // In seconds, at the start of the turn, if there is a choice of devices.
   yk_job_lists jobs;
   yk_operation_lists operations;

@@ -89,7 +89,7 @@ static void send_operation(yk_engine *engine, yk_device_state *state, yk_operati
   }
   command->wants_times = wants_times(engine, queue, operation);
   command->is_long = operation->window_seconds >= YK_LONG_SECONDS;
-  state->batch_needs_clock |=
+  state->clocked += operation->is_clocked =
       command->wants_times && !engine->machine->contexts[operation->device]->has_timestamps;
   state->batch_count++;
   command->seconds = (float)operation->seconds;
@@ -144,25 +144,24 @@ void yk_dispatch(yk_engine *engine, size_t device) {
 static void begin_batch(yk_device_state *state) {
   for (int queue = 0; queue < YK_QUEUE_COUNT; queue++)
     state->queues[queue].is_in_batch = false;
-  state->batch.count = state->batch_count = 0;
-  state->batch_may_block = state->batch_needs_clock = false;
+  state->batch.count = state->batch_count = state->held_count = 0;
+  state->batch_may_block = false;
 }
 
-bool yk_dispatch_send(yk_engine *engine, size_t device) {
+bool yk_dispatch_send(yk_engine *engine, size_t device, yk_delivery delivery) {
   yk_device_state *state = &engine->devices[device];
-  if (!state->batch_count)
+  if (!state->batch_count && delivery != YK_DELIVERY_AWAITED)
     return true;
-  if (!yk_dispatcher_send(engine->machine->dispatchers[device], &state->batch))
+  if (!yk_dispatcher_send(engine->machine->dispatchers[device], &state->batch, delivery))
     return false;
-  state->is_unattended = false;
+  state->is_unattended = delivery != YK_DELIVERY_ATTENDED;
   begin_batch(state);
   return true;
 }
 
 bool yk_dispatch_borrow(yk_engine *engine, size_t device) {
   yk_device_state *state = &engine->devices[device];
-  if (state->batch_may_block || state->batch_count > YK_SHORT_BATCH ||
-      !yk_dispatcher_borrow(engine->machine->dispatchers[device], &state->batch))
+  if (!yk_dispatcher_borrow(engine->machine->dispatchers[device], &state->batch))
     return false;
   state->is_unattended = true;
   begin_batch(state);
@@ -213,6 +212,7 @@ void yk_dispatch_complete(yk_engine *engine, size_t device, const yk_progress *p
     if (left == 1 && progress->has_times)
       learn(operation, progress, count, others);
     others += operation->seconds;
+    state->clocked -= operation->is_clocked;
     queue->sent_seconds -= operation->window_seconds;
     operation->state = YK_OPERATION_COMPLETE;
     yk_operation_review(operation);
@@ -235,5 +235,5 @@ void yk_dispatch_reset(yk_engine *engine, size_t device) {
                         .completed_count = queue->completed_count};
   begin_batch(state);
   engine->operations.sent -= state->sent_operations;
-  state->sent_operations = 0;
+  state->sent_operations = state->clocked = 0;
 }

@@ -7,8 +7,9 @@ static bool fetch_inputs(yk_job *job, yoke_node index, int device, yk_replica *c
     if (!yk_arg_touches(node, &args[i]) || args[i].mode == YOKE_DISCARD)
       continue;
     yk_data *data = job->uses[args[i].slot].data;
-    yoke_region region =
-        job->kind == YK_JOB_HOLD ? yk_fetch_widen(data, args[i].region) : args[i].region;
+    yoke_region region = job->kind == YK_JOB_HOLD || job->kind == YK_JOB_READ
+                             ? yk_fetch_widen(data, args[i].region)
+                             : args[i].region;
     bool is_listed =
         yk_fetch(data, region, device == YK_ON_HOST ? &data->host : replicas[i]->place);
     if (!yk_issue_transfers(job, index) || !is_listed)

@@ -106,10 +106,9 @@ bool yk_edges_reenter(yk_operation *operation);
 void yk_dispatch(yk_engine *engine, size_t device);
 
 // Sends the batch to the device's thread. False if memory ran short: call it again.
-bool yk_dispatch_send(yk_engine *engine, size_t device);
+bool yk_dispatch_send(yk_engine *engine, size_t device, yk_delivery delivery);
 
-// For a visitor: borrows the device's queues for the batch, if it suits the short way and they are
-// free.
+// For a visitor: borrows the device's queues for the batch, if they are free.
 bool yk_dispatch_borrow(yk_engine *engine, size_t device);
 
 // Has the device's thread watch what visitors have enqueued.

@@ -13,7 +13,7 @@ static size_t bound_for(const yk_job *job) {
 }
 
 void yk_backlog_add(yk_job *job) {
-  job->weight = job->kind == YK_JOB_RUN || job->kind == YK_JOB_MARKER
+  job->weight = job->kind == YK_JOB_RUN || job->kind == YK_JOB_READ || job->kind == YK_JOB_MARKER
                     ? YK_RUN_WEIGHT + job->source->nodes.count
                     : 0;
   job->engine->backlog.counted += job->weight;
