@@ -38,6 +38,8 @@ static void add_checkpoint(yk_queues *queues, int queue, yk_checkpoint checkpoin
   state->stretch_seconds = 0;
   state->stretch_is_paced = false;
   flush(queues, queue);
+  if (checkpoint.has_times)
+    checkpoint_at(state, state->count - 1)->returned = uv_hrtime();
 }
 
 static yoke_status cover(yk_queues *queues, int queue) {
@@ -179,6 +181,9 @@ static void report(yk_queues *queues, int queue, const yk_checkpoint *checkpoint
     progress->times =
         (yk_times){checkpoint->queued, checkpoint->queued, started, YK_MAX(started, began + share)};
   }
+  progress->has_blocked =
+      progress->times.started + (progress->times.ended - progress->times.started) / 2 <
+      checkpoint->returned;
   state->completed = checkpoint->sequence;
   state->ended = YK_MAX(began, progress->times.ended);
 }

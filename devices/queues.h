@@ -19,10 +19,11 @@ typedef struct yk_times {
 typedef struct yk_progress {
   uint64_t sequence;
   uint8_t queue;
-  bool is_paced;  // The application enqueued it, and may have left the queue empty in between.
-  bool has_times; // Otherwise the rest mean nothing.
-  bool is_exact;  // `times` are those of the last command. Otherwise they span the stretch.
-  uint64_t began; // When the queue could start on the stretch.
+  bool is_paced;    // The application enqueued it, and may have left the queue empty in between.
+  bool has_times;   // Otherwise the rest mean nothing.
+  bool has_blocked; // Enqueueing its last command lasted for most of that command's time.
+  bool is_exact;    // `times` are those of the last command. Otherwise they span the stretch.
+  uint64_t began;   // When the queue could start on the stretch.
   yk_times times;
 } yk_progress;
 
@@ -33,7 +34,7 @@ typedef struct yk_checkpoint {
   const yk_wakeup *signalled; // By its callback.
   bool is_marker, is_awaited, is_paced, has_times;
   uint64_t sequence;
-  uint64_t queued, first_queued;
+  uint64_t queued, first_queued, returned;
   double seconds; // Expected, of its stretch.
 } yk_checkpoint;
 

@@ -23,7 +23,9 @@ typedef struct yk_device_state {
   yk_batch batch;
   size_t batch_count, held_count; // Commands, and those of them that earlier visits held back.
   bool batch_may_block;           // Or has to be on the device's thread for another reason.
-  size_t clocked;      // Commands in flight that the host must see complete, to time them.
+  size_t clocked; // Commands in flight that the host must see complete, to time them.
+  unsigned
+      prompt_enqueues; // Not 0 while the driver is known to run kernels after its calls return.
   bool is_unattended;  // See dispatcher.h.
   double load;         // The predicted seconds of its open launches, if there is a choice.
   double regret;       // What it would have saved on recent launches: see online.c.

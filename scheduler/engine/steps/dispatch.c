@@ -27,11 +27,13 @@ static void predict_launch(yk_operation *operation) {
   operation->window_seconds = estimate->is_settled || estimate->seconds > YK_LONG_SECONDS
                                   ? estimate->seconds
                                   : YK_LONG_SECONDS;
-  // A first launch may compile or allocate.
-  bool may_block = !estimate->is_settled || yk_kernel_is_callback(node->kernel);
+  // A first launch may compile or allocate, and some drivers run a kernel inside the call.
+  yk_device_state *state = &operation->job->engine->devices[operation->device];
+  bool may_block = !estimate->is_settled || yk_kernel_is_callback(node->kernel) ||
+                   (estimate->seconds > YK_HANDOVER_SECONDS && !state->prompt_enqueues);
   YK_EACH (replica, operation->replicas)
     may_block |= *replica && !(*replica)->is_proven;
-  operation->job->engine->devices[operation->device].batch_may_block |= may_block;
+  state->batch_may_block |= may_block;
 }
 
 static void predict_transfer(yk_operation *operation) {
@@ -190,6 +192,9 @@ static void learn(yk_operation *last, const yk_progress *progress, uint64_t coun
   const yk_node *node = yk_operation_node(last);
   size_t device = (size_t)last->device;
   yk_cost_learn_kernel(node->kernel->costs, device, node->range.work, last->seconds);
+  unsigned *prompt = &last->job->engine->devices[device].prompt_enqueues;
+  if (last->seconds > YK_HANDOVER_SECONDS)
+    *prompt = progress->has_blocked ? *prompt - (*prompt > 0) : YK_BLOCKED_ENQUEUES;
   if (!progress->is_exact || (!progress->is_paced && count < YK_STEADY_STRETCH))
     return;
   // Of a stretch that the application paced, only what the last command had to wait is sure to be
