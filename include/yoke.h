@@ -719,6 +719,9 @@ YOKE_API void yoke_stream_retain(yoke_stream *stream);
 YOKE_API void yoke_stream_release(yoke_stream *stream);
 YOKE_API void yoke_stream_clear_error(yoke_stream *stream);
 
+// As yoke_graph_keep_error, for libraries that add operations.
+YOKE_API yoke_status yoke_stream_keep_error(yoke_stream *stream, yoke_status status);
+
 // These are as for graphs.
 YOKE_API yoke_status yoke_stream_launch(yoke_stream *stream, const yoke_launch *launch);
 YOKE_API yoke_status yoke_stream_copy(yoke_stream *stream, yoke_buffer *target,

@@ -159,8 +159,7 @@ YOKE_API yoke_status yoke_blas_tiled_gemm(yoke_blas *blas, yoke_graph *graph,
 YOKE_API yoke_status yoke_blas_tiled_cholesky(yoke_blas *blas, yoke_graph *graph,
                                               yoke_triangle triangle, yoke_matrix a, size_t tile);
 
-// The same two on a stream, where each tile's work starts as it is added. Check what they return:
-// the stream does not keep the error of a call that is refused for its arguments.
+// The same two on a stream, where each tile's work starts as it is added.
 YOKE_API yoke_status yoke_blas_stream_gemm(yoke_blas *blas, yoke_stream *stream,
                                            yoke_transpose transpose_a, yoke_transpose transpose_b,
                                            double alpha, yoke_matrix a, yoke_matrix b, double beta,

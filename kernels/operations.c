@@ -76,9 +76,11 @@ static void require_room(operation_call *self, double nodes, size_t tile) {
 }
 
 static yoke_status finish(const operation_call *self) {
-  if (is_sound(self) || !self->recorder.to.graph)
-    return self->recorder.status;
-  return yoke_graph_keep_error(self->recorder.to.graph, self->recorder.status);
+  const yk_recorder *recorder = &self->recorder;
+  if (is_sound(self))
+    return YOKE_OK;
+  return recorder->to.is_stream ? yoke_stream_keep_error(recorder->to.stream, recorder->status)
+                                : yoke_graph_keep_error(recorder->to.graph, recorder->status);
 }
 
 // The product is `left` times the transpose of `right`.

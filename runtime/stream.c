@@ -97,6 +97,14 @@ static yoke_status unlock(yoke_stream *stream, yoke_status status) {
   return status;
 }
 
+yoke_status yoke_stream_keep_error(yoke_stream *stream, yoke_status status) {
+  if (stream && !yk_process_is_forked()) {
+    lock(stream, status);
+    uv_mutex_unlock(&stream->mutex);
+  }
+  return status;
+}
+
 // ---- From a draft to a job
 
 static size_t room_for(size_t value_size) {

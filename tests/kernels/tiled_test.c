@@ -172,7 +172,7 @@ Test(tiled, runs_on_a_stream) {
   }
 }
 
-Test(tiled, a_stream_gets_refusals_at_once_and_a_bad_pivot_at_its_finish) {
+Test(tiled, a_stream_keeps_refusals_and_gets_a_bad_pivot_at_its_finish) {
   fixture self = open_two_devices((yoke_runtime_options){0}, YOKE_F64);
   ASSERT_OK(yoke_stream_create(self.runtime, &self.stream));
   test_matrix a = matrix_create_definite(&self, 100, YOKE_LOWER);
@@ -185,6 +185,10 @@ Test(tiled, a_stream_gets_refusals_at_once_and_a_bad_pivot_at_its_finish) {
   cr_expect_eq(yoke_blas_stream_cholesky(self.blas, self.stream, YOKE_LOWER, thin, 30),
                YOKE_ERROR_INVALID);
   cr_expect(strstr(yoke_last_error(), "not square"), "%s", yoke_last_error());
+  yoke_fail(YOKE_ERROR_HOST, "another message");
+  cr_expect_eq(yoke_stream_finish(self.stream), YOKE_ERROR_INVALID);
+  cr_expect(strstr(yoke_last_error(), "not square"), "%s", yoke_last_error());
+  yoke_stream_clear_error(self.stream);
   ASSERT_OK(yoke_blas_stream_cholesky(self.blas, self.stream, YOKE_LOWER, a.view, 30));
   cr_assert_eq(yoke_stream_finish(self.stream), YOKE_ERROR_HOST);
   cr_expect(strstr(yoke_last_error(), "pivot 71 "), "%s", yoke_last_error());
