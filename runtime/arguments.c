@@ -39,7 +39,8 @@ static yoke_status read_arg(const yk_node *node, yoke_runtime *runtime, const yo
     return read_buffer(node, runtime, given, out_arg);
   out_arg->arg.size = given->size;
   if (given->kind == YOKE_ARG_VALUE)
-    return given->value && given->size && given->size <= YOKE_MAX_VALUE_BYTES
+    return given->value && given->size &&
+                   (given->size <= YOKE_MAX_VALUE_BYTES || node->kind == YK_NODE_WRITE)
                ? YOKE_OK
                : YK_FAIL(YOKE_ERROR_INVALID, "a value has 1 to %d bytes, and is not NULL",
                          YOKE_MAX_VALUE_BYTES);
