@@ -264,7 +264,9 @@ void yk_job_release(yk_job *job) {
   YK_EACH (refusal, job->overwritten)
     yk_refusal_release(*refusal);
   free(job->overwritten.items);
-  yk_refusal_release(job->inherited);
+  YK_EACH (refusal, job->inherited)
+    yk_refusal_release(*refusal);
+  free(job->inherited.items);
   YK_EACH (refusal, job->untold)
     yk_refusal_release(*refusal);
   free(job->untold.items);

@@ -137,8 +137,9 @@ struct yk_job {
   uint32_t lap;   // Not 0 if it ends a pass. Passes that can be compared have the same.
 
   // For marker.c.
-  uint64_t first_failure;        // The serial of the job whose error it has.
-  yk_refusal *inherited;         // The failure of the marker before it.
+  uint64_t first_failure; // The serial of the job whose error it has.
+  // For each earlier marker that failed, its `refusal`: the first failure since the one before it.
+  YK_ARRAY(yk_refusal *) inherited;
   YK_ARRAY(yk_refusal *) untold; // What the application learns of with its result.
 
   // For refusal.c. The first two are fixed once it has its result.

@@ -64,7 +64,8 @@ void yk_marker_hear(yk_job *job) {
   if (job->lap)
     yk_sequence_time_pass(marker->sequence, job);
   if (job->kind == YK_JOB_MARKER && job->refusal) {
-    yk_retain(&(marker->inherited = job->refusal)->refcount);
+    marker->inherited = job->inherited;
+    memset(&job->inherited, 0, sizeof job->inherited);
     YK_EACH (refusal, job->untold)
       if (matters(*refusal))
         keep_untold(marker, *refusal);
@@ -80,15 +81,48 @@ void yk_marker_hear(yk_job *job) {
     yk_job_wake(marker);
 }
 
-// Like a refusal, a marker's failure concerns the next one unless the application was told of it
-// before it asked.
+static void move_error(yk_error *to, yk_error *from) {
+  if (!from->status)
+    return;
+  yk_error_clear(to);
+  *to = *from;
+  *from = (yk_error){0};
+}
+
+// Like a refusal, an earlier marker's failure concerns this one unless the application was told of
+// it before it asked. A marker tells of all before it. One that can no longer tell hands its
+// failure to the next, so that the list stays short.
+static void review_inherited(yk_job *marker) {
+  size_t count = marker->inherited.count, told = count;
+  yk_refusal **items = marker->inherited.items;
+  while (told && items[told - 1]->told_after >= marker->serial)
+    told--;
+  marker->inherited.count = 0;
+  for (size_t i = 0; i < count; i++) {
+    if (i >= told && (yk_is_shared(&items[i]->refcount) || items[i]->told_after != UINT64_MAX)) {
+      items[marker->inherited.count++] = items[i];
+      continue;
+    }
+    if (i >= told)
+      move_error(i + 1 < count ? &items[i + 1]->cause : &marker->error, &items[i]->cause);
+    yk_refusal_release(items[i]);
+  }
+}
+
 void yk_marker_conclude(yk_job *marker) {
   yk_sequence_release(marker->sequence);
-  if (marker->inherited && marker->serial <= marker->inherited->told_after)
-    yk_error_replace(&marker->error, yk_error_raise(&marker->inherited->cause));
-  if (!marker->error.status ||
-      !yk_depend_on(marker->engine, (marker->refusal = calloc(1, sizeof *marker->refusal))))
+  review_inherited(marker);
+  const yk_error *earlier = NULL;
+  YK_EACH (refusal, marker->inherited)
+    earlier = earlier || !(*refusal)->cause.status ? earlier : &(*refusal)->cause;
+  if ((!earlier && !marker->error.status) ||
+      !yk_depend_on(marker->engine, YK_RESERVE(marker->inherited, marker->inherited.count + 1) &&
+                                        (marker->refusal = calloc(1, sizeof *marker->refusal))))
     return;
   marker->refusal->told_after = UINT64_MAX;
   yk_error_keep(&marker->refusal->cause, yk_error_raise(&marker->error));
+  yk_retain(&marker->refusal->refcount);
+  marker->inherited.items[marker->inherited.count++] = marker->refusal;
+  if (earlier)
+    yk_error_replace(&marker->error, yk_error_raise(earlier));
 }
