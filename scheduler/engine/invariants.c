@@ -141,7 +141,8 @@ static void check_engine(const yk_engine *engine, const char *last_step) {
     credit--;
   }
   REQUIRE(!open, "jobs count their operations");
-  REQUIRE(planning == engine->jobs.planning && postponed == engine->jobs.postponed.count,
+  REQUIRE(planning + engine->jobs.planning_sequences == engine->jobs.planning &&
+              postponed == engine->jobs.postponed.count,
           "the engine counts its jobs");
   for (size_t i = 0; i < engine->machine->count; i++) {
     const yk_device_state *state = &engine->devices[i];

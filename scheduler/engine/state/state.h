@@ -46,6 +46,7 @@ typedef struct yk_job_lists {
   size_t ended;               // Since the state was last published.
   size_t calling_back;        // Those with no result yet that have a callback or an event to set.
   size_t planning;            // How many are at a worker.
+  size_t planning_sequences;  // Those of `planning` that are no jobs.
   uint64_t serial, run_count; // The serial is that of the latest to be admitted.
   uint32_t turn;              // Of round-robin.
 } yk_job_lists;

@@ -147,6 +147,7 @@ static void adopt(yk_task *task) {
   capture *self = YK_CONTAINER(task, capture, task);
   yk_sequence *sequence = self->sequence;
   sequence->engine->jobs.planning--;
+  sequence->engine->jobs.planning_sequences--;
   sequence->is_planning = false;
   if (self->plan && sequence->position - sequence->matches < self->start) {
     yk_log_write(sequence->engine->machine->log, YOKE_LOG_INFO,
@@ -183,6 +184,7 @@ static void start_planning(yk_sequence *sequence) {
   sequence->capture = NULL;
   sequence->is_planning = true;
   engine->jobs.planning++;
+  engine->jobs.planning_sequences++;
   yk_workers_submit(&engine->background, &self->task, plan_on_worker);
 }
 
