@@ -1,0 +1,93 @@
+#include "base/tuning.h"
+#include "scheduler/cost/trial.h"
+#include "tests/support/support.h"
+
+enum {
+  SPREAD,
+  TOGETHER,
+  FIRST_VERDICT = 1 + 2 * YK_TRIAL_PASSES // A pass that moves the data, and two windows.
+};
+
+static const double LONG = YK_TRIAL_SECONDS;
+
+// Returns the number of the pass that changed the choice, or 0.
+static int passes_until_change(yk_trial *trial, int most, double seconds, double predicted) {
+  for (int pass = 1; pass <= most; pass++)
+    if (yk_trial_add(trial, seconds, predicted))
+      return pass;
+  return 0;
+}
+
+// Returns how many times as long the passes took as they would have in the better way.
+static double play(yk_trial *trial, int passes, const double seconds[2], double predicted) {
+  double total = 0;
+  for (int pass = 0; pass < passes; pass++) {
+    double own = seconds[trial->is_together];
+    bool was_together = trial->is_together, has_changed = yk_trial_add(trial, own, predicted);
+    cr_assert_eq(has_changed, trial->is_together != was_together);
+    total += own;
+  }
+  return total / passes / seconds[seconds[TOGETHER] < seconds[SPREAD]];
+}
+
+Test(trial, a_spread_that_beats_the_prediction_for_one_device_is_never_left) {
+  yk_trial trial = {0};
+  cr_assert_eq(passes_until_change(&trial, 100000, LONG, 1.01 * LONG), 0);
+}
+
+Test(trial, a_slower_spread_is_left_after_two_windows) {
+  yk_trial trial = {0};
+  cr_assert_eq(passes_until_change(&trial, 100, 2 * LONG, LONG), FIRST_VERDICT);
+  cr_assert(trial.is_together);
+  cr_assert_float_eq(trial.seconds[SPREAD], 2 * LONG, 1e-9);
+}
+
+Test(trial, short_passes_fill_a_window_of_time) {
+  yk_trial trial = {0};
+  cr_assert_eq(passes_until_change(&trial, 1000, LONG / 99.5, LONG / 1000), 1 + 2 * 100);
+}
+
+Test(trial, a_spike_changes_nothing_wherever_it_comes) {
+  for (int place = 0; place < 4 * FIRST_VERDICT; place++) {
+    yk_trial trial = {0};
+    for (int pass = 0; pass < 5 * FIRST_VERDICT; pass++)
+      cr_assert_not(yk_trial_add(&trial, pass == place ? 1000 * LONG : LONG, 2 * LONG));
+  }
+}
+
+Test(trial, one_device_is_kept_unless_the_spread_was_faster_by_the_margin) {
+  const double margins[] = {0, 0.5, 2};
+  for (size_t i = 0; i < 3; i++) {
+    yk_trial trial = {0};
+    passes_until_change(&trial, FIRST_VERDICT, LONG, LONG / 2);
+    double together = LONG * (1 + margins[i] * YK_SEVERAL_DEVICES_MARGIN);
+    cr_assert_eq(passes_until_change(&trial, FIRST_VERDICT, together, LONG / 2),
+                 margins[i] > 1 ? FIRST_VERDICT : 0);
+  }
+}
+
+Test(trial, trying_the_slower_way_again_takes_a_bounded_share_of_the_time) {
+  const double ratios[] = {1.02, 1.2, 3, 8};
+  for (size_t i = 0; i < 2 * sizeof ratios / sizeof *ratios; i++) {
+    double seconds[2] = {LONG, LONG};
+    seconds[i % 2] *= ratios[i / 2];
+    yk_trial trial = {0};
+    double cost = play(&trial, 500000, seconds, LONG / 2);
+    // Within the margin, one device is preferred.
+    double bound = i == TOGETHER ? ratios[0] : 1 + 1.1 * YK_TRIAL_SHARE;
+    cr_assert_leq(cost, bound, "case %zu took %f times as long", i, cost);
+  }
+}
+
+Test(trial, the_way_that_was_left_is_taken_again_once_it_has_become_faster) {
+  for (int slower = SPREAD; slower <= TOGETHER; slower++) {
+    double seconds[2] = {2 * LONG, 2 * LONG};
+    seconds[slower] *= 1000; // Even if it was held up by something else.
+    yk_trial trial = {0};
+    play(&trial, 100, seconds, LONG);
+    cr_assert_neq(trial.is_together, slower);
+    seconds[slower] = LONG;
+    play(&trial, 12000, seconds, LONG);
+    cr_assert_lt(play(&trial, 10000, seconds, LONG), 1.01);
+  }
+}
