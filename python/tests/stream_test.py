@@ -13,6 +13,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import yoke
+from yoke._events import COMPLETE, UserEvent, set_status
+from yoke._interrupt import join_interrupted
 
 PATIENCE = 60
 ONE = np.float32(1)
@@ -455,3 +457,100 @@ def test_a_kernel_of_opencl_calls_outlives_its_handle(runtime, stream, gate):
     with pytest.raises(yoke.HostError) as caught:
         stream.finish()
     assert isinstance(caught.value.__cause__, KeyError)
+
+
+def test_a_marker_of_the_packages_own_hides_no_error(runtime, stream):
+    xs, ys, zs = (runtime.zeros(1) for _ in range(3))
+    stream.host(lambda _: 1 / 0, xs)
+    marker, wrapped = stream.mark(), runtime.wrap(np.zeros(600))
+    for index in range(600):
+        stream.fill(wrapped[index], 1)
+    with pytest.raises(yoke.HostError, match="ZeroDivisionError"):
+        marker.wait()
+    stream.host(lambda _: {}["later"], ys)
+    for index in range(600):
+        stream.copy(zs, wrapped[index : index + 1])
+    with pytest.raises(yoke.HostError, match="later"):
+        stream.finish()
+    stream.finish()
+
+
+def test_an_interrupted_read_writes_nothing_later(runtime, stream, gate):
+    xs, out = runtime.zeros(4), np.zeros(4)
+    stream.host(lambda x: (gate.wait(), x.fill(1)), xs)
+    press_ctrl_c_soon()
+    with pytest.raises(KeyboardInterrupt):
+        stream.read(xs, out)
+    out[:] = 7
+    gate.set()
+    stream.finish()
+    assert (out.tolist(), stream.read(xs).tolist()) == ([7] * 4, [1] * 4)
+
+
+def test_repeated_launches_tell_wrapped_arrays_and_their_parts_apart(runtime, stream, add):
+    ones, grids = runtime.array([1], "f"), np.zeros((2, 3, 1), "f")
+    buffers = [runtime.wrap(grid) for grid in grids]
+    for start in 0, 10, 20:
+        grids[...] = start
+        for _ in range(3):
+            for row in (buffer[index] for buffer in buffers for index in range(3)):
+                add(ones, row)
+        stream.finish()
+        assert_array_equal(grids, start + 3)
+
+
+@pytest.mark.parametrize("interruption", ["in the wait", "in the block"])
+@pytest.mark.parametrize("is_wrapped", [False, True])
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_an_interrupted_discard_keeps_the_value(runtime, gate, interruption, is_wrapped, is_lost):
+    xs = runtime.wrap(np.zeros(4)) if is_wrapped else runtime.zeros(4)
+    stream = runtime.stream()
+    stream.host(lambda _: gate.wait(), xs)
+    stream.fill(xs, 5)  # Only a device has that.
+    if is_lost:
+        stream.launch(runtime.opencl_kernel(lambda _: 1 / 0, "fail"), 1, xs)
+    press_ctrl_c_soon() if interruption == "in the wait" else gate.set()
+    with pytest.raises(KeyboardInterrupt), xs.acquire("discard"):
+        raise KeyboardInterrupt
+    gate.set()
+    if is_lost:
+        with pytest.raises(yoke.DataLostError):
+            xs.get()
+    else:
+        assert_array_equal(xs.get(), 5)
+    with xs.acquire("discard") as array:
+        array[:] = 6
+    assert_array_equal(xs.get(), 6)
+
+
+@pytest.mark.parametrize("waiting", ["get", "acquire", "read"])
+def test_an_interrupted_wait_hides_no_refusal(runtime, stream, kernels, waiting):
+    xs, graph, gate = runtime.zeros(1, "f"), runtime.graph(), UserEvent(runtime)
+    graph.launch(kernels["saxpy"], 1, xs)
+    graph.submit(wait_for=[gate])
+    waits = {"get": xs.get, "acquire": xs.acquire().__enter__, "read": lambda: stream.read(xs)}
+    press_ctrl_c_soon()
+    with pytest.raises(KeyboardInterrupt):
+        waits[waiting]()
+    set_status(gate, COMPLETE)
+    join_interrupted()
+    with pytest.raises(yoke.DataLostError):
+        xs.get()
+
+
+def test_a_stream_in_a_cycle_of_garbage_is_marked_before_it_is_released(start_script):
+    script = start_script(
+        """
+        import gc
+        xs = runtime.zeros(1)
+        for step in range(20):
+            cycle = [runtime.stream()]
+            cycle.append(cycle)
+            cycle[0].fill(xs, step)
+            del cycle
+            gc.collect()
+        print(xs.get())
+        """,
+        MALLOC_PERTURB_="165",
+    )
+    assert (script.communicate(timeout=PATIENCE), script.returncode) == (("[19.]\n", ""), 0)

@@ -18,6 +18,7 @@ from ._library import enumerator, ffi, lib, sized
 
 Layout = Literal["region", "buffer", "packed"] | None
 Combine = Literal["sum", "minimum", "maximum"]
+_new = object.__new__
 Value = np.generic | NDArray[Any] | bytes
 
 
@@ -92,8 +93,8 @@ def _access(view: View, mode: Mode, layout: Layout, slices: Slices | None) -> Ac
     if layout is None and slices is None and isinstance(view, View):
         if mode != "read":
             view.buffer._check_writable()
-        fields = (access := object.__new__(Access)).__dict__
-        fields["view"], fields["mode"], fields["_form"] = view, mode, (view._form, mode, None)
+        fields = (access := _new(Access)).__dict__
+        fields["view"], fields["mode"], fields["_form"] = view, mode, view._plain_forms[mode]
         return access
     return Access(view, mode, layout, slices)
 

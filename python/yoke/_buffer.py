@@ -3,38 +3,47 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 import operator
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import Any, NoReturn, SupportsIndex
+from typing import Any, NoReturn, SupportsIndex, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ._coherence import Footprint, HostGraph, Use
+from ._completion import Completion, callback
 from ._context import Context
 from ._errors import DataLostError, InvalidError, check
 from ._handle import Handle
-from ._interrupt import interruptible
-from ._layout import Loan, Memory, Mode, Region, Shaped, dense_strides, rows_of
+from ._interrupt import interruptible, is_main_thread
+from ._layout import Loan, Memory, Mode, Region, Shaped, dense_strides, packed_strides, rows_of
 from ._library import enumerator, ffi, from_text, lib, sized, to_address
+from ._read import read_into
 from ._regions import overlap
 
 Shape = SupportsIndex | Iterable[SupportsIndex]
 Index = SupportsIndex | slice | tuple[SupportsIndex | slice, ...]
 
 
-_SECONDS_BETWEEN_SIGNALS = 0.1
-_MAX_PROBES = 16  # For each buffer.
+_serials = itertools.count()
 
 
 @functools.lru_cache(4096, typed=True)
 def _token(*facts: object) -> object:
     """It stands for the facts, and is quicker to compare."""
     return object()
+
+
+def _report_unwritten(*_: object) -> int:
+    return int(lib.yoke_fail(lib.YOKE_ERROR_HOST, b"an exception kept it from replacing lost data"))
+
+
+_fail_unwritten = ffi.callback("yoke_host_function *", _report_unwritten)
 
 
 def to_shape(shape: Shape) -> tuple[int, ...]:
@@ -79,6 +88,11 @@ class View:
         kind = self.buffer._lends_copies, self.buffer.writable
         return _token(self.dtype, self.shape, self.strides, *flags, *kind)
 
+    @functools.cached_property
+    def _plain_forms(self) -> dict[Mode, object]:
+        """The forms of its accesses that have only a mode."""
+        return {mode: _token(self._form, mode) for mode in get_args(Mode)}
+
     def _part(self, shape: tuple[int, ...], strides: tuple[int, ...], offset: int) -> Part:
         flags = self._is_typed, self._is_column_major
         return Part(self.buffer, self.dtype, shape, strides, offset, *flags)
@@ -116,12 +130,18 @@ class View:
         unless the buffer is read-only. A wrapped array is given in place. Any other buffer gives a
         copy, which it takes back when the block ends.
         """
-        return self.buffer._hold(self, self._mode(mode))
+        if (mode := self._mode(mode)) == "discard":
+            return self.buffer._hold_to_overwrite(self)
+        return self.buffer._hold(self, mode)
 
     def get(self) -> NDArray[Any]:
         """A copy of the data, after the earlier runs."""
-        with self.buffer._hold(self, "read", is_brief=True) as array:
-            return array.copy(order="K")
+        buffer, region, result = self.buffer, self._region(), packed_array(self)
+        if buffer.closed:
+            buffer._refuse_use()
+        with _OwnStream(buffer._runtime) as stream:
+            buffer._read(region, result, stream, lambda function, *fields: function(*fields))
+        return result
 
     def set(self, values: ArrayLike) -> None:
         """Assigns to all of it as NumPy would, after the earlier runs. After Ctrl-C it goes on."""
@@ -181,6 +201,28 @@ def is_dense(view: View) -> bool:
     return view._region()[2] == 1
 
 
+def packed_array(view: View) -> NDArray[Any]:
+    """A new array that has the view's elements in their order in memory, with no gaps."""
+    if len(view.shape) < 2:
+        return np.empty(view.shape, view.dtype)
+    strides = packed_strides(view.shape, view.strides, view.dtype.itemsize)
+    return np.ndarray(view.shape, view.dtype, strides=strides)
+
+
+def bytes_of(array: NDArray[Any]) -> Any:
+    """For an array that has no gaps."""
+    return ffi.from_buffer(array if array.ndim < 2 else array.ravel("K"))
+
+
+class _OwnStream(Handle):
+    """For one read."""
+
+    _kind = "stream"
+
+    def __init__(self, runtime: Handle) -> None:
+        super().__init__(None, lambda out: lib.yoke_stream_create(runtime._pointer, out))
+
+
 class Buffer(Handle, View):
     """An array with one logical value, wherever its copies are. See `Runtime.array` and `wrap`."""
 
@@ -206,7 +248,7 @@ class Buffer(Handle, View):
         self._is_column_major = order == "F"
         self._holds: dict[Use, tuple[Region, int]] = {}
         self._loans: dict[Use, Loan] = {}
-        self._probes: dict[Region, HostGraph] = {}
+        self._serial = next(_serials)  # Unlike an id, no later buffer has it.
 
     @property
     def buffer(self) -> Buffer:
@@ -232,25 +274,54 @@ class Buffer(Handle, View):
                 raise DataLostError(f"{error}; {note}") from None
             raise
 
-    def _await_writers(self, region: Region) -> None:
-        """Brings the region to the host, in a way that Ctrl-C can end, with no other thread."""
-        if (probe := self._probes.get(region)) is None:
-            probe = HostGraph(self._runtime)
-            probe.add(self, [region], lib.YOKE_READ, b"read")
-            if len(self._probes) >= _MAX_PROBES:
-                self._probes.clear()
-            self._probes[region] = probe
-        run = ffi.new("yoke_run **")
+    def _read(
+        self, region: Region, out: NDArray[Any], stream: Handle, call: Callable[..., int]
+    ) -> None:
+        self._refuse_to_wait(region, "read")
         try:
-            check(lib.yoke_graph_submit(probe._pointer, ffi.NULL, run))
-            status = lib.YOKE_PENDING
-            while status == lib.YOKE_PENDING:
-                status = lib.yoke_run_wait(run[0], _SECONDS_BETWEEN_SIGNALS)
-            check(status)
-        finally:
-            lib.yoke_run_release(run[0])
+            read_into(bytes_of(out), stream._pointer, self._pointer, region, call)
+        except DataLostError:
+            with self._reporting_loss():
+                raise
+        if (coherence := self._runtime._coherence).uses:
+            coherence.observe(Use({id(self)}, set()))
 
-    def _acquire(self, access: tuple[Region, int], hold: Use, is_brief: bool) -> int:
+    def _submit_node(self, region: Region, mode: int, name: bytes, function: Any) -> Completion:
+        """Runs one host node. Its result does not count as told."""
+        with HostGraph(self._runtime) as graph:
+            graph.add(self, [region], mode, name, function)
+            end = Completion(self._runtime)
+            options = sized("yoke_run_options", callback=callback, user=end.user, relayed=True)
+            check(end.started(lib.yoke_graph_submit(graph._pointer, options, ffi.NULL)))
+        end.join(self._runtime._unfinished)
+        return end
+
+    def _fetch(self, region: Region) -> bool:
+        """Brings the region to the host, unless it is lost. Ctrl-C in this wait changes nothing."""
+        end = self._submit_node(region, lib.YOKE_READ, b"fetch for an acquire", ffi.NULL)
+        return bool(end.outcome.result()[0] == lib.YOKE_OK)
+
+    def _lose(self, region: Region) -> None:
+        self._submit_node(region, lib.YOKE_DISCARD, b"acquire", _fail_unwritten)
+
+    @contextmanager
+    def _hold_to_overwrite(self, view: View) -> Iterator[NDArray[Any]]:
+        """Ctrl-C or an exception can keep the program from writing all that it has promised to.
+
+        The end of a hold that discards would then make the host's stale bytes the value. So only
+        lost bytes are really discarded, and those are lost again unless the block ends normally.
+        """
+        self._refuse_to_wait(region := view._region(), "discard")
+        is_lost = not self._fetch(region)
+        try:
+            with self._hold(view, "discard" if is_lost else "read-write") as array:
+                yield array
+        except BaseException:
+            if is_lost and not (self.closed or self._is_inherited):
+                self._lose(region)
+            raise
+
+    def _acquire(self, access: tuple[Region, int], hold: Use) -> int:
         data = ffi.new("void **")
         with self._reporting_loss():
             check(lib.yoke_host_acquire(self._pointer, *access, data))
@@ -263,12 +334,15 @@ class Buffer(Handle, View):
         """In a brief hold, the program submits nothing, waits for nothing and keeps no view."""
         access = view._region(), enumerator("yoke_mode", "YOKE_", mode)
         self._refuse_to_wait(access[0], mode)
+        if mode != "discard" and is_main_thread():
+            # After Ctrl-C an acquire goes on, and would use up the report of a refused run.
+            self._fetch(access[0])
         hold = Use(
             {id(self)}, set() if mode == "read" else {id(self)}, holder=threading.get_ident()
         )
         try:
             address = interruptible(
-                lambda: self._acquire(access, hold, is_brief), lambda _: self._end_hold(hold)
+                lambda: self._acquire(access, hold), lambda _: self._end_hold(hold)
             )
             form = Shaped(view.dtype, view.shape, view.strides)
             array = Memory(address, form, mode != "read", self._memory).array()
@@ -314,7 +388,6 @@ class Buffer(Handle, View):
 
     def close(self) -> None:
         self._end_holds()  # A `with` block may keep the handle long after this.
-        self._probes.clear()
         super().close()
 
 

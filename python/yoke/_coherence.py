@@ -70,19 +70,26 @@ class Use:
 
 
 class HostGraph(Handle):
-    """A graph of host nodes that have no function."""
+    """A graph of the package's own host nodes."""
 
     _kind = "graph"
 
     def __init__(self, runtime: Handle) -> None:
         super().__init__(runtime, lambda out: lib.yoke_graph_create(runtime._pointer, out))
 
-    def add(self, buffer: Pointed, regions: Iterable[Region], mode: int, name: bytes) -> None:
+    def add(
+        self,
+        buffer: Pointed,
+        regions: Iterable[Region],
+        mode: int,
+        name: bytes,
+        function: Any = ffi.NULL,
+    ) -> None:
         """A node for each region, so that lost bytes fail no others."""
         graph, counted, node = self._pointer, buffer._pointer, ffi.new("yoke_node *")
         for region in regions:
             arg = ffi.new("yoke_arg *", {"mode": mode, "buffer": counted, "region": region})
-            check(lib.yoke_graph_host(graph, ffi.NULL, ffi.NULL, arg, 1, node))
+            check(lib.yoke_graph_host(graph, function, ffi.NULL, arg, 1, node))
             check(lib.yoke_node_set_name(graph, node[0], name))
 
 

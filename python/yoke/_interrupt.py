@@ -6,7 +6,13 @@ from concurrent.futures import Future
 from typing import TypeVar
 
 Result = TypeVar("Result")
+SECONDS_TO_CANCEL = 0.5  # A cancelled run ends at once unless a node is running.
 _THREAD_NAME = "yoke-wait"
+
+
+def is_main_thread() -> bool:
+    """Python handles signals on that thread alone."""
+    return threading.current_thread() is threading.main_thread()
 
 
 def _start(call: Callable[[], Result], future: Future[Result]) -> None:
@@ -30,8 +36,8 @@ def interruptible(
     call: Callable[[], Result], undo: Callable[[Result], object] = lambda _: None
 ) -> Result:
     """Returns `call()`. When a signal handler raises first, the call goes on and is then undone."""
-    if threading.current_thread() is not threading.main_thread():
-        return call()  # Python handles signals on the main thread alone.
+    if not is_main_thread():
+        return call()
     future: Future[Result] = Future()
     try:
         _start(call, future)

@@ -39,6 +39,7 @@ class Stretch:
     def __init__(self) -> None:
         self.uses: list[Use] = []
         self.touches: set[tuple[object, Touch]] = set()  # Of wrapped arrays, in the latest use.
+        self.launches: set[object] = set()  # Keys of those that the latest use has all of.
         self.written: dict[Wrapped, frozenset[Region]] = {}  # On devices.
         self.refreshes: list[Handle] = []
         self.functions: set[Function] = set()  # Those that C may yet call, or that have failed.
@@ -72,8 +73,20 @@ class Ledger:
         reference = weakref.ref(result := Function(call_and_forget))
         return result
 
+    def has_noted(self, key: object) -> Stretch | None:
+        """The stretch, if `note` would do nothing for a launch that had this key before."""
+        stretch = self.stretch
+        latest = stretch.uses[-1:]  # First, since another thread may begin a use.
+        if latest and key in stretch.launches and self.runtime._coherence.is_latest(latest[0]):
+            return stretch
+        return None
+
     def note(
-        self, accesses: Sequence[Access], is_on_device: bool, function: Function | None
+        self,
+        accesses: Sequence[Access],
+        is_on_device: bool,
+        function: Function | None,
+        key: object = None,
     ) -> Stretch:
         """Prepares for an operation. If a marker comes before that is added, call it again."""
         coherence = self.runtime._coherence
@@ -86,6 +99,8 @@ class Ledger:
                 self._note_holds(accesses)
             if coherence.has_arrays() or any(isinstance(own, Wrapped) for own in buffers):
                 self._note_use(stretch, accesses, is_on_device)
+                if key and len(stretch.launches) < MAX_STRETCH:
+                    stretch.launches.add(key)
             return stretch
 
     def _note_holds(self, accesses: Sequence[Access]) -> None:
@@ -100,8 +115,9 @@ class Ledger:
         coherence = self.runtime._coherence
         # Operations share a use unless the program has seen it end, or other work has come between.
         if is_new := not (stretch.uses and coherence.is_latest(stretch.uses[-1])):
-            stretch.uses.append(Use(set(), set()))
             stretch.touches.clear()
+            stretch.launches.clear()
+            stretch.uses.append(Use(set(), set()))
         use, touches = stretch.uses[-1], []
         slots: dict[Wrapped, Slot] = {}
         for access in accesses:
@@ -142,6 +158,8 @@ class Ledger:
 class Marker(Run):
     """A run that ends when the stream's earlier operations have."""
 
+    _is_told = False
+
     def __init__(
         self, ledger: Ledger, mark: Callable[[Any, Any], int], signal: Event | None
     ) -> None:
@@ -165,6 +183,12 @@ class Marker(Run):
                 ledger.markers[self._outcome] = None
                 self._outcome.add_done_callback(ledger.markers.pop)
 
+    @property
+    def _may_yet_raise(self) -> bool:
+        """Whether the program may still learn of a failure from it for the first time."""
+        outcome = self._nodes.outcome
+        return not self._is_told and not (outcome.done() and outcome.result()[0] == lib.YOKE_OK)
+
     def _write_back_graph(self) -> HostGraph | None:
         written: dict[Array, frozenset[Region]] = {}
         for reference, regions in self._written:
@@ -184,6 +208,7 @@ class Marker(Run):
     def _tell(self, *pointers: Any) -> None:
         """An operation that was refused or cancelled has kept earlier results from their arrays."""
         super()._tell(*pointers)
+        self._is_told = True
         with contextlib.suppress(Error, ValueError):  # The program is closing the buffers.
             if graph := self._write_back_graph():
                 end = self._submit_write_back(graph)

@@ -62,6 +62,7 @@ class PackedLaunch:
             for claim in claims:
                 claim.check()
         self._form = checked.form
+        self._identity = object()
         self._extent: object = None
         self._buffers: list[tuple[int, bool, int, int]] = []
         self._values: list[tuple[int, NDArray[Any]]] = []
@@ -139,3 +140,13 @@ class PackedLaunch:
             if buffer._holds:
                 is_tracked = True
         return is_tracked
+
+    def key(self, args: Sequence[Any]) -> object:
+        """Equal for launches that touch the same bytes alike. None if a buffer is acquired."""
+        key = [self._identity]
+        for index, has_mode, _, _ in self._buffers:
+            view = args[index].view if has_mode else args[index]
+            if (buffer := view.buffer)._holds:
+                return None
+            key += buffer._serial, view.offset
+        return tuple(key)

@@ -20,11 +20,11 @@ from ._errors import HostError, MismatchError, error_of
 from ._events import Event, UserEvent
 from ._function import Function
 from ._handle import Handle
+from ._interrupt import SECONDS_TO_CANCEL
 from ._library import ffi, lib, sized, to_text
 from ._signature import Claim, request_signatures
 
-# A cancelled run ends at once unless a node is running. Its write-back may be behind other runs.
-_SECONDS_TO_CANCEL = 0.5
+# A cancelled run's write-back may be behind other runs.
 SECONDS_TO_WRITE_BACK = 2
 
 
@@ -245,7 +245,7 @@ class Run(Handle):
         return told
 
     def _give_up(self) -> None:
-        concurrent.futures.wait([self._abandon()], _SECONDS_TO_CANCEL)
+        concurrent.futures.wait([self._abandon()], SECONDS_TO_CANCEL)
 
     def _wait_or_cancel(self) -> None:
         try:
@@ -262,6 +262,6 @@ class Run(Handle):
         except asyncio.CancelledError:
             told = asyncio.wrap_future(self._abandon())
             with contextlib.suppress(asyncio.CancelledError):
-                yield from asyncio.wait([told], timeout=_SECONDS_TO_CANCEL).__await__()
+                yield from asyncio.wait([told], timeout=SECONDS_TO_CANCEL).__await__()
             raise
         self.wait()

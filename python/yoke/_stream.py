@@ -15,18 +15,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _completion
 from ._arguments import Access, Argument, borrow, check_view, discard, keeping, to_access
-from ._buffer import Allocated, Part, Shape, View
-from ._coherence import Use
+from ._buffer import Allocated, Part, Shape, View, bytes_of, packed_array
 from ._completion import Completion
 from ._context import Context
-from ._errors import DataLostError, InvalidError, MismatchError, check
+from ._errors import InvalidError, MismatchError, check
 from ._events import Event
 from ._function import Function
 from ._graph import Graph
 from ._handle import Handle, counted
 from ._interrupt import interruptible, is_interruption
 from ._kernel import Kernel
-from ._layout import packed_strides
 from ._library import ffi, lib, sized
 from ._marker import MAX_STRETCH, Ledger, Marker
 from ._operations import copy_fields, fill_fields, host_accesses, host_fields
@@ -45,14 +43,6 @@ def _mark_when_dropped(pointer: Any, end: Completion) -> Any:
     return counted(pointer, functools.partial(next, marking))
 
 
-def _packed_array(view: View) -> NDArray[Any]:
-    """A new array that has the view's elements in their order in memory, with no gaps."""
-    if len(view.shape) < 2:
-        return np.empty(view.shape, view.dtype)
-    strides = packed_strides(view.shape, view.strides, view.dtype.itemsize)
-    return np.ndarray(view.shape, view.dtype, strides=strides)
-
-
 def _record_launch(
     kernel: Kernel, args: Sequence[Argument], split: int | None, extent: Extent, graph: Graph
 ) -> None:
@@ -60,9 +50,8 @@ def _record_launch(
     graph.launch(kernel, size, *args, local=local, offset=offset, work=work, split=split)
 
 
-def _bytes_of(array: NDArray[Any]) -> Any:
-    """For an array that has no gaps."""
-    return ffi.from_buffer(array if array.ndim < 2 else array.ravel("K"))
+def _accesses_of(args: Sequence[Argument]) -> list[Access]:
+    return [to_access(each) for each in args if isinstance(each, View | Access)]
 
 
 def _takes_directly(out: NDArray[Any], source: View) -> bool:
@@ -88,9 +77,11 @@ class Stream(Handle):
         self._runtime, self._uses = runtime, runtime._coherence.uses
         self._ledger = ledger = Ledger(runtime)
         self._recording: Graph | None = None
+        self._latest_marker: Callable[[], Marker | None] = lambda: None  # Of the program's.
         self._recording_lock = threading.RLock()
         self._error_lock = threading.RLock()
-        self._dropped = dropped = Completion(ledger)
+        # In a cycle of garbage, the pointer could otherwise be released before the marker is added.
+        self._dropped = dropped = Completion((ledger, self._counted))
         self._counted = _mark_when_dropped(self._counted, dropped)
         runtime._streams[dropped.outcome] = weakref.ref(self)
         dropped.outcome.add_done_callback(ledger.end)
@@ -125,14 +116,15 @@ class Stream(Handle):
         accesses: Sequence[Access],
         record: Callable[[Graph], object],
         function: Function | None = None,
+        key: object = None,
     ) -> None:
         """The whole way, for any operation. No lock is held while C waits, unless it records."""
         ledger, pointer = self._ledger, self._pointer
         is_on_device = operation is not lib.yoke_stream_host
         if len(ledger.stretch) >= MAX_STRETCH:
-            self._mark(pointer)
+            self._shorten_stretch(pointer)
         with self._recording_lock if self._recording is not None else contextlib.nullcontext():
-            stretch = ledger.note(accesses, is_on_device, function)
+            stretch = ledger.note(accesses, is_on_device, function, key)
             if (status := self._call(operation, pointer, *fields)) != lib.YOKE_OK:
                 if function and not is_on_device:
                     stretch.functions.discard(function)
@@ -171,19 +163,32 @@ class Stream(Handle):
         kept = [kernel._counted or kernel._refuse_use(), self._counted or self._refuse_use()]
         try:
             if packed.fill(extent, args, kept) or self._uses or self._recording is not None:
-                self._add(
-                    _launch,
-                    [packed.struct],
-                    [to_access(each) for each in args if isinstance(each, View | Access)],
-                    functools.partial(_record_launch, kernel, args, split, extent),
-                    kernel._function,
-                )
+                key = self._recording is None and packed.key(args)
+                if not (key and self._launch_again(key, packed, args, kernel._function)):
+                    record = functools.partial(_record_launch, kernel, args, split, extent)
+                    accesses = _accesses_of(args)
+                    self._add(_launch, [packed.struct], accesses, record, kernel._function, key)
             elif _launch(kept[1], packed.struct):
                 check(self._try_again(_launch, kept[1], packed.struct))
         finally:
             kept.clear()  # A traceback must not keep a buffer from closing.
         if packed.is_reusable:
             forms[form] = packed
+
+    def _launch_again(
+        self, key: object, packed: PackedLaunch, args: Sequence[Argument], function: Function | None
+    ) -> bool:
+        """`_add` for a launch that the ledger has seen. For any other it returns False."""
+        ledger, pointer = self._ledger, self._pointer
+        if (stretch := ledger.has_noted(key)) is None:
+            return False
+        if _launch(pointer, packed.struct):
+            check(self._try_again(_launch, pointer, packed.struct))
+        if ledger.stretch is not stretch:  # Another thread has added a marker.
+            ledger.note(_accesses_of(args), True, function)
+        if self._counted is None:  # Or has closed the stream.
+            self._mark(pointer)
+        return True
 
     def copy(self, target: View, source: View) -> None:
         """As `Graph.copy`."""
@@ -214,7 +219,7 @@ class Stream(Handle):
         Beyond 32 KiB it waits for the earlier work on the target. After Ctrl-C it goes on.
         """
         accesses, region = [discard(target)], target._region()
-        source = _packed_array(target)
+        source = packed_array(target)
         source[...] = values
 
         def record(graph: Graph) -> None:
@@ -225,7 +230,7 @@ class Stream(Handle):
 
         def add() -> None:
             with keeping() as kept:
-                fields = borrow(target, kept), region, _bytes_of(source)
+                fields = borrow(target, kept), region, bytes_of(source)
                 self._add(lib.yoke_stream_write, fields, accesses, record)
 
         if source.nbytes <= lib.YOKE_MAX_QUEUED_WRITE:
@@ -235,32 +240,32 @@ class Stream(Handle):
         return interruptible(add)
 
     def read(self, source: View, out: NDArray[Any] | None = None) -> NDArray[Any]:
-        """Waits for the work that writes `source`, and gives a copy of it, in `out` if given."""
+        """Waits for the work that writes `source`, and gives a copy of it, in `out` if given.
+
+        Ctrl-C cancels the read alone, and leaves the elements of `out` undefined.
+        """
         check_view(source)
-        buffer, region = source.buffer, source._region()
-        result = out if out is not None and _takes_directly(out, source) else _packed_array(source)
-        buffer._refuse_to_wait(region, "read")
-        kept = [self._pointer, buffer._pointer]
-        try:
-            # Python handles signals on the main thread alone.
-            if threading.current_thread() is threading.main_thread():
-                buffer._await_writers(region)
-            check(self._call(lib.yoke_stream_read, kept[0], kept[1], region, _bytes_of(result)))
-        except DataLostError:
-            with buffer._reporting_loss():
-                raise
-        finally:
-            kept.clear()
-        if self._uses:
-            self._runtime._coherence.observe(Use({id(buffer)}, set()))
+        result = out if out is not None and _takes_directly(out, source) else packed_array(source)
+        source.buffer._read(source._region(), result, self, self._call)
         if out is None or out is result:
             return result
         out[...] = result
         return out
 
-    def _mark(self, pointer: Any, signal: Event | None = None) -> Run:
+    def _mark(self, pointer: Any, signal: Event | None = None) -> Marker:
         mark = functools.partial(self._call, lib.yoke_stream_mark, pointer)
         return Marker(self._ledger, mark, signal)
+
+    def _shorten_stretch(self, pointer: Any) -> None:
+        """Adds a marker that the program does not see, unless that could change what it is told.
+
+        The marker would take over an untold failure of the program's last one, and pass it on to
+        the next in place of any later failure, even if the program had been told meanwhile.
+        """
+        with self._ledger.marking:
+            latest = self._latest_marker()
+            if latest is None or not latest._may_yet_raise:
+                self._mark(pointer)
 
     def mark(self, *, signal: Event | None = None) -> Run:
         """A run that ends when the earlier operations have, with their first failure.
@@ -268,7 +273,10 @@ class Stream(Handle):
         Cancelling it cancels them. Its end sets the user event `signal`.
         """
         self._check_process()
-        return self._mark(self._pointer, signal)
+        with self._ledger.marking:
+            marker = self._mark(self._pointer, signal)
+            self._latest_marker = weakref.ref(marker)
+        return marker
 
     def finish(self) -> None:
         """Adds a marker and waits for it. After Ctrl-C, the work goes on."""

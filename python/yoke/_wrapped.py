@@ -137,10 +137,14 @@ class Wrapped(Buffer):
             self._state.has_untold_failure = False
             raise
 
-    def _acquire(self, access: tuple[Region, int], hold: Use, is_brief: bool) -> int:
-        address = super()._acquire(access, hold, is_brief)
+    def _lose(self, region: Region) -> None:
+        super()._lose(region)
+        self._state.doubtful.add(region)
+
+    def _acquire(self, access: tuple[Region, int], hold: Use) -> int:
+        address = super()._acquire(access, hold)
         region, mode = access
-        if (is_brief and mode == lib.YOKE_READ) or not region[1]:
+        if not region[1]:
             return address
         coherence, regions = self._runtime._coherence, frozenset([region])
         if mode != lib.YOKE_READ:
@@ -151,7 +155,7 @@ class Wrapped(Buffer):
         self._end_hold(hold)
         try:
             coherence.begin(self._runtime, hold, {self: Footprint(regions)})
-            return super()._acquire(access, hold, is_brief)
+            return super()._acquire(access, hold)
         except BaseException:
             self._end_hold(hold)
             raise
