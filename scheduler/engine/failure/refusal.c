@@ -49,8 +49,6 @@ static void tell(yk_refusal *refusal) {
 void yk_job_tell(const yk_job *job) {
   tell(job->refusal);
   tell(job->unmet);
-  YK_EACH (failure, job->failures)
-    tell(*failure);
   YK_EACH (refusal, job->untold)
     tell(*refusal);
 }

@@ -1,9 +1,5 @@
 #include "scheduler/engine/stream/stream.h"
 
-enum {
-  MOST_FAILURES = 64
-};
-
 static yoke_status create(yk_engine *engine, yk_job **out_marker) {
   yk_job_description marker = {YK_JOB_MARKER, .graph = yk_graph_create_compact(0, false, 0)};
   yoke_status status =
@@ -113,29 +109,20 @@ static void review_inherited(yk_job *marker) {
   }
 }
 
-// Like a refusal, a marker's failure concerns the later ones unless the application was told of it
-// before it asked. Of very many, the first and the last are kept.
 void yk_marker_conclude(yk_job *marker) {
   yk_sequence_release(marker->sequence);
-  size_t kept = 0;
-  YK_EACH (failure, marker->failures) {
-    bool is_told = (*failure)->told_after < marker->serial;
-    if (!is_told && kept == MOST_FAILURES)
-      yk_refusal_release(marker->failures.items[--kept]);
-    if (is_told)
-      yk_refusal_release(*failure);
-    else
-      marker->failures.items[kept++] = *failure;
-  }
-  marker->failures.count = kept;
-  yk_refusal *own = marker->error.status && YK_RESERVE(marker->failures, kept + 1)
-                        ? calloc(1, sizeof *own)
-                        : NULL;
-  if (marker->error.status && yk_depend_on(marker->engine, own != NULL)) {
-    own->told_after = UINT64_MAX;
-    yk_error_keep(&own->cause, yk_error_raise(&marker->error));
-    marker->failures.items[marker->failures.count++] = own;
-  }
-  if (kept)
-    yk_error_replace(&marker->error, yk_error_raise(&marker->failures.items[0]->cause));
+  review_inherited(marker);
+  const yk_error *earlier = NULL;
+  YK_EACH (refusal, marker->inherited)
+    earlier = earlier || !(*refusal)->cause.status ? earlier : &(*refusal)->cause;
+  if ((!earlier && !marker->error.status) ||
+      !yk_depend_on(marker->engine, YK_RESERVE(marker->inherited, marker->inherited.count + 1) &&
+                                        (marker->refusal = calloc(1, sizeof *marker->refusal))))
+    return;
+  marker->refusal->told_after = UINT64_MAX;
+  yk_error_keep(&marker->refusal->cause, yk_error_raise(&marker->error));
+  yk_retain(&marker->refusal->refcount);
+  marker->inherited.items[marker->inherited.count++] = marker->refusal;
+  if (earlier)
+    yk_error_replace(&marker->error, yk_error_raise(earlier));
 }
