@@ -26,6 +26,7 @@ static size_t armed_count;
 
 static pthread_cond_t woken = PTHREAD_COND_INITIALIZER;
 static uint64_t wake_count;
+static _Thread_local bool is_own_thread;
 
 static const struct {
   const char *name;
@@ -84,6 +85,10 @@ static void install_device(cl_device_id device, driver_device described) {
   device->compute_units = 4;
 }
 
+void driver_own_thread(void) {
+  is_own_thread = true;
+}
+
 void driver_install(const driver_machine *machine) {
   Dl_info library;
   if (platforms[0].dispatch || !dladdr(&dispatch_table, &library))
@@ -94,6 +99,7 @@ void driver_install(const driver_machine *machine) {
   setenv("POCL_DEVICES", "basic", 1);
   setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 1);
 
+  driver_own_thread();
   fill_dispatch_table();
   recycle_handles = machine->recycle_handles;
   install_time = now();
@@ -175,6 +181,8 @@ static bool matches(const driver_fault *fault, driver_moment moment, cl_device_i
     return false;
   if (fault->kernel && !(kernel && strstr(kernel, fault->kernel)))
     return false;
+  if (fault->is_own && !is_own_thread)
+    return false;
   if (!device)
     return !fault->devices && fault->effect != DRIVER_LOSE && fault->effect != DRIVER_STALL;
   return !fault->devices || (fault->devices >> (device - devices) & 1);
@@ -183,6 +191,8 @@ static bool matches(const driver_fault *fault, driver_moment moment, cl_device_i
 cl_int strike(driver_moment moment, cl_device_id device, const char *kernel, uint64_t *out_delay) {
   counts.moments[moment]++;
   counts.moments[family_of(moment)]++;
+  counts.own_moments[moment] += is_own_thread;
+  counts.own_moments[family_of(moment)] += is_own_thread;
   cl_int status = CL_SUCCESS;
   for (size_t i = 0; i < armed_count && !status; i++) {
     driver_fault *fault = &armed[i].fault;

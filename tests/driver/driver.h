@@ -172,7 +172,11 @@ typedef struct driver_fault {
   uint64_t times;     // How often it strikes; 0 means once.
   cl_int status;      // 0 means CL_DEVICE_NOT_AVAILABLE for a loss, else CL_OUT_OF_RESOURCES.
   uint64_t nanoseconds;
+  bool is_own; // It strikes only the calls of the application's threads.
 } driver_fault;
+
+// The thread that installed the driver is one of the application's. This makes the caller another.
+DRIVER_API void driver_own_thread(void);
 
 // Returns the fault's number, for driver_strikes.
 DRIVER_API size_t driver_arm(driver_fault fault);
@@ -210,7 +214,10 @@ typedef struct driver_device_counts {
 
 typedef struct driver_counts {
   uint64_t moments[DRIVER_MOMENTS];
+  uint64_t own_moments[DRIVER_MOMENTS]; // The calls that the application's threads made.
   uint64_t live[DRIVER_KINDS];
+  uint64_t launch_events;     // Launches whose event was asked for.
+  uint64_t untimed_launches;  // Launches on a queue without profiling.
   uint64_t strikes;           // Of all faults.
   uint64_t wait_lists;        // Commands enqueued with events to wait for.
   uint64_t callbacks;         // Callbacks made.

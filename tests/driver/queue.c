@@ -170,6 +170,8 @@ cl_int queue_add(cl_command_queue queue, const command *work, ordering order) {
   if (status)
     return status;
   counts.wait_lists += order.wait_count > 0;
+  counts.launch_events += work->kernel && order.out_event;
+  counts.untimed_launches += work->kernel && !queue->profiling;
   cl_event event = event_create(queue->base.context);
   capture(event, work, order);
   event->serial = ++queue->enqueued;

@@ -38,6 +38,7 @@ yoke_library(
     "lifetime": ["asan"],
     "limits": [],
     "loss": ["asan"],
+    "placement": ["asan"],
     "process": [],
     "recovery": ["asan", "sweep"],
     "refusal": ["asan"],
@@ -46,6 +47,13 @@ yoke_library(
     "summary": [],
     "vendors": ["asan"],
 }.items()]
+
+yoke_test(
+    name = "short_way_test",
+    srcs = ["short_way_test.c"],
+    tags = ["asan"],
+    deps = [":rig", "//tests/support:spinning"],
+)
 
 SWEEP = ["asan", "seeded", "sweep"]
 

@@ -66,3 +66,17 @@ Test(allocation_sweep, with_a_cache_a_trace_sub_devices_and_recoverable_runs) {
         1, 37);
   reports_close(&folder);
 }
+
+Test(allocation_sweep, each_allocation_of_a_stream_fails_in_turn) {
+  sweep((scenario){.seed = 4,
+                   .options = {.policy = YOKE_POLICY_AUTO, .cache_path = "off"},
+                   .streams = true},
+        1, 83);
+}
+
+Test(allocation_sweep, memory_runs_out_for_good_under_a_stream) {
+  sweep((scenario){.seed = 5,
+                   .options = {.policy = YOKE_POLICY_AUTO, .cache_path = "off"},
+                   .streams = true},
+        UINT32_MAX, 199);
+}

@@ -12,9 +12,9 @@ enum {
   CALL_STRIDE = 29
 };
 
-// A short sweep tries each command, each function's first calls, and a sample of the rest.
-static bool is_sampled(driver_fault fault) {
-  return fault.moment > DRIVER_ANY_COMMAND || fault.skip < FIRST_CALLS ||
+// A short sweep tries each command of a graph, the first few of all else, and a sample of the rest.
+static bool is_sampled(const scenario *played, driver_fault fault) {
+  return (fault.moment > DRIVER_ANY_COMMAND && !played->streams) || fault.skip < FIRST_CALLS ||
          (fault.skip + seed_offset()) % sweep_stride(CALL_STRIDE) == 0;
 }
 
@@ -22,7 +22,7 @@ static bool is_sampled(driver_fault fault) {
 static void sweep(const scenario *played, driver_fault fault, uint64_t moments,
                   size_t counts[VERDICTS]) {
   for (fault.skip = 0; fault.skip < moments; fault.skip++) {
-    if (!is_sampled(fault))
+    if (!is_sampled(played, fault))
       continue;
     driver_reset();
     size_t armed = driver_arm(fault);
@@ -41,7 +41,7 @@ static void sweep_all(scenario played, driver_effect effect, driver_moment first
   played.seed += seed_offset();
   played.nodes = 12;
   played.options.policy = YOKE_POLICY_ROUND_ROBIN;
-  played.options.timing = YOKE_TIMING_FULL;
+  played.options.timing = played.streams ? YOKE_TIMING_SAMPLED : YOKE_TIMING_FULL;
   scenario_label("no fault");
   for (int pass = 0; pass < 2; pass++) { // The first fills the caches.
     driver_reset();
@@ -92,6 +92,49 @@ Test(call_sweep, each_command_fails_in_turn) {
 Test(call_sweep, a_device_is_lost_at_each_call_and_command) {
   sweep_all((scenario){.seed = 4, .options.cache_path = "off"}, DRIVER_LOSE, first_call,
             last_command);
+}
+
+Test(call_sweep, each_command_of_a_stream_fails_in_turn) {
+  sweep_all((scenario){.seed = 5, .options.cache_path = "off", .streams = true}, DRIVER_FAIL,
+            first_command, last_command);
+}
+
+// Each call that the application's thread makes once the runtime is open, by the same table.
+static void sweep_short_way(driver_effect effect) {
+  driver_fault fault = {.effect = effect, .is_own = true};
+  scenario played = {.seed = 6 + seed_offset(),
+                     .nodes = 8,
+                     .options = {.policy = YOKE_POLICY_AUTO, .cache_path = "off"},
+                     .streams = true,
+                     .fault_once_open = &fault};
+  size_t strikes[DRIVER_MOMENTS] = {0};
+  for (fault.moment = first_call; fault.moment <= last_call; fault.moment++) {
+    for (fault.skip = 0; fault.skip < 200;
+         fault.skip += fault.skip < FIRST_CALLS - 1 ? 1 : sweep_stride(CALL_STRIDE)) {
+      driver_reset();
+      scenario_label("effect %d at the caller's %s number %lu", effect,
+                     driver_moment_name(fault.moment), fault.skip);
+      outcome result = scenario_play(&played);
+      if (!driver_strikes(0)) {
+        cr_assert_eq(result.status, YOKE_OK, "with no fault: %s", result.message);
+        break;
+      }
+      verdict_check(&played, fault, &result);
+      strikes[fault.moment]++;
+    }
+    if (strikes[fault.moment])
+      printf("%s: %zu\n", driver_moment_name(fault.moment), strikes[fault.moment]);
+  }
+  cr_assert(strikes[DRIVER_clEnqueueNDRangeKernel] && strikes[DRIVER_clGetEventInfo],
+            "the short way was not taken");
+}
+
+Test(call_sweep, each_call_of_the_short_way_fails_in_turn) {
+  sweep_short_way(DRIVER_FAIL);
+}
+
+Test(call_sweep, a_device_is_lost_at_each_call_of_the_short_way) {
+  sweep_short_way(DRIVER_LOSE);
 }
 
 // A run with no nodes, so that every call is for the event that it waits for or the one it signals.

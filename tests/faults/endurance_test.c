@@ -8,7 +8,8 @@
 // Room for the allocator's caches, and for arrays that reach their largest size late.
 enum {
   HEAP_SLACK = 256 << 10,
-  RESIDENT_SLACK = 16 << 20
+  RESIDENT_SLACK = 16 << 20,
+  BACKLOG_SLACK = 512 << 10 // For spare operations, whose number follows the longest backlog.
 };
 
 typedef struct footprint {
@@ -108,4 +109,73 @@ Test(endurance, many_nodes_with_sampled_timing) {
     nodes += rig_totals(&test, device).nodes;
   cr_assert_eq(nodes, 10 * runs * GRAPH_NODES);
   rig_close(&test);
+}
+
+static rig streamed;
+
+static void add_launch(void) {
+  rig_advance(&streamed, 0, YOKE_ANY_DEVICE);
+}
+
+static void add_marker(void) {
+  OK(yoke_stream_mark(streamed.stream, NULL, NULL));
+}
+
+static void add_launch_and_marker(void) {
+  add_launch();
+  add_marker();
+}
+
+// It lacks an argument.
+static void add_refused_launch(void) {
+  yoke_arg arg = yoke_whole(streamed.arrays[1].buffer, YOKE_READ_WRITE);
+  OK(yoke_stream_launch(
+      streamed.stream,
+      &(yoke_launch){.kernel = streamed.mix, .range.global = {1}, .args = &arg, .arg_count = 1}));
+}
+
+static void add_refused_launch_and_marker(void) {
+  add_refused_launch();
+  add_marker();
+}
+
+// No marker is waited for until the end. An acquire lets the launches drain before each
+// measurement.
+static void endure_stream(void (*add)(void), const char *devices, yoke_status ending) {
+  size_t count = is_long_run() ? 5000000 : 50000;
+  rig_open(&streamed, (yoke_runtime_options){.devices = devices,
+                                             .policy = YOKE_POLICY_AUTO,
+                                             .timing = YOKE_TIMING_OFF});
+  OK(yoke_kernel_build(streamed.advance) || yoke_kernel_build(streamed.mix));
+  rig_use_stream(&streamed);
+  footprint early = {0};
+  for (int half = 0; half < 2; half++) {
+    double start = seconds_now();
+    for (size_t i = 0; i < count; i++)
+      add();
+    expect_right(&streamed, 0);
+    printf("%.1f microseconds each\n", (seconds_now() - start) / (double)count * 1e6);
+    early = half ? early : measure();
+  }
+  early.heap += BACKLOG_SLACK;
+  expect_flat(early);
+  cr_assert_eq(yoke_stream_finish(streamed.stream), ending);
+  OK(yoke_stream_finish(streamed.stream));
+  expect_all_right(&streamed);
+  rig_close(&streamed);
+}
+
+Test(endurance, launches_that_nobody_waits_for) {
+  endure_stream(add_launch, "alpha", YOKE_OK);
+  endure_stream(add_launch, "gpu", YOKE_OK);
+}
+
+Test(endurance, markers_that_nobody_waits_for) {
+  endure_stream(add_marker, "gpu", YOKE_OK);
+  endure_stream(add_launch_and_marker, "gpu", YOKE_OK);
+}
+
+Test(endurance, refused_launches_that_nobody_hears_of) {
+  endure_stream(add_refused_launch, "gpu", YOKE_ERROR_INVALID);
+  endure_stream(add_refused_launch_and_marker, "gpu", YOKE_ERROR_INVALID);
 }

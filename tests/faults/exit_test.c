@@ -11,7 +11,8 @@ TestSuite(exits, .timeout = 120);
 
 static char shared_library[] = "packaging/libyoke.so";
 
-static void expect_one_report(char *way, char *library) {
+// Returns the rows of the one report.
+static size_t leave(char *way, char *library) {
   reports report;
   reports_open(&report);
   setenv("YOKE_PROFILE", report.path, 1);
@@ -24,8 +25,13 @@ static void expect_one_report(char *way, char *library) {
   cr_assert_eq(status, 0, "it ended with wait status %d", status);
   cr_assert_eq(reports_writes(&report), 1);
   cr_assert_eq(count_entries(report.folder), 1);
-  cr_assert_eq(reports_rows(&report, "report.csv"), 3);
+  size_t rows = reports_rows(&report, "report.csv");
   reports_close(&report);
+  return rows;
+}
+
+static void expect_one_report(char *way, char *library) {
+  cr_assert_eq(leave(way, library), 3);
 }
 
 Test(exits, returning_from_main) {
@@ -50,6 +56,10 @@ Test(exits, unloading_the_library) {
 
 Test(exits, with_work_in_flight_that_never_ends) {
   expect_one_report("busy", NULL);
+}
+
+Test(exits, with_launches_that_nobody_attends) {
+  cr_assert_geq(leave("unattended", NULL), 3); // Only some are timed.
 }
 
 Test(exits, with_work_that_waits_for_a_hold_a_task_and_a_function) {

@@ -123,12 +123,41 @@ static void leave_a_first_launch(const char *way, uint32_t *words) {
     pthread_join(thread, NULL);
 }
 
+static uint64_t launches;
+
+static void require_every_launch_ran(void) {
+  require(driver_count().devices[0].kernels == launches);
+}
+
+// The last launches are on the short way, with no event and no flush after them.
+static void leave_unattended_launches(void) {
+  yoke_stream *stream;
+  uint32_t word;
+  driver_install(&(driver_machine){.platforms = {{.name = "only"}},
+                                   .devices = {{.name = "a", .clock = DRIVER_CLOCK_MODELLED}}});
+  atexit(require_every_launch_ran); // It runs after any hook that yoke registers.
+  yoke_runtime_create(&(yoke_runtime_options){.timing = YOKE_TIMING_SAMPLED}, &runtime);
+  yoke_kernel_create(runtime, "kernel void count(global uint *x) { x[0]++; }", "count", NULL,
+                     &kernel);
+  yoke_buffer_create(runtime, sizeof word, NULL, &buffer);
+  yoke_stream_create(runtime, &stream);
+  yoke_arg arg = yoke_whole(buffer, YOKE_READ_WRITE);
+  yoke_launch launch = {.kernel = kernel, .range.global = {1}, .args = &arg, .arg_count = 1};
+  for (; launches < 404; launches++) {
+    if (launches % 4 == 0)
+      require(yoke_stream_read(stream, buffer, yoke_all(), &word) == YOKE_OK && word == launches);
+    require(yoke_stream_launch(stream, &launch) == YOKE_OK);
+  }
+}
+
 int main(int count, char **arguments) {
   const char *way = count > 1 ? arguments[1] : "return";
   alarm(60);
   uint32_t words[1024];
   if (strstr(way, "compiling"))
     return leave_a_first_launch(way, words), 0;
+  if (strcmp(way, "unattended") == 0)
+    return leave_unattended_launches(), 0;
   bool on_test_driver = strcmp(way, "pocl") != 0;
   if (on_test_driver)
     driver_install(&(driver_machine){.platforms = {{.name = "only"}},

@@ -91,6 +91,41 @@ Test(process, a_child_of_fork_gets_errors_and_its_parent_goes_on) {
   rig_close(&test);
 }
 
+static bool refuses_streams(void) {
+  yoke_stream *stream = test.stream, *second;
+  yoke_buffer *first = test.arrays[0].buffer;
+  yoke_region word = yoke_bytes(0, 4);
+  yoke_run *run;
+  char bytes[4] = "";
+  yoke_stream_clear_error(stream);
+  bool refuses = is_refused(yoke_stream_create(test.runtime, &second)) &&
+                 is_refused(yoke_stream_launch(stream, &(yoke_launch){.kernel = test.mix})) &&
+                 is_refused(yoke_stream_copy(stream, first, word, test.arrays[1].buffer, word)) &&
+                 is_refused(yoke_stream_fill(stream, first, word, "", 1)) &&
+                 is_refused(yoke_stream_host(stream, NULL, NULL, NULL, 0)) &&
+                 is_refused(yoke_stream_write(stream, first, word, bytes)) &&
+                 is_refused(yoke_stream_read(stream, first, word, bytes)) &&
+                 is_refused(yoke_stream_start_read(stream, first, word, bytes, &run)) &&
+                 is_refused(yoke_stream_mark(stream, NULL, &run)) &&
+                 is_refused(yoke_stream_record(stream, test.graph)) &&
+                 is_refused(yoke_stream_keep_error(stream, yoke_stream_finish(stream)));
+  rig_release(&test);
+  return refuses;
+}
+
+Test(process, a_child_of_fork_gets_errors_from_a_stream_with_work_in_flight) {
+  rig_open(&test, (yoke_runtime_options){.devices = "alpha"});
+  rig_use_stream(&test);
+  for (int i = 0; i < 20; i++) {
+    expect_right(&test, 0);
+    rig_advance(&test, 0, YOKE_ANY_DEVICE);
+  }
+  expect_in_child(refuses_streams);
+  OK(rig_run(&test));
+  expect_all_right(&test);
+  rig_close(&test);
+}
+
 static bool opens_a_runtime(void) {
   yoke_runtime *runtime;
   yoke_status status = yoke_runtime_create(&(yoke_runtime_options){.cache_path = "off"}, &runtime);

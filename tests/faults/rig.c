@@ -61,11 +61,22 @@ void install_three_devices(void) {
   driver_install(&machine);
 }
 
+static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
+
 static void keep_log(void *user, yoke_log_level level, const char *message) {
   (void)level;
   rig *self = user;
+  pthread_mutex_lock(&log_lock);
   size_t used = strlen(self->log);
   snprintf(self->log + used, sizeof self->log - used, "%s\n", message);
+  pthread_mutex_unlock(&log_lock);
+}
+
+bool rig_has_logged(const rig *self, const char *text) {
+  pthread_mutex_lock(&log_lock);
+  bool has_logged = strstr(self->log, text);
+  pthread_mutex_unlock(&log_lock);
+  return has_logged;
 }
 
 void rig_open(rig *self, yoke_runtime_options options) {
@@ -90,7 +101,12 @@ void rig_open(rig *self, yoke_runtime_options options) {
   }
 }
 
+void rig_use_stream(rig *self) {
+  OK(yoke_stream_create(self->runtime, &self->stream));
+}
+
 void rig_release(rig *self) {
+  yoke_stream_release(self->stream);
   yoke_graph_release(self->graph);
   for (size_t i = 0; i < ARRAYS; i++)
     yoke_buffer_release(self->arrays[i].buffer);
@@ -120,6 +136,11 @@ static yoke_node add_launch(rig *self, yoke_kernel *kernel, const yoke_arg *args
                             size_t device) {
   yoke_launch launch = {
       .kernel = kernel, .range.global = {WORDS}, .args = args, .arg_count = arg_count};
+  if (self->stream) {
+    cr_assert_eq(device, YOKE_ANY_DEVICE);
+    OK(yoke_stream_launch(self->stream, &launch));
+    return YOKE_NO_NODE;
+  }
   yoke_node node;
   OK(yoke_graph_launch(self->graph, &launch, &node));
   OK(yoke_node_pin(self->graph, node, device));
@@ -175,6 +196,10 @@ yoke_node rig_fill(rig *self, size_t target, uint32_t word) {
 
 yoke_run *rig_submit(rig *self, yoke_run_options options) {
   yoke_run *run;
+  if (self->stream) {
+    OK(yoke_stream_mark(self->stream, &options, &run));
+    return run;
+  }
   OK(yoke_graph_submit(self->graph, &options, &run));
   yoke_graph_release(self->graph);
   OK(yoke_graph_create(self->runtime, &self->graph));

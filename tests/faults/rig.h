@@ -61,13 +61,19 @@ typedef struct array {
 typedef struct rig {
   yoke_runtime *runtime;
   yoke_kernel *advance, *killer, *mix;
-  yoke_graph *graph; // What the next rig_submit runs.
+  yoke_graph *graph;   // What the next rig_submit runs.
+  yoke_stream *stream; // Unless NULL, it gets the launches, and rig_submit adds a marker.
   array arrays[ARRAYS];
   char log[8192];
 } rig;
 
 // The policy defaults to round-robin, and the cache to off.
 void rig_open(rig *self, yoke_runtime_options options);
+
+void rig_use_stream(rig *self);
+
+// It may be asked while yoke's threads are logging.
+bool rig_has_logged(const rig *self, const char *text);
 
 // Releases every handle, whatever the write-backs say.
 void rig_release(rig *self);

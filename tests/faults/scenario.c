@@ -15,6 +15,7 @@ enum {
   SPLIT_GROUP = 16,
   SPLIT_WORDS = 3 * SPLIT_GROUP,
   BINS = 4,
+  LOOPS = 16,
   READ_WORDS = 64 // Each buffer is read back in parts, since only some may be lost.
 };
 _Static_assert(SIDE *SIDE == WORDS, "a buffer is a square");
@@ -49,7 +50,10 @@ typedef struct play {
   yoke_kernel *tile, *mix, *tally;
   yoke_buffer *buffers[BUFFERS], *temporary;
   yoke_graph *graph;
+  yoke_stream *stream;
   size_t submitted, succeeded;
+  const step *streamed[MAX_STEPS + 3 * LOOPS];
+  size_t streamed_count;
   outcome result;
 } play;
 
@@ -163,21 +167,22 @@ static yoke_region region_at(const step *added, size_t first) {
                    added->rows > 1 ? SIDE * word : 0);
 }
 
+#define ADD(self, what, ...)                                                                       \
+  ((self)->played->streams ? yoke_stream_##what((self)->stream, __VA_ARGS__)                       \
+                           : yoke_graph_##what((self)->graph, __VA_ARGS__, NULL))
+
 static yoke_status record_split(play *self, yoke_arg to, yoke_arg from) {
-  note(self,
-       yoke_graph_copy(self->graph, self->temporary, yoke_all(), from.buffer, from.region, NULL));
+  note(self, ADD(self, copy, self->temporary, yoke_all(), from.buffer, from.region));
   yoke_slices word = {.bytes = sizeof(uint32_t)};
   yoke_reduction sum = {.combine = YOKE_COMBINE_SUM, .type = YOKE_TYPE_UINT32};
   yoke_arg args[] = {yoke_reduced(to.buffer, &sum), yoke_sliced(self->temporary, YOKE_READ, &word)};
   args[0].region = yoke_bytes(to.region.offset, BINS * sizeof(uint32_t));
-  return yoke_graph_launch(
-      self->graph,
-      &(yoke_launch){.kernel = self->tally,
-                     .range = {.global = {SPLIT_WORDS}, .local = {SPLIT_GROUP}},
-                     .args = args,
-                     .arg_count = 2,
-                     .split = YOKE_SPLIT_X},
-      NULL);
+  yoke_launch launch = {.kernel = self->tally,
+                        .range = {.global = {SPLIT_WORDS}, .local = {SPLIT_GROUP}},
+                        .args = args,
+                        .arg_count = 2,
+                        .split = YOKE_SPLIT_X};
+  return ADD(self, launch, &launch);
 }
 
 static yoke_status record(play *self, step *added) {
@@ -192,21 +197,21 @@ static yoke_status record(play *self, step *added) {
                         .arg_count = 2};
   switch (added->kind) {
   case STEP_HOST:
-    return yoke_graph_host(self->graph, host_step, added, args, 2, NULL);
+    return ADD(self, host, host_step, added, args, 2);
   case STEP_FILL:
-    return yoke_graph_fill(self->graph, to.buffer, to.region, &pattern, sizeof pattern, NULL);
+    return ADD(self, fill, to.buffer, to.region, &pattern, sizeof pattern);
   case STEP_COPY:
   case STEP_COPY_ROW:
-    return yoke_graph_copy(self->graph, to.buffer, to.region, from.buffer, from.region, NULL);
+    return ADD(self, copy, to.buffer, to.region, from.buffer, from.region);
   case STEP_SPLIT:
     return record_split(self, to, from);
   case STEP_MIX:
-    return yoke_graph_launch(self->graph, &launch, NULL);
+    return ADD(self, launch, &launch);
   default:
     args[0].layout = added->kind == STEP_PACKED ? YOKE_LAYOUT_PACKED : YOKE_LAYOUT_REGION;
     args[1] = yoke_value(&pitch, sizeof pitch);
     launch.kernel = self->tile;
-    return yoke_graph_launch(self->graph, &launch, NULL);
+    return ADD(self, launch, &launch);
   }
 }
 
@@ -220,7 +225,8 @@ static void build(play *self) {
   note(self, yoke_kernel_create(self->runtime, kernel_source, "mix_in", NULL, &self->mix));
   note(self, yoke_kernel_create(self->runtime, tally_source, "tally", NULL, &self->tally));
   note(self, yoke_buffer_create(self->runtime, SPLIT_WORDS * sizeof(uint32_t),
-                                &(yoke_buffer_options){.temporary = 1}, &self->temporary));
+                                &(yoke_buffer_options){.temporary = !self->played->streams},
+                                &self->temporary));
   const size_t size = sizeof self->wrapped[0];
   yoke_buffer_options named = {.name = "square"};
   for (size_t i = 0; i < BUFFERS; i++)
@@ -228,6 +234,9 @@ static void build(play *self) {
                      : yoke_buffer_wrap(self->runtime, self->wrapped[i], size, &named,
                                         &self->buffers[i]));
   note(self, yoke_graph_create(self->runtime, &self->graph));
+}
+
+static void record_graph(play *self) {
   for (size_t i = 0; i < self->played->nodes; i++)
     note(self, record(self, &self->steps[i]));
   note(self, yoke_node_set_name(self->graph, 0, "opening"));
@@ -248,10 +257,81 @@ static void run_twice(play *self) {
               "%s: %u calls of a host function in %zu runs", label, done->calls, self->submitted);
 }
 
+// Unlike a graph, a stream is given nothing more after its first error, since what came later would
+// start from the bytes of before a refusal. `states[1]` follows the steps.
+static void stream_step(play *self, step *added) {
+  if (self->result.status || !note(self, record(self, added)))
+    return;
+  self->streamed[self->streamed_count++] = added;
+  compute(added, &self->states[1][added->target][added->to],
+          &self->states[1][added->source][added->from]);
+}
+
+// Reads the step's first word in one of two ways, or writes it back as it is, or finishes.
+static void wait_for_step(play *self, const step *done, size_t way) {
+  yoke_buffer *buffer = self->buffers[done->target];
+  yoke_region first = yoke_bytes(done->to * sizeof(uint32_t), sizeof(uint32_t));
+  uint32_t expected = self->states[1][done->target][done->to], word = expected;
+  yoke_run *run = NULL;
+  if (self->result.status)
+    return;
+  if (way == 0)
+    note(self, yoke_stream_write(self->stream, buffer, first, &word));
+  else if (way == 1)
+    note(self, yoke_stream_finish(self->stream));
+  else if (way > 2)
+    note(self, yoke_stream_read(self->stream, buffer, first, &word));
+  else if (note(self, yoke_stream_start_read(self->stream, buffer, first, &word, &run)))
+    note(self, yoke_run_wait(run, YOKE_FOREVER));
+  yoke_run_release(run);
+  cr_assert(self->result.status || word == expected, "%s: a read is wrong", label);
+}
+
+static void play_stream(play *self) {
+  memcpy(self->states[1], self->states[0], sizeof self->states[0]);
+  note(self, yoke_stream_create(self->runtime, &self->stream));
+  note(self, yoke_stream_record(self->stream, self->graph));
+  for (size_t i = 0; i < self->played->nodes; i++)
+    stream_step(self, &self->steps[i]);
+  wait_for_step(self, &self->steps[STEP_TILE], 0);
+  note(self, yoke_stream_record(self->stream, NULL));
+  for (size_t loop = 0; loop < LOOPS; loop++) {
+    for (size_t i = 0; i < 3; i++)
+      stream_step(self, &self->steps[STEP_TILE]);
+    wait_for_step(self, &self->steps[STEP_TILE], loop % 4);
+  }
+  note(self, yoke_stream_finish(self->stream));
+  for (const step *done = self->steps; done < self->steps + self->played->nodes; done++)
+    cr_assert(done->calls <= 1, "%s: %u calls of a host function", label, done->calls);
+}
+
+// After an error, a word that can be read has a value that it had after some step.
+static void compare_streamed(const play *self, size_t buffer, size_t first, size_t count,
+                             const uint32_t *words) {
+  uint32_t state[BUFFERS][WORDS];
+  bool has_matched[WORDS] = {0};
+  memcpy(state, self->states[0], sizeof state);
+  for (size_t steps = 0; steps <= self->streamed_count; steps++) {
+    const step *done = steps ? self->streamed[steps - 1] : NULL;
+    if (done)
+      compute(done, &state[done->target][done->to], &state[done->source][done->from]);
+    for (size_t i = 0; i < count; i++)
+      has_matched[i] =
+          (has_matched[i] && self->result.status) || words[i] == state[buffer][first + i];
+  }
+  for (size_t i = 0; i < count; i++)
+    cr_assert(has_matched[i], "%s: word %zu of buffer %zu is wrong, after \"%s\"", label, first + i,
+              buffer, self->result.message);
+}
+
 // A run that failed was either refused, and changed nothing, or lost what it did not compute.
 // Clears the bit of each of those two states that these words rule out.
 static void compare(const play *self, size_t buffer, size_t first, size_t count,
                     const uint32_t *words, unsigned *possible) {
+  if (self->played->streams) {
+    compare_streamed(self, buffer, first, count, words);
+    return;
+  }
   for (size_t run = self->succeeded; run <= self->submitted; run++)
     if (memcmp(words, &self->states[run][buffer][first], count * sizeof *words) != 0)
       *possible &= ~(1U << (run - self->succeeded));
@@ -297,7 +377,12 @@ outcome scenario_play(const scenario *played) {
   start_watchdog();
   predict(&self);
   build(&self);
-  run_twice(&self);
+  if (played->streams) {
+    play_stream(&self);
+  } else {
+    record_graph(&self);
+    run_twice(&self);
+  }
   read_back_and_release(&self);
   yoke_profile *profile;
   note(&self, yoke_runtime_profile(self.runtime, &profile));
@@ -309,6 +394,7 @@ outcome scenario_play(const scenario *played) {
   yoke_kernel_release(self.tally);
   yoke_buffer_release(self.temporary);
   yoke_graph_release(self.graph);
+  yoke_stream_release(self.stream);
   alarm(0);
   driver_wake();
   if (driver_await_no_objects(PATIENCE) || driver_count().misuses)

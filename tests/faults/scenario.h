@@ -1,5 +1,6 @@
 // A whole life of a runtime, from creation to the last release, that tolerates any failure: a
-// seeded graph of every kind of node is run twice, and what can be read back is checked.
+// seeded graph of every kind of node is run twice, and what can be read back is checked. Or the
+// same steps go to a stream, followed by a loop that gets onto the short way.
 #ifndef TESTS_FAULTS_SCENARIO_H
 #define TESTS_FAULTS_SCENARIO_H
 
@@ -9,7 +10,7 @@ typedef struct scenario {
   uint64_t seed;
   size_t nodes; // At most 64. The first few are one of each kind.
   yoke_runtime_options options;
-  bool recoverable;
+  bool recoverable, streams;
   const driver_fault *fault_once_open; // Unless NULL, armed when the runtime has been created.
 } scenario;
 
