@@ -21,19 +21,21 @@ yoke_library(
     name = "scenario",
     testonly = True,
     srcs = [
-        "mix.h",
         "model.c",
-        "model.h",
         "model_split.c",
         "model_split.h",
         "record.c",
-        "record.h",
         "scenario.c",
-        "sliced.h",
         ":mix_source",
         ":sliced_source",
     ],
-    hdrs = ["scenario.h"],
+    hdrs = [
+        "mix.h",
+        "model.h",
+        "record.h",
+        "scenario.h",
+        "sliced.h",
+    ],
     deps = ["//:yoke"],
 )
 
@@ -69,5 +71,19 @@ yoke_program_test(
         "//scheduler/engine:invariants",
         "//tests/support:sanitizers",
         "//tests/support:seed",
+    ],
+)
+
+yoke_program_test(
+    name = "streams_test",
+    srcs = ["streams_test.c"],
+    tags = ["asan", "seeded", "tsan"],
+    deps = [
+        ":scenario",
+        "//scheduler/engine:invariants",
+        "//tests/driver",
+        "//tests/support:sanitizers",
+        "//tests/support:seed",
+        "//tests/support:spinning",
     ],
 )

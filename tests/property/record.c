@@ -2,6 +2,10 @@
 
 #include "tests/property/model_split.h"
 
+#define ADD(self, what, ...)                                                                       \
+  ((self).stream ? yoke_stream_##what((self).stream, __VA_ARGS__)                                  \
+                 : yoke_graph_##what((self).graph, __VA_ARGS__, NULL))
+
 static yoke_status mix_on_host(void *user, void *const *args) {
   (void)user;
   mix_in_order(args[0], args[1], *(const mix_shape *)args[2], *(const unsigned *)args[3]);
@@ -60,17 +64,15 @@ static void record_split(recorder self, const step *own) {
   args[0].slices = &out;
   args[1].slices = &in;
   args[4].reduction = reduces ? &reduction : NULL;
-  yoke_graph_launch(self.graph,
-                    &(yoke_launch){.kernel = self.kernels->mixers[STEP_SPLIT],
-                                   .range = own->range,
-                                   .args = args,
-                                   .arg_count = 5,
-                                   .split = (yoke_split)(YOKE_SPLIT_X + shape.dimension)},
-                    NULL);
+  yoke_launch launch = {.kernel = self.kernels->mixers[STEP_SPLIT],
+                        .range = own->range,
+                        .args = args,
+                        .arg_count = 5,
+                        .split = (yoke_split)(YOKE_SPLIT_X + shape.dimension)};
+  ADD(self, launch, &launch);
 }
 
 void record_step(recorder self, const step *own) {
-  yoke_graph *graph = self.graph;
   mix_shape shape = step_shape(own);
   unsigned char pattern[MODEL_PATTERN_BYTES];
   step_pattern(own, pattern);
@@ -80,18 +82,17 @@ void record_step(recorder self, const step *own) {
   if (own->kind == STEP_SPLIT)
     record_split(self, own);
   else if (own->kind == STEP_COPY)
-    yoke_graph_copy(graph, args[0].buffer, args[0].region, args[1].buffer, args[1].region, NULL);
+    ADD(self, copy, args[0].buffer, args[0].region, args[1].buffer, args[1].region);
   else if (own->kind == STEP_FILL)
-    yoke_graph_fill(graph, args[0].buffer, args[0].region, pattern, own->pattern_size, NULL);
+    ADD(self, fill, args[0].buffer, args[0].region, pattern, own->pattern_size);
   else if (own->kind == STEP_HOST)
-    yoke_graph_host(graph, mix_on_host, NULL, args, 4, NULL);
+    ADD(self, host, mix_on_host, NULL, args, 4);
   else
-    yoke_graph_launch(graph,
-                      &(yoke_launch){.kernel = self.kernels->mixers[own->kind],
-                                     .range = range_of(own),
-                                     .args = args,
-                                     .arg_count = own->kind == STEP_LOCAL ? 5 : 4},
-                      NULL);
+    ADD(self, launch,
+        &(yoke_launch){.kernel = self.kernels->mixers[own->kind],
+                       .range = range_of(own),
+                       .args = args,
+                       .arg_count = own->kind == STEP_LOCAL ? 5 : 4});
 }
 
 void record_input(recorder self, yoke_node node, const step *own) {

@@ -1,4 +1,4 @@
-// The model's steps as nodes.
+// The model's steps as nodes, or as a stream's operations.
 #ifndef YOKE_TESTS_PROPERTY_RECORD_H
 #define YOKE_TESTS_PROPERTY_RECORD_H
 
@@ -8,7 +8,8 @@
 typedef struct recorder {
   const scenario_kernels *kernels;
   yoke_buffer *const *buffers; // The model's.
-  yoke_graph *graph;           // It keeps any error.
+  yoke_graph *graph;
+  yoke_stream *stream; // Unless NULL, it gets the steps. Either keeps any error.
 } recorder;
 
 void record_step(recorder self, const step *own);

@@ -18,7 +18,8 @@ extern const char mix_source[], sliced_source[];
 enum {
   GRAPHS = 2,
   MOST_STEPS = 40,
-  ACTIONS = 26,
+  ACTIONS = 32,
+  STREAMED_STEPS = 8,
   MISALIGNMENT = 3
 };
 
@@ -35,6 +36,7 @@ typedef struct scenario {
   yoke_buffer *buffers[MODEL_BUFFERS];
   unsigned char *wrapped[MODEL_BUFFERS]; // NULL where yoke allocates.
   program programs[GRAPHS];
+  yoke_stream *stream;
   size_t run_count;
   yoke_run *runs[ACTIONS];
 } scenario;
@@ -82,7 +84,7 @@ static void add_step(scenario *self, program *own) {
     return;
   yoke_node node = (yoke_node)own->step_count++;
   own->steps[node] = model_step(random, own->steps, node);
-  record_step((recorder){self->kernels, self->buffers, own->graph}, &own->steps[node]);
+  record_step((recorder){self->kernels, self->buffers, own->graph, NULL}, &own->steps[node]);
   if (own->steps[node].kind != STEP_HOST && model_below(random, 5) == 0)
     yoke_node_pin(own->graph, node,
                   model_below(random, yoke_runtime_device_count(self->kernels->runtime)));
@@ -111,7 +113,7 @@ static void change_input(scenario *self, program *own) {
   if (changed.kind == STEP_FILL || !model_allows(&self->model, &changed))
     return;
   own->steps[node] = changed;
-  record_input((recorder){self->kernels, self->buffers, own->graph}, node, &changed);
+  record_input((recorder){self->kernels, self->buffers, own->graph, NULL}, node, &changed);
 }
 
 static void rebind(scenario *self, program *own, bool swaps) {
@@ -165,6 +167,36 @@ static yoke_status visit(scenario *self, size_t buffer, yoke_region region, yoke
   return status;
 }
 
+// Some steps of a program go through the stream, but for those that use temporaries.
+static void stream_steps(scenario *self, const program *own) {
+  size_t first = model_below(&self->model, own->step_count);
+  for (size_t i = first; i < own->step_count && i < first + STREAMED_STEPS; i++) {
+    const step *each = &own->steps[i];
+    if (each->out.buffer >= MODEL_LASTING || each->in.buffer >= MODEL_LASTING ||
+        each->words.buffer >= MODEL_LASTING)
+      continue;
+    model_apply(&self->model, each);
+    record_step((recorder){self->kernels, self->buffers, NULL, self->stream}, each);
+  }
+}
+
+static yoke_status read_or_write(scenario *self, size_t buffer, yoke_region region, bool writes) {
+  size_t size = region.rows * region.row_bytes;
+  unsigned char *bytes = malloc(size), *expected = self->model.bytes[buffer];
+  if (!bytes)
+    abort();
+  for (size_t i = 0; writes && i < size; i++)
+    bytes[i] = expected[region_position(region, i)] = (unsigned char)model_below(&self->model, 256);
+  yoke_status status = writes
+                           ? yoke_stream_write(self->stream, self->buffers[buffer], region, bytes)
+                           : yoke_stream_read(self->stream, self->buffers[buffer], region, bytes);
+  for (size_t i = 0; status == YOKE_OK && i < size; i++)
+    if (bytes[i] != expected[region_position(region, i)])
+      status = yoke_fail(YOKE_ERROR_HOST, "byte %zu of a read of buffer %zu is wrong", i, buffer);
+  free(bytes);
+  return status;
+}
+
 // The pieces of a split launch follow each other on the bounds of work-groups, and fill its range.
 static yoke_status check_pieces(scenario *self, const yoke_plan *plan, yoke_node node,
                                 const step *own) {
@@ -200,7 +232,7 @@ static yoke_status inspect_plan(scenario *self, const program *own) {
 static yoke_status act(scenario *self) {
   model *random = &self->model;
   program *own = &self->programs[model_below(random, GRAPHS)];
-  size_t choice = model_below(random, 13);
+  size_t choice = model_below(random, 16);
   if (choice < 4)
     return submit(self, own);
   if (choice < 7) {
@@ -209,7 +241,14 @@ static yoke_status act(scenario *self) {
   }
   if (choice == 12)
     return inspect_plan(self, own);
-  if (choice == 7)
+  if (choice == 13) {
+    size_t buffer = model_below(random, MODEL_LASTING);
+    yoke_region region = model_region(random, random->size);
+    return read_or_write(self, buffer, region, model_below(random, 2));
+  }
+  if (choice > 13)
+    stream_steps(self, own);
+  else if (choice == 7)
     change_value(self, own);
   else if (choice == 8)
     change_input(self, own);
@@ -242,6 +281,7 @@ static yoke_status play(scenario *self) {
     for (size_t count = 1 + model_below(&self->model, MOST_STEPS - 8); count; count--)
       add_step(self, own);
   }
+  TRY(yoke_stream_create(self->kernels->runtime, &self->stream));
   for (size_t i = 0; i < ACTIONS; i++)
     TRY(act(self));
   yoke_region whole = yoke_rows(0, self->model.size, 1, self->model.size);
@@ -265,6 +305,8 @@ yoke_status scenario_check(const scenario_kernels *kernels, uint64_t seed, scena
   model_create(&self.model, seed, &info);
   self.model.splits = kernels->mixers[STEP_SPLIT] != NULL;
   yoke_status status = play(&self);
+  yoke_status streamed = self.stream ? yoke_stream_finish(self.stream) : YOKE_OK;
+  status = streamed != YOKE_OK ? streamed : status;
   for (size_t i = self.run_count; i-- > 0;) { // The first run that failed explains any wrong byte.
     yoke_status ended = self.runs[i] ? yoke_run_wait(self.runs[i], YOKE_FOREVER) : YOKE_OK;
     status = ended != YOKE_OK ? ended : status;
@@ -272,6 +314,7 @@ yoke_status scenario_check(const scenario_kernels *kernels, uint64_t seed, scena
   char *message = strdup(yoke_last_error());
   for (size_t i = 0; i < self.run_count; i++)
     yoke_run_release(self.runs[i]);
+  yoke_stream_release(self.stream);
   for (size_t i = 0; i < GRAPHS; i++)
     yoke_graph_release(self.programs[i].graph);
   for (size_t i = 0; i < MODEL_BUFFERS; i++) {

@@ -1,7 +1,7 @@
 // The one rule, tried on random programs: graphs of integer kernels, split launches, copies, fills
 // and host nodes on overlapping, unaligned and strided regions, some of temporaries, are replayed,
-// changed and rebound, with the host reading and writing in between, and must give the bytes of a
-// sequential run on the host.
+// changed and rebound, with a stream's operations and the host's reads and writes in between, and
+// must give the bytes of a sequential run on the host.
 #ifndef YOKE_TESTS_PROPERTY_SCENARIO_H
 #define YOKE_TESTS_PROPERTY_SCENARIO_H
 
