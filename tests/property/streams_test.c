@@ -20,6 +20,7 @@ enum {
   MOST_STEPS = 4,
   PASSES = 150,
   PHASE_PASSES = 10,
+  BURST_STEPS = 250, // With no wait, so that launches are pipelined or held back.
   LOSABLE_DEVICES = 2,
   ROUND_SECONDS = 200 // After which SIGALRM ends a round that hangs.
 };
@@ -169,6 +170,7 @@ static void act(actor *self) {
 // The threads mostly take turns, and now and then all go at once.
 static void *perform(void *argument) {
   actor *self = argument;
+  size_t burst_phase = model_below(&self->model, 2 * PASSES / PHASE_PASSES);
   driver_own_thread();
   for (size_t phase = 0; phase < PASSES / PHASE_PASSES; phase++) {
     (phase / 2 % 3 == 1 ? pthread_rwlock_rdlock : pthread_rwlock_wrlock)(&self->stage->floor);
@@ -176,6 +178,8 @@ static void *perform(void *argument) {
       run_steps(self);
       act(self);
     }
+    for (size_t i = 0; phase == burst_phase && i < BURST_STEPS; i += self->step_count)
+      run_steps(self);
     pthread_rwlock_unlock(&self->stage->floor);
   }
   yoke_region whole = yoke_rows(0, self->model.size, 1, self->model.size);
@@ -281,8 +285,6 @@ static void play_round(unsigned seed, totals *sums) {
   CHECK(driver_await_no_objects(30) == 0 && driver_count().misuses == 0);
   CHECK((spinning_device_count() > 0) == spins);
   driver_counts counts = driver_count();
-  printf("  %lu of %lu\n", counts.own_moments[DRIVER_clEnqueueNDRangeKernel],
-         counts.moments[DRIVER_clEnqueueNDRangeKernel]);
   sums->launches[spins] += counts.moments[DRIVER_clEnqueueNDRangeKernel];
   sums->own_launches[spins] += counts.own_moments[DRIVER_clEnqueueNDRangeKernel];
   sums->strikes[shared.trouble] += counts.strikes;
@@ -311,9 +313,8 @@ int main(int argc, char **argv) {
   for (size_t spins = 0; spins < 2; spins++) {
     printf("%s spinning, the callers enqueued %lu of %lu launches\n", spins ? "with" : "without",
            sums.own_launches[spins], sums.launches[spins]);
-  }
-  for (size_t spins = 0; spins < 2; spins++)
     CHECK(2 * sums.own_launches[spins] > sums.launches[spins]);
+  }
   CHECK(sums.strikes[REFUSED_CALLS] && sums.strikes[LOSS] && sums.recoveries);
   return 0;
 }
