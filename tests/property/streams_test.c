@@ -18,7 +18,7 @@ extern const char mix_source[];
 enum {
   MOST_THREADS = 3,
   MOST_STEPS = 4,
-  PASSES = 150,
+  PASSES = 200,
   PHASE_PASSES = 10,
   BURST_STEPS = 250, // With no wait, so that launches are pipelined or held back.
   LOSABLE_DEVICES = 2,
@@ -170,7 +170,7 @@ static void act(actor *self) {
 // The threads mostly take turns, and now and then all go at once.
 static void *perform(void *argument) {
   actor *self = argument;
-  size_t burst_phase = model_below(&self->model, 2 * PASSES / PHASE_PASSES);
+  size_t burst_phase = model_below(&self->model, 4 * PASSES / PHASE_PASSES);
   driver_own_thread();
   for (size_t phase = 0; phase < PASSES / PHASE_PASSES; phase++) {
     (phase / 2 % 3 == 1 ? pthread_rwlock_rdlock : pthread_rwlock_wrlock)(&self->stage->floor);
