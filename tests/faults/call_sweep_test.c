@@ -9,7 +9,8 @@ TestSuite(call_sweep, .init = install_three_devices);
 
 enum {
   FIRST_CALLS = 4,
-  CALL_STRIDE = 29
+  CALL_STRIDE = 29,
+  TRIES = 3
 };
 
 // A short sweep tries each command of a graph, the first few of all else, and a sample of the rest.
@@ -99,34 +100,51 @@ Test(call_sweep, each_command_of_a_stream_fails_in_turn) {
             first_command, last_command);
 }
 
+// The most calls of each kind that this thread makes in plays that take the short way.
+static void count_own_calls(const scenario *played, uint64_t out_counts[DRIVER_MOMENTS]) {
+  scenario_label("no fault");
+  double start = seconds_now();
+  for (size_t good = 0; good < TRIES;) {
+    cr_assert_lt(seconds_now() - start, PATIENCE, "the short way was not taken");
+    outcome result = scenario_play(played);
+    cr_assert_eq(result.status, YOKE_OK, "%s", result.message);
+    good += result.own_calls[DRIVER_clEnqueueNDRangeKernel] >= FIRST_CALLS;
+    for (size_t i = 0; i < DRIVER_MOMENTS; i++)
+      out_counts[i] = result.own_calls[i] > out_counts[i] ? result.own_calls[i] : out_counts[i];
+  }
+}
+
+// Which thread makes a call depends on timing, so a fault may need several plays to strike.
+static bool try_own_fault(scenario played, driver_fault fault) {
+  played.fault_once_open = &fault;
+  scenario_label("effect %d at the caller's %s number %lu", fault.effect,
+                 driver_moment_name(fault.moment), fault.skip);
+  for (size_t i = 0; i < TRIES; i++) {
+    driver_reset();
+    outcome result = scenario_play(&played);
+    if (driver_strikes(0))
+      return verdict_check(&played, fault, &result), true;
+    cr_assert_eq(result.status, YOKE_OK, "with no fault: %s", result.message);
+  }
+  return false;
+}
+
 // Each call that the application's thread makes once the runtime is open, by the same table.
 static void sweep_short_way(driver_effect effect) {
-  driver_fault fault = {.effect = effect, .is_own = true};
   scenario played = {.seed = 6 + seed_offset(),
                      .nodes = 8,
                      .options = {.policy = YOKE_POLICY_AUTO, .cache_path = "off"},
-                     .streams = true,
-                     .fault_once_open = &fault};
-  size_t strikes[DRIVER_MOMENTS] = {0};
+                     .streams = true};
+  uint64_t calls[DRIVER_MOMENTS] = {0}, strikes[DRIVER_MOMENTS] = {0};
+  count_own_calls(&played, calls);
+  driver_fault fault = {.effect = effect, .is_own = true};
   for (fault.moment = first_call; fault.moment <= last_call; fault.moment++) {
-    for (fault.skip = 0; fault.skip < 200;
-         fault.skip += fault.skip < FIRST_CALLS - 1 ? 1 : sweep_stride(CALL_STRIDE)) {
-      driver_reset();
-      scenario_label("effect %d at the caller's %s number %lu", effect,
-                     driver_moment_name(fault.moment), fault.skip);
-      outcome result = scenario_play(&played);
-      if (!driver_strikes(0)) {
-        cr_assert_eq(result.status, YOKE_OK, "with no fault: %s", result.message);
-        break;
-      }
-      verdict_check(&played, fault, &result);
-      strikes[fault.moment]++;
-    }
-    if (strikes[fault.moment])
-      printf("%s: %zu\n", driver_moment_name(fault.moment), strikes[fault.moment]);
+    for (fault.skip = 0; fault.skip < calls[fault.moment]; fault.skip++)
+      strikes[fault.moment] += is_sampled(&played, fault) && try_own_fault(played, fault);
+    if (calls[fault.moment])
+      printf("%s: %lu\n", driver_moment_name(fault.moment), strikes[fault.moment]);
   }
-  cr_assert(strikes[DRIVER_clEnqueueNDRangeKernel] && strikes[DRIVER_clGetEventInfo],
-            "the short way was not taken");
+  cr_assert(strikes[DRIVER_clEnqueueNDRangeKernel] && strikes[DRIVER_clGetEventInfo]);
 }
 
 Test(call_sweep, each_call_of_the_short_way_fails_in_turn) {

@@ -54,6 +54,7 @@ typedef struct play {
   size_t submitted, succeeded;
   const step *streamed[MAX_STEPS + 3 * LOOPS];
   size_t streamed_count;
+  driver_counts opened;
   outcome result;
 } play;
 
@@ -218,7 +219,8 @@ static yoke_status record(play *self, step *added) {
 // Goes on after a failure, as an application with one error check does.
 static void build(play *self) {
   note(self, yoke_runtime_create(&self->played->options, &self->runtime));
-  self->result.strikes_opening = driver_count().strikes;
+  self->opened = driver_count();
+  self->result.strikes_opening = self->opened.strikes;
   if (self->played->fault_once_open)
     driver_arm(*self->played->fault_once_open);
   note(self, yoke_kernel_create(self->runtime, kernel_source, "tile", NULL, &self->tile));
@@ -358,7 +360,10 @@ static void read_back_and_release(play *self) {
 
 static void inspect_devices(play *self) {
   outcome *result = &self->result;
-  result->strikes_running = driver_count().strikes;
+  driver_counts counts = driver_count();
+  result->strikes_running = counts.strikes;
+  for (size_t i = 0; i < DRIVER_MOMENTS; i++)
+    result->own_calls[i] = counts.own_moments[i] - self->opened.own_moments[i];
   if (!self->runtime)
     return;
   result->device_count = yoke_runtime_device_count(self->runtime);

@@ -21,6 +21,7 @@ typedef struct outcome {
   char skipped[512];               // The first reason that yoke_runtime_skipped gives.
   // The faults that had struck when the runtime was created, and when the last result was read.
   uint64_t strikes_opening, strikes_running;
+  uint64_t own_calls[DRIVER_MOMENTS]; // Those of this thread between the same two times.
 } outcome;
 
 // Fails the test on a wrong byte, an error with no message, a host function called twice, a hang,
