@@ -43,9 +43,10 @@
 // waits follow each other so closely that the thread can stay awake.
 #define YK_SHORT_BURST 3
 #define YK_HOST_BOUND_SECONDS 10e-6
-// A thread may be put aside in the middle of an enqueue, so only this many in a row that last as
-// long as their kernels show a driver that blocks.
-#define YK_BLOCKED_ENQUEUES 4
+// Kernels that were taken for short and held a wait up for this long get an event at each of their
+// next launches.
+#define YK_SURPRISE_SECONDS 25e-3
+#define YK_WARY_LAUNCHES 256
 // Commands that nobody waits for are left alone for up to twice this long.
 #define YK_UNATTENDED_TIME (3 * YK_MILLISECOND)
 // A flush costs a few percent of this much work.

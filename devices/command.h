@@ -26,9 +26,9 @@ typedef struct yk_command {
   uint8_t queue;
   bool is_launch;
   bool wants_times;
-  bool is_long;    // Or it may be. Nothing before it should be seen complete only when it is.
-  bool is_awaited; // Something is held up until the host sees it complete.
-  float seconds;   // Expected.
+  bool is_set_apart; // What comes before it must be seen complete without waiting for it.
+  bool is_awaited;   // Something is held up until the host sees it complete.
+  float seconds;     // Expected.
   // A queue's commands are numbered from 1. This one waits for these in the other queues, or 0.
   uint64_t after[YK_QUEUE_COUNT];
   union {
@@ -47,4 +47,5 @@ static inline bool yk_command_is_single(const yk_command *command) {
 
 // After an error a copy may have been made in part, and after YOKE_ERROR_HOST a launch too.
 yoke_status yk_command_enqueue(const yk_command *command, const yk_context *context,
-                               cl_command_queue queue, cl_uint wait_count, const cl_event *waits, cl_event *out_event);
+                               cl_command_queue queue, cl_uint wait_count, const cl_event *waits,
+                               cl_event *out_event);

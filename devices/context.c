@@ -158,6 +158,7 @@ yoke_status yk_context_create(yk_device *device, const yoke_runtime_options *opt
   context->affinity = yk_topology_place(topology, device->pci);
   context->has_timestamps =
       options->timing != YOKE_TIMING_OFF && !(context->quirks.active & YK_QUIRK_HOST_CLOCK);
+  context->runs_in_calls = yk_quirks_runs_in_calls(device->platform->name, device->name);
   context->chains_queues =
       options->chaining != YOKE_CHAINING_HOST && !(context->quirks.active & YK_QUIRK_HOST_WAITS);
   context->memory_bytes = limited(device->memory_bytes, options->memory_limit);

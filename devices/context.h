@@ -25,6 +25,7 @@ typedef struct yk_context {
   unsigned seat; // The lowest number that no other open context of the process had.
   bool has_timestamps;
   bool chains_queues;
+  bool runs_in_calls; // So only its own thread may use its queues.
   bool shares_memory;
   size_t view_alignment; // If it does: what the address and size of that memory are multiples of.
   uint64_t

@@ -38,8 +38,6 @@ static void add_checkpoint(yk_queues *queues, int queue, yk_checkpoint checkpoin
   state->stretch_seconds = 0;
   state->stretch_is_paced = false;
   flush(queues, queue);
-  if (checkpoint.has_times)
-    checkpoint_at(state, state->count - 1)->returned = uv_hrtime();
 }
 
 static yoke_status cover(yk_queues *queues, int queue) {
@@ -73,7 +71,7 @@ static yoke_status event_covering(yk_queues *queues, int queue, uint64_t sequenc
 static yoke_status prepare(yk_queues *queues, const yk_command *command, cl_event *waits,
                            cl_uint *count) {
   yk_queue_state *state = &queues->states[command->queue];
-  if (command->is_long && state->stretch_is_paced)
+  if (command->is_set_apart && state->stretch_is_paced)
     YK_TRY(cover(queues, command->queue));
   if (state->enqueued == state->completed) {
     state->is_untimed = command->queue == YK_QUEUE_COMPUTE && queues->context->untimed &&
@@ -181,9 +179,8 @@ static void report(yk_queues *queues, int queue, const yk_checkpoint *checkpoint
     progress->times =
         (yk_times){checkpoint->queued, checkpoint->queued, started, YK_MAX(started, began + share)};
   }
-  progress->has_blocked =
-      progress->times.started + (progress->times.ended - progress->times.started) / 2 <
-      checkpoint->returned;
+  progress->waited = seen - YK_MIN(seen, YK_MAX(state->seen, checkpoint->first_queued));
+  state->seen = seen;
   state->completed = checkpoint->sequence;
   state->ended = YK_MAX(began, progress->times.ended);
 }
@@ -239,7 +236,7 @@ void yk_queues_drain(yk_queues *queues, yk_progress_list *progress) {
     while (state->count)
       drop_first(state);
     drop_last_event(state);
-    yk_checkpoint rest = {.sequence = state->covered = state->enqueued};
+    yk_checkpoint rest = {.first_queued = YK_NEVER, .sequence = state->covered = state->enqueued};
     if (!queues->failure && state->completed < state->enqueued)
       report(queues, queue, &rest, state->enqueued, uv_hrtime(), progress);
   }

@@ -19,11 +19,11 @@ typedef struct yk_times {
 typedef struct yk_progress {
   uint64_t sequence;
   uint8_t queue;
-  bool is_paced;    // The application enqueued it, and may have left the queue empty in between.
-  bool has_times;   // Otherwise the rest mean nothing.
-  bool has_blocked; // Enqueueing its last command lasted for most of that command's time.
-  bool is_exact;    // `times` are those of the last command. Otherwise they span the stretch.
-  uint64_t began;   // When the queue could start on the stretch.
+  bool is_paced;   // The application enqueued it, and may have left the queue empty in between.
+  bool has_times;  // Otherwise the rest mean nothing.
+  bool is_exact;   // `times` are those of the last command. Otherwise they span the stretch.
+  uint64_t waited; // From when it could start until it was seen complete. This one always holds.
+  uint64_t began;  // When the queue could start on the stretch.
   yk_times times;
 } yk_progress;
 
@@ -34,7 +34,7 @@ typedef struct yk_checkpoint {
   const yk_wakeup *signalled; // By its callback.
   bool is_marker, is_awaited, is_paced, has_times;
   uint64_t sequence;
-  uint64_t queued, first_queued, returned;
+  uint64_t queued, first_queued;
   double seconds; // Expected, of its stretch.
 } yk_checkpoint;
 
@@ -45,6 +45,7 @@ typedef struct yk_queue_state {
   bool stretch_is_paced;
   cl_event last_event; // Of the last command, if it has one that is no checkpoint yet.
   bool is_untimed;     // The commands in flight are in the context's queue of that name.
+  uint64_t seen;       // When a completion last was.
   uint64_t ended;      // When the last completed one did.
   size_t first, count; // In the ring below.
   yk_checkpoint checkpoints[YK_QUEUE_DEPTH];

@@ -70,6 +70,13 @@ const char *yk_quirks_wrong_results(const char *device_name, const char *driver_
              : NULL;
 }
 
+// PoCL's device without threads has had two names.
+bool yk_quirks_runs_in_calls(const char *platform_name, const char *device_name) {
+  return strstr(platform_name, "Oclgrind") ||
+         (strstr(platform_name, POCL) && (strstr(device_name, "basic") == device_name ||
+                                          strstr(device_name, "cpu-minimal") == device_name));
+}
+
 bool yk_quirks_traps_division(const char *platform_name) {
   return strstr(platform_name, POCL);
 }

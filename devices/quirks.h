@@ -36,6 +36,9 @@ yk_quirks yk_quirks_for(const char *platform_name, const char *driver_version, y
 // Why the device is known to compute wrongly, or NULL.
 const char *yk_quirks_wrong_results(const char *device_name, const char *driver_version);
 
+// Whether the device runs a command inside the call that enqueues, flushes or polls it.
+bool yk_quirks_runs_in_calls(const char *platform_name, const char *device_name);
+
 // Whether a kernel that divides by zero, which OpenCL allows, would end the process without the
 // platform's handler for SIGFPE.
 bool yk_quirks_traps_division(const char *platform_name);

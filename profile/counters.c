@@ -181,6 +181,19 @@ void yk_counters_arrow(yk_counters *counters, yk_arrow arrow) {
   uv_mutex_unlock(&counters->mutex);
 }
 
+void yk_counters_rest(yk_counters *counters, uint64_t start) {
+  uv_mutex_lock(&counters->mutex);
+  start = YK_MAX(start, counters->observed);
+  count_activities(counters);
+  uint64_t length = counters->observed - YK_MIN(start, counters->observed);
+  for (yk_device_counters *own = counters->devices;
+       own < counters->devices + counters->device_count; own++) {
+    own->activity_times[own->activity] -= length;
+    own->activity_times[YK_ACTIVITY_NO_RUN] += length;
+  }
+  uv_mutex_unlock(&counters->mutex);
+}
+
 void yk_counters_observe(yk_counters *counters, const yk_activity *activities) {
   bool has_changed = false;
   for (size_t i = 0; i < counters->device_count; i++)

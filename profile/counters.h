@@ -106,5 +106,8 @@ void yk_counters_usage(yk_counters *counters, size_t device, uint64_t bytes);
 void yk_counters_record(yk_counters *counters, size_t device, yk_record record, const char *name);
 void yk_counters_arrow(yk_counters *counters, yk_arrow arrow);
 
+// Says that no run was in progress from then until now, whatever the devices were thought to do.
+void yk_counters_rest(yk_counters *counters, uint64_t start);
+
 // Says what each device does from now on.
 void yk_counters_observe(yk_counters *counters, const yk_activity *activities);

@@ -66,8 +66,8 @@ yoke_status yk_recorder_submit(yoke_graph *graph, const yoke_run_options *option
   // The callback may release the run and the graph before this call returns.
   yoke_graph_retain(graph);
   uv_mutex_lock(&graph->mutex);
-  yoke_status status =
-      yk_recorder_create_job(graph, (yk_job_description){.options = whole}, &run->job);
+  yoke_status status = yk_recorder_create_job(
+      graph, (yk_job_description){.options = whole, .is_awaitable = out_run}, &run->job);
   if (status == YOKE_OK) {
     if (out_run)
       yoke_run_retain(*out_run = run);

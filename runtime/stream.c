@@ -3,19 +3,7 @@
 #include "base/process.h"
 #include "runtime/operations.h"
 #include "runtime/run.h"
-
-#include <stdalign.h>
-
-enum {
-  SPLIT_PLANS = 64
-};
-
-// Split launches need a plan, which those of one shape share.
-typedef struct split_plan {
-  yk_key shape;
-  yk_graph *graph; // It keeps the kernels alive that the shape names.
-  yk_history *history;
-} split_plan;
+#include "runtime/single.h"
 
 struct yoke_stream {
   yk_refcount refcount;
@@ -24,7 +12,7 @@ struct yoke_stream {
   yk_error error;
   yk_job *marker;
   yoke_graph *recording;
-  split_plan split_plans[SPLIT_PLANS];
+  yk_split_plans split_plans;
 };
 
 yoke_status yoke_stream_create(yoke_runtime *runtime, yoke_stream **out_stream) {
@@ -56,10 +44,7 @@ void yoke_stream_release(yoke_stream *stream) {
   yoke_runtime *runtime = stream->runtime;
   yk_job_submit(stream->marker);
   yk_job_release(stream->marker);
-  for (split_plan *plan = stream->split_plans; plan < stream->split_plans + SPLIT_PLANS; plan++) {
-    yk_history_release(plan->history);
-    yk_graph_release(plan->graph);
-  }
+  yk_split_plans_destroy(&stream->split_plans);
   yoke_graph_release(stream->recording);
   yk_error_clear(&stream->error);
   uv_mutex_destroy(&stream->mutex);
@@ -105,110 +90,10 @@ yoke_status yoke_stream_keep_error(yoke_stream *stream, yoke_status status) {
   return status;
 }
 
-// ---- From a draft to a job
-
-static size_t room_for(size_t value_size) {
-  return value_size + -value_size % alignof(max_align_t);
-}
-
-static void add_kernel(yk_graph *graph, yk_kernel *kernel) {
-  if (kernel)
-    yk_kernel_retain(graph->kernels.items[graph->kernels.count++] = kernel);
-}
-
-// Gives each of its data a slot in `job`, whose array is `data`.
-static yk_graph *graph_of(const yk_draft *draft, yk_data **data, yk_job_description *job) {
-  const yk_node *node = &draft->node;
-  size_t bytes = 0;
-  for (size_t i = 0; i < node->arg_count; i++)
-    bytes += draft->args[i].arg.kind == YOKE_ARG_VALUE ? room_for(draft->args[i].arg.size) : 0;
-  yk_graph *graph = yk_graph_create_compact(node->arg_count, node->split, bytes);
-  if (!graph)
-    return NULL;
-  graph->nodes.items[graph->nodes.count++] = *node;
-  graph->has_splits = node->split;
-  add_kernel(graph, node->kernel);
-  for (const yk_draft_arg *own = draft->args; own < draft->args + node->arg_count; own++) {
-    yk_arg *arg = &graph->args.items[graph->args.count++];
-    *arg = own->arg;
-    if (arg->kind == YOKE_ARG_BUFFER) {
-      data[job->data_count] = own->data;
-      for (arg->slot = 0; data[arg->slot] != own->data; arg->slot++) {
-      }
-      job->data_count += arg->slot == job->data_count;
-    } else if (arg->kind == YOKE_ARG_VALUE && arg->size) {
-      memcpy(graph->bytes.items + (arg->start = graph->bytes.count), own->value, arg->size);
-      graph->bytes.count += room_for(arg->size);
-    }
-    if (node->split)
-      graph->rules.items[graph->rules.count++] = own->rule;
-    if (node->split && own->rule.kind == YK_RULE_REDUCED) {
-      add_kernel(graph, own->rule.clear);
-      add_kernel(graph, own->rule.combine);
-    }
-  }
-  return graph;
-}
-
-static yk_key shape_of(const yk_job_description *job) {
-  const yk_graph *graph = job->graph;
-  const yk_node *node = graph->nodes.items;
-  size_t facts[] = {(uintptr_t)node->kernel, node->split, node->range.dimensions};
-  yk_key key = yk_key_add(yk_key_of(facts, sizeof facts), node->range.global,
-                          sizeof node->range - offsetof(yoke_range, global));
-  for (size_t i = 0; i < node->arg_count; i++) {
-    const yk_arg *arg = &graph->args.items[i];
-    bool is_buffer = arg->kind == YOKE_ARG_BUFFER;
-    size_t own[] = {arg->kind, arg->mode, arg->layout, arg->slot,
-                    is_buffer ? job->data[arg->slot]->size : arg->size};
-    key = yk_key_add(yk_key_add(key, own, sizeof own), &arg->region,
-                     is_buffer ? sizeof arg->region : 0);
-  }
-  return yk_key_add(key, graph->rules.items, graph->rules.count * sizeof *graph->rules.items);
-}
-
-// NULL when out of memory.
-static yk_history *history_for(yoke_stream *stream, const yk_job_description *job) {
-  yk_key shape = shape_of(job);
-  split_plan *plan = &stream->split_plans[shape.low % SPLIT_PLANS];
-  if (!plan->history || memcmp(&plan->shape, &shape, sizeof shape) != 0) {
-    yk_history_release(plan->history);
-    yk_graph_release(plan->graph);
-    yk_retain(&job->graph->refcount);
-    *plan = (split_plan){shape, job->graph, yk_history_create()};
-  }
-  return plan->history;
-}
-
-static yoke_status check_data(const yk_draft *draft) {
-  for (size_t i = 0; i < draft->node.arg_count; i++) {
-    const yk_draft_arg *own = &draft->args[i];
-    if (own->data && own->data->is_temporary)
-      return YK_FAIL(YOKE_ERROR_INVALID, "%s is a temporary, which lasts for one run of a graph",
-                     own->data->name);
-    if (yk_arg_touches(&draft->node, &own->arg) && own->arg.mode != YOKE_READ)
-      YK_TRY(yk_wraps_check_write(own->data));
-  }
-  return YOKE_OK;
-}
-
 // For a locked stream.
 static yoke_status create_job(yoke_stream *stream, const yk_draft *draft, yk_job **out_job) {
-  YK_TRY(check_data(draft));
-  yk_data *data[YOKE_MAX_ARGS];
-  uint8_t kind = draft->node.kind;
-  yk_job_description job = {.kind = kind == YK_NODE_HOLD   ? YK_JOB_HOLD
-                                    : kind == YK_NODE_READ ? YK_JOB_READ
-                                                           : YK_JOB_RUN,
-                            .data = data,
-                            .marker = stream->marker};
-  job.graph = graph_of(draft, data, &job);
-  yoke_status status =
-      job.graph && (!draft->node.split || (job.history = history_for(stream, &job)))
-          ? yk_job_create(stream->runtime->engine, &job, out_job)
-          : YK_OUT_OF_MEMORY();
-  yk_graph_release(job.graph);
-  return status;
+  return yk_single_job(stream->runtime->engine, draft, stream->marker, &stream->split_plans,
+                       out_job);
 }
 
 // ---- Operations

@@ -54,6 +54,7 @@ typedef struct yk_job_description {
   yk_history *history;
   yk_job *marker; // The next of its stream, which is submitted after it, or NULL.
   yoke_run_options options;
+  bool is_awaitable; // The application will have a handle on it.
 } yk_job_description;
 
 // It retains all that the description names.

@@ -22,7 +22,7 @@ static void violate(const char *statement, int line) {
 
 // What the operations in flight add up to, on one device.
 typedef struct device_sums {
-  size_t open, sent, copy_uses;
+  size_t open, sent, clocked, copy_uses;
   uint32_t slots;
 } device_sums;
 
@@ -59,6 +59,7 @@ static void check_operation(const yk_operation *operation, device_sums *sums) {
   REQUIRE(!(own->slots & slot), "a staging slot has one transfer");
   own->slots |= slot;
   own->open++;
+  own->clocked += operation->state == YK_OPERATION_SENT && operation->is_clocked;
   own->sent += operation->state == YK_OPERATION_SENT;
 }
 
@@ -125,21 +126,29 @@ static void check_engine(const yk_engine *engine, const char *last_step) {
   step = last_step;
   REQUIRE(!engine->memory->transfers.count, "every listed transfer has become an operation");
   device_sums sums[YOKE_MAX_DEVICES] = {0};
-  size_t open = 0, edges = 0, sent = 0, planning = 0, postponed = 0;
+  size_t open = 0, holds = 0, calling_back = 0, edges = 0, sent = 0, planning = 0, postponed = 0;
   YK_LIST_EACH (operation, engine->operations.all, yk_operation, item) {
     check_operation(operation, sums);
     open++;
+    holds += operation->job->hold == operation && operation->state == YK_OPERATION_WORKING;
     edges += operation->successors.count - operation->unretired;
     credit -= 1 + (int64_t)operation->successors.count;
   }
+  REQUIRE(open == engine->operations.count && holds == engine->operations.holds,
+          "the engine counts its operations and its holds");
   REQUIRE(!edges, "operations count their predecessors");
   YK_LIST_EACH (job, engine->jobs.all, yk_job, item) {
     check_job(job);
     open -= job->open_operations;
+    calling_back += yk_job_calls_back(job) && !job->has_result;
+    REQUIRE(job->agenda != &engine->jobs.finished || (!job->open_operations && !job->undone_nodes),
+            "only a job with nothing left to do has its end put off");
     planning += job->phase == YK_JOB_PLANNING;
     postponed += job->phase == YK_JOB_POSTPONED;
     credit--;
   }
+  REQUIRE(calling_back == engine->jobs.calling_back,
+          "the engine counts the jobs that will call back");
   REQUIRE(!open, "jobs count their operations");
   REQUIRE(planning + engine->jobs.planning_sequences == engine->jobs.planning &&
               postponed == engine->jobs.postponed.count,
@@ -149,6 +158,9 @@ static void check_engine(const yk_engine *engine, const char *last_step) {
     REQUIRE(state->open_operations == sums[i].open && state->sent_operations == sums[i].sent &&
                 state->busy_slots == sums[i].slots,
             "a device counts its operations and their slots");
+    REQUIRE(state->clocked == sums[i].clocked, "a device counts the commands that the host times");
+    REQUIRE(state->held_count <= state->batch_count && state->batch_count <= state->sent_operations,
+            "what is held back is in the batch, and counts as sent");
     REQUIRE(!engine->machine->is_lost[i] || !sums[i].sent, "a lost device has no commands");
     for (int queue = 0; queue < YK_QUEUE_COUNT; queue++)
       check_queue(&state->queues[queue]);

@@ -37,6 +37,8 @@ void yk_job_admit(yk_job *job) {
   }
   YK_EACH (kernel, job->graph->kernels)
     yk_kernel_request(*kernel);
+  for (size_t i = 0; job->kind == YK_JOB_MARKER && i < engine->machine->count; i++)
+    engine->devices[i].queues[YK_QUEUE_COMPUTE].awaitable = job->serial;
   engine->jobs.calling_back += yk_job_calls_back(job);
   if (job->marker)
     job->marker->awaited++;

@@ -25,10 +25,9 @@ static void on_trim(uv_timer_t *handle) {
   uv_mutex_unlock(&engine->ownership);
 }
 
-// The pause is as it was at `start`, before the turn.
-static void set_timers(yk_engine *engine, uint64_t start) {
+static void set_timers(yk_engine *engine) {
   double timeout = engine->options->device_timeout;
-  uint64_t pause_end = engine->paused_until;
+  uint64_t pause_end = engine->paused_until, start = engine->now;
   if (start < pause_end && pause_end != YK_NEVER)
     uv_timer_start(&engine->watchdog, on_watchdog, (pause_end - start) / YK_MILLISECOND + 1, 0);
   if (timeout > 0 && engine->operations.sent && !uv_is_active((uv_handle_t *)&engine->watchdog))
@@ -42,7 +41,6 @@ static void set_timers(yk_engine *engine, uint64_t start) {
 static void take_turn(void *owner) {
   yk_engine *engine = owner;
   uv_mutex_lock(&engine->ownership);
-  uint64_t start = uv_hrtime();
   yk_jobs_resume_finished(engine);
   yk_turn(engine);
   for (size_t i = 0; i < engine->machine->count; i++) // What was held back goes even in a pause.
@@ -50,7 +48,7 @@ static void take_turn(void *owner) {
   for (size_t i = 0; (engine->waiters || yk_turn_needs_news(engine)) && i < engine->machine->count;
        i++)
     yk_dispatch_attend(engine, i);
-  set_timers(engine, start);
+  set_timers(engine);
   engine->is_resuming = engine->has_work_left;
   yk_turn_publish(engine);
   uv_mutex_unlock(&engine->ownership);

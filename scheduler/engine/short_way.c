@@ -1,6 +1,7 @@
 #include "scheduler/engine/short_way.h"
 
 #include "base/message.h"
+#include "scheduler/engine/burst.h"
 
 enum {
   NO_DEVICE = -1
@@ -16,55 +17,10 @@ bool yk_visit_begin(yk_engine *engine) {
   return true;
 }
 
-// Oclgrind's queues take turns, which only the devices' threads know how to do.
 static bool suits_short_way(const yk_engine *engine, size_t device) {
   const yk_device_state *state = &engine->devices[device];
   return !engine->has_work_left && !state->batch_may_block &&
-         state->batch_count <= YK_SHORT_BATCH &&
-         !(engine->machine->contexts[device]->quirks.active & YK_QUIRK_ONE_AT_A_TIME);
-}
-
-// A *burst* is the launches between two waits. In one whose kernels are so short that enqueueing is
-// what takes the time, the caller's work for a launch should not come between two enqueues. With
-// cores to spare the burst is *pipelined*: the device's thread enqueues one launch while the caller
-// prepares the next. Without, its commands are *held back* and enqueued together, so that a CPU's
-// driver does not fall asleep after each.
-
-static bool is_host_bound(const yk_engine *engine, size_t device) {
-  const yk_device_state *state = &engine->devices[device];
-  return state->queues[YK_QUEUE_COMPUTE].sent_seconds <
-         (double)state->sent_operations *
-             (YK_HOST_BOUND_SECONDS - yk_cost_of_launch(engine->costs, device));
-}
-
-static bool is_pipelined(const yk_engine *engine, size_t device) {
-  return engine->may_spin && (engine->burst.visits >= YK_LONG_BURST ||
-                              (engine->burst.is_host_bound &&
-                               yk_dispatcher_is_awake(engine->machine->dispatchers[device])));
-}
-
-static bool is_held_back(const yk_engine *engine, size_t device) {
-  const yk_device_state *state = &engine->devices[device];
-  return !engine->may_spin && state->batch_count < YK_SHORT_BATCH && !state->clocked &&
-         (engine->burst.is_host_bound || engine->burst.visits >= YK_SHORT_BATCH) &&
-         is_host_bound(engine, device);
-}
-
-// At a wait. The next burst is taken to be like the one that it ends.
-static void end_burst(yk_engine *engine, size_t device) {
-  yk_burst *burst = &engine->burst;
-  yk_dispatcher *dispatcher = engine->machine->dispatchers[device];
-  if (!burst->visits)
-    return;
-  uint64_t now = burst->visits >= YK_SHORT_BURST ? uv_hrtime() : 0;
-  burst->is_host_bound =
-      now && is_host_bound(engine, device) &&
-      yk_seconds(now - burst->last_wait) <
-          (double)burst->visits * YK_HOST_BOUND_SECONDS + yk_seconds(YK_SPIN_TIME);
-  burst->last_wait = now;
-  burst->visits = 0;
-  if (burst->is_host_bound && engine->may_spin && !yk_dispatcher_is_awake(dispatcher))
-    yk_dispatcher_alert(dispatcher, now + YK_SPIN_TIME);
+         state->batch_count <= YK_SHORT_BATCH && !engine->machine->contexts[device]->runs_in_calls;
 }
 
 // Returns whether this thread has borrowed the queues for the batch.
@@ -75,20 +31,37 @@ static bool hand_on(yk_engine *engine, size_t device, bool needs_news) {
     bool is_short = suits_short_way(engine, device) &&
                     !(needs_news && state->sent_operations > state->batch_count);
     if (state->batch_count > state->held_count)
-      engine->burst.visits = state->sent_operations > 1 ? engine->burst.visits + 1 : 1;
-    if (is_short && !needs_news && is_held_back(engine, device)) {
+      yk_burst_extend(engine, device);
+    if (is_short && !needs_news && yk_burst_is_held_back(engine, device)) {
       if (!state->held_count)
         yk_dispatcher_remind(engine->machine->dispatchers[device]);
       state->held_count = state->batch_count;
       return false;
     }
-    is_borrowed = is_short && !is_pipelined(engine, device) && yk_dispatch_borrow(engine, device);
+    is_borrowed =
+        is_short && !yk_burst_is_pipelined(engine, device) && yk_dispatch_borrow(engine, device);
     engine->has_work_left |=
         !yk_dispatch_send(engine, device, is_short ? YK_DELIVERY_UNATTENDED : YK_DELIVERY_ATTENDED);
   }
   if (needs_news || state->clocked)
     yk_dispatch_attend(engine, device);
   return is_borrowed;
+}
+
+// Nobody will see the work end, so the profile needs an estimate.
+static void expect_end(yk_engine *engine) {
+  double seconds = 0;
+  for (size_t i = 0; i < engine->machine->count; i++) {
+    const yk_device_state *state = &engine->devices[i];
+    seconds =
+        YK_MAX(seconds, state->queues[YK_QUEUE_COMPUTE].sent_seconds +
+                            (double)state->sent_operations * yk_cost_of_launch(engine->costs, i));
+    if (state->sent_operations && !state->is_unattended &&
+        state->sent_operations > state->held_count)
+      return;
+  }
+  engine->unattended_end =
+      engine->now + (uint64_t)((YK_MIN(seconds, 1e6) + YK_HANDOVER_SECONDS) * 1e9);
 }
 
 // Hands on every batch but that of the `awaited` device, and lets go of the engine. With
@@ -105,6 +78,8 @@ static void leave(yk_engine *engine, bool needs_news, int awaited, bool ends_job
   }
   if (engine->has_work_left || (!engine->is_trim_due && yk_operations_need_trim(engine)))
     uv_async_send(&engine->loop->wake);
+  if (!needs_news && engine->operations.sent && engine->operations.sent == engine->operations.count)
+    expect_end(engine);
   yk_turn_publish(engine);
   engine->is_visited = false;
   uv_mutex_unlock(&engine->ownership);
@@ -149,10 +124,11 @@ bool yk_visit_end_waiting(yk_job *job, bool may_wait, uint64_t deadline) {
     bool may_listen =
         engine->may_spin &&
         engine->devices[index].queues[YK_QUEUE_COMPUTE].sent_seconds < YK_LONG_SECONDS;
-    is_borrowed = !(may_listen && is_pipelined(engine, index)) && yk_dispatch_borrow(engine, index);
+    is_borrowed =
+        !(may_listen && yk_burst_is_pipelined(engine, index)) && yk_dispatch_borrow(engine, index);
     is_listening =
         !is_borrowed && may_listen && yk_dispatch_send(engine, index, YK_DELIVERY_AWAITED);
-    end_burst(engine, index);
+    yk_burst_end(engine, index);
   }
   if (is_borrowed)
     job->drivers++;

@@ -88,8 +88,11 @@ bool yk_turn_needs_news(const yk_engine *engine) {
 }
 
 void yk_turn(yk_engine *engine) {
-  if (yk_engine_has_choice(engine))
-    engine->now = yk_seconds(uv_hrtime());
+  engine->now = uv_hrtime();
+  engine->is_late = engine->unattended_end && engine->now > engine->unattended_end;
+  if (engine->is_late)
+    yk_counters_rest(engine->counters, engine->unattended_end);
+  engine->unattended_end = 0;
   bool was_busy = engine->operations.sent;
   size_t were_working = engine->operations.working;
   if (yk_loop_read_inbox(engine->loop))
@@ -103,7 +106,7 @@ void yk_turn(yk_engine *engine) {
     yk_faults_check_silence(engine);
     settle(engine);
   }
-  bool may_start = !engine->paused_until || uv_hrtime() >= engine->paused_until;
+  bool may_start = !engine->paused_until || engine->now >= engine->paused_until;
   engine->has_work_left = false;
   if (may_start)
     start_work(engine);

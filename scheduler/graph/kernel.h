@@ -33,8 +33,8 @@ typedef struct yk_instance {
 
   // The loop's own.
   size_t chosen_global[3], chosen_local[3];
-  uint64_t barred_through; // Jobs up to this serial may not use it.
-  unsigned refusals;
+  uint64_t barred_through;          // Jobs up to this serial may not use it.
+  unsigned refusals, wary_launches; // The second are those still to be treated as long.
   double last_used; // The kernel's `work_seconds` when the device last got a launch of it.
 } yk_instance;
 

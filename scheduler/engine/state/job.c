@@ -56,6 +56,7 @@ yoke_status yk_job_create(yk_engine *engine, const yk_job_description *descripti
   job->is_internal = job->kind != YK_JOB_RUN;
   job->options = description->options;
   job->marker = description->marker;
+  job->is_awaitable = description->is_awaitable;
   job->values = yk_values_retain(description->values);
   if ((job->history = description->history))
     yk_retain(&job->history->refcount);

@@ -68,6 +68,7 @@ struct yk_job {
 
   // Set before it is submitted.
   yk_job_kind kind;
+  bool is_awaitable;
   yk_history *history;
   yk_values *values;
   yoke_run_options options;

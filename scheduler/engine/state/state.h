@@ -13,6 +13,8 @@ typedef struct yk_queue {
   uint64_t sent_count, completed_count;
   double sent_seconds; // Predicted, of those in `sent`.
   bool is_in_batch;
+  uint64_t
+      awaitable; // The job that may be waited for as soon as what has been sent is complete, or 0.
   uint32_t until_event, since_sample; // Launches.
   double seconds_since_event, seconds_since_sample;
 } yk_queue;
@@ -23,9 +25,7 @@ typedef struct yk_device_state {
   yk_batch batch;
   size_t batch_count, held_count; // Commands, and those of them that earlier visits held back.
   bool batch_may_block;           // Or has to be on the device's thread for another reason.
-  size_t clocked; // Commands in flight that the host must see complete, to time them.
-  unsigned
-      prompt_enqueues; // Not 0 while the driver is known to run kernels after its calls return.
+  size_t clocked;      // Commands in flight that the host must see complete, to time them.
   bool is_unattended;  // See dispatcher.h.
   double load;         // The predicted seconds of its open launches, if there is a choice.
   double regret;       // What it would have saved on recent launches: see online.c.
@@ -87,7 +87,7 @@ typedef enum yk_busyness {
 typedef struct yk_burst {
   size_t visits;
   uint64_t last_wait;
-  bool is_host_bound; // The last one was: see short_way.c.
+  bool is_host_bound; // The last one was: see burst.h.
   bool defers_ends;
 } yk_burst;
 
@@ -129,7 +129,10 @@ struct yk_engine {
   bool is_visited; // By one of the application's threads.
   bool has_work_left, is_trim_due;
   yk_burst burst;
-  double now; // In seconds, at the start of the turn, if there is a choice of devices.
+  uint64_t now; // At the start of the turn.
+  // When the work that nobody attends should be done, or 0; and whether this turn comes after that.
+  uint64_t unattended_end;
+  bool is_late;
   yk_job_lists jobs;
   yk_operation_lists operations;
   uint64_t rewinds;

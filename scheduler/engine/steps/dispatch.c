@@ -24,13 +24,14 @@ static void predict_launch(yk_operation *operation) {
   const yk_estimate *estimate =
       yk_cost_estimate(node->kernel->costs, (size_t)operation->device, node->range.work);
   operation->seconds = estimate->seconds;
-  operation->window_seconds = estimate->is_settled || estimate->seconds > YK_LONG_SECONDS
-                                  ? estimate->seconds
-                                  : YK_LONG_SECONDS;
-  // A first launch may compile or allocate, and some drivers run a kernel inside the call.
+  unsigned *wary = &node->kernel->instances[operation->device].wary_launches;
+  operation->window_seconds =
+      (estimate->is_settled && !*wary) || estimate->seconds > YK_LONG_SECONDS ? estimate->seconds
+                                                                              : YK_LONG_SECONDS;
+  *wary -= *wary > 0;
+  // A first launch may compile or allocate.
   yk_device_state *state = &operation->job->engine->devices[operation->device];
-  bool may_block = !estimate->is_settled || yk_kernel_is_callback(node->kernel) ||
-                   (estimate->seconds > YK_HANDOVER_SECONDS && !state->prompt_enqueues);
+  bool may_block = !estimate->is_settled || yk_kernel_is_callback(node->kernel);
   YK_EACH (replica, operation->replicas)
     may_block |= *replica && !(*replica)->is_proven;
   state->batch_may_block |= may_block;
@@ -90,7 +91,11 @@ static void send_operation(yk_engine *engine, yk_device_state *state, yk_operati
     yk_operation_commit(operation);
   }
   command->wants_times = wants_times(engine, queue, operation);
-  command->is_long = operation->window_seconds >= YK_LONG_SECONDS;
+  command->is_set_apart =
+      operation->window_seconds >= YK_LONG_SECONDS ||
+      (command->is_launch && queue->awaitable && queue->awaitable != operation->job->serial);
+  if (command->is_launch)
+    queue->awaitable = operation->job->is_awaitable ? operation->job->serial : 0;
   state->clocked += operation->is_clocked =
       command->wants_times && !engine->machine->contexts[operation->device]->has_timestamps;
   state->batch_count++;
@@ -192,9 +197,6 @@ static void learn(yk_operation *last, const yk_progress *progress, uint64_t coun
   const yk_node *node = yk_operation_node(last);
   size_t device = (size_t)last->device;
   yk_cost_learn_kernel(node->kernel->costs, device, node->range.work, last->seconds);
-  unsigned *prompt = &last->job->engine->devices[device].prompt_enqueues;
-  if (last->seconds > YK_HANDOVER_SECONDS)
-    *prompt = progress->has_blocked ? *prompt - (*prompt > 0) : YK_BLOCKED_ENQUEUES;
   if (!progress->is_exact || (!progress->is_paced && count < YK_STEADY_STRETCH))
     return;
   // Of a stretch that the application paced, only what the last command had to wait is sure to be
@@ -212,10 +214,16 @@ void yk_dispatch_complete(yk_engine *engine, size_t device, const yk_progress *p
   yk_queue *queue = &state->queues[progress->queue];
   uint64_t count = progress->sequence - queue->completed_count;
   double others = 0;
+  bool is_surprise =
+      progress->is_paced && yk_seconds(progress->waited) >
+                                YK_SURPRISE_SECONDS + 2 * queue->sent_seconds +
+                                    2 * (double)count * yk_cost_of_launch(engine->costs, device);
   for (uint64_t left = count; left; left--) {
     yk_operation *operation = YK_CONTAINER(yk_list_take(&queue->sent), yk_operation, task.item);
     if (left == 1 && progress->has_times)
       learn(operation, progress, count, others);
+    if (is_surprise && !operation->transfer.data)
+      yk_operation_node(operation)->kernel->instances[device].wary_launches = YK_WARY_LAUNCHES;
     others += operation->seconds;
     state->clocked -= operation->is_clocked;
     queue->sent_seconds -= operation->window_seconds;

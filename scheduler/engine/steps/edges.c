@@ -54,11 +54,14 @@ bool yk_edges_add(yk_operation *operation) {
          yk_edges_reenter(operation);
 }
 
-// Going from one queue to another takes longer than a small transfer, or than a little work.
+// Going from one queue to another takes longer than a small transfer, or than a little work. But a
+// download does not go behind work that has nothing to do with it.
 static yk_queue_kind queue_for(const yk_job *job, const yk_transfer *transfer, int device,
                                yk_queue_kind direction) {
   const yk_queue *compute = &job->engine->devices[device].queues[YK_QUEUE_COMPUTE];
-  return job->graph->nodes.count <= YK_INLINE_NODES &&
+  bool is_unrelated =
+      direction == YK_QUEUE_DOWNLOAD && compute->sent.first && transfer->from->users == 1;
+  return !is_unrelated && job->graph->nodes.count <= YK_INLINE_NODES &&
                  yk_region_bytes(transfer->region) <= YK_INLINE_BYTES && !compute->unsent.first &&
                  compute->sent_seconds < YK_LONG_SECONDS
              ? YK_QUEUE_COMPUTE

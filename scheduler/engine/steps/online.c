@@ -25,7 +25,7 @@ static bool note_producer(void *context, yoke_region region, const yk_mark *mark
   if (producer->device == YK_ON_HOST || producer->transfer.data)
     return true;
   // It cannot end later than all that its device has, or sooner than itself.
-  double made = fmin(fmax(producer->expected_end - self->engine->now, producer->load),
+  double made = fmin(fmax(producer->expected_end - yk_seconds(self->engine->now), producer->load),
                      self->engine->devices[producer->device].load);
   for (int i = 0; i < (int)self->engine->machine->count; i++)
     self->ready[i] = fmax(self->ready[i], made + (i == producer->device ? 0 : YK_HANDOVER_SECONDS));
@@ -127,7 +127,7 @@ void yk_note_load(yk_operation *operation) {
   size_t device = (size_t)operation->device;
   operation->load = yk_cost_estimate(node->kernel->costs, device, node->range.work)->seconds +
                     yk_cost_of_launch(engine->costs, device);
-  double ready = engine->now + engine->devices[device].load;
+  double ready = yk_seconds(engine->now) + engine->devices[device].load;
   engine->devices[device].load += operation->load;
   operation->expected_end = ready + operation->load;
   node->kernel->instances[device].last_used = node->kernel->work_seconds += operation->load;

@@ -266,8 +266,8 @@ void yk_planning_end(yk_job *job) {
   history->last_length = now - job->began;
   history->last_end = now;
   yk_jobs_resume_deferred(engine);
-  if (plan && plan == history->plan && !job->error.status && yk_engine_has_choice(engine) &&
-      engine->options->splitting == YOKE_SPLITTING_AUTO &&
+  if (plan && plan == history->plan && !job->error.status && !engine->is_late &&
+      yk_engine_has_choice(engine) && engine->options->splitting == YOKE_SPLITTING_AUTO &&
       yk_trial_applies(&history->trial, plan) &&
       yk_trial_add(&history->trial, yk_seconds(own_length), plan->best_seconds)) {
     yk_trial_log(engine, &history->trial, "graph");

@@ -1,4 +1,5 @@
-// The way of a launch through the engine, in order. All of it is on the loop.
+// The way of a launch through the engine, in order. All of it is for the thread that owns the
+// engine.
 //
 // yk_job_submit brings a job to the engine. Each turn (turn.c) hears from the devices and moves the
 // jobs on (lifecycle.c), through these steps.

@@ -1,57 +1,12 @@
-#include "devices/dispatcher.h"
-
-#include "base/tuning.h"
+// A dispatcher's own thread, and what is sent to it and taken from it.
+#include "devices/holder.h"
 
 #include <string.h>
 
-typedef enum holder {
-  NOBODY,
-  THREAD,
-  BORROWER
-} holder;
-
-// How to wait for the next completion. With both times past, that is to poll again at once.
-typedef struct rest {
-  uint64_t spin_end, sleep_end;
-} rest;
-
-struct yk_dispatcher {
-  yk_context *context;
-  yk_log *log; // Until started.
-  yk_wakeup *wakeup, *borrower_wakeup;
-  uv_thread_t thread;
-  yk_pinned *pinned;
-  yk_staging staging;
-  atomic_bool is_abandoned, may_spin, is_awake;
-  atomic_bool has_news, has_tasks; // So that looking for either takes no lock.
-  _Atomic uint64_t alert_end;
-
-  // The holder's own.
-  yk_queues queues;
-  yk_batch batch;
-  yk_progress_list fresh;
-  yk_fault refusal; // Of a command, until the thread raises it.
-  uint64_t last_news;
-
-  yk_monitor monitor; // Guards the rest.
-  holder holder;
-  uv_async_t *news;
-  yk_batch inbox;
-  yk_list disposals;
-  yk_progress_list published, taken;
-  yk_fault fault;
-  uint64_t in_flight, completed; // When the queues were last returned.
-  uint64_t borrowings;           // Batches that were passed count too.
-  unsigned listeners;
-  bool inbox_is_paced;
-  bool is_attending, is_troubled, is_asleep;
-  bool has_started, is_dead, is_stopping, has_stopped, is_orphan;
-};
-
 // What the thread saw when it last looked for commands that nobody attends.
 typedef struct look {
-  uint64_t next_time, borrowings, in_flight, completed;
-  bool was_borrowed;
+  uint64_t next_time, visits, in_flight, completed;
+  bool was_visited;
 } look;
 
 static void free_dispatcher(yk_dispatcher *dispatcher) {
@@ -83,92 +38,11 @@ static yoke_status create_staging(yk_dispatcher *dispatcher) {
   return YOKE_OK;
 }
 
-// ---- For whoever holds the queues
-
-// Under the monitor.
-static void publish_locked(yk_dispatcher *dispatcher) {
-  for (size_t i = 0; dispatcher->news && i < dispatcher->fresh.count; i++)
-    dispatcher->published.items[dispatcher->published.count++] = dispatcher->fresh.items[i];
-  if (dispatcher->fresh.count)
-    dispatcher->has_news = true;
-  dispatcher->fresh.count = 0;
-}
-
-// It stops at a fault. Unless the commands are to be watched, it polls only where it leaves an
-// event.
-static void enqueue_batch(yk_dispatcher *dispatcher, bool is_watched,
-                          void (*on_progress)(yk_dispatcher *)) {
-  yk_queues *queues = &dispatcher->queues;
-  const char *at = dispatcher->batch.items, *end = at + dispatcher->batch.count;
-  const char *lasts[YK_QUEUE_COUNT] = {0};
-  for (const char *next = at; is_watched && next < end; next += ((const yk_command *)next)->bytes)
-    lasts[((const yk_command *)next)->queue] = next;
-  dispatcher->batch.count = 0;
-  while (at < end && !queues->failure && !dispatcher->refusal.error.status &&
-         !dispatcher->is_abandoned) {
-    const yk_command *command = (const yk_command *)at;
-    yoke_status status = yk_queues_enqueue(queues, command, at == lasts[command->queue]);
-    if (status != YOKE_OK) {
-      yk_error_keep(&dispatcher->refusal.error, status);
-      dispatcher->refusal.queue = command->queue;
-    }
-    at += command->bytes;
-    if ((command->wants_times || command->is_awaited) && (at < end || !is_watched)) {
-      yk_queues_poll(queues, &dispatcher->fresh);
-      if (on_progress)
-        on_progress(dispatcher);
-    }
-  }
-}
-
-static bool has_trouble(const yk_dispatcher *dispatcher) {
-  return dispatcher->queues.failure || dispatcher->refusal.error.status;
-}
-
-// With cores to spare, for a little while.
-static rest stay_awake(const yk_dispatcher *dispatcher) {
-  uint64_t end = YK_MAX(dispatcher->last_news + YK_SPIN_TIME, dispatcher->alert_end);
-  return (rest){dispatcher->may_spin ? end : 0, 1};
-}
-
-// `lead` is how long to poll on each side of the time at which a command should end.
-static rest plan_rest(yk_dispatcher *dispatcher, yk_wakeup *wakeup, uint64_t lead) {
-  if (!yk_queues_in_flight(&dispatcher->queues))
-    return stay_awake(dispatcher);
-  uint64_t now = uv_hrtime(), waited = now - dispatcher->last_news;
-  if (!(dispatcher->context->quirks.active & YK_QUIRK_NO_CALLBACKS)) {
-    yk_queues_signal(&dispatcher->queues, wakeup);
-    return (rest){stay_awake(dispatcher).spin_end, now + YK_BACKSTOP_NAP};
-  }
-  if (waited <= YK_SPIN_TIME || dispatcher->alert_end >= now)
-    return (rest){0};
-  uint64_t due = yk_queues_due(&dispatcher->queues, now - lead);
-  return (rest){0, YK_MIN(now + YK_MIN(waited / 32, YK_LONGEST_NAP), due - YK_MIN(lead, due))};
-}
-
-static void take_rest(yk_wakeup *wakeup, rest planned) {
-  if (planned.spin_end)
-    yk_wakeup_spin(wakeup, planned.spin_end);
-  if (planned.sleep_end)
-    yk_wakeup_wait(wakeup, planned.sleep_end);
-}
-
-// Under the monitor.
-static void let_go(yk_dispatcher *dispatcher) {
-  dispatcher->in_flight = yk_queues_in_flight(&dispatcher->queues);
-  dispatcher->completed = yk_queues_completed(&dispatcher->queues);
-  dispatcher->holder = NOBODY;
-  if (!dispatcher->in_flight)
-    yk_wake_all(&dispatcher->monitor);
-}
-
-// ---- The device's thread
-
 static void publish(yk_dispatcher *dispatcher, yk_fault *fault) {
   if (!dispatcher->fresh.count && !fault)
     return;
   yk_lock(&dispatcher->monitor);
-  publish_locked(dispatcher);
+  yk_holder_publish(dispatcher);
   if (fault) {
     yk_error_clear(&dispatcher->fault.error);
     dispatcher->fault = *fault;
@@ -208,7 +82,7 @@ static void work(yk_dispatcher *dispatcher, bool is_watched) {
   bool takes_turns = dispatcher->context->quirks.active & YK_QUIRK_ONE_AT_A_TIME;
   if (takes_turns)
     pthread_mutex_lock(&turn);
-  enqueue_batch(dispatcher, is_watched, publish_progress);
+  yk_holder_enqueue(dispatcher, is_watched, publish_progress);
   bool is_sound = !dispatcher->refusal.error.status && (!is_watched || yk_queues_cover(queues));
   if (is_sound && is_watched)
     yk_queues_poll(queues, &dispatcher->fresh);
@@ -226,8 +100,8 @@ static void work(yk_dispatcher *dispatcher, bool is_watched) {
 // on. While the queues keep being borrowed the thread naps, so that no borrower has to wake it.
 // Returns when to look again.
 static uint64_t look_around(yk_dispatcher *dispatcher, look *last) {
-  bool is_unattended = dispatcher->holder == NOBODY && dispatcher->in_flight;
-  if (!is_unattended && !last->was_borrowed && last->borrowings == dispatcher->borrowings)
+  bool is_unattended = dispatcher->holder == YK_HOLDER_NOBODY && dispatcher->in_flight;
+  if (!is_unattended && !last->was_visited && last->visits == dispatcher->visits)
     return YK_NEVER;
   uint64_t now = uv_hrtime();
   if (now < last->next_time)
@@ -236,21 +110,16 @@ static uint64_t look_around(yk_dispatcher *dispatcher, look *last) {
     dispatcher->is_attending = true;
     return now;
   }
-  *last = (look){now + YK_UNATTENDED_TIME, dispatcher->borrowings, dispatcher->in_flight,
-                 dispatcher->completed, last->borrowings != dispatcher->borrowings};
+  *last = (look){now + YK_UNATTENDED_TIME, dispatcher->visits, dispatcher->in_flight,
+                 dispatcher->completed, last->visits != dispatcher->visits};
   // The borrowers have gone, and may have left news to take or their own work to finish.
-  if (dispatcher->news && !last->was_borrowed)
+  if (dispatcher->news && !last->was_visited)
     uv_async_send(dispatcher->news);
   return last->next_time;
 }
 
-static bool needs_thread(const yk_dispatcher *dispatcher) {
-  return dispatcher->has_tasks || dispatcher->is_troubled ||
-         (dispatcher->is_attending && dispatcher->in_flight);
-}
-
 // Under the monitor, which it leaves meanwhile.
-static rest take_turn(yk_dispatcher *dispatcher) {
+static yk_rest take_turn(yk_dispatcher *dispatcher) {
   // What was sent before the fault is taken has been numbered wrongly.
   bool is_open = !dispatcher->fault.error.status && !dispatcher->is_dead;
   bool has_batch = is_open && dispatcher->inbox.count;
@@ -262,7 +131,7 @@ static rest take_turn(yk_dispatcher *dispatcher) {
   yk_list disposals = dispatcher->disposals;
   dispatcher->disposals = (yk_list){0};
   dispatcher->has_tasks = dispatcher->is_troubled = false;
-  dispatcher->holder = THREAD;
+  dispatcher->holder = YK_HOLDER_THREAD;
   yk_unlock(&dispatcher->monitor);
 
   yk_tasks_run(&disposals); // First, since the batch may need their memory.
@@ -270,28 +139,31 @@ static rest take_turn(yk_dispatcher *dispatcher) {
     work(dispatcher, is_watched);
   if (has_batch)
     dispatcher->last_news = uv_hrtime();
-  rest planned = dispatcher->has_tasks ? (rest){0}
-                 : is_watched          ? plan_rest(dispatcher, dispatcher->wakeup, YK_SPIN_TIME)
-                                       : stay_awake(dispatcher);
+  yk_rest planned = dispatcher->has_tasks ? (yk_rest){0}
+                    : is_watched ? yk_holder_plan_rest(dispatcher, dispatcher->wakeup, YK_SPIN_TIME)
+                                 : yk_holder_stay_awake(dispatcher);
   yk_lock(&dispatcher->monitor);
-  let_go(dispatcher);
-  return needs_thread(dispatcher) && (!is_watched || dispatcher->has_tasks) ? (rest){0} : planned;
+  yk_holder_let_go(dispatcher);
+  return yk_dispatcher_needs_thread(dispatcher) && (!is_watched || dispatcher->has_tasks)
+             ? (yk_rest){0}
+             : planned;
 }
 
 static void serve(yk_dispatcher *dispatcher) {
   yk_lock(&dispatcher->monitor);
   for (look last = {0};
        !dispatcher->is_stopping || dispatcher->has_tasks || dispatcher->in_flight;) {
-    bool has_turn = dispatcher->holder == NOBODY && needs_thread(dispatcher);
+    bool has_turn =
+        dispatcher->holder == YK_HOLDER_NOBODY && yk_dispatcher_needs_thread(dispatcher);
     dispatcher->is_awake =
         has_turn || (dispatcher->alert_end && dispatcher->alert_end > uv_hrtime());
     dispatcher->is_asleep = false;
-    rest planned = has_turn               ? take_turn(dispatcher)
-                   : dispatcher->is_awake ? (rest){dispatcher->alert_end, 1}
-                                          : (rest){0, look_around(dispatcher, &last)};
+    yk_rest planned = has_turn               ? take_turn(dispatcher)
+                      : dispatcher->is_awake ? (yk_rest){dispatcher->alert_end, 1}
+                                             : (yk_rest){0, look_around(dispatcher, &last)};
     dispatcher->is_asleep = planned.sleep_end == YK_NEVER;
     yk_unlock(&dispatcher->monitor);
-    take_rest(dispatcher->wakeup, planned);
+    yk_rest_take(dispatcher->wakeup, planned);
     yk_lock(&dispatcher->monitor);
   }
   yk_unlock(&dispatcher->monitor);
@@ -375,10 +247,10 @@ bool yk_dispatcher_is_awake(const yk_dispatcher *dispatcher) {
 // Under the monitor, which it leaves. The thread looks again by itself at the end of its turn.
 static void announce_task(yk_dispatcher *dispatcher) {
   dispatcher->has_tasks = true;
-  holder own = dispatcher->holder;
+  yk_holder own = dispatcher->holder;
   yk_unlock(&dispatcher->monitor);
-  if (own != THREAD)
-    yk_wakeup_signal(own == BORROWER ? dispatcher->borrower_wakeup : dispatcher->wakeup);
+  if (own != YK_HOLDER_THREAD)
+    yk_wakeup_signal(own == YK_HOLDER_BORROWER ? dispatcher->borrower_wakeup : dispatcher->wakeup);
 }
 
 bool yk_dispatcher_send(yk_dispatcher *dispatcher, yk_batch *batch, yk_delivery delivery) {
@@ -396,22 +268,11 @@ bool yk_dispatcher_send(yk_dispatcher *dispatcher, yk_batch *batch, yk_delivery 
   if (has_room)
     batch->count = 0;
   dispatcher->inbox_is_paced = is_paced;
-  dispatcher->borrowings += is_paced;
+  dispatcher->visits += is_paced;
   dispatcher->listeners += has_room && delivery == YK_DELIVERY_AWAITED;
   dispatcher->is_attending = !is_paced || dispatcher->listeners;
   announce_task(dispatcher);
   return has_room;
-}
-
-bool yk_dispatcher_listen(yk_dispatcher *dispatcher, uint64_t deadline,
-                          const atomic_bool *is_over) {
-  while (!dispatcher->has_news && !*is_over && uv_hrtime() < deadline) {
-  }
-  yk_lock(&dispatcher->monitor);
-  dispatcher->listeners--;
-  bool has_news = dispatcher->has_news;
-  yk_unlock(&dispatcher->monitor);
-  return has_news;
 }
 
 void yk_dispatcher_dispose(yk_dispatcher *dispatcher, yk_task *task) {
@@ -439,92 +300,6 @@ bool yk_dispatcher_take(yk_dispatcher *dispatcher, const yk_progress_list **out_
   return out_fault->error.status != YOKE_OK;
 }
 
-void yk_dispatcher_attend(yk_dispatcher *dispatcher) {
-  yk_lock(&dispatcher->monitor);
-  dispatcher->is_attending = true;
-  bool is_free = dispatcher->holder == NOBODY;
-  if (dispatcher->has_news && dispatcher->news)
-    uv_async_send(dispatcher->news);
-  yk_unlock(&dispatcher->monitor);
-  if (is_free)
-    yk_wakeup_signal(dispatcher->wakeup);
-}
-
-void yk_dispatcher_remind(yk_dispatcher *dispatcher) {
-  yk_lock(&dispatcher->monitor);
-  dispatcher->borrowings++;
-  if (dispatcher->is_asleep)
-    yk_wakeup_signal(dispatcher->wakeup);
-  dispatcher->is_asleep = false;
-  yk_unlock(&dispatcher->monitor);
-}
-
-bool yk_dispatcher_borrow(yk_dispatcher *dispatcher, yk_batch *batch) {
-  yk_lock(&dispatcher->monitor);
-  bool is_free = dispatcher->holder == NOBODY && !dispatcher->has_tasks && !dispatcher->listeners &&
-                 !dispatcher->is_troubled && !dispatcher->fault.error.status &&
-                 !dispatcher->is_dead;
-  if (is_free) {
-    dispatcher->holder = BORROWER;
-    dispatcher->borrowings++;
-    dispatcher->is_attending = false;
-    dispatcher->queues.is_paced = true;
-    yk_batch spare = {dispatcher->batch.items, 0, dispatcher->batch.capacity};
-    dispatcher->batch = *batch;
-    *batch = spare;
-  }
-  yk_unlock(&dispatcher->monitor);
-  return is_free;
-}
-
-// Raising a fault blocks, so that is left to the thread.
-static void give_back(yk_dispatcher *dispatcher, bool takes_news) {
-  yk_lock(&dispatcher->monitor);
-  publish_locked(dispatcher);
-  let_go(dispatcher);
-  dispatcher->is_troubled |= has_trouble(dispatcher);
-  bool wakes =
-      needs_thread(dispatcher) || (dispatcher->is_asleep && (dispatcher->in_flight || !takes_news));
-  dispatcher->is_asleep &= !wakes;
-  if (!takes_news && dispatcher->is_attending && dispatcher->has_news && dispatcher->news)
-    uv_async_send(dispatcher->news);
-  if (wakes) // Under the monitor, which teardown needs before it frees the dispatcher.
-    yk_wakeup_signal(dispatcher->wakeup);
-  yk_unlock(&dispatcher->monitor);
-}
-
-void yk_dispatcher_enqueue(yk_dispatcher *dispatcher) {
-  enqueue_batch(dispatcher, false, NULL);
-  give_back(dispatcher, false);
-}
-
-void yk_dispatcher_await(yk_dispatcher *dispatcher, uint64_t deadline, const atomic_bool *is_over) {
-  yk_queues *queues = &dispatcher->queues;
-  enqueue_batch(dispatcher, true, NULL);
-  bool is_covered = !has_trouble(dispatcher) && yk_queues_cover(queues);
-  dispatcher->last_news = uv_hrtime();
-  while (is_covered) {
-    yk_queues_poll(queues, &dispatcher->fresh);
-    if (dispatcher->fresh.count || !yk_queues_in_flight(queues) || dispatcher->has_tasks ||
-        *is_over || (deadline != YK_NEVER && uv_hrtime() >= deadline))
-      break;
-    rest planned = plan_rest(dispatcher, dispatcher->borrower_wakeup,
-                             dispatcher->may_spin ? YK_WAKING_LEAD : YK_SPIN_TIME);
-    take_rest(dispatcher->borrower_wakeup,
-              (rest){YK_MIN(planned.spin_end, deadline), YK_MIN(planned.sleep_end, deadline)});
-  }
-  if (!is_covered) {
-    yk_lock(&dispatcher->monitor);
-    dispatcher->is_troubled = true;
-    yk_unlock(&dispatcher->monitor);
-  }
-  give_back(dispatcher, true);
-}
-
-void yk_dispatcher_disturb(yk_dispatcher *dispatcher) {
-  yk_wakeup_signal(dispatcher->borrower_wakeup);
-}
-
 void yk_dispatcher_abandon(yk_dispatcher *dispatcher) {
   dispatcher->is_abandoned = true;
   yk_lock(&dispatcher->monitor);
@@ -535,7 +310,7 @@ void yk_dispatcher_abandon(yk_dispatcher *dispatcher) {
 
 void yk_dispatcher_settle(yk_dispatcher *dispatcher, uint64_t deadline) {
   yk_lock(&dispatcher->monitor);
-  while ((dispatcher->holder || dispatcher->in_flight || needs_thread(dispatcher)) &&
+  while ((dispatcher->holder || dispatcher->in_flight || yk_dispatcher_needs_thread(dispatcher)) &&
          yk_wait(&dispatcher->monitor, deadline)) {
   }
   yk_unlock(&dispatcher->monitor);
