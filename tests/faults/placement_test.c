@@ -176,21 +176,38 @@ static void end_replays(void) {
   end();
 }
 
-// Each would gain 0.1 ms on a device of its own, and a move takes 1 ms.
+// `mix` adds the buffer to array 1, and `advance` changes it.
+static void launch_on_large(yoke_kernel *kernel, yoke_buffer *large, size_t device) {
+  bool mixes = kernel == test.mix;
+  yoke_arg args[] = {yoke_whole(mixes ? test.arrays[1].buffer : large, YOKE_READ_WRITE),
+                     yoke_whole(large, YOKE_READ)};
+  yoke_launch launch = {
+      .kernel = kernel, .range.global = {WORDS}, .args = args, .arg_count = 1 + mixes};
+  yoke_node node;
+  OK(yoke_graph_launch(test.graph, &launch, &node) || yoke_node_pin(test.graph, node, device));
+}
+
+// The writer would gain 0.5 ms on alpha, and the reader on beta. Moving the bytes takes longer.
 Test(placement, two_graphs_that_share_data_in_turn_do_not_pull_it_back_and_forth) {
-  delay(DRIVER_KERNEL, 1 << BETA, "advance", 0.05);
-  delay(DRIVER_KERNEL, 1 << ALPHA, "killer", 0.05);
-  delay(DRIVER_UPLOAD, BOTH, NULL, 0.5);
-  delay(DRIVER_DOWNLOAD, BOTH, NULL, 0.5);
+  delay(DRIVER_KERNEL, 1 << BETA, "advance", 0.25);
+  delay(DRIVER_KERNEL, 1 << ALPHA, "mix_in", 0.25);
   measure_kernels();
+  delay(DRIVER_UPLOAD, BOTH, NULL, 1);
+  delay(DRIVER_DOWNLOAD, BOTH, NULL, 1);
+  yoke_buffer *large;
+  OK(yoke_buffer_create(test.runtime, 512 << 10, NULL, &large));
+  for (size_t i = 0; i < 8; i++)
+    launch_on_large(test.advance, large, i % 2);
+  OK(rig_run(&test));
   for (size_t i = 0; i < 2; i++) {
-    rig_launch(&test, i ? test.killer : test.advance, 0, YOKE_ANY_DEVICE);
-    rig_launch(&test, i ? test.killer : test.advance, 0, YOKE_ANY_DEVICE);
+    launch_on_large(i ? test.mix : test.advance, large, YOKE_ANY_DEVICE);
+    launch_on_large(i ? test.mix : test.advance, large, YOKE_ANY_DEVICE);
     graphs[i] = take_graph();
   }
   tally_of(both_graphs, 20);
   tally seen = tally_of(both_graphs, 400);
   cr_assert_leq(seen.transfers, 80, "%lu transfers in 800 runs", seen.transfers);
+  OK(yoke_buffer_release(large));
   end_replays();
 }
 
