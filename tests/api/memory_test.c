@@ -12,23 +12,32 @@ static void expect_traffic(size_t device, uint64_t in, uint64_t out) {
 
 Test(memory, only_stale_bytes_move) {
   open_discrete();
-  yoke_node node = add(numbers, 1);
+  yoke_buffer *large = new_buffer(4096, NULL);
+  yoke_node node = add(large, 1);
   OK(yoke_node_pin(graph, node, 0));
   OK(yoke_graph_run(graph));
   OK(yoke_graph_run(graph));
   expect_traffic(0, 256, 0);
   yoke_region column = yoke_rows(4, 4, 8, 32);
-  OK(yoke_host_acquire(numbers, column, YOKE_READ_WRITE, NULL));
-  OK(yoke_host_release(numbers, column, YOKE_READ_WRITE));
+  OK(yoke_host_acquire(large, column, YOKE_READ_WRITE, NULL));
+  OK(yoke_host_release(large, column, YOKE_READ_WRITE));
   OK(yoke_graph_run(graph));
   expect_traffic(0, 256 + 32, 32);
   OK(yoke_node_pin(graph, node, 1));
   OK(yoke_graph_run(graph));
   expect_traffic(0, 256 + 32, 32 + 256);
   expect_traffic(1, 256, 0);
-  cr_assert_eq(value_at(numbers, 1), 4);
-  cr_assert_eq(value_at(numbers, 1), 4);
+  cr_assert_eq(value_at(large, 1), 4);
+  cr_assert_eq(value_at(large, 1), 4);
   expect_traffic(1, 256, 4);
+}
+
+Test(memory, a_small_buffer_comes_to_the_host_whole_and_once) {
+  open_discrete();
+  OK(yoke_node_pin(graph, add(numbers, 1), 0));
+  OK(yoke_graph_run(graph));
+  cr_assert(value_at(numbers, 1) == 1 && value_at(numbers, COUNT - 1) == 1);
+  expect_traffic(0, 256, 256);
 }
 
 Test(memory, a_discard_skips_the_upload) {
