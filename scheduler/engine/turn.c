@@ -83,7 +83,8 @@ void yk_turn_publish(yk_engine *engine) {
 
 bool yk_turn_needs_news(const yk_engine *engine) {
   const yk_operation_lists *operations = &engine->operations;
-  return operations->count > operations->sent + operations->working + operations->holds ||
+  return operations->count >
+             operations->sent + operations->working + operations->holds + operations->reads ||
          engine->jobs.calling_back || engine->jobs.deferred.first || engine->has_work_left;
 }
 

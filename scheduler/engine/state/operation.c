@@ -23,6 +23,7 @@ yk_operation *yk_operation_create(yk_job *job, yoke_node node, int device, yk_qu
   operation->slot = -1;
   yk_list_append(&engine->operations.all, &operation->item);
   engine->operations.count++;
+  engine->operations.reads += job->kind == YK_JOB_READ && device == YK_ON_HOST;
   job->open_operations++;
   if (device != YK_ON_HOST) {
     engine->devices[device].open_operations++;
@@ -66,6 +67,7 @@ void yk_operation_free(yk_operation *operation) {
   yk_list_append(&engine->operations.spares, &operation->item);
   engine->operations.spare_count++;
   engine->operations.count--;
+  engine->operations.reads -= job->kind == YK_JOB_READ && operation->device == YK_ON_HOST;
   if (--job->open_operations == 0)
     yk_job_finish(job);
   else if (job->is_cancelled)

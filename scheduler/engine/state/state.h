@@ -58,6 +58,7 @@ typedef struct yk_operation_lists {
   size_t spare_count;
   uint64_t serial;
   size_t count, holds;  // All, and the holds that have begun.
+  size_t reads;         // Nodes that only copy out, for whoever waits on their job.
   size_t sent, working; // At a device; at a worker.
   size_t copying;       // Of those at a worker, yoke's own.
 } yk_operation_lists;
