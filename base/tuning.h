@@ -182,13 +182,14 @@
 #define YK_SPREAD_WAIT_SECONDS (2 * YK_HANDOVER_SECONDS)
 // Inputs that other graphs rewrite are moved in the hope that those follow, for this many runs.
 #define YK_HOPEFUL_RUNS 2
-// A spread and a single device are compared over at least this many passes and this long, twice.
-#define YK_TRIAL_PASSES 3
+// A spread and a single device are compared over at least this many iterations and this long,
+// twice.
+#define YK_TRIAL_ITERATIONS 3
 #define YK_TRIAL_SECONDS 10e-3
 // Trying the slower of them again, and measuring idle devices again, each take this share of the
 // time.
 #define YK_TRIAL_SHARE 0.005
-// A pass that seems slower than this many times was probably held up by the host.
+// An iteration that seems slower than this many times was probably held up by the host.
 #define YK_MOST_TRIAL_LOSS 8.0
 #define YK_LEAST_PROBE_SECONDS 0.25 // Of a kernel's work between two such measurements.
 #define YK_FIRST_LAUNCH_SECONDS 0.2 // It may compile.

@@ -4,24 +4,26 @@
 
 #include <math.h>
 
-// Whether enough has been run to pay for two windows of the other way, and for a pass before them.
-static bool may_retry(const yk_trial *trial, uint64_t window_passes) {
+// Whether enough has been run to pay for two windows of the other way, and for an iteration before
+// them.
+static bool may_retry(const yk_trial *trial, uint64_t window_iterations) {
   double own = trial->seconds[trial->is_together], other = trial->seconds[!trial->is_together];
   double loss = fmin(fmax(other / own - 1, YK_SEVERAL_DEVICES_MARGIN), YK_MOST_TRIAL_LOSS);
-  return !other || (double)trial->passes * YK_TRIAL_SHARE >= (double)(2 * window_passes + 1) * loss;
+  return !other ||
+         (double)trial->iterations * YK_TRIAL_SHARE >= (double)(2 * window_iterations + 1) * loss;
 }
 
-// The first pass moves the data, and the lesser of two windows counts, since noise only adds.
+// The first iteration moves the data, and the lesser of two windows counts, since noise only adds.
 bool yk_trial_add(yk_trial *trial, double seconds, double predicted_together) {
-  if (!trial->passes++)
+  if (!trial->iterations++)
     return false;
   trial->window_seconds += seconds;
-  if (++trial->window_passes < YK_TRIAL_PASSES || trial->window_seconds < YK_TRIAL_SECONDS)
+  if (++trial->window_iterations < YK_TRIAL_ITERATIONS || trial->window_seconds < YK_TRIAL_SECONDS)
     return false;
-  uint64_t count = trial->window_passes;
+  uint64_t count = trial->window_iterations;
   double mean = trial->window_seconds / (double)count, own = fmin(mean, trial->previous_mean);
   trial->previous_mean = mean;
-  trial->window_seconds = (double)(trial->window_passes = 0);
+  trial->window_seconds = (double)(trial->window_iterations = 0);
   if (!own)
     return false;
   trial->seconds[trial->is_together] = own;

@@ -94,8 +94,14 @@ yk_name yk_node_describe(const yk_graph *graph, yoke_node node) {
   const yk_node *own = &graph->nodes.items[node];
   const char *name = yk_node_name(graph, own);
   yk_name out;
-  snprintf(out.text, sizeof out.text, "node %u%s%.128s%s (%.128s)", own->origin, *name ? " '" : "",
-           name, *name ? "'" : "", own->kernel ? own->kernel->name : "host");
+  const char *label = own->kernel                  ? own->kernel->name
+                      : own->kind == YK_NODE_WRITE ? "write"
+                                                   : "host";
+  if (graph->is_compact)
+    snprintf(out.text, sizeof out.text, "a stream's operation (%.128s)", label);
+  else
+    snprintf(out.text, sizeof out.text, "node %u%s%.128s%s (%.128s)", own->origin,
+             *name ? " '" : "", name, *name ? "'" : "", label);
   return out;
 }
 

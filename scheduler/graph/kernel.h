@@ -58,7 +58,7 @@ typedef struct yk_kernel {
   atomic_bool is_requested;
   atomic_size_t unbuilt; // Instances.
 
-  // The loop's own: see assign.c.
+  // The loop's own: see probe.c.
   double work_seconds, next_probe;
 
   // The loop's own: see faults.c.

@@ -102,7 +102,7 @@ typedef struct yk_data {
   struct {
     uint64_t sequence, position, capture;
     uint32_t arg, slot;
-  } in_stream; // See sequence.c.
+  } in_stream; // See period.c and capture.c.
 
   yk_replica_set sets[]; // By device.
 } yk_data;

@@ -254,10 +254,10 @@ Test(stream, split_launches_of_several_shapes_are_cut_and_reduced) {
   };
   close_stream();
   open_stream_with((yoke_runtime_options){.policy = YOKE_POLICY_ROUND_ROBIN, .discrete = 1});
-  yoke_kernel *tally = kernel_from("kernel void tally(global int *total, global int *x, int by) {\n"
+  yoke_kernel *add_up = kernel_from("kernel void add_up(global int *total, global int *x, int by) {\n"
                                    "  atomic_add(total, x[get_global_id(0)] += by);\n"
                                    "}",
-                                   "tally", NULL);
+                                   "add_up", NULL);
   yoke_buffer *arrays[] = {new_buffer(sizeof(int[ITEMS]), NULL),
                            new_buffer(sizeof(int[ITEMS]), NULL)};
   yoke_slices each = {.bytes = sizeof(int)};
@@ -268,7 +268,7 @@ Test(stream, split_launches_of_several_shapes_are_cut_and_reduced) {
     size_t items = turn % 3 ? ITEMS : ITEMS / 2;
     yoke_arg args[] = {yoke_reduced(numbers, &sum),
                        yoke_sliced(arrays[turn % 2], YOKE_READ_WRITE, &each), INT(turn)};
-    OK(yoke_stream_launch(stream, &(yoke_launch){.kernel = tally,
+    OK(yoke_stream_launch(stream, &(yoke_launch){.kernel = add_up,
                                                  .range = {.global = {items}, .local = {64}},
                                                  .args = args,
                                                  .arg_count = 3,

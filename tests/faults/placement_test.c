@@ -47,16 +47,16 @@ static void put_on(size_t target, size_t device) {
 }
 
 // What the devices did in some passes.
-typedef struct tally {
+typedef struct usage {
   uint64_t kernels[2], transfers;
-} tally;
+} usage;
 
-static tally tally_of(void (*pass)(void), size_t passes) {
+static usage usage_of(void (*pass)(void), size_t passes) {
   driver_counts before = driver_count();
   while (passes--)
     pass();
   driver_counts after = driver_count();
-  tally seen = {.transfers = after.moments[DRIVER_UPLOAD] - before.moments[DRIVER_UPLOAD] +
+  usage seen = {.transfers = after.moments[DRIVER_UPLOAD] - before.moments[DRIVER_UPLOAD] +
                              after.moments[DRIVER_DOWNLOAD] - before.moments[DRIVER_DOWNLOAD]};
   for (size_t i = 0; i < 2; i++)
     seen.kernels[i] = after.devices[i].kernels - before.devices[i].kernels;
@@ -82,7 +82,7 @@ Test(placement, independent_long_launches_spread_as_they_arrive) {
   for (size_t i = 0; i < 4; i++)
     put_on(i, ALPHA);
   rig_use_stream(&test);
-  tally seen = tally_of(independent_launches, 1);
+  usage seen = usage_of(independent_launches, 1);
   cr_assert(seen.kernels[ALPHA] == 2 && seen.kernels[BETA] == 2, "alpha ran %lu and beta %lu",
             seen.kernels[ALPHA], seen.kernels[BETA]);
   end();
@@ -105,7 +105,7 @@ Test(placement, a_chain_of_short_launches_stays_with_its_data) {
   measure_kernels();
   put_on(0, BETA);
   rig_use_stream(&test);
-  tally seen = tally_of(chain, 3);
+  usage seen = usage_of(chain, 3);
   cr_assert(!seen.kernels[ALPHA] && !seen.transfers, "alpha ran %lu, with %lu transfers",
             seen.kernels[ALPHA], seen.transfers);
   end();
@@ -124,9 +124,9 @@ Test(placement, data_move_to_a_much_faster_device_once_that_has_paid) {
   measure_kernels();
   put_on(0, ALPHA);
   rig_use_stream(&test);
-  cr_assert_eq(tally_of(one_launch, 3).kernels[BETA], 0, "it moved before that could pay");
-  cr_assert_eq(tally_of(one_launch, 15).transfers, 2);
-  cr_assert_eq(tally_of(one_launch, 20).kernels[BETA], 20);
+  cr_assert_eq(usage_of(one_launch, 3).kernels[BETA], 0, "it moved before that could pay");
+  cr_assert_eq(usage_of(one_launch, 15).transfers, 2);
+  cr_assert_eq(usage_of(one_launch, 20).kernels[BETA], 20);
   end();
 }
 
@@ -204,8 +204,8 @@ Test(placement, two_graphs_that_share_data_in_turn_do_not_pull_it_back_and_forth
     launch_on_large(i ? test.mix : test.advance, large, YOKE_ANY_DEVICE);
     graphs[i] = take_graph();
   }
-  tally_of(both_graphs, 20);
-  tally seen = tally_of(both_graphs, 400);
+  usage_of(both_graphs, 20);
+  usage seen = usage_of(both_graphs, 400);
   cr_assert_leq(seen.transfers, 80, "%lu transfers in 800 runs", seen.transfers);
   OK(yoke_buffer_release(large));
   end_replays();
@@ -228,8 +228,8 @@ static void start_sequence(void) {
 Test(placement, a_sequence_that_repeats_is_planned_and_follows_its_plan) {
   start_sequence();
   repeat_until_logged(two_chains, "a sequence of 5 operations that repeats, on several devices");
-  tally_of(two_chains, 2);
-  tally seen = tally_of(two_chains, 8);
+  usage_of(two_chains, 2);
+  usage seen = usage_of(two_chains, 8);
   cr_assert(seen.kernels[ALPHA] == 16 && seen.kernels[BETA] == 16 && !seen.transfers,
             "alpha ran %lu and beta %lu, with %lu transfers", seen.kernels[ALPHA],
             seen.kernels[BETA], seen.transfers);
@@ -249,8 +249,8 @@ static void swapping_pass(void) {
 Test(placement, so_is_one_that_swaps_its_buffers_and_reads) {
   start_sequence();
   repeat_until_logged(swapping_pass, "a sequence of 3 operations that repeats, on one device");
-  tally_of(swapping_pass, 2);
-  cr_assert_eq(tally_of(swapping_pass, 10).transfers, 10);
+  usage_of(swapping_pass, 2);
+  cr_assert_eq(usage_of(swapping_pass, 10).transfers, 10);
   end();
 }
 
@@ -272,13 +272,13 @@ static void fresh_pass(void) {
 Test(placement, so_is_one_that_makes_a_buffer_in_each_pass) {
   start_sequence();
   repeat_until_logged(fresh_pass, "a sequence of 3 operations that repeats");
-  tally_of(fresh_pass, 30);
+  usage_of(fresh_pass, 30);
   end();
 }
 
 Test(placement, launches_that_do_not_repeat_are_not_planned) {
   rig_use_stream(&test);
-  tally_of(chain, 3);
+  usage_of(chain, 3);
   cr_assert_not(rig_has_logged(&test, "a sequence"), "%s", test.log);
   end();
 }
@@ -305,8 +305,8 @@ static void expect_going_back(void (*pass)(void), const char *what) {
   delay(DRIVER_clEnqueueReadBuffer, BOTH, NULL, 25);
   repeat_until_logged(pass, "on several devices will now run on one");
   cr_assert(rig_has_logged(&test, what), "%s", test.log);
-  tally_of(pass, 2);
-  tally seen = tally_of(pass, 100);
+  usage_of(pass, 2);
+  usage seen = usage_of(pass, 100);
   cr_assert_leq(seen.transfers, 8, "%lu transfers in 100 passes: %s", seen.transfers, test.log);
 }
 
@@ -341,16 +341,16 @@ static void slow_down_beta(void) {
 }
 
 static void expect_measuring_again(void (*ten)(void)) {
-  tally_of(ten, 2);
-  tally seen = tally_of(ten, 100);
+  usage_of(ten, 2);
+  usage seen = usage_of(ten, 100);
   cr_assert(seen.kernels[BETA] >= 1 && seen.kernels[BETA] <= 3, "beta ran %lu of 1,000",
             seen.kernels[BETA]);
   driver_reset();
   delay(DRIVER_KERNEL, 1 << ALPHA, NULL, 1);
   delay(DRIVER_KERNEL, 1 << BETA, NULL, 0.2);
-  for (size_t passes = 0; tally_of(ten, 1).kernels[BETA] < 10; passes++)
+  for (size_t passes = 0; usage_of(ten, 1).kernels[BETA] < 10; passes++)
     cr_assert_lt(passes, 200, "beta never got the work: %s", test.log);
-  cr_assert_geq(tally_of(ten, 20).kernels[BETA], 190);
+  cr_assert_geq(usage_of(ten, 20).kernels[BETA], 190);
 }
 
 Test(placement, an_idle_device_is_measured_now_and_then_and_gets_a_stream_once_it_is_faster) {

@@ -135,7 +135,7 @@ struct yk_job {
 
   // For sequence.c.
   uint8_t wanted; // As in a node.
-  uint32_t lap;   // Not 0 if it ends a pass. Passes that can be compared have the same.
+  uint32_t epoch; // Not 0 if it ends an iteration. Those that can be compared have the same.
 
   // For marker.c.
   uint64_t first_failure; // The serial of the job whose error it has.

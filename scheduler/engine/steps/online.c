@@ -33,30 +33,30 @@ static bool note_producer(void *context, yoke_region region, const yk_mark *mark
 }
 
 // The device that last used all of its buffers, if there is one, or else that of its output.
-static uint64_t find_home(const yk_job *job, const yk_node *node, bool *out_has_all) {
+static uint64_t find_last_device(const yk_job *job, const yk_node *node, bool *out_has_all) {
   const yk_arg *args = yk_node_args(job->graph, node);
-  unsigned home = 0;
+  unsigned last = 0;
   *out_has_all = true;
   for (size_t i = 0; i < node->arg_count; i++) {
     if (!yk_arg_touches(node, &args[i]))
       continue;
     unsigned own = job->uses[args[i].slot].data->last_device;
-    *out_has_all &= own && (!home || own == home);
-    home = own && (!home || args[i].mode != YOKE_READ) ? own : home;
+    *out_has_all &= own && (!last || own == last);
+    last = own && (!last || args[i].mode != YOKE_READ) ? own : last;
   }
-  return home ? UINT64_C(1) << (home - 1) : 0;
+  return last ? UINT64_C(1) << (last - 1) : 0;
 }
 
 // Whether another device could gain enough to be worth a closer look. A launch shorter than a hop
 // between devices gains nothing from running beside others.
-static bool is_contested(const candidates *self, size_t home, uint64_t offered) {
+static bool may_gain_elsewhere(const candidates *self, size_t last, uint64_t offered) {
   const yk_device_state *devices = self->engine->devices;
   for (; offered; offered &= offered - 1) {
     size_t i = (size_t)__builtin_ctzll(offered);
     double wait =
-        self->seconds[home] > YK_HANDOVER_SECONDS ? devices[home].load - devices[i].load : 0;
-    if (i != home &&
-        wait + self->seconds[home] - self->seconds[i] + devices[i].regret > YK_SPREAD_WAIT_SECONDS)
+        self->seconds[last] > YK_HANDOVER_SECONDS ? devices[last].load - devices[i].load : 0;
+    if (i != last &&
+        wait + self->seconds[last] - self->seconds[i] + devices[i].regret > YK_SPREAD_WAIT_SECONDS)
       return true;
   }
   return false;
@@ -64,7 +64,7 @@ static bool is_contested(const candidates *self, size_t home, uint64_t offered) 
 
 // What goes to another device is likely to have to come back, so its time counts twice.
 static size_t compare(candidates *self, const yk_job *job, const yk_node *node, uint64_t offered,
-                      uint64_t home) {
+                      uint64_t last) {
   static const yk_access_class producers = {.is_over = has_retired, .follow = note_producer};
   yk_engine *engine = self->engine;
   yk_locality locality = {0};
@@ -79,11 +79,11 @@ static size_t compare(candidates *self, const yk_job *job, const yk_node *node, 
   for (; offered; offered &= offered - 1) {
     size_t i = (size_t)__builtin_ctzll(offered);
     const yk_device_state *state = &engine->devices[i];
-    double moving = !home || home >> i & 1 ? locality.seconds[i]
+    double moving = !last || last >> i & 1 ? locality.seconds[i]
                                            : 2 * locality.seconds[i] + YK_SPREAD_WAIT_SECONDS +
                                                  YK_SEVERAL_DEVICES_MARGIN * self->seconds[i];
     double score = fmax(state->load, self->ready[i]) + self->seconds[i] + moving;
-    double credit = home >> i & 1 ? 0 : fmin(state->regret, moving + YK_HANDOVER_SECONDS);
+    double credit = last >> i & 1 ? 0 : fmin(state->regret, moving + YK_HANDOVER_SECONDS);
     if (score - credit < best_score) {
       best = i;
       best_score = score - credit;
@@ -105,10 +105,10 @@ size_t yk_choose_online(const yk_job *job, const yk_node *node, uint64_t offered
                       yk_cost_of_launch(engine->costs, i);
   }
   bool has_all;
-  uint64_t home = find_home(job, node, &has_all) & offered;
-  size_t device = home ? (size_t)__builtin_ctzll(home) : 0;
-  if (!home || !has_all || is_contested(&self, device, offered))
-    device = compare(&self, job, node, offered, home);
+  uint64_t last = find_last_device(job, node, &has_all) & offered;
+  size_t device = last ? (size_t)__builtin_ctzll(last) : 0;
+  if (!last || !has_all || may_gain_elsewhere(&self, device, offered))
+    device = compare(&self, job, node, offered, last);
   // Only what is beyond the noise of the costs counts.
   for (uint64_t left = offered; left; left &= left - 1) {
     size_t i = (size_t)__builtin_ctzll(left);

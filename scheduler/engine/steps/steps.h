@@ -46,7 +46,7 @@ void yk_admission_end(yk_job *job);
 // `gate_error`, or the job has been interrupted.
 void yk_gate_watch(yk_job *job, void (*on_open)(yk_task *));
 
-// ---- 2. Plan (plan.c, assign.c, online.c)
+// ---- 2. Plan (plan.c, assign.c, online.c, probe.c)
 
 // For a job whose turn has come: gets it the graph's last plan while that holds, or a new one. It
 // is then deferred, planning, or running, perhaps with an error and nothing to issue.
@@ -70,6 +70,10 @@ yoke_status yk_assign(const yk_job *job, yoke_node node, yk_assignment *out_assi
 
 // For a launch with no plan: the offered device on which it should end soonest.
 size_t yk_choose_online(const yk_job *job, const yk_node *node, uint64_t offered);
+
+// Once a kernel's work has reached its `next_probe`: may send the launch to an idle device, to
+// measure it.
+void yk_probe(const yk_job *job, const yk_node *node, yk_assignment *assignment);
 
 // Counts a launch that has been issued in what is known of the devices' load.
 void yk_note_load(yk_operation *operation);

@@ -61,8 +61,8 @@ static void keep_untold(yk_job *marker, yk_refusal *refusal) {
 void yk_marker_hear(yk_job *job) {
   yk_job *marker = job->marker;
   job->marker = NULL;
-  if (job->lap)
-    yk_sequence_time_pass(marker->sequence, job);
+  if (job->epoch)
+    yk_sequence_time_iteration(marker->sequence, job);
   if (job->kind == YK_JOB_MARKER && job->refusal) {
     marker->inherited = job->inherited;
     memset(&job->inherited, 0, sizeof job->inherited);

@@ -14,10 +14,8 @@ void yk_marker_conclude(yk_job *marker);
 
 // ---- Sequences that repeat (sequence.c)
 //
-// Each job is hashed by its kernel, range and regions, and by how long ago the stream last used
-// each of its buffers. Once the hashes repeat, a few periods are captured as a graph and planned in
-// the background. Jobs that go on matching then take their devices from that plan. None is held
-// back.
+// Once a stream's jobs repeat (period.h), a few periods are captured as a graph (capture.h) and
+// planned in the background. Jobs that go on matching then take their devices from that plan.
 
 typedef struct yk_sequence yk_sequence;
 
@@ -26,8 +24,8 @@ yk_sequence *yk_sequence_create(yk_engine *engine);
 yk_sequence *yk_sequence_retain(yk_sequence *sequence);
 void yk_sequence_release(yk_sequence *sequence);
 
-// As a job is admitted: may give it a `wanted` device and a `lap`.
+// As a job is admitted: may give it a `wanted` device and an `epoch`.
 void yk_sequence_observe(yk_sequence *sequence, yk_job *job);
 
-// When a job that has a lap has its result.
-void yk_sequence_time_pass(yk_sequence *sequence, const yk_job *job);
+// When a job that has an epoch has its result.
+void yk_sequence_time_iteration(yk_sequence *sequence, const yk_job *job);

@@ -5,53 +5,53 @@
 enum {
   SPREAD,
   TOGETHER,
-  FIRST_VERDICT = 1 + 2 * YK_TRIAL_PASSES // A pass that moves the data, and two windows.
+  FIRST_VERDICT = 1 + 2 * YK_TRIAL_ITERATIONS // A iteration that moves the data, and two windows.
 };
 
 static const double LONG = YK_TRIAL_SECONDS;
 
-// Returns the number of the pass that changed the choice, or 0.
-static int passes_until_change(yk_trial *trial, int most, double seconds, double predicted) {
-  for (int pass = 1; pass <= most; pass++)
+// Returns the number of the iteration that changed the choice, or 0.
+static int iterations_until_change(yk_trial *trial, int most, double seconds, double predicted) {
+  for (int iteration = 1; iteration <= most; iteration++)
     if (yk_trial_add(trial, seconds, predicted))
-      return pass;
+      return iteration;
   return 0;
 }
 
-// Returns how many times as long the passes took as they would have in the better way.
-static double play(yk_trial *trial, int passes, const double seconds[2], double predicted) {
+// Returns how many times as long the iterations took as they would have in the better way.
+static double play(yk_trial *trial, int iterations, const double seconds[2], double predicted) {
   double total = 0;
-  for (int pass = 0; pass < passes; pass++) {
+  for (int iteration = 0; iteration < iterations; iteration++) {
     double own = seconds[trial->is_together];
     bool was_together = trial->is_together, has_changed = yk_trial_add(trial, own, predicted);
     cr_assert_eq(has_changed, trial->is_together != was_together);
     total += own;
   }
-  return total / passes / seconds[seconds[TOGETHER] < seconds[SPREAD]];
+  return total / iterations / seconds[seconds[TOGETHER] < seconds[SPREAD]];
 }
 
 Test(trial, a_spread_that_beats_the_prediction_for_one_device_is_never_left) {
   yk_trial trial = {0};
-  cr_assert_eq(passes_until_change(&trial, 100000, LONG, 1.01 * LONG), 0);
+  cr_assert_eq(iterations_until_change(&trial, 100000, LONG, 1.01 * LONG), 0);
 }
 
 Test(trial, a_slower_spread_is_left_after_two_windows) {
   yk_trial trial = {0};
-  cr_assert_eq(passes_until_change(&trial, 100, 2 * LONG, LONG), FIRST_VERDICT);
+  cr_assert_eq(iterations_until_change(&trial, 100, 2 * LONG, LONG), FIRST_VERDICT);
   cr_assert(trial.is_together);
   cr_assert_float_eq(trial.seconds[SPREAD], 2 * LONG, 1e-9);
 }
 
-Test(trial, short_passes_fill_a_window_of_time) {
+Test(trial, short_iterations_fill_a_window_of_time) {
   yk_trial trial = {0};
-  cr_assert_eq(passes_until_change(&trial, 1000, LONG / 99.5, LONG / 1000), 1 + 2 * 100);
+  cr_assert_eq(iterations_until_change(&trial, 1000, LONG / 99.5, LONG / 1000), 1 + 2 * 100);
 }
 
 Test(trial, a_spike_changes_nothing_wherever_it_comes) {
   for (int place = 0; place < 4 * FIRST_VERDICT; place++) {
     yk_trial trial = {0};
-    for (int pass = 0; pass < 5 * FIRST_VERDICT; pass++)
-      cr_assert_not(yk_trial_add(&trial, pass == place ? 1000 * LONG : LONG, 2 * LONG));
+    for (int iteration = 0; iteration < 5 * FIRST_VERDICT; iteration++)
+      cr_assert_not(yk_trial_add(&trial, iteration == place ? 1000 * LONG : LONG, 2 * LONG));
   }
 }
 
@@ -59,9 +59,9 @@ Test(trial, one_device_is_kept_unless_the_spread_was_faster_by_the_margin) {
   const double margins[] = {0, 0.5, 2};
   for (size_t i = 0; i < 3; i++) {
     yk_trial trial = {0};
-    passes_until_change(&trial, FIRST_VERDICT, LONG, LONG / 2);
+    iterations_until_change(&trial, FIRST_VERDICT, LONG, LONG / 2);
     double together = LONG * (1 + margins[i] * YK_SEVERAL_DEVICES_MARGIN);
-    cr_assert_eq(passes_until_change(&trial, FIRST_VERDICT, together, LONG / 2),
+    cr_assert_eq(iterations_until_change(&trial, FIRST_VERDICT, together, LONG / 2),
                  margins[i] > 1 ? FIRST_VERDICT : 0);
   }
 }
