@@ -42,7 +42,7 @@
 // So it does from this many launches between two waits, if each takes less than this to run and the
 // waits follow each other so closely that the thread can stay awake.
 #define YK_SHORT_BURST 3
-#define YK_HOST_BOUND_SECONDS 10e-6
+#define YK_HOST_BOUND_SECONDS 25e-6
 // Kernels that were taken for short and held a wait up for this long get an event at each of their
 // next launches.
 #define YK_SURPRISE_SECONDS 25e-3

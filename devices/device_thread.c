@@ -112,7 +112,7 @@ static uint64_t look_around(yk_dispatcher *dispatcher, look *last) {
   }
   *last = (look){now + YK_UNATTENDED_TIME, dispatcher->visits, dispatcher->in_flight,
                  dispatcher->completed, last->visits != dispatcher->visits};
-  // The borrowers have gone, and may have left news to take or their own work to finish.
+  // The borrowers have gone, and may have left news to take or commands that they held back.
   if (dispatcher->news && !last->was_visited)
     uv_async_send(dispatcher->news);
   return last->next_time;

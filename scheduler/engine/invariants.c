@@ -141,8 +141,6 @@ static void check_engine(const yk_engine *engine, const char *last_step) {
     check_job(job);
     open -= job->open_operations;
     calling_back += yk_job_calls_back(job) && !job->has_result;
-    REQUIRE(job->agenda != &engine->jobs.finished || (!job->open_operations && !job->undone_nodes),
-            "only a job with nothing left to do has its end put off");
     planning += job->phase == YK_JOB_PLANNING;
     postponed += job->phase == YK_JOB_POSTPONED;
     credit--;

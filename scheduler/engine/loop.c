@@ -41,7 +41,6 @@ static void set_timers(yk_engine *engine) {
 static void take_turn(void *owner) {
   yk_engine *engine = owner;
   uv_mutex_lock(&engine->ownership);
-  yk_jobs_resume_finished(engine);
   yk_turn(engine);
   for (size_t i = 0; i < engine->machine->count; i++) // What was held back goes even in a pause.
     engine->has_work_left |= !yk_dispatch_send(engine, i, YK_DELIVERY_ATTENDED);

@@ -64,18 +64,11 @@ static void expect_end(yk_engine *engine) {
       engine->now + (uint64_t)((YK_MIN(seconds, 1e6) + YK_HANDOVER_SECONDS) * 1e9);
 }
 
-// Hands on every batch but that of the `awaited` device, and lets go of the engine. With
-// `ends_jobs` it first ends those that were put off, now that the devices have something to do
-// meanwhile.
-static void leave(yk_engine *engine, bool needs_news, int awaited, bool ends_jobs) {
+// Hands on every batch but that of the `awaited` device, and lets go of the engine.
+static void leave(yk_engine *engine, bool needs_news, int awaited) {
   uint64_t borrowed = 0;
   for (size_t i = 0; i < engine->machine->count; i++)
     borrowed |= (uint64_t)((int)i != awaited && hand_on(engine, i, needs_news)) << i;
-  if (ends_jobs && engine->jobs.finished.first && !engine->has_work_left) {
-    yk_jobs_resume_finished(engine);
-    yk_jobs_advance(engine, YK_NODES_PER_TURN);
-    engine->has_work_left = engine->jobs.runnable.first;
-  }
   if (engine->has_work_left || (!engine->is_trim_due && yk_operations_need_trim(engine)))
     uv_async_send(&engine->loop->wake);
   if (!needs_news && engine->operations.sent && engine->operations.sent == engine->operations.count)
@@ -89,7 +82,7 @@ static void leave(yk_engine *engine, bool needs_news, int awaited, bool ends_job
 
 void yk_visit_end(yk_engine *engine) {
   yk_turn(engine);
-  leave(engine, engine->waiters || yk_turn_needs_news(engine), NO_DEVICE, true);
+  leave(engine, engine->waiters || yk_turn_needs_news(engine), NO_DEVICE);
   yk_message_set_aside(false);
 }
 
@@ -100,23 +93,9 @@ static int only_device_at_work(const yk_engine *engine) {
   return NO_DEVICE;
 }
 
-// The jobs before a read have no result that anyone waits for, so in a pipeline they are ended
-// during the next burst. Failing that, the device's thread wakes the loop when it finds the
-// visitors gone.
-static void take_waiters_turn(yk_job *job) {
-  yk_engine *engine = job->engine;
-  engine->burst.defers_ends = engine->burst.is_host_bound && engine->may_spin &&
-                              job->kind == YK_JOB_READ && engine->waiters == 1 &&
-                              !engine->jobs.postponed.count;
-  if (!engine->burst.defers_ends)
-    yk_jobs_resume_finished(engine);
-  yk_turn(engine);
-  engine->burst.defers_ends = false;
-}
-
 bool yk_visit_end_waiting(yk_job *job, bool may_wait, uint64_t deadline) {
   yk_engine *engine = job->engine;
-  take_waiters_turn(job);
+  yk_turn(engine);
   int device = may_wait && !job->has_result ? only_device_at_work(engine) : NO_DEVICE;
   bool is_borrowed = false, is_listening = false;
   if (device != NO_DEVICE) {
@@ -133,7 +112,7 @@ bool yk_visit_end_waiting(yk_job *job, bool may_wait, uint64_t deadline) {
   if (is_borrowed)
     job->drivers++;
   leave(engine, !job->has_result || engine->waiters > 1 || yk_turn_needs_news(engine),
-        is_borrowed || is_listening ? device : NO_DEVICE, !job->has_result);
+        is_borrowed || is_listening ? device : NO_DEVICE);
   if (is_borrowed) {
     yk_dispatcher_await(engine->machine->dispatchers[device], deadline, &job->is_reported);
     job->drivers--;

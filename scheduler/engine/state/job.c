@@ -291,17 +291,6 @@ void yk_job_wake(yk_job *job) {
   move_to(job, &job->engine->jobs.runnable);
 }
 
-void yk_job_finish(yk_job *job) {
-  bool can_wait = job->engine->burst.defers_ends && job->marker && job->kind == YK_JOB_RUN &&
-                  !job->history && !job->undone_nodes && !job->is_queued;
-  move_to(job, can_wait ? &job->engine->jobs.finished : &job->engine->jobs.runnable);
-}
-
-void yk_jobs_resume_finished(yk_engine *engine) {
-  YK_LIST_EACH (job, engine->jobs.finished, yk_job, agenda_item)
-    yk_job_wake(job);
-}
-
 void yk_job_defer(yk_job *job) {
   move_to(job, &job->engine->jobs.deferred);
 }

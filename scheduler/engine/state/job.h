@@ -156,11 +156,6 @@ struct yk_job {
 
 // Puts the job on the list of those that may be able to go on.
 void yk_job_wake(yk_job *job);
-
-// The same for one that has no operation left, unless its end is to be put off.
-void yk_job_finish(yk_job *job);
-void yk_jobs_resume_finished(yk_engine *engine);
-
 void yk_job_defer(yk_job *job);
 void yk_jobs_resume_deferred(yk_engine *engine);
 

@@ -68,9 +68,7 @@ void yk_operation_free(yk_operation *operation) {
   engine->operations.spare_count++;
   engine->operations.count--;
   engine->operations.reads -= job->kind == YK_JOB_READ && operation->device == YK_ON_HOST;
-  if (--job->open_operations == 0)
-    yk_job_finish(job);
-  else if (job->is_cancelled)
+  if (--job->open_operations == 0 || job->is_cancelled)
     yk_job_wake(job);
 }
 

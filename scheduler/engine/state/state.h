@@ -42,7 +42,6 @@ typedef struct yk_job_lists {
   yk_list runnable;           // Those that may be able to go on.
   yk_list deferred;           // Those that wait for a build, for measurements or for room.
   yk_table postponed;         // By their serials.
-  yk_list finished;           // Those that have only to end, which can wait: see short_way.c.
   size_t ended;               // Since the state was last published.
   size_t calling_back;        // Those with no result yet that have a callback or an event to set.
   size_t planning;            // How many are at a worker.
@@ -89,7 +88,6 @@ typedef struct yk_burst {
   size_t visits;
   uint64_t last_wait;
   bool is_host_bound; // The last one was: see burst.h.
-  bool defers_ends;
 } yk_burst;
 
 struct yk_engine {
