@@ -157,11 +157,14 @@ yoke_status yk_program_function(yk_program *program, size_t device, const char *
                                 yk_function **out_function, yk_key *out_key) {
   device_build *own = &program->builds[device];
   uv_mutex_lock(&own->mutex);
+  const yk_context *context = program->compiler->machine->contexts[device];
+  yk_context_enter(context);
   yoke_status status = build_once(program, device);
   if (status == YOKE_OK) {
     status = yk_build_function(own->build, name, out_function);
     *out_key = own->build->key;
   }
+  yk_context_leave(context);
   uv_mutex_unlock(&own->mutex);
   return status;
 }

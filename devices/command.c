@@ -115,9 +115,9 @@ static yoke_status enqueue_calls(const yk_command *command, const yk_context *co
 }
 
 yoke_status yk_command_enqueue(const yk_command *command, const yk_context *context,
-                               cl_command_queue queue, cl_uint wait_count, const cl_event *waits, cl_event *out_event) {
-  struct order order = {queue, wait_count, wait_count ? waits : NULL,
-                        out_event};
+                               cl_command_queue queue, cl_uint wait_count, const cl_event *waits,
+                               cl_event *out_event) {
+  struct order order = {queue, wait_count, wait_count ? waits : NULL, out_event};
   if (!yk_command_is_single(command))
     return enqueue_calls(command, context, order);
   if (command->is_launch) {

@@ -3,6 +3,7 @@
 #include "base/tuning.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -206,4 +207,16 @@ yoke_status yk_context_admit(yk_context *context, size_t size, uint64_t limit) {
          !atomic_compare_exchange_weak(&context->largest_allocation, &largest, size)) {
   }
   return YOKE_OK;
+}
+
+static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+
+void yk_context_enter(const yk_context *context) {
+  if (context->quirks.active & YK_QUIRK_ONE_AT_A_TIME)
+    pthread_mutex_lock(&turn);
+}
+
+void yk_context_leave(const yk_context *context) {
+  if (context->quirks.active & YK_QUIRK_ONE_AT_A_TIME)
+    pthread_mutex_unlock(&turn);
 }

@@ -40,5 +40,10 @@ yoke_status yk_context_create(yk_device *device, const yoke_runtime_options *opt
 yk_context *yk_context_retain(yk_context *context);
 void yk_context_release(yk_context *context);
 
+// Around builds and commands, for a driver whose threads must take turns. For others they do
+// nothing.
+void yk_context_enter(const yk_context *context);
+void yk_context_leave(const yk_context *context);
+
 // Every allocation is announced here first, and refused if it is over `limit`.
 yoke_status yk_context_admit(yk_context *context, size_t size, uint64_t limit);

@@ -77,11 +77,7 @@ static void raise_fault(yk_dispatcher *dispatcher) {
 
 // One round of enqueueing, and of polling if the commands are attended.
 static void work(yk_dispatcher *dispatcher, bool is_watched) {
-  static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
   yk_queues *queues = &dispatcher->queues;
-  bool takes_turns = dispatcher->context->quirks.active & YK_QUIRK_ONE_AT_A_TIME;
-  if (takes_turns)
-    pthread_mutex_lock(&turn);
   yk_holder_enqueue(dispatcher, is_watched, publish_progress);
   bool is_sound = !dispatcher->refusal.error.status && (!is_watched || yk_queues_cover(queues));
   if (is_sound && is_watched)
@@ -92,8 +88,6 @@ static void work(yk_dispatcher *dispatcher, bool is_watched) {
     raise_fault(dispatcher);
   else
     publish_progress(dispatcher);
-  if (takes_turns)
-    pthread_mutex_unlock(&turn);
 }
 
 // Under the monitor. Commands of which none has completed since the last look are attended from now
@@ -134,9 +128,11 @@ static yk_rest take_turn(yk_dispatcher *dispatcher) {
   dispatcher->holder = YK_HOLDER_THREAD;
   yk_unlock(&dispatcher->monitor);
 
+  yk_context_enter(dispatcher->context);
   yk_tasks_run(&disposals); // First, since the batch may need their memory.
   if (is_open)
     work(dispatcher, is_watched);
+  yk_context_leave(dispatcher->context);
   if (has_batch)
     dispatcher->last_news = uv_hrtime();
   yk_rest planned = dispatcher->has_tasks ? (yk_rest){0}

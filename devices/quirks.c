@@ -44,7 +44,7 @@ static const struct {
     // Inlining a `restrict` parameter into an entry kernel takes an intrinsic that Oclgrind lacks.
     {YK_QUIRK_NO_RESTRICT, false, "no-restrict", {"Oclgrind"}, NULL},
     // Oclgrind counts work-groups in one variable for the whole process, and runs them inside the
-    // calls that flush or wait. Its devices' threads take turns.
+    // calls that flush or wait. Two builds in one context crash. So all of these take turns.
     {YK_QUIRK_ONE_AT_A_TIME, false, "one-at-a-time", {"Oclgrind"}, NULL},
     // Asked for a binary, PoCL compiles every kernel once more, for any work-group size. It has a
     // cache of its own, so yoke keeps only the signatures and the text.

@@ -220,14 +220,16 @@ yoke_status yoke_stream_start_read(yoke_stream *stream, yoke_buffer *source, yok
   draft.node.user = out_bytes;
   if (status == YOKE_OK)
     status = yk_run_create(stream->runtime, NULL, &(yoke_run_options){0}, &run);
-  if ((status = lock(stream, explain(&draft, status))) == YOKE_OK &&
-      (status = explain(&draft, create_job(stream, &draft, &run->job))) == YOKE_OK)
-    yk_job_submit(run->job);
-  if ((status = unlock(stream, status)) == YOKE_OK)
-    yk_job_throttle((*out_run = run)->job);
-  else
+  if ((status = lock(stream, explain(&draft, status))) == YOKE_OK && run)
+    status = explain(&draft, create_job(stream, &draft, &run->job));
+  if (status != YOKE_OK || !run) {
     yoke_run_release(run);
-  return status;
+    return unlock(stream, status);
+  }
+  yk_job_submit(run->job);
+  uv_mutex_unlock(&stream->mutex);
+  yk_job_throttle((*out_run = run)->job);
+  return YOKE_OK;
 }
 
 // ---- Markers and recording

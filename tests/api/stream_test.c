@@ -254,10 +254,11 @@ Test(stream, split_launches_of_several_shapes_are_cut_and_reduced) {
   };
   close_stream();
   open_stream_with((yoke_runtime_options){.policy = YOKE_POLICY_ROUND_ROBIN, .discrete = 1});
-  yoke_kernel *add_up = kernel_from("kernel void add_up(global int *total, global int *x, int by) {\n"
-                                   "  atomic_add(total, x[get_global_id(0)] += by);\n"
-                                   "}",
-                                   "add_up", NULL);
+  yoke_kernel *add_up =
+      kernel_from("kernel void add_up(global int *total, global int *x, int by) {\n"
+                  "  atomic_add(total, x[get_global_id(0)] += by);\n"
+                  "}",
+                  "add_up", NULL);
   yoke_buffer *arrays[] = {new_buffer(sizeof(int[ITEMS]), NULL),
                            new_buffer(sizeof(int[ITEMS]), NULL)};
   yoke_slices each = {.bytes = sizeof(int)};
