@@ -22,6 +22,7 @@
 // issued.
 #define YK_NODES_PER_TURN 256
 #define YK_NODES_TO_START 16
+#define YK_NODES_PER_TRANSFER 4 // Issuing a transfer counts as this many nodes.
 // Planning or copying this much takes less than waking a worker.
 #define YK_INLINE_NODES 16
 #define YK_INLINE_SECONDS 100e-6

@@ -201,6 +201,7 @@ void yk_counters_observe(yk_counters *counters, const yk_activity *activities) {
   if (!has_changed)
     return;
   uv_mutex_lock(&counters->mutex);
+  counters->critical_path = counters->longest_so_far;
   count_activities(counters);
   for (size_t i = 0; i < counters->device_count; i++)
     counters->devices[i].activity = activities[i];

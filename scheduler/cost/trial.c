@@ -35,3 +35,10 @@ bool yk_trial_add(yk_trial *trial, double seconds, double predicted_together) {
   *trial = (yk_trial){!trial->is_together, .seconds = {trial->seconds[0], trial->seconds[1]}};
   return true;
 }
+
+void yk_trial_replan(yk_trial *trial, double planned) {
+  if (!trial->planned)
+    trial->planned = planned;
+  else if (fmax(planned, trial->planned) > (1 + 2 * YK_LEAST_DRIFT) * fmin(planned, trial->planned))
+    *trial = (yk_trial){trial->is_together, .planned = planned};
+}

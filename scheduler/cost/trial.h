@@ -11,8 +11,13 @@ typedef struct yk_trial {
   uint64_t iterations; // Since the last change.
   uint64_t window_iterations;
   double window_seconds, previous_mean;
+  double planned; // What an iteration was to take when these measurements began.
 } yk_trial;
 
 // Takes the time of one iteration, and what one device alone is predicted to need for it. Returns
 // whether `is_together` has changed.
 bool yk_trial_add(yk_trial *trial, double seconds, double predicted_together);
+
+// Takes what a new plan predicts for an iteration. If that is far from the earlier plans', the
+// devices or the work have changed, and what was measured is forgotten.
+void yk_trial_replan(yk_trial *trial, double planned);

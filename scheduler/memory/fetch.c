@@ -128,7 +128,7 @@ static bool list_chunk(yk_transfer transfer) {
   data->transfers++;
   yk_replica_enter(transfer.from);
   yk_replica_enter(transfer.to);
-  return yk_region_map_update(&data->scoreboard, transfer.region, yk_marks_add_place, transfer.to);
+  return true;
 }
 
 // A chunk that has come down goes on up while the next one comes down.
@@ -157,6 +157,10 @@ static bool list_chunks(const struct fetch *fetch, yoke_region region, yk_replic
   return true;
 }
 
+static bool expect(yk_data *data, yoke_region region, yk_replica *place) {
+  return yk_region_map_update(&data->scoreboard, region, yk_marks_add_place, place);
+}
+
 static bool fill_shortages(struct fetch fetch, yoke_region region) {
   yk_memory *memory = fetch.data->memory;
   fetch.data->spare_pieces += YK_MAX(memory->shortages.count, YK_FEW_PIECES) - YK_FEW_PIECES;
@@ -169,7 +173,9 @@ static bool fill_shortages(struct fetch fetch, yoke_region region) {
   YK_EACH (part, fetch.parts) {
     // Between two devices, bytes go by way of the host copy.
     yk_replica *next = distance(part->source, fetch.target) == 2 ? &fetch.data->host : fetch.target;
-    done = done && list_chunks(&fetch, part->region, part->source, next);
+    done = done && list_chunks(&fetch, part->region, part->source, next) &&
+           (next == fetch.target || expect(fetch.data, part->region, next)) &&
+           expect(fetch.data, part->region, fetch.target);
   }
   free(fetch.parts.items);
   return done;

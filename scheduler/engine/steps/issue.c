@@ -84,9 +84,10 @@ static bool issue_node(yk_job *job, yoke_node index) {
 }
 
 size_t yk_issue(yk_job *job, size_t limit) {
-  size_t start = job->cursor, end = YK_MIN(job->graph->nodes.count, start + limit);
-  for (; job->cursor < end && !job->engine->needs_rewind; job->cursor++) {
+  size_t done = 0, count = job->graph->nodes.count;
+  for (; job->cursor < count && done < limit && !job->engine->needs_rewind; job->cursor++) {
     yoke_node node = yk_planned_node(job, job->cursor);
+    size_t before = job->engine->operations.count;
     if (job->node_states[node] == YK_NODE_UNISSUED)
       yk_depend_on(job->engine, (job->is_refused ? skip_node : issue_node)(job, node));
     if (job->node_states[node] == YK_NODE_UNISSUED)
@@ -95,6 +96,8 @@ size_t yk_issue(yk_job *job, size_t limit) {
       yk_job_defer(job); // The end of its last operation wakes it.
       break;
     }
+    size_t added = job->engine->operations.count - before;
+    done += 1 + (added ? added - 1 : 0) * YK_NODES_PER_TRANSFER;
   }
-  return job->cursor - start;
+  return YK_MIN(done, limit);
 }

@@ -106,6 +106,7 @@ static void conclude(yk_task *task) {
   job->engine->jobs.planning--;
   if (planning->plan) {
     remember_shares(job, planning->plan);
+    yk_trial_replan(&job->history->trial, planning->plan->schedule.makespan);
     yk_history_set_plan(job->history, planning->plan);
     yk_log_write(job->engine->machine->log, YOKE_LOG_INFO,
                  "planned %zu nodes in %.6f s, to take %.6f s%s", job->graph->nodes.count,

@@ -83,7 +83,7 @@ void yk_note_load(yk_operation *operation);
 // Each node becomes an operation, with storage, transfers for its stale bytes, and edges to the
 // operations in flight. Those that return bool give false when out of memory.
 
-// Moves the job's cursor on by at most `limit` nodes, and returns by how many.
+// Moves the job's cursor on by the work of at most `limit` nodes, and returns how much it did.
 size_t yk_issue(yk_job *job, size_t limit);
 
 // Binds the node on its device, unless that is lost or has refused it: then on the able one with

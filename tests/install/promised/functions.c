@@ -217,3 +217,26 @@ FUNCTION(yoke_mpi_run_poll, yoke_status, yoke_mpi_run *);
 FUNCTION(yoke_mpi_run_cancel, yoke_status, yoke_mpi_run *);
 FUNCTION(yoke_mpi_run_retain, void, yoke_mpi_run *);
 FUNCTION(yoke_mpi_run_release, void, yoke_mpi_run *);
+FUNCTION(yoke_stream_create, yoke_status, yoke_runtime *, yoke_stream **);
+FUNCTION(yoke_stream_retain, void, yoke_stream *);
+FUNCTION(yoke_stream_release, void, yoke_stream *);
+FUNCTION(yoke_stream_clear_error, void, yoke_stream *);
+FUNCTION(yoke_stream_keep_error, yoke_status, yoke_stream *, yoke_status);
+FUNCTION(yoke_stream_launch, yoke_status, yoke_stream *, const yoke_launch *);
+FUNCTION(yoke_stream_copy, yoke_status, yoke_stream *, yoke_buffer *, yoke_region, yoke_buffer *,
+         yoke_region);
+FUNCTION(yoke_stream_fill, yoke_status, yoke_stream *, yoke_buffer *, yoke_region, const void *,
+         size_t);
+FUNCTION(yoke_stream_host, yoke_status, yoke_stream *, yoke_host_function *, void *,
+         const yoke_arg *, size_t);
+FUNCTION(yoke_stream_write, yoke_status, yoke_stream *, yoke_buffer *, yoke_region, const void *);
+FUNCTION(yoke_stream_read, yoke_status, yoke_stream *, yoke_buffer *, yoke_region, void *);
+FUNCTION(yoke_stream_start_read, yoke_status, yoke_stream *, yoke_buffer *, yoke_region, void *,
+         yoke_run **);
+FUNCTION(yoke_stream_mark, yoke_status, yoke_stream *, const yoke_run_options *, yoke_run **);
+FUNCTION(yoke_stream_finish, yoke_status, yoke_stream *);
+FUNCTION(yoke_stream_record, yoke_status, yoke_stream *, yoke_graph *);
+FUNCTION(yoke_blas_stream_gemm, yoke_status, yoke_blas *, yoke_stream *, yoke_transpose,
+         yoke_transpose, double, yoke_matrix, yoke_matrix, double, yoke_matrix, size_t);
+FUNCTION(yoke_blas_stream_cholesky, yoke_status, yoke_blas *, yoke_stream *, yoke_triangle,
+         yoke_matrix, size_t);

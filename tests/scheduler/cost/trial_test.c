@@ -91,3 +91,13 @@ Test(trial, the_way_that_was_left_is_taken_again_once_it_has_become_faster) {
     cr_assert_lt(play(&trial, 10000, seconds, LONG), 1.01);
   }
 }
+
+Test(trial, a_plan_for_other_costs_is_measured_afresh) {
+  for (int has_changed = 0; has_changed < 2; has_changed++) {
+    yk_trial trial = {0};
+    yk_trial_replan(&trial, LONG / 2);
+    cr_assert_eq(iterations_until_change(&trial, FIRST_VERDICT - 1, 2 * LONG, LONG), 0);
+    yk_trial_replan(&trial, has_changed ? 0.8 * LONG : 0.55 * LONG);
+    cr_assert_eq(iterations_until_change(&trial, 100, 0.8 * LONG, LONG), has_changed ? 0 : 1);
+  }
+}
