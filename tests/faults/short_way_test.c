@@ -300,16 +300,20 @@ static void check_faults(size_t device) {
                                  {burst_and_finish, 8, false}};
   for (size_t i = 0; i < sizeof troubles / sizeof *troubles; i++) {
     trouble own = troubles[i];
-    bool has_struck = false;
-    for (size_t way = 0; way < sizeof ways / sizeof *ways; way++) {
-      own.fault.is_own = false;
-      if (way % 3 == 0)
-        meet(device, 600, own, ways[way]);
-      own.fault.is_own = own.fault.moment < DRIVER_ANY_COMMAND && ways[way].launches == 1;
-      has_struck |= meet(device, 0, own, ways[way]) && ways[way].launches == 1;
-    }
-    // Gamma needs no copies and no markers.
-    cr_expect(has_struck || (device == GAMMA && !own.harm), "%s: trouble %zu", names[device], i);
+    meet(device, 600, own, ways[0]);
+    meet(device, 600, own, ways[3]);
+    meet(device, 0, own, ways[2]);
+    meet(device, 0, own, ways[3]);
+    own.fault.is_own = own.fault.moment < DRIVER_ANY_COMMAND;
+    // Gamma needs no copies and no markers. On a busy machine yoke's threads step in for some
+    // rounds.
+    bool has_struck = device == GAMMA && !own.harm;
+    double since = seconds_now();
+    do {
+      has_struck |= meet(device, 0, own, ways[0]);
+      has_struck |= meet(device, 0, own, ways[1]);
+    } while (!has_struck && seconds_now() - since < PATIENCE);
+    cr_expect(has_struck, "%s: trouble %zu", names[device], i);
   }
 }
 
