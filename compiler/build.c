@@ -2,11 +2,9 @@
 
 #include "base/cache.h"
 #include "compiler/entry.h"
-#include "compiler/ptx.h"
-#include "compiler/text/rewriter.h"
 #include "devices/signals.h"
 
-#include <string.h>
+#include <stdio.h>
 
 #define DESCRIBE "-cl-kernel-arg-info"
 
@@ -14,188 +12,194 @@
 extern const char yk_generator_revision[];
 
 static bool has_quirk(const yk_build *build, yk_quirk quirk) {
-  return build->context->quirks.active & quirk;
-}
-
-static void drop_build(yk_build *build) {
-  if (build->handle)
-    clReleaseProgram(build->handle);
-  build->handle = NULL;
+  return build->executable.context->quirks.active & quirk;
 }
 
 static void free_build(yk_task *task) {
   yk_build *build = YK_CONTAINER(task, yk_build, disposal);
   YK_LIST_EACH (function, build->functions, yk_function, item)
     yk_function_destroy(function);
-  drop_build(build);
+  yk_executable_clear(&build->executable);
   json_decref(build->signatures);
-  yk_context_release(build->context);
+  yk_context_release(build->executable.context);
+  free(build->log);
   free(build);
 }
 
-// `source` is NULL for a binary.
-static yoke_status compile(const yk_build *build, const char *source, const char *options) {
-  cl_device_id device = build->context->device->id;
-  cl_int error = clBuildProgram(build->handle, 1, &device, options, NULL, NULL);
-  if (error != CL_BUILD_PROGRAM_FAILURE && error != CL_INVALID_BUILD_OPTIONS)
-    return yk_opencl_check("clBuildProgram", error);
-  YK_SCOPED_FREE char *log = NULL;
-  bool has_log = YK_CL_TEXT(&log, clGetProgramBuildInfo, build->handle, device,
-                            CL_PROGRAM_BUILD_LOG) == YOKE_OK &&
-                 *log;
-  yk_text text = {0};
-  yk_text_add(&text, "%s",
-              error == CL_INVALID_BUILD_OPTIONS ? "the build options are not valid: " : "");
-  if (has_log && source && has_quirk(build, YK_QUIRK_TRUE_LINES))
-    text.failed |= yk_log_relocate(log, "<kernel>:", source, &text) != YOKE_OK;
-  else
-    yk_text_add(&text, "%s", has_log ? log : "the compiler gave no log");
-  return yk_text_fail(&text, YOKE_ERROR_BUILD);
+// A build while it is made.
+typedef struct builder {
+  yk_build *build;
+  yk_source source;  // With the options that the driver needs.
+  char own[32];      // An option that differs between contexts, and so is kept out of the cache.
+  yk_source written; // What the executable has been built from.
+  size_t unit_count; // Of the next two.
+  yk_preprocessor *preprocessors;
+  yk_analysis *analyses;
+} builder;
+
+static void destroy_builder(builder *self) {
+  for (size_t i = 0; i < self->unit_count; i++) {
+    yk_analysis_destroy(&self->analyses[i]);
+    yk_preprocessor_destroy(&self->preprocessors[i]);
+  }
+  free(self->analyses);
+  free(self->preprocessors);
+  free(self->written.bytes.items);
+  free(self->source.bytes.items);
 }
 
-static yoke_status build_binary(yk_build *build, const unsigned char *binary, size_t size,
-                                const char *options) {
-  cl_int error;
-  drop_build(build);
-  build->handle = clCreateProgramWithBinary(build->context->handle, 1, &build->context->device->id,
-                                            &size, &binary, NULL, &error);
-  YK_TRY(yk_opencl_check("clCreateProgramWithBinary", error));
-  return compile(build, NULL, options);
+// With entry kernels, warnings are off: the application's were given by the first build, and yoke's
+// are not its concern.
+static yoke_status build_written(builder *self, const yk_source *source, bool has_entries) {
+  char options[sizeof self->own + sizeof DESCRIBE];
+  snprintf(options, sizeof options, "%s %s", self->own, has_entries ? "-w" : DESCRIBE);
+  return yk_executable_build(&self->build->executable, source, options);
 }
 
-// A NUL follows the binary. The caller frees it, even after a failure.
-static yoke_status read_binary(const yk_build *build, unsigned char **out_binary,
-                               size_t *out_size) {
-  YK_TRY(YK_CL(clGetProgramInfo, build->handle, CL_PROGRAM_BINARY_SIZES, sizeof *out_size, out_size,
-               NULL));
-  if (!(*out_binary = yk_allocate(*out_size + 1, 1)))
-    return YK_OUT_OF_MEMORY();
-  return YK_CL(clGetProgramInfo, build->handle, CL_PROGRAM_BINARIES, sizeof *out_binary, out_binary,
-               NULL);
-}
-
-// NVIDIA's binaries are PTX. Looking there also finds the marks that macros and headers bring.
-static yoke_status retarget(yk_build *build, const char *options) {
-  YK_SCOPED_FREE unsigned char *binary = NULL;
-  YK_SCOPED_FREE yk_text text = {0};
-  YK_TRY(read_binary(build, &binary, &(size_t){0}));
-  YK_TRY(yk_ptx_retarget((const char *)binary, &text));
-  return text.bytes.count ? build_binary(build, (const unsigned char *)text.bytes.items,
-                                         text.bytes.count + 1, options)
-                          : YOKE_OK;
-}
-
-static yoke_status build_text(yk_build *build, const yk_text *source, const char *options,
-                              const char *extra_option) {
-  const char *string = yk_text_string(source);
-  cl_int error;
-  drop_build(build);
-  build->handle = clCreateProgramWithSource(build->context->handle, 1, &string, NULL, &error);
-  YK_TRY(yk_opencl_check("clCreateProgramWithSource", error));
-  YK_SCOPED_FREE yk_text all = {0};
-  yk_text_add(&all, "%s %s", options, extra_option);
-  return source->failed || all.failed ? YK_OUT_OF_MEMORY()
-                                      : compile(build, string, all.bytes.items);
-}
-
-// Warnings are off: the application's were given by the first build, and yoke's are not its
-// concern.
-static yoke_status build_with_entries(yk_build *build, const yk_text *text, const char *options) {
-  YK_TRY(build_text(build, text, options, "-w"));
-  return build->context->device->capabilities & YOKE_DEVICE_PTX ? retarget(build, options)
-                                                                : YOKE_OK;
+// Writes each unit with the marks of its branches, or once it has been analysed with its entries.
+static yoke_status write_and_build(builder *self, const char *prelude, bool has_entries) {
+  self->written.bytes.count = self->written.unit_count = 0;
+  YK_EACH_UNIT (unit, &self->source) {
+    size_t index = self->written.unit_count;
+    YK_SCOPED_FREE yk_text text = {0};
+    yk_text_add(&text, "%s", prelude);
+    if (has_entries)
+      yk_entries_write(self->build->signatures, &self->analyses[index],
+                       has_quirk(self->build, YK_QUIRK_LOCAL_NAMES), &text);
+    else
+      yk_preprocessor_write_marked(&self->preprocessors[index], &text);
+    if (text.failed ||
+        !yk_source_add(&self->written, (yk_unit){unit.options, yk_text_string(&text)}))
+      return YK_OUT_OF_MEMORY();
+  }
+  return build_written(self, &self->written, has_entries);
 }
 
 // This build also gives errors in the application's own lines.
-static yoke_status build_described(yk_build *build, const yk_preprocessor *preprocessor,
-                                   const char *options) {
-  YK_SCOPED_FREE yk_text marked = {0}, plain = {0}, with_dummies = {0};
-  yk_preprocessor_write_marked(preprocessor, &marked);
-  yoke_status status = build_text(build, &marked, options, DESCRIBE);
-  if (status != YOKE_ERROR_BUILD || !has_quirk(build, YK_QUIRK_DUMMY_PARAMETER))
+static yoke_status build_described(builder *self) {
+  yk_executable *executable = &self->build->executable;
+  yoke_status status = write_and_build(self, "", false);
+  if (status != YOKE_ERROR_BUILD || !has_quirk(self->build, YK_QUIRK_DUMMY_PARAMETER))
     return status;
-  yk_text_add(&plain, "%s", preprocessor->text);
-  YK_TRY(build_text(build, &plain, options, ""));
-  with_dummies.failed |= yk_signatures_write_dummies(build->handle, &with_dummies) != YOKE_OK;
-  yk_preprocessor_write_marked(preprocessor, &with_dummies);
-  return build_text(build, &with_dummies, options, DESCRIBE);
+  YK_SCOPED_FREE yk_text dummies = {0};
+  YK_TRY(yk_executable_build(executable, &self->source, self->own));
+  YK_TRY(yk_signatures_write_dummies(executable->handle, &dummies));
+  return dummies.failed ? YK_OUT_OF_MEMORY()
+                        : write_and_build(self, yk_text_string(&dummies), false);
 }
 
-// Reads the signatures, and appends to `text` the source with its entries.
-static yoke_status analyse(yk_build *build, const char *source, const char *options,
-                           yk_text *text) {
-  bool has_labels = has_quirk(build, YK_QUIRK_LOCAL_NAMES);
-  YK_SCOPED(yk_preprocessor_destroy) yk_preprocessor preprocessor = {0};
-  YK_SCOPED(yk_analysis_destroy) yk_analysis analysis = {0};
+static yoke_status read_signatures(builder *self) {
+  yk_build *build = self->build;
+  size_t count = self->source.unit_count;
+  if (!(self->preprocessors = calloc(count, sizeof *self->preprocessors)) ||
+      !(self->analyses = calloc(count, sizeof *self->analyses)))
+    return YK_OUT_OF_MEMORY();
+  YK_EACH_UNIT (unit, &self->source) {
+    yk_preprocessor *own = &self->preprocessors[self->unit_count];
+    yoke_status status = yk_preprocessor_init(own, unit.text, unit.options);
+    own->unit = self->unit_count++;
+    YK_TRY(status);
+  }
   YK_SCOPED_FREE char *names = NULL;
-  YK_TRY(yk_preprocessor_init(&preprocessor, source, options));
-  YK_TRY(build_described(build, &preprocessor, options));
-  YK_TRY(YK_CL_TEXT(&names, clGetProgramInfo, build->handle, CL_PROGRAM_KERNEL_NAMES));
-  YK_TRY(yk_preprocessor_run(&preprocessor, names));
-  YK_TRY(yk_analysis_init(&analysis, &preprocessor));
-  YK_TRY(yk_signatures_read(build->handle, build->context->device->id, &analysis, has_labels,
-                            &build->signatures));
-  yk_entries_write(build->signatures, &analysis, has_labels, text);
-  return YOKE_OK;
+  YK_TRY(build_described(self));
+  YK_TRY(yk_executable_log(&build->executable, &build->log));
+  YK_TRY(YK_CL_TEXT(&names, clGetProgramInfo, build->executable.handle, CL_PROGRAM_KERNEL_NAMES));
+  for (size_t i = 0; i < count; i++) {
+    YK_TRY(yk_preprocessor_run(&self->preprocessors[i], names));
+    YK_TRY(yk_analysis_init(&self->analyses[i], &self->preprocessors[i]));
+  }
+  return yk_signatures_read(build->executable.handle, build->executable.context->device->id,
+                            self->analyses, count, has_quirk(build, YK_QUIRK_LOCAL_NAMES),
+                            &build->signatures);
 }
 
-static bool load(yk_build *build, const char *options, const char *folder) {
+// A binary is built with the options of its first unit.
+static const char *options_of(const builder *self) {
+  return self->source.bytes.items;
+}
+
+static bool load(builder *self, const char *folder) {
+  yk_build *build = self->build;
   YK_SCOPED(yk_cache_entry_destroy) yk_cache_entry entry = {0};
   if (!yk_cache_load(folder, "program", build->key, &entry))
     return false;
-  yk_text text = {.bytes = {(char *)entry.bytes, entry.size, 0}};
-  if ((has_quirk(build, YK_QUIRK_NO_BINARIES)
-           ? build_with_entries(build, &text, options)
-           : build_binary(build, entry.bytes, entry.size, options)) == YOKE_OK)
+  yk_source written = yk_source_view(entry.bytes, entry.size);
+  if (has_quirk(build, YK_QUIRK_NO_BINARIES)
+          ? written.unit_count && build_written(self, &written, !build->is_direct) == YOKE_OK &&
+                yk_executable_retarget(&build->executable, options_of(self)) == YOKE_OK
+          : yk_executable_load(&build->executable, entry.bytes, entry.size, options_of(self)) ==
+                YOKE_OK)
     build->signatures = json_incref(entry.facts);
   return build->signatures != NULL;
 }
 
-// The text with the entries stands in for a binary that the driver could not use.
-static void store(const yk_build *build, const char *folder, const yk_text *text) {
+// The text that was built stands in for a binary that the driver could not use.
+static void store(const builder *self, const char *folder) {
+  const yk_build *build = self->build;
   YK_SCOPED_FREE unsigned char *binary = NULL;
-  size_t size = text->bytes.count;
-  if (has_quirk(build, YK_QUIRK_NO_BINARIES) || read_binary(build, &binary, &size) == YOKE_OK)
+  size_t size = self->written.bytes.count;
+  if (has_quirk(build, YK_QUIRK_NO_BINARIES) ||
+      yk_executable_binary(&build->executable, &binary, &size) == YOKE_OK)
     yk_cache_store(folder, "program", build->key,
                    &(yk_cache_entry){build->signatures,
-                                     binary ? binary : (unsigned char *)text->bytes.items, size,
-                                     NULL});
+                                     binary ? binary : (unsigned char *)self->written.bytes.items,
+                                     size, NULL});
 }
 
-static yoke_status load_or_build(yk_build *build, const char *source, const char *given_options,
-                                 const char *folder) {
-  const yk_context *context = build->context;
-  YK_SCOPED_FREE yk_text options = {0}, text = {0};
-  yk_text_add(&options, "%s", given_options);
-  if (has_quirk(build, YK_QUIRK_NO_RESTRICT))
-    yk_text_add(&options, " -Drestrict= -D__restrict= -D__restrict__=");
-  const char *parts[] = {yk_generator_revision, context->quirks.names, source,
-                         yk_text_string(&options)};
-  build->key = context->device->build_identity;
+static bool allows_partial_groups(const char *options) {
+  return strstr(options, "-cl-std=") && !strstr(options, "-cl-std=CL1") &&
+         !strstr(options, "-cl-uniform-work-group-size");
+}
+
+static yoke_status prepare(builder *self, const yk_source *given) {
+  yk_build *build = self->build;
+  const yk_context *context = build->executable.context;
+  build->has_partial_groups = context->device->has_partial_groups;
+  YK_EACH_UNIT (unit, given) {
+    build->has_partial_groups &= allows_partial_groups(unit.options);
+    YK_SCOPED_FREE yk_text options = {0};
+    yk_text_add(&options, "%s", unit.options);
+    if (has_quirk(build, YK_QUIRK_NO_RESTRICT) && !build->is_direct)
+      yk_text_add(&options, " -Drestrict= -D__restrict= -D__restrict__=");
+    if (options.failed ||
+        !yk_source_add(&self->source, (yk_unit){yk_text_string(&options), unit.text}))
+      return YK_OUT_OF_MEMORY();
+  }
+  const char *parts[] = {yk_generator_revision, context->quirks.names,
+                         build->is_direct ? "direct" : "entries"};
+  build->key = yk_key_add(context->device->build_identity, self->source.bytes.items,
+                          self->source.bytes.count);
   for (size_t i = 0; i < YK_COUNT(parts); i++)
     build->key = yk_key_add_text(build->key, parts[i]);
   if (has_quirk(build, YK_QUIRK_OWN_BUILDS))
-    yk_text_add(&options, " -DYOKE_CONTEXT_%u", context->seat);
-  if (options.failed)
-    return YK_OUT_OF_MEMORY();
-  if ((build->was_cached = load(build, options.bytes.items, folder)))
-    return YOKE_OK;
-  YK_TRY(analyse(build, source, options.bytes.items, &text));
-  YK_TRY(build_with_entries(build, &text, options.bytes.items));
-  if (folder)
-    store(build, folder, &text);
+    snprintf(self->own, sizeof self->own, "-DYOKE_CONTEXT_%u", context->seat);
   return YOKE_OK;
 }
 
-yoke_status yk_build_create(yk_context *context, const char *source, const char *options,
+static yoke_status load_or_build(yk_build *build, const yk_source *source, const char *folder) {
+  YK_SCOPED(destroy_builder) builder self = {.build = build};
+  YK_TRY(prepare(&self, source));
+  if ((build->was_cached = load(&self, folder)))
+    return YOKE_OK;
+  YK_TRY(read_signatures(&self));
+  if (!build->is_direct)
+    YK_TRY(write_and_build(&self, "", true));
+  YK_TRY(yk_executable_retarget(&build->executable, options_of(&self)));
+  if (folder)
+    store(&self, folder);
+  return YOKE_OK;
+}
+
+yoke_status yk_build_create(yk_context *context, const yk_source *source, bool is_direct,
                             const char *cache_folder, yk_build **out_build) {
   yk_build *build = calloc(1, sizeof *build);
   if (!build)
     return YK_OUT_OF_MEMORY();
   build->disposal.run = free_build;
-  build->context = yk_context_retain(context);
+  build->executable.context = yk_context_retain(context);
+  build->is_direct = is_direct;
   yk_signals_guard();
-  yoke_status status = load_or_build(build, source, options, cache_folder);
+  yoke_status status = load_or_build(build, source, cache_folder);
   yk_signals_restore();
   if (status == YOKE_OK)
     *out_build = build;
@@ -225,7 +229,10 @@ yoke_status yk_build_function(yk_build *build, const char *name, yk_function **o
   yk_signature signature;
   if (!yk_signature_find(build->signatures, name, &signature))
     return fail_unknown(build->signatures, name);
-  YK_TRY(yk_function_create(build->handle, build->context, name, &signature, out_function));
+  signature.is_direct = build->is_direct;
+  YK_TRY(yk_function_create(build->executable.handle, build->executable.context, name, &signature,
+                            out_function));
+  (*out_function)->has_partial_groups = build->has_partial_groups;
   yk_list_append(&build->functions, &(*out_function)->item);
   return YOKE_OK;
 }

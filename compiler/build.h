@@ -1,22 +1,25 @@
-// A source built for one context, with an entry kernel for each of its kernels.
+// A source built for one context.
 #pragma once
 
 #include "base/thread.h"
+#include "compiler/driver.h"
 #include "compiler/function.h"
 
 typedef struct yk_build {
   yk_task disposal; // Frees it and its functions, as in memory.h.
-  yk_context *context;
-  cl_program handle;
+  yk_executable executable;
+  bool is_direct; // It has no entry kernels, which saves the second of two builds.
+  bool has_partial_groups;
   json_t *signatures;
+  char *log;  // Of the build that gave the signatures, or NULL if they came from the cache.
   yk_key key; // Of the source, the options, the device, the driver and the code that generates.
   bool was_cached;
   yk_list functions;
 } yk_build;
 
-// The source and the options are final: see text/includes.h.
-// Blocks. A failed build's message is the compiler's log. `cache_folder` may be NULL.
-yoke_status yk_build_create(yk_context *context, const char *source, const char *options,
+// The source is final: see text/includes.h. Blocks, and fails as yk_executable_build does.
+// `cache_folder` may be NULL.
+yoke_status yk_build_create(yk_context *context, const yk_source *source, bool is_direct,
                             const char *cache_folder, yk_build **out_build);
 
 // The function lasts as long as the program. Calls for one program must not overlap.

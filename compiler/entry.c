@@ -24,6 +24,10 @@ static bool is_in(const yk_parameter *parameter, const char *space) {
   return strcmp(parameter->space, space) == 0;
 }
 
+static bool is_buffer(const yk_parameter *parameter) {
+  return is_in(parameter, "global") || is_in(parameter, "constant");
+}
+
 // Such a type, like `struct {int a;}`, has no name outside the kernel.
 static bool has_own_type(const entry *self, size_t index) {
   yk_declaration parameter = yk_parameter_at(self->text.parameters, index);
@@ -132,14 +136,19 @@ static void write_attributes(const entry *self, yk_text *text) {
 
 static void write_formal(const entry *self, size_t index, yk_text *text) {
   yk_parameter parameter = yk_signature_parameter(&self->signature, index);
-  if (!is_in(&parameter, "private") && !is_in(&parameter, "local")) {
+  if (is_buffer(&parameter)) {
     yk_text_add(text, "__%s %schar *%s " YK_RESERVED "%zu, long " YK_RESERVED "shift_%zu",
-                parameter.space, parameter.is_const ? "const " : "",
-                parameter.is_restrict ? "__restrict" : "", index, index);
+                parameter.space, parameter.qualifiers & YOKE_QUALIFIER_CONST ? "const " : "",
+                parameter.qualifiers & YOKE_QUALIFIER_RESTRICT ? "__restrict" : "", index, index);
   } else if (is_in(&parameter, "local") && strpbrk(parameter.type, "([")) {
     yk_text_add(text, "__local long16 *" YK_RESERVED "%zu", index); // Aligned for anything.
   } else {
-    yk_text_add(text, "%s", is_in(&parameter, "local") ? "__local " : "");
+    yk_text_add(text, "%s",
+                is_in(&parameter, "local")                         ? "__local "
+                : parameter.qualifiers & YOKE_QUALIFIER_READ_ONLY  ? "__read_only "
+                : parameter.qualifiers & YOKE_QUALIFIER_WRITE_ONLY ? "__write_only "
+                : parameter.image_type                             ? "__read_write "
+                                                                   : "");
     write_type(self, index, text);
     yk_text_add(text, " %s" YK_RESERVED "%zu", is_in(&parameter, "local") ? "*" : "", index);
   }
@@ -148,7 +157,7 @@ static void write_formal(const entry *self, size_t index, yk_text *text) {
 // Only C converts a pointer to void by itself.
 static void write_actual(const entry *self, size_t index, yk_text *text) {
   yk_parameter parameter = yk_signature_parameter(&self->signature, index);
-  if (!is_in(&parameter, "private")) {
+  if (is_buffer(&parameter) || is_in(&parameter, "local")) {
     yk_text_add(text, "(__%s ", parameter.space);
     if (self->analysis->preprocessor->is_cpp)
       write_type(self, index, text);
@@ -157,7 +166,7 @@ static void write_actual(const entry *self, size_t index, yk_text *text) {
     yk_text_add(text, " *)");
   }
   yk_text_add(text, "(" YK_RESERVED "%zu", index);
-  if (!is_in(&parameter, "private") && !is_in(&parameter, "local"))
+  if (is_buffer(&parameter))
     yk_text_add(text, " + " YK_RESERVED "shift_%zu", index);
   yk_text_add(text, ")");
 }
@@ -171,7 +180,8 @@ static void name_size_kernel(const char *kernel, const yk_parameter *parameter,
 
 static void write_size_kernel(const entry *self, size_t index, yk_text *text) {
   yk_parameter parameter = yk_signature_parameter(&self->signature, index);
-  if (!is_in(&parameter, "private") || parameter.size)
+  if (!is_in(&parameter, "private") || parameter.size ||
+      parameter.qualifiers & YOKE_QUALIFIER_SAMPLER)
     return;
   char name[sizeof SIZE_PREFIX + YK_KEY_TEXT_BYTES];
   name_size_kernel(self->name, &parameter, name);
@@ -276,7 +286,7 @@ void yk_entries_write(json_t *signatures, const yk_analysis *analysis, bool has_
   json_t *unused;
   json_object_foreach (signatures, name, unused) {
     entry self = entry_of(analysis, signatures, name, has_labels);
-    if (self.signature.refusal)
+    if (self.signature.refusal || self.signature.unit != analysis->preprocessor->unit)
       continue;
     write_entry(&self, &entries);
     text->failed |=
@@ -290,7 +300,7 @@ void yk_entries_write(json_t *signatures, const yk_analysis *analysis, bool has_
 size_t yk_entry_value_size(cl_program program, cl_device_id device, const char *kernel,
                            const yk_signature *signature, size_t index) {
   yk_parameter parameter = yk_signature_parameter(signature, index);
-  if (parameter.size)
+  if (parameter.size || signature->is_direct)
     return parameter.size;
   char name[sizeof SIZE_PREFIX + YK_KEY_TEXT_BYTES];
   name_size_kernel(kernel, &parameter, name);

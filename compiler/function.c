@@ -14,13 +14,16 @@ static void read_formals(yk_function *function, cl_program program, cl_device_id
                           .name = parameter.name,
                           .type = parameter.type,
                           .scalar = parameter.scalar,
-                          .is_constant = strcmp(parameter.space, "constant") == 0,
+                          .qualifiers = parameter.qualifiers,
+                          .image_type = parameter.image_type,
                           .alignment = parameter.alignment};
     if (strcmp(parameter.space, "local") == 0) {
       formal->kind = YOKE_ARG_LOCAL;
     } else if (strcmp(parameter.space, "private") == 0) {
       formal->kind = YOKE_ARG_VALUE;
-      formal->size = yk_entry_value_size(program, device, function->name, signature, i);
+      formal->size = parameter.qualifiers & YOKE_QUALIFIER_SAMPLER
+                         ? sizeof(yoke_sampler)
+                         : yk_entry_value_size(program, device, function->name, signature, i);
     }
   }
 }
@@ -41,15 +44,25 @@ static yoke_status check_locals(const yk_function *function, cl_program program,
   return YOKE_OK;
 }
 
-static yoke_status open_entry(yk_function *function, cl_program program, const yk_context *context,
-                              const yk_signature *signature) {
+// See YK_QUIRK_DUMMY_PARAMETER.
+static yoke_status set_dummy(const yk_function *function) {
+  cl_uint count;
+  YK_TRY(YK_CL(clGetKernelInfo, function->handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL));
+  return count > function->formal_count
+             ? YK_CL(clSetKernelArg, function->handle, 0, sizeof(cl_int), &(cl_int){0})
+             : YOKE_OK;
+}
+
+static yoke_status open_kernel(yk_function *function, cl_program program, const yk_context *context,
+                               const yk_signature *signature) {
   YK_SCOPED_FREE yk_text entry = {0}, label = {0};
   yk_text_add(&entry, YK_ENTRY_PREFIX "%s", function->name);
   yk_text_add(&label, YK_ENTRY_PREFIX "%s" YK_LABEL_SUFFIX, function->name);
   if (entry.failed || label.failed)
     return YK_OUT_OF_MEMORY();
   cl_int error;
-  function->handle = clCreateKernel(program, entry.bytes.items, &error);
+  function->handle =
+      clCreateKernel(program, signature->is_direct ? signature->symbol : entry.bytes.items, &error);
   YK_TRY(yk_opencl_check("clCreateKernel", error));
   cl_device_id device = context->device->id;
 #define QUERY(what, out)                                                                           \
@@ -57,7 +70,10 @@ static yoke_status open_entry(yk_function *function, cl_program program, const y
   YK_TRY(QUERY(CL_KERNEL_WORK_GROUP_SIZE, function->reported_group_size));
   YK_TRY(QUERY(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, function->work_group_multiple));
   YK_TRY(QUERY(CL_KERNEL_LOCAL_MEM_SIZE, function->local_memory_bytes));
-  return check_locals(function, program, context, signature, label.bytes.items);
+  YK_TRY(QUERY(CL_KERNEL_PRIVATE_MEM_SIZE, function->private_memory_bytes));
+  return signature->is_direct
+             ? set_dummy(function)
+             : check_locals(function, program, context, signature, label.bytes.items);
 }
 
 static void correct_limits(yk_function *function, const yk_context *context) {
@@ -82,9 +98,13 @@ yoke_status yk_function_create(cl_program program, const yk_context *context, co
     return YK_OUT_OF_MEMORY();
   function->formal_count = signature->parameter_count;
   memcpy(function->required, signature->required, sizeof function->required);
+  function->is_direct = signature->is_direct;
+  function->prints = signature->prints;
+  function->attributes = signature->attributes;
+  function->context = context;
   function->name = strdup(name);
   yoke_status status =
-      function->name ? open_entry(function, program, context, signature) : YK_OUT_OF_MEMORY();
+      function->name ? open_kernel(function, program, context, signature) : YK_OUT_OF_MEMORY();
   if (status != YOKE_OK) {
     yk_function_destroy(function);
     return status;

@@ -1,4 +1,4 @@
-// Opens one of a build's entry kernels, with what its signature says of it.
+// Opens one of a build's kernels, or its entry kernel, with what its signature says of it.
 #pragma once
 
 #include "compiler/signature.h"

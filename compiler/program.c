@@ -2,6 +2,7 @@
 
 #include "compiler/build.h"
 #include "compiler/text/includes.h"
+#include "devices/signals.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,7 @@ typedef struct device_build {
   uv_mutex_t mutex;
   yk_build *build;
   yk_error error;
+  YK_ARRAY(const char *) kernel_names;
 } device_build;
 
 struct yk_program {
@@ -17,8 +19,8 @@ struct yk_program {
   yk_key key;   // In the compiler's table, or among its parent's derived programs.
   size_t users; // 0 if it is derived.
   yk_program *next_derived;
-  char *text, *options;
-  bool evades_pieces;
+  yk_source source;
+  bool is_direct, evades_pieces;
   device_build builds[];
 };
 
@@ -47,17 +49,16 @@ static void destroy(yk_program *program) {
       if (own->build)
         yk_dispatcher_dispose(machine->dispatchers[i], &own->build->disposal);
       yk_error_clear(&own->error);
+      free(own->kernel_names.items);
       uv_mutex_destroy(&own->mutex);
     }
     next = program->next_derived;
-    free(program->text);
-    free(program->options);
+    free(program->source.bytes.items);
     free(program);
   }
 }
 
-static yk_program *create(yk_compiler *compiler, yk_key key, const char *text,
-                          const char *options) {
+static yk_program *create(yk_compiler *compiler, yk_key key, const yk_source *source) {
   size_t count = compiler->machine->count;
   yk_program *program = calloc(1, sizeof *program + count * sizeof(device_build));
   if (!program)
@@ -66,20 +67,33 @@ static yk_program *create(yk_compiler *compiler, yk_key key, const char *text,
   program->key = key;
   for (size_t i = 0; i < count; i++)
     uv_mutex_init(&program->builds[i].mutex);
-  if ((program->text = strdup(text)) && (program->options = strdup(options)))
+  if (yk_source_append(&program->source, source))
     return program;
   destroy(program);
   return NULL;
 }
 
-static yk_program *share(yk_compiler *compiler, const char *text, const char *options,
+static yk_unit first_unit(const yk_program *program) {
+  yk_unit unit = {0};
+  yk_source_next(&program->source, &unit);
+  return unit;
+}
+
+static bool prepare(yk_program *program, bool is_direct) {
+  yk_unit unit = first_unit(program);
+  program->is_direct = is_direct;
+  return (is_direct ||
+          yk_piece_find_evasion(unit.text, unit.options, &program->evades_pieces) == YOKE_OK) &&
+         yk_table_set(&program->compiler->programs, program->key, (yk_table_value){program});
+}
+
+static yk_program *share(yk_compiler *compiler, const yk_source *source, bool is_direct,
                          bool may_create) {
-  yk_key key = yk_key_add_text(yk_key_of(text, strlen(text)), options);
+  yk_key key = yk_key_add(yk_source_key(source), &is_direct, sizeof is_direct);
   uv_mutex_lock(&compiler->mutex);
   yk_program *program = yk_table_pointer(&compiler->programs, key);
-  if (!program && may_create && (program = create(compiler, key, text, options)) &&
-      (yk_piece_find_evasion(text, options, &program->evades_pieces) != YOKE_OK ||
-       !yk_table_set(&compiler->programs, key, (yk_table_value){program}))) {
+  if (!program && may_create && (program = create(compiler, key, source)) &&
+      !prepare(program, is_direct)) {
     destroy(program);
     program = NULL;
   }
@@ -89,28 +103,57 @@ static yk_program *share(yk_compiler *compiler, const char *text, const char *op
   return program;
 }
 
+yoke_status yk_source_resolve(yk_source *source, const yoke_source *given) {
+  YK_SCOPED_FREE yk_text text = {0}, options = {0};
+  YK_TRY(yk_includes_resolve(given, &text, &options));
+  return yk_source_add(source, (yk_unit){yk_text_string(&options), yk_text_string(&text)})
+             ? YOKE_OK
+             : YK_OUT_OF_MEMORY();
+}
+
+yoke_status yk_program_share(yk_compiler *compiler, const yk_source *source, bool is_direct,
+                             yk_program **out_program) {
+  *out_program = share(compiler, source, is_direct, true);
+  return *out_program ? YOKE_OK : YK_OUT_OF_MEMORY();
+}
+
 yoke_status yk_program_obtain(yk_compiler *compiler, const char *text, const char *options,
                               yk_program **out_program) {
+  YK_SCOPED_FREE yk_source given = {0}, final = {0};
+  if (!yk_source_add(&given, (yk_unit){options, text}))
+    return YK_OUT_OF_MEMORY();
   // Most texts are final as they come, and need not be read again for each of their kernels.
-  if ((*out_program = share(compiler, text, options, false)))
+  if ((*out_program = share(compiler, &given, false, false)))
     return YOKE_OK;
-  YK_SCOPED_FREE yk_text final_text = {0}, final_options = {0};
-  YK_TRY(yk_includes_resolve(text, options, &final_text, &final_options));
-  *out_program = share(compiler, yk_text_string(&final_text), yk_text_string(&final_options), true);
-  return *out_program ? YOKE_OK : YK_OUT_OF_MEMORY();
+  YK_TRY(yk_source_resolve(&final, &(yoke_source){.text = text, .build_options = options}));
+  return yk_program_share(compiler, &final, false, out_program);
+}
+
+yk_program *yk_program_retain(yk_program *program) {
+  uv_mutex_lock(&program->compiler->mutex);
+  program->users++;
+  uv_mutex_unlock(&program->compiler->mutex);
+  return program;
+}
+
+const yk_source *yk_program_source(const yk_program *program) {
+  return &program->source;
 }
 
 yoke_status yk_program_for_pieces(yk_program *program, const yk_piece_shape *shape,
                                   yk_program **out_program) {
   yk_key key = yk_key_of(shape, sizeof *shape);
   YK_SCOPED_FREE yk_text text = {0};
+  YK_SCOPED_FREE yk_source source = {0};
   uv_mutex_lock(&program->compiler->mutex);
   yk_program **link = &program->next_derived;
   while (*link && memcmp(&(*link)->key, &key, sizeof key) != 0)
     link = &(*link)->next_derived;
   if (!*link) {
-    yk_piece_write_source(shape, program->text, &text);
-    *link = text.failed ? NULL : create(program->compiler, key, text.bytes.items, program->options);
+    yk_unit unit = first_unit(program);
+    yk_piece_write_source(shape, unit.text, &text);
+    if (!text.failed && yk_source_add(&source, (yk_unit){unit.options, text.bytes.items}))
+      *link = create(program->compiler, key, &source);
   }
   *out_program = *link;
   uv_mutex_unlock(&program->compiler->mutex);
@@ -130,8 +173,21 @@ void yk_program_release(yk_program *program) {
     destroy(program);
 }
 
-bool yk_program_evades_pieces(const yk_program *program) {
-  return program->evades_pieces;
+const char *yk_program_why_uncut(const yk_program *program) {
+  return program->source.unit_count > 1 ? "its program is linked from several sources"
+         : program->evades_pieces
+             ? "its source has built-in functions or inline assembly of its own for its position"
+             : NULL;
+}
+
+yoke_status yk_program_compile(yk_program *program, size_t device) {
+  yk_context *context = program->compiler->machine->contexts[device];
+  yk_context_enter(context);
+  yk_signals_guard();
+  yoke_status status = yk_executable_check(context, &program->source);
+  yk_signals_restore();
+  yk_context_leave(context);
+  return status;
 }
 
 static yoke_status build_once(yk_program *program, size_t device) {
@@ -140,31 +196,59 @@ static yoke_status build_once(yk_program *program, size_t device) {
   if (own->build || own->error.status)
     return yk_error_raise(&own->error);
   uint64_t start = uv_hrtime();
-  yoke_status status = yk_build_create(machine->contexts[device], program->text, program->options,
-                                       program->compiler->cache_folder, &own->build);
+  yoke_status status =
+      yk_build_create(machine->contexts[device], &program->source, program->is_direct,
+                      program->compiler->cache_folder, &own->build);
   if (status == YOKE_OK)
     yk_log_write(machine->log, YOKE_LOG_INFO, "%s: built a program %s in %.3f s",
                  yk_device_name(machine, (int)device).text,
                  own->build->was_cached ? "from the cache" : "from source",
                  yk_seconds(uv_hrtime() - start));
   // Only the compiler's verdict would be the same another time.
-  if (status == YOKE_ERROR_BUILD)
+  if (status == YOKE_ERROR_BUILD || status == YOKE_ERROR_INVALID)
     yk_error_keep(&own->error, status);
   return status;
 }
 
+static device_build *lock(yk_program *program, size_t device) {
+  uv_mutex_lock(&program->builds[device].mutex);
+  yk_context_enter(program->compiler->machine->contexts[device]);
+  return &program->builds[device];
+}
+
+static yoke_status unlock(yk_program *program, size_t device, yoke_status status) {
+  yk_context_leave(program->compiler->machine->contexts[device]);
+  uv_mutex_unlock(&program->builds[device].mutex);
+  return status;
+}
+
+static yoke_status describe(device_build *own, yoke_program_info *out_info) {
+  json_t *signatures = own->build->signatures, *unused;
+  const char *name;
+  if (!YK_RESERVE(own->kernel_names, json_object_size(signatures) + 1))
+    return YK_OUT_OF_MEMORY();
+  json_object_foreach (signatures, name, unused)
+    if (own->kernel_names.count < json_object_size(signatures))
+      own->kernel_names.items[own->kernel_names.count++] = name;
+  *out_info = (yoke_program_info){.log = own->build->log ? own->build->log : "",
+                                  .kernel_names = own->kernel_names.items,
+                                  .kernel_count = own->kernel_names.count};
+  return YOKE_OK;
+}
+
+yoke_status yk_program_build(yk_program *program, size_t device, yoke_program_info *out_info) {
+  device_build *own = lock(program, device);
+  yoke_status status = build_once(program, device);
+  return unlock(program, device, status == YOKE_OK ? describe(own, out_info) : status);
+}
+
 yoke_status yk_program_function(yk_program *program, size_t device, const char *name,
                                 yk_function **out_function, yk_key *out_key) {
-  device_build *own = &program->builds[device];
-  uv_mutex_lock(&own->mutex);
-  const yk_context *context = program->compiler->machine->contexts[device];
-  yk_context_enter(context);
+  device_build *own = lock(program, device);
   yoke_status status = build_once(program, device);
   if (status == YOKE_OK) {
     status = yk_build_function(own->build, name, out_function);
     *out_key = own->build->key;
   }
-  yk_context_leave(context);
-  uv_mutex_unlock(&own->mutex);
-  return status;
+  return unlock(program, device, status == YOKE_ERROR_INVALID ? YOKE_ERROR_BUILD : status);
 }

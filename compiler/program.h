@@ -1,13 +1,16 @@
 // compiler/ turns OpenCL C into functions that a device can launch. Any thread may call it.
 //
-// A program is a final text with its options, shared by all the kernels that have both. It owns its
-// build for each device (build.h), with the signatures, and the programs derived from it.
+// A program is a final source with its options, shared by all the kernels that have both. It owns
+// its build for each device (build.h), with the signatures, and the programs derived from it.
 #pragma once
 
 #include "base/loop.h"
 #include "base/workers.h"
 #include "compiler/piece.h"
+#include "compiler/source.h"
 #include "devices/machine.h"
+
+#include <yoke_program.h>
 
 // What a runtime's programs share.
 typedef struct yk_compiler {
@@ -26,18 +29,36 @@ void yk_compiler_stop(yk_compiler *compiler);
 
 typedef struct yk_program yk_program;
 
-// It reads the headers now. The text and options that it keeps name no file.
+// Appends the source as a unit. It reads the headers now, and the unit names no file.
+yoke_status yk_source_resolve(yk_source *source, const yoke_source *given);
+
+// A direct program has no entry kernels, and so each of its pointers addresses the start of its
+// storage.
+yoke_status yk_program_share(yk_compiler *compiler, const yk_source *source, bool is_direct,
+                             yk_program **out_program);
+
+// Both of those, for a program of one unit that is not direct.
 yoke_status yk_program_obtain(yk_compiler *compiler, const char *text, const char *options,
                               yk_program **out_program);
+yk_program *yk_program_retain(yk_program *program);
+const yk_source *yk_program_source(const yk_program *program);
 
 // The form that runs pieces of this shape. It lasts as long as its parent, and needs no release.
 yoke_status yk_program_for_pieces(yk_program *program, const yk_piece_shape *shape,
                                   yk_program **out_program);
 void yk_program_release(yk_program *program);
 
-bool yk_program_evades_pieces(const yk_program *program); // See yk_piece_find_evasion.
+// Why it has no form for pieces, or NULL.
+const char *yk_program_why_uncut(const yk_program *program);
 
-// Builds for the device unless that has been tried, and blocks meanwhile. The function lasts as
-// long as the program. The key stands for all that the build depends on.
+// Has the device's compiler check each unit by itself. This and the next two block, and a failure's
+// message is the compiler's log. Options that are not valid give YOKE_ERROR_INVALID.
+yoke_status yk_program_compile(yk_program *program, size_t device);
+
+// Builds for the device unless that has been tried. What it gives lasts as long as the program.
+yoke_status yk_program_build(yk_program *program, size_t device, yoke_program_info *out_info);
+
+// The same, but every fault of the program's is YOKE_ERROR_BUILD. The key stands for all that the
+// build depends on.
 yoke_status yk_program_function(yk_program *program, size_t device, const char *name,
                                 yk_function **out_function, yk_key *out_key);

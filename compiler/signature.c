@@ -5,16 +5,43 @@
 // PoCL's macros put this before the names of built-in functions, also where a kernel has one.
 #define RENAMED "_cl_"
 
+static yoke_image_type image_type_of(const char *type) {
+  static const char *const names[] = {[YOKE_IMAGE_1D] = "image1d_t",
+                                      [YOKE_IMAGE_1D_BUFFER] = "image1d_buffer_t",
+                                      [YOKE_IMAGE_1D_ARRAY] = "image1d_array_t",
+                                      [YOKE_IMAGE_2D] = "image2d_t",
+                                      [YOKE_IMAGE_2D_ARRAY] = "image2d_array_t",
+                                      [YOKE_IMAGE_3D] = "image3d_t"};
+  for (size_t i = YOKE_IMAGE_1D; type && i < YK_COUNT(names); i++)
+    if (strcmp(type, names[i]) == 0)
+      return (yoke_image_type)i;
+  return YOKE_IMAGE_NONE;
+}
+
 static const char *space_name(cl_kernel_arg_address_qualifier space,
                               cl_kernel_arg_access_qualifier access, const char *type) {
-  if (strcmp(type, "sampler_t") == 0 || strcmp(type, "queue_t") == 0 ||
-      (access != CL_KERNEL_ARG_ACCESS_NONE && !strchr(type, '*') &&
-       space != CL_KERNEL_ARG_ADDRESS_PRIVATE))
+  if (image_type_of(type))
+    return "image";
+  if (strcmp(type, "queue_t") == 0 || (access != CL_KERNEL_ARG_ACCESS_NONE && !strchr(type, '*') &&
+                                       space != CL_KERNEL_ARG_ADDRESS_PRIVATE))
     return "unsupported";
   return space == CL_KERNEL_ARG_ADDRESS_GLOBAL     ? "global"
          : space == CL_KERNEL_ARG_ADDRESS_CONSTANT ? "constant"
          : space == CL_KERNEL_ARG_ADDRESS_LOCAL    ? "local"
                                                    : "private";
+}
+
+static uint32_t qualifiers_of(cl_kernel_arg_address_qualifier space,
+                              cl_kernel_arg_access_qualifier access,
+                              cl_kernel_arg_type_qualifier own, const char *type) {
+  bool is_image = image_type_of(type);
+  return (own & CL_KERNEL_ARG_TYPE_CONST ? YOKE_QUALIFIER_CONST : 0) |
+         (own & CL_KERNEL_ARG_TYPE_RESTRICT ? YOKE_QUALIFIER_RESTRICT : 0) |
+         (own & CL_KERNEL_ARG_TYPE_VOLATILE ? YOKE_QUALIFIER_VOLATILE : 0) |
+         (space == CL_KERNEL_ARG_ADDRESS_CONSTANT ? YOKE_QUALIFIER_CONSTANT : 0) |
+         (is_image && access == CL_KERNEL_ARG_ACCESS_READ_ONLY ? YOKE_QUALIFIER_READ_ONLY : 0) |
+         (is_image && access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY ? YOKE_QUALIFIER_WRITE_ONLY : 0) |
+         (strcmp(type, "sampler_t") == 0 ? YOKE_QUALIFIER_SAMPLER : 0);
 }
 
 // From the text where that is known, and otherwise from the name that the driver gives the type.
@@ -46,10 +73,9 @@ static yoke_status read_parameter(cl_kernel kernel, cl_uint index, const yk_type
   QUERY(CL_KERNEL_ARG_ACCESS_QUALIFIER, access);
   QUERY(CL_KERNEL_ARG_TYPE_QUALIFIER, qualifiers);
   yk_type own = find_type(types, yk_parameter_at(text->parameters, index), *name, type);
-  json_t *parameter = json_pack("{ss ss ss sb sb ss sI}", "name", name, "type", type, "space",
-                                space_name(space, access, type), "const",
-                                (qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0, "restrict",
-                                (qualifiers & CL_KERNEL_ARG_TYPE_RESTRICT) != 0, "scalar",
+  json_t *parameter = json_pack("{ss ss ss si ss sI}", "name", name, "type", type, "space",
+                                space_name(space, access, type), "qualifiers",
+                                (int)qualifiers_of(space, access, qualifiers, type), "scalar",
                                 own.scalar ? own.scalar : "", "alignment",
                                 (json_int_t)YK_MAX(own.alignment, text->effects.alignment));
   return json_array_append_new(parameters, parameter) == 0 ? YOKE_OK : YK_OUT_OF_MEMORY();
@@ -57,7 +83,8 @@ static yoke_status read_parameter(cl_kernel kernel, cl_uint index, const yk_type
 
 struct signature_reader {
   cl_device_id device;
-  const yk_analysis *analysis;
+  const yk_analysis *analyses;
+  size_t unit_count;
   bool shares_callees_locals;
   json_t *signatures;
 };
@@ -85,28 +112,56 @@ static json_t *find_refusal(const struct signature_reader *reading, const yk_eff
   return json_null();
 }
 
+// The unit that defines the kernel, or else the number of units.
+static size_t find_unit(const struct signature_reader *reading, const char *name) {
+  size_t unit = 0;
+  while (unit < reading->unit_count &&
+         !yk_analysis_kernel(&reading->analyses[unit], name).definition)
+    unit++;
+  return unit;
+}
+
+// Calls are not followed into other units, so the kernel is taken to do all that those may.
+static yk_kernel_text text_of(const struct signature_reader *reading, size_t unit,
+                              const char *name) {
+  yk_kernel_text text = yk_analysis_kernel(&reading->analyses[unit], name);
+  for (size_t i = 0; i < reading->unit_count; i++) {
+    if (i == unit)
+      continue;
+    text.effects.alignment = YK_MAX(text.effects.alignment, YK_MOST_ALIGNMENT);
+    text.effects.prints |= reading->analyses[i].everything.prints;
+    if (!text.effects.variable)
+      text.effects.variable = reading->analyses[i].everything.variable;
+  }
+  return text;
+}
+
 static yoke_status read_kernel(cl_kernel kernel, const char *symbol, cl_uint count, void *context) {
   const struct signature_reader *reading = context;
   const char *name = symbol;
   if (strncmp(name, RENAMED, strlen(RENAMED)) == 0 &&
-      !yk_analysis_kernel(reading->analysis, name).definition)
+      find_unit(reading, name) == reading->unit_count)
     name += strlen(RENAMED);
-  yk_kernel_text text = yk_analysis_kernel(reading->analysis, name);
+  size_t unit = find_unit(reading, name) % reading->unit_count;
+  yk_kernel_text text = text_of(reading, unit, name);
+  YK_SCOPED_FREE char *attributes = NULL;
+  YK_TRY(YK_CL_TEXT(&attributes, clGetKernelInfo, kernel, CL_KERNEL_ATTRIBUTES));
   size_t required[3];
   YK_TRY(YK_CL(clGetKernelWorkGroupInfo, kernel, reading->device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
                sizeof required, required, NULL));
   cl_ulong local_bytes;
   YK_TRY(YK_CL(clGetKernelWorkGroupInfo, kernel, reading->device, CL_KERNEL_LOCAL_MEM_SIZE,
                sizeof local_bytes, &local_bytes, NULL));
-  json_t *signature = json_pack("{ss sb sb s[III] s[]}", "symbol", symbol, "has_locals",
-                                text.has_locals || local_bytes, "counted", local_bytes > 0,
-                                "required", (json_int_t)required[0], (json_int_t)required[1],
-                                (json_int_t)required[2], "parameters");
+  json_t *signature = json_pack("{ss sb sI ss sb sb s[III] s[]}", "symbol", symbol, "prints",
+                                text.effects.prints, "unit", (json_int_t)unit, "attributes",
+                                attributes, "has_locals", text.has_locals || local_bytes, "counted",
+                                local_bytes > 0, "required", (json_int_t)required[0],
+                                (json_int_t)required[1], (json_int_t)required[2], "parameters");
   if (json_object_set_new(reading->signatures, name, signature) != 0)
     return YK_OUT_OF_MEMORY();
   json_t *parameters = json_object_get(signature, "parameters");
   for (cl_uint i = 0; i < count; i++)
-    YK_TRY(read_parameter(kernel, i, &reading->analysis->types, &text, parameters));
+    YK_TRY(read_parameter(kernel, i, &reading->analyses[unit].types, &text, parameters));
   json_t *refusal = find_refusal(reading, &text.effects, parameters);
   return json_object_set_new(signature, "refusal", refusal) == 0 ? YOKE_OK : YK_OUT_OF_MEMORY();
 }
@@ -134,9 +189,10 @@ static yoke_status visit_kernels(cl_program program, kernel_visitor *visitor, vo
   return YOKE_OK;
 }
 
-yoke_status yk_signatures_read(cl_program program, cl_device_id device, const yk_analysis *analysis,
-                               bool shares_callees_locals, json_t **out_signatures) {
-  struct signature_reader reading = {device, analysis, shares_callees_locals,
+yoke_status yk_signatures_read(cl_program program, cl_device_id device, const yk_analysis *analyses,
+                               size_t unit_count, bool shares_callees_locals,
+                               json_t **out_signatures) {
+  struct signature_reader reading = {device, analyses, unit_count, shares_callees_locals,
                                      *out_signatures = json_object()};
   return reading.signatures ? visit_kernels(program, read_kernel, &reading) : YK_OUT_OF_MEMORY();
 }
@@ -158,6 +214,10 @@ bool yk_signature_find(const json_t *signatures, const char *kernel, yk_signatur
     out_signature->required[i] =
         (size_t)json_integer_value(json_array_get(json_object_get(found, "required"), i));
   out_signature->symbol = json_string_value(json_object_get(found, "symbol"));
+  out_signature->attributes = json_string_value(json_object_get(found, "attributes"));
+  out_signature->unit = (size_t)json_integer_value(json_object_get(found, "unit"));
+  out_signature->is_direct = false;
+  out_signature->prints = json_is_true(json_object_get(found, "prints"));
   out_signature->refusal = json_string_value(json_object_get(found, "refusal"));
   out_signature->reports_locals = json_is_true(json_object_get(found, "counted"));
   out_signature->has_locals = json_is_true(json_object_get(found, "has_locals"));
@@ -176,8 +236,8 @@ yk_parameter yk_signature_parameter(const yk_signature *signature, size_t index)
   return (yk_parameter){json_string_value(json_object_get(found, "name")),
                         json_string_value(json_object_get(found, "type")),
                         json_string_value(json_object_get(found, "space")),
-                        json_is_true(json_object_get(found, "const")),
-                        json_is_true(json_object_get(found, "restrict")),
+                        (uint32_t)json_integer_value(json_object_get(found, "qualifiers")),
+                        image_type_of(json_string_value(json_object_get(found, "type"))),
                         built_in_type(json_object_get(found, "scalar")).scalar,
                         (size_t)json_integer_value(json_object_get(found, "alignment")),
                         built_in_type(json_object_get(found, "type")).size};

@@ -1,40 +1,47 @@
 // What is known of a program's kernels, from the driver and from the text.
 //
 // Signatures are JSON, so that they can be cached beside a binary, which need not describe itself:
-//   {"KERNEL": {"symbol", "required": [x, y, z], "has_locals", "counted", "refusal",
-//               "parameters": [{"name", "type", "space", "const", "restrict", "scalar",
-//                               "alignment"}]}}
+//   {"KERNEL": {"symbol", "unit", "attributes", "required": [x, y, z], "has_locals", "counted",
+//               "prints", "refusal", "parameters": [{"name", "type", "space", "qualifiers",
+//                                                    "scalar", "alignment"}]}}
 #pragma once
 
 #include "compiler/text/analysis.h"
 #include "devices/opencl.h"
 
 #include <jansson.h>
+#include <yoke_image.h>
 
 // The strings here are owned by the signatures, but for `scalar`, which is a literal.
 typedef struct yk_parameter {
   const char *name, *type;
-  const char *space; // "global", "constant", "local", "private" or "unsupported".
-  int is_const, is_restrict;
+  const char *space;   // "global", "constant", "local", "private", "image" or "unsupported".
+  uint32_t qualifiers; // yoke_qualifier bits.
+  yoke_image_type image_type;
   const char *scalar; // See yk_formal.
   size_t alignment;   // That the kernel may assume of a buffer.
   size_t size;        // Of a value of one of OpenCL C's own types, and otherwise 0.
 } yk_parameter;
 
 typedef struct yk_signature {
-  const char *symbol;  // Its name after the driver's macros.
+  const char *symbol; // Its name after the driver's macros.
+  const char *attributes;
+  size_t unit;         // That defines it.
+  bool is_direct;      // It is launched with no entry kernel. This is for its user to set.
   const char *refusal; // Why it must not be launched, or NULL.
   size_t required[3];  // reqd_work_group_size, or zeros.
+  bool prints;
   bool has_locals;     // Kernel-scope `local` variables,
   bool reports_locals; // which the driver has counted too.
   size_t parameter_count;
   const json_t *parameters;
 } yk_signature;
 
-// `program` was built from the analysed text with -cl-kernel-arg-info. `shares_callees_locals` is
+// `program` was built from the analysed units with -cl-kernel-arg-info. `shares_callees_locals` is
 // for YK_QUIRK_LOCAL_NAMES.
-yoke_status yk_signatures_read(cl_program program, cl_device_id device, const yk_analysis *analysis,
-                               bool shares_callees_locals, json_t **out_signatures);
+yoke_status yk_signatures_read(cl_program program, cl_device_id device, const yk_analysis *analyses,
+                               size_t unit_count, bool shares_callees_locals,
+                               json_t **out_signatures);
 
 // For YK_QUIRK_DUMMY_PARAMETER: writes what goes before the source to give each kernel of `program`
 // a parameter if it has none. yk_signatures_read leaves those out.

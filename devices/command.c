@@ -74,6 +74,54 @@ static yoke_status enqueue_inner(yk_copy copy, struct order order) {
   return enqueue_copy(&copy, order);
 }
 
+static bool is_image(const yk_rows *side) {
+  return side->storage && side->storage->image.type;
+}
+
+// `other` is where the box's first row lies on the other side. Its pitch is 0 if it has no gaps.
+static yoke_status enqueue_box(const yk_copy *copy, yk_box box, yk_rows other, struct order order) {
+  cl_mem from = handle_of(&copy->from), to = handle_of(&copy->to);
+  if (!from)
+    return YK_CL(clEnqueueWriteImage, order.queue, to, CL_FALSE, box.origin, box.size, other.pitch,
+                 0, other.host + other.offset, order.wait_count, order.waits, order.out_event);
+  if (!to)
+    return YK_CL(clEnqueueReadImage, order.queue, from, CL_FALSE, box.origin, box.size, other.pitch,
+                 0, other.host + other.offset, order.wait_count, order.waits, order.out_event);
+  if (is_image(&copy->from))
+    return YK_CL(clEnqueueCopyImageToBuffer, order.queue, from, to, box.origin, box.size,
+                 other.offset, order.wait_count, order.waits, order.out_event);
+  return YK_CL(clEnqueueCopyBufferToImage, order.queue, from, to, other.offset, box.origin,
+               box.size, order.wait_count, order.waits, order.out_event);
+}
+
+// One side is an image. Rows that lie above each other in it go together, and others in as few
+// boxes each as may be.
+static yoke_status enqueue_pixels(const yk_copy *copy, struct order order) {
+  const yk_rows *own = is_image(&copy->from) ? &copy->from : &copy->to;
+  const yk_rows *other = own == &copy->from ? &copy->to : &copy->from;
+  const yoke_image *image = &own->storage->image;
+  size_t pixel = yk_image_pixel(image), total = copy->row_bytes * copy->rows;
+  bool is_tight = other->pitch == copy->row_bytes;
+  bool may_stack = own->pitch == image->width * pixel &&
+                   own->offset % own->pitch + copy->row_bytes <= own->pitch &&
+                   (is_tight || (!other->storage && image->type != YOKE_IMAGE_1D_ARRAY));
+  for (size_t done = 0; done < total; order.wait_count = 0, order.waits = NULL) {
+    size_t row = done / copy->row_bytes, column = done % copy->row_bytes;
+    yk_box box = yk_image_leading_box(image, own->offset + row * own->pitch + column,
+                                      copy->row_bytes - column);
+    yk_rows place = {other->storage, other->host, other->offset + row * other->pitch + column, 0};
+    if (may_stack) {
+      box.size[1] = YK_MIN(copy->rows - row, image->height - box.origin[1]);
+      place.pitch = is_tight || box.size[1] == 1 ? 0 : other->pitch;
+    }
+    done += box.size[0] * box.size[1] * box.size[2] * pixel;
+    YK_TRY(enqueue_box(copy, box, place,
+                       (struct order){order.queue, order.wait_count, order.waits,
+                                      done == total ? order.out_event : NULL}));
+  }
+  return YOKE_OK;
+}
+
 static yoke_status call_back(const yk_command *command, const yk_context *context,
                              cl_command_queue queue) {
   const yk_function *function = command->launch.function;
@@ -132,6 +180,8 @@ yoke_status yk_command_enqueue(const yk_command *command, const yk_context *cont
     YK_TRY(yk_storage_realize(command->copy.from.storage));
   if (command->copy.to.storage)
     YK_TRY(yk_storage_realize(command->copy.to.storage));
+  if (is_image(&command->copy.from) || is_image(&command->copy.to))
+    return enqueue_pixels(&command->copy, order);
   return context->quirks.active & YK_QUIRK_INNER_RECTANGLES ? enqueue_inner(command->copy, order)
                                                             : enqueue_copy(&command->copy, order);
 }

@@ -120,10 +120,9 @@ static yoke_status create_queues(yk_context *context) {
 
 static yoke_status open_context(yk_context *context, bool discrete) {
   const yk_device *device = context->device;
-  cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
-                                        (cl_context_properties)device->platform->id, 0};
   cl_int error;
-  context->handle = clCreateContext(properties, 1, &device->id, NULL, NULL, &error);
+  // The device implies its platform, which ocl-icd would refuse if it has not loaded the driver.
+  context->handle = clCreateContext(NULL, 1, &device->id, NULL, NULL, &error);
   YK_TRY(yk_opencl_check("clCreateContext", error));
   YK_TRY(create_queues(context));
   bool is_cpu = device->capabilities & YOKE_DEVICE_CPU;

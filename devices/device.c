@@ -65,6 +65,14 @@ static yoke_status read_capabilities(yk_device *device) {
     clGetDeviceInfo(device->id, CL_DEVICE_SVM_CAPABILITIES, sizeof shared, &shared, NULL);
   device->coherent_with_host =
       unified && (type & CL_DEVICE_TYPE_CPU || shared & CL_DEVICE_SVM_FINE_GRAIN_BUFFER);
+  // OpenCL 2 requires them, and 3.0 added the query.
+  char version[1024] = "";
+  cl_bool is_non_uniform = CL_FALSE;
+  YK_TRY(QUERY(device, CL_DEVICE_VERSION, &version));
+  if (version[strlen("OpenCL ")] >= '3')
+    clGetDeviceInfo(device->id, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, sizeof is_non_uniform,
+                    &is_non_uniform, NULL);
+  device->has_partial_groups = is_non_uniform || version[strlen("OpenCL ")] == '2';
   const yk_extension_functions *functions = &device->platform->functions;
   device->has_usm = offers(device, "cl_intel_unified_shared_memory") && functions->host_allocate &&
                     functions->blocking_free;

@@ -23,6 +23,7 @@ typedef struct yk_device {
   size_t work_group_size, work_item_sizes[3];
   bool coherent_with_host; // Its accesses to the host's memory need no map or unmap.
   bool has_usm;
+  bool has_partial_groups; // In programs of OpenCL C 2.0 and later.
   yk_pci_address pci;
   char pci_text[40];                    // Empty where unknown.
   unsigned char uuid[CL_UUID_SIZE_KHR]; // Zero where unknown.

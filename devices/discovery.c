@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "devices/quirks.h"
 
+#include <dlfcn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -74,20 +75,60 @@ static yoke_status fail_with_advice(const yk_skipped *skipped) {
   return yk_text_fail(&text, YOKE_ERROR_NO_DEVICE);
 }
 
-yoke_status yk_discover(yk_devices *devices, yk_skipped *skipped) {
-  cl_platform_id ids[MAX_PLATFORMS];
-  cl_uint count = 0;
-  cl_int error = clGetPlatformIDs(YK_COUNT(ids), ids, &count);
-  if (error == CL_PLATFORM_NOT_FOUND_KHR)
-    return fail_with_advice(skipped);
-  YK_TRY(yk_opencl_check("clGetPlatformIDs", error));
-  for (cl_uint i = 0; i < YK_MIN(count, YK_COUNT(ids)); i++) {
+// yoke's own driver is one of them when it has been installed like any other.
+static yoke_status add_platforms(const cl_platform_id *ids, cl_uint count, yk_devices *devices,
+                                 yk_skipped *skipped) {
+  for (cl_uint i = 0; i < YK_MIN(count, MAX_PLATFORMS); i++) {
     yk_platform *platform = NULL;
-    yoke_status status = yk_platform_create(ids[i], &platform) == YOKE_OK
-                             ? add_devices(platform, devices, skipped)
-                             : yk_skipped_add(skipped, "platform %u: %s", i, yoke_last_error());
+    yoke_status status = yk_platform_create(ids[i], &platform) != YOKE_OK
+                             ? yk_skipped_add(skipped, "platform %u: %s", i, yoke_last_error())
+                         : strcmp(platform->name, "yoke") == 0
+                             ? yk_skipped_add(skipped, "platform yoke: it is yoke's own")
+                             : add_devices(platform, devices, skipped);
     yk_platform_release(platform);
     YK_TRY(status);
   }
+  return YOKE_OK;
+}
+
+static yoke_status add_listed(clIcdGetPlatformIDsKHR_fn list, yk_devices *devices,
+                              yk_skipped *skipped) {
+  cl_platform_id ids[MAX_PLATFORMS];
+  cl_uint count = 0;
+  cl_int error = list(YK_COUNT(ids), ids, &count);
+  if (error == CL_PLATFORM_NOT_FOUND_KHR)
+    return YOKE_OK;
+  YK_TRY(yk_opencl_check("clGetPlatformIDs", error));
+  return add_platforms(ids, count, devices, skipped);
+}
+
+// As a loader does. The loader's functions then serve its objects, which carry their own table.
+// The library is never closed, since drivers leave threads and exit handlers behind.
+static yoke_status add_driver(const char *name, yk_devices *devices, yk_skipped *skipped) {
+  void *library = dlopen(name, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+  if (!library)
+    return yk_skipped_add(skipped, "driver %s", dlerror());
+  void *(*look_up)(const char *);
+  clIcdGetPlatformIDsKHR_fn list = NULL;
+  *(void **)&look_up = dlsym(library, "clGetExtensionFunctionAddress");
+  if (look_up)
+    *(void **)&list = look_up("clIcdGetPlatformIDsKHR");
+  dlclose(library);
+  yoke_status status = list ? add_listed(list, devices, skipped)
+                            : YK_FAIL(YOKE_ERROR_DEVICE, "it is not an installable OpenCL driver");
+  return status == YOKE_ERROR_DEVICE
+             ? yk_skipped_add(skipped, "driver %s: %s", name, yoke_last_error())
+             : status;
+}
+
+yoke_status yk_discover(const char *drivers, yk_devices *devices, yk_skipped *skipped) {
+  YK_SCOPED_FREE char *names = drivers ? strdup(drivers) : NULL;
+  if (drivers && !names)
+    return YK_OUT_OF_MEMORY();
+  if (!drivers)
+    YK_TRY(add_listed(clGetPlatformIDs, devices, skipped));
+  for (char *rest = names, *name; (name = strsep(&rest, ":"));)
+    if (*name)
+      YK_TRY(add_driver(name, devices, skipped));
   return devices->count ? YOKE_OK : fail_with_advice(skipped);
 }

@@ -2,7 +2,15 @@
 
 #include <string.h>
 
+enum {
+  SAMPLER_COUNT = 2 * YOKE_SAMPLER_LINEAR
+};
+
 void yk_function_destroy(yk_function *function) {
+  for (size_t i = 0; function->samplers && i < SAMPLER_COUNT; i++)
+    if (function->samplers[i])
+      clReleaseSampler(function->samplers[i]);
+  free(function->samplers);
   if (function->handle)
     clReleaseKernel(function->handle);
   free(function->name);
@@ -27,8 +35,13 @@ yk_function *yk_function_of_callback(yoke_opencl_function *callback, void *user,
   return function;
 }
 
-static yoke_status bind_pointer(cl_kernel kernel, cl_uint index, yk_formal *formal, bool was_set,
-                                const yk_binding *binding) {
+static bool takes_offset(const yk_function *function, const yk_formal *formal) {
+  return formal->kind == YOKE_ARG_BUFFER && !formal->image_type && !function->is_direct;
+}
+
+static yoke_status bind_pointer(yk_function *function, cl_uint index, yk_formal *formal,
+                                bool was_set, const yk_binding *binding) {
+  cl_kernel kernel = function->handle;
   yk_storage *storage = binding->storage;
   uint64_t serial = storage ? storage->serial : 0;
   if (!was_set || formal->storage_serial != serial) {
@@ -37,12 +50,29 @@ static yoke_status bind_pointer(cl_kernel kernel, cl_uint index, yk_formal *form
     YK_TRY(YK_CL(clSetKernelArg, kernel, index, sizeof(cl_mem), storage ? &storage->handle : NULL));
     formal->storage_serial = serial;
   }
+  if (!takes_offset(function, formal))
+    return binding->number
+               ? YK_FAIL(YOKE_ERROR_INVALID, "'%s' cannot be given an offset", formal->name)
+               : YOKE_OK;
   if (was_set && formal->number == binding->number)
     return YOKE_OK;
   return YK_CL(clSetKernelArg, kernel, index + 1, sizeof(cl_long), &binding->number);
 }
 
-static yoke_status bind_sized(cl_kernel kernel, cl_uint index, yk_formal *formal, bool was_set,
+static yoke_status bind_sampler(yk_function *function, cl_uint index, const void *value) {
+  yoke_sampler bits;
+  memcpy(&bits, value, sizeof bits);
+  if (!function->samplers && !(function->samplers = calloc(SAMPLER_COUNT, sizeof(cl_sampler))))
+    return YK_OUT_OF_MEMORY();
+  cl_sampler *own = &function->samplers[bits % SAMPLER_COUNT];
+  cl_int error = bits < SAMPLER_COUNT ? CL_SUCCESS : CL_INVALID_VALUE;
+  if (!*own && !error)
+    *own = yk_sampler_create(bits, function->context, &error);
+  YK_TRY(yk_opencl_check("clCreateSampler", error));
+  return YK_CL(clSetKernelArg, function->handle, index, sizeof(cl_sampler), own);
+}
+
+static yoke_status bind_sized(yk_function *function, cl_uint index, yk_formal *formal, bool was_set,
                               const yk_binding *binding) {
   size_t size = (size_t)binding->number;
   const void *value = formal->kind == YOKE_ARG_VALUE ? binding + 1 : NULL;
@@ -52,7 +82,9 @@ static yoke_status bind_sized(cl_kernel kernel, cl_uint index, yk_formal *formal
     return YOKE_OK;
   if (fits)
     memcpy(formal->value, value, size);
-  return YK_CL(clSetKernelArg, kernel, index, size, value);
+  return value && formal->qualifiers & YOKE_QUALIFIER_SAMPLER
+             ? bind_sampler(function, index, value)
+             : YK_CL(clSetKernelArg, function->handle, index, size, value);
 }
 
 yoke_status yk_function_bind(yk_function *function, const yk_binding *bindings) {
@@ -61,11 +93,10 @@ yoke_status yk_function_bind(yk_function *function, const yk_binding *bindings) 
     yk_formal *formal = &function->formals[i];
     bool is_pointer = formal->kind == YOKE_ARG_BUFFER, was_set = formal->is_set;
     formal->is_set = false;
-    YK_TRY((is_pointer ? bind_pointer : bind_sized)(function->handle, index, formal, was_set,
-                                                    bindings));
+    YK_TRY((is_pointer ? bind_pointer : bind_sized)(function, index, formal, was_set, bindings));
     formal->is_set = true;
     formal->number = bindings->number;
-    index += is_pointer ? 2 : 1;
+    index += 1 + takes_offset(function, formal);
     size_t value_bytes = formal->kind == YOKE_ARG_VALUE ? yk_padded((size_t)bindings->number) : 0;
     bindings = (const yk_binding *)((const char *)(bindings + 1) + value_bytes);
   }

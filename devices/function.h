@@ -21,8 +21,9 @@ typedef struct yk_formal {
   // The OpenCL C scalar type, such as "float", that a value or a pointee is made of. It is a
   // literal, or NULL for structs, void and what is not known.
   const char *scalar;
-  size_t size; // Of a value, or 0 if the driver would not say.
-  bool is_constant;
+  size_t size;         // Of a value, or 0 if the driver would not say.
+  uint32_t qualifiers; // yoke_qualifier bits.
+  yoke_image_type image_type;
   size_t alignment; // That a buffer needs; a power of two.
 
   // What the cl_kernel holds, so that it is not set again. Only the dispatcher uses these.
@@ -36,7 +37,13 @@ typedef struct yk_function {
   yk_item item;
   yk_task disposal;
   char *name;
+  const char *attributes; // May be NULL.
+  const yk_context *context;
   cl_kernel handle;
+  bool is_direct; // The handle is not an entry kernel, and so takes no offsets.
+  bool prints;
+  bool has_partial_groups;
+  cl_sampler *samplers; // NULL, or by their bits. They are made as they are needed.
   // In place of a handle and formals: the application's own calls, and its number for the device.
   yoke_opencl_function *callback;
   void *user;
@@ -46,6 +53,7 @@ typedef struct yk_function {
   size_t work_group_multiple;
   size_t reported_group_size;  // Which bounds a size that yoke chooses.
   cl_ulong local_memory_bytes; // Without its arguments'.
+  cl_ulong private_memory_bytes;
   size_t formal_count;
   yk_formal formals[];
 } yk_function;

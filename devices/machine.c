@@ -44,7 +44,7 @@ yoke_status yk_machine_open(yk_machine *machine, const yoke_runtime_options *opt
   yk_topology *topology = NULL;
   size_t objects = yk_signals_claim_objects(SIZE_MAX);
   yk_signals_guard();
-  yoke_status status = yk_discover(&found, &machine->skipped);
+  yoke_status status = yk_discover(options->drivers, &found, &machine->skipped);
   bool has_cards = false;
   YK_EACH (device, found)
     has_cards |= (*device)->pci.known;

@@ -12,8 +12,11 @@ yk_storage *yk_storage_create(yk_context *context, size_t size, void *host) {
   static _Atomic uint64_t serials;
   yk_storage *storage = malloc(sizeof *storage);
   if (storage)
-    *storage = (yk_storage){
-        {.run = free_storage}, yk_context_retain(context), ++serials, size, host, NULL, false};
+    *storage = (yk_storage){.disposal.run = free_storage,
+                            .context = yk_context_retain(context),
+                            .serial = ++serials,
+                            .size = size,
+                            .host = host};
   return storage;
 }
 
@@ -21,12 +24,19 @@ yoke_status yk_storage_realize(yk_storage *storage) {
   if (storage->handle)
     return YOKE_OK;
   YK_TRY(yk_context_admit(storage->context, storage->size, storage->context->allocation_bytes));
-  cl_int error;
+  cl_int error = CL_SUCCESS;
   cl_mem_flags flags = CL_MEM_READ_WRITE | (storage->host ? CL_MEM_USE_HOST_PTR : 0);
+  yoke_image_type type = storage->image.type;
+  cl_mem buffer =
+      !type || type == YOKE_IMAGE_1D_BUFFER
+          ? clCreateBuffer(storage->context->handle, flags, storage->size, storage->host, &error)
+          : NULL;
   storage->handle =
-      clCreateBuffer(storage->context->handle, flags, storage->size, storage->host, &error);
+      type && !error ? yk_image_create(&storage->image, storage->context, buffer, &error) : buffer;
+  if (type && buffer) // The image keeps it.
+    clReleaseMemObject(buffer);
   storage->is_refused = error != CL_SUCCESS;
-  return yk_opencl_check("clCreateBuffer", error);
+  return yk_opencl_check(type ? "clCreateImage" : "clCreateBuffer", error);
 }
 
 static void free_pinned(yk_task *task) {

@@ -5,16 +5,17 @@
 #pragma once
 
 #include "base/thread.h"
-#include "devices/context.h"
+#include "devices/image.h"
 
 typedef struct yk_storage {
   yk_task disposal;
   yk_context *context;
   uint64_t serial; // Never reused, unlike an address or a handle.
   size_t size;
-  void *host;      // The host memory that it is a view of, or NULL.
-  cl_mem handle;   // NULL until the dispatcher first needs it.
-  bool is_refused; // The driver would not create it. The loop reads this after the fault.
+  void *host;       // The host memory that it is a view of, or NULL.
+  cl_mem handle;    // NULL until the dispatcher first needs it.
+  bool is_refused;  // The driver would not create it. The loop reads this after the fault.
+  yoke_image image; // Its type is YOKE_IMAGE_NONE for a buffer.
 } yk_storage;
 
 // Calls no driver. NULL when out of memory.

@@ -176,6 +176,9 @@ typedef struct yoke_runtime_options {
   void *log_user;
   yoke_share_function *share; // Called at most once, by yoke_runtime_create.
   void *share_user;
+  // YOKE_DRIVERS: the drivers' libraries, separated by colons, to open in place of those that the
+  // OpenCL loader lists.
+  const char *drivers;
 } yoke_runtime_options;
 
 // Opens the devices and starts the scheduler. `options` may be NULL.
@@ -183,9 +186,10 @@ YOKE_API yoke_status yoke_runtime_create(const yoke_runtime_options *options,
                                          yoke_runtime **out_runtime);
 YOKE_API void yoke_runtime_retain(yoke_runtime *runtime);
 
-// Kernels, buffers, streams, graphs, runs and plans keep their runtime alive. Releasing the last of
-// all these handles waits for the work in flight, writes the profile and frees everything. Inside a
-// callback or a host function it returns at once, and the same happens on another thread.
+// Kernels, programs, buffers, streams, graphs, runs and plans keep their runtime alive. Releasing
+// the last of all these handles waits for the work in flight, writes the profile and frees
+// everything. Inside a callback or a host function it returns at once, and the same happens on
+// another thread.
 YOKE_API void yoke_runtime_release(yoke_runtime *runtime);
 
 typedef enum yoke_capability {
@@ -286,6 +290,10 @@ typedef struct yoke_kernel_info {
   size_t work_group_multiple; // Work-groups are best a multiple of this.
   uint64_t local_memory_bytes;
   size_t parameter_count; // 0 for a kernel that is the application's own OpenCL calls.
+  uint64_t private_memory_bytes;
+  const char *attributes; // As the driver lists them. They last as long as the kernel.
+  int has_partial_groups; // The local size need not divide the global size.
+  int prints;             // It may call printf. What it prints is not ordered by the one rule.
 } yoke_kernel_info;
 
 // Builds if need be and waits. It fails with the reason when this device cannot run the kernel.
@@ -293,10 +301,20 @@ YOKE_API yoke_status yoke_kernel_query(yoke_kernel *kernel, size_t device,
                                        yoke_kernel_info *out_info);
 
 typedef enum yoke_arg_kind {
-  YOKE_ARG_BUFFER, // A global or constant pointer.
-  YOKE_ARG_VALUE,  // A scalar, vector or struct.
+  YOKE_ARG_BUFFER, // A global or constant pointer, or an image.
+  YOKE_ARG_VALUE,  // A scalar, vector, struct or sampler.
   YOKE_ARG_LOCAL   // A local pointer.
 } yoke_arg_kind;
+
+typedef enum yoke_qualifier {
+  YOKE_QUALIFIER_CONST = 1 << 0,
+  YOKE_QUALIFIER_RESTRICT = 1 << 1,
+  YOKE_QUALIFIER_VOLATILE = 1 << 2,
+  YOKE_QUALIFIER_CONSTANT = 1 << 3,  // It points to constant memory.
+  YOKE_QUALIFIER_READ_ONLY = 1 << 4, // This and the next are for images.
+  YOKE_QUALIFIER_WRITE_ONLY = 1 << 5,
+  YOKE_QUALIFIER_SAMPLER = 1 << 6
+} yoke_qualifier;
 
 // The strings last as long as the kernel.
 typedef struct yoke_parameter {
@@ -308,6 +326,9 @@ typedef struct yoke_parameter {
   const char *scalar;
   yoke_arg_kind kind;
   int reserved;
+  size_t size;         // Of a value, or 0 where it is not known.
+  uint32_t qualifiers; // yoke_qualifier bits.
+  uint32_t image_type; // A yoke_image_type, or 0.
 } yoke_parameter;
 
 // A parameter, as the device's compiler saw it. It builds and fails like yoke_kernel_query.
@@ -334,6 +355,10 @@ typedef struct yoke_buffer_options {
   // not overlap share storage.
   int temporary;
   int reserved; // 0.
+  // For a buffer that yoke allocates: never pin it. Its host memory then costs nothing until it is
+  // touched, but is slower to copy to and from a GPU.
+  int pageable;
+  int padding; // 0.
 } yoke_buffer_options;
 
 // A buffer of zero bytes that yoke allocates, pinned where that pays. `options` may be NULL.
@@ -401,6 +426,13 @@ YOKE_API yoke_status yoke_host_acquire(yoke_buffer *buffer, yoke_region region, 
 // Ends the hold that was acquired with the same region and mode, on any thread. It does so, and
 // then fails, if the memory is yoke's and a wrap of it has been written and not released.
 YOKE_API yoke_status yoke_host_release(yoke_buffer *buffer, yoke_region region, yoke_mode mode);
+
+// The address of the buffer's first byte in host memory, which never changes, or NULL for a
+// temporary. It is for acquiring without waiting: once a host node with no function has ended, its
+// regions may be touched there, as their modes allow, until other work uses them. After writing,
+// add another such node in YOKE_DISCARD mode, since a device may have read the bytes meanwhile.
+// A buffer that nothing has used yet may be written there at once, and then needs that node too.
+YOKE_API void *yoke_buffer_address(yoke_buffer *buffer);
 
 // ---- Arguments ---------------------------------------------------------------------------------
 
@@ -475,6 +507,7 @@ typedef struct yoke_arg {
   const void *reserved; // NULL.
 } yoke_arg;
 
+// For an empty region, a kernel gets a null pointer.
 static inline yoke_arg yoke_part(yoke_buffer *buffer, yoke_region region, yoke_mode mode) {
   yoke_arg arg = {
       YOKE_ARG_BUFFER, mode, YOKE_LAYOUT_REGION, buffer, region, NULL, 0, NULL, NULL, NULL};
@@ -538,7 +571,9 @@ typedef struct yoke_range {
   // work-items does nothing.
   uint32_t dimensions;
   size_t global[3];
-  size_t local[3]; // All 0 lets yoke choose.
+  // All 0 lets yoke choose. It must divide the global size, unless the launch is not split and the
+  // kernel `has_partial_groups` on some device.
+  size_t local[3];
   size_t offset[3];
   // How much the launch computes, if the number of work-items does not say: about its arithmetic
   // operations. yoke learns each kernel's time as a function of this.
@@ -755,6 +790,17 @@ YOKE_API yoke_status yoke_stream_start_read(yoke_stream *stream, yoke_buffer *so
 // yoke_graph_submit, but a marker cannot be recoverable.
 YOKE_API yoke_status yoke_stream_mark(yoke_stream *stream, const yoke_run_options *options,
                                       yoke_run **out_run);
+
+// Has the stream's next marker also wait for a run or marker of the same runtime, and fail if that
+// fails. The stream's operations do not wait for it, unless their regions say so.
+YOKE_API yoke_status yoke_stream_follow(yoke_stream *stream, yoke_run *run);
+
+// Has the stream's operations timed, from now until its next marker.
+YOKE_API yoke_status yoke_stream_time(yoke_stream *stream);
+
+// For a marker that has ended: when the first of the timed operations before it started and the
+// last ended, in nanoseconds of CLOCK_MONOTONIC. With none, both are when it ended.
+YOKE_API yoke_status yoke_run_times(yoke_run *run, uint64_t *out_start, uint64_t *out_end);
 
 // Adds a marker and waits for it.
 YOKE_API yoke_status yoke_stream_finish(yoke_stream *stream);

@@ -21,8 +21,12 @@ static yoke_status read_buffer(const yk_node *node, yoke_runtime *runtime, const
     return YK_FAIL(YOKE_ERROR_INVALID, "a host function cannot have a packed copy");
   yk_arg *arg = &out_arg->arg;
   out_arg->data = given->buffer->data;
-  if (yk_region_resolve(given->region, out_arg->data->size, &arg->region) != YOKE_OK)
-    return YK_FAIL(YOKE_ERROR_INVALID, "%s: %s", out_arg->data->name, yoke_last_error());
+  YK_TRY(yk_data_resolve(out_arg->data, given->region, &arg->region));
+  arg->image_type = node->kind == YK_NODE_LAUNCH ? (uint8_t)out_arg->data->image.type : 0;
+  if (arg->image_type &&
+      (arg->region.row_bytes < out_arg->data->size || given->slices || given->reduction))
+    return YK_FAIL(YOKE_ERROR_INVALID, "%s is an image, which a kernel takes whole",
+                   out_arg->data->name);
   arg->mode = (uint8_t)given->mode;
   bool is_packed_already = given->layout == YOKE_LAYOUT_PACKED && arg->region.rows <= 1;
   arg->layout = is_packed_already ? YOKE_LAYOUT_REGION : (uint8_t)given->layout;

@@ -36,8 +36,8 @@ static yoke_status create(yoke_runtime *runtime, bool is_wrapped, void *memory, 
   yoke_buffer_options options;
   YK_TRY(yk_process_check());
   YK_TRY(YK_READ_SIZED(&options, given, reserved));
-  if (options.reserved)
-    return YK_FAIL(YOKE_ERROR_INVALID, "`reserved` is not 0");
+  if (options.reserved || options.padding)
+    return YK_FAIL(YOKE_ERROR_INVALID, "`reserved` or `padding` is not 0");
   if (is_wrapped ? options.temporary : options.released != NULL)
     return YK_FAIL(YOKE_ERROR_INVALID, is_wrapped
                                            ? "wrapped memory cannot be temporary"
@@ -129,6 +129,20 @@ yoke_status yoke_buffer_release(yoke_buffer *buffer) {
   return yk_error_take(&error);
 }
 
+yoke_status yk_data_resolve(const yk_data *data, yoke_region given, yoke_region *out_region) {
+  if (yk_region_resolve(given, data->size, out_region) != YOKE_OK)
+    return YK_FAIL(YOKE_ERROR_INVALID, "%s: %s", data->name, yoke_last_error());
+  size_t pixel = data->image.type && out_region->rows ? yk_image_pixel(&data->image) : 1;
+  if ((out_region->offset | out_region->row_bytes | out_region->pitch) & (pixel - 1))
+    return YK_FAIL(YOKE_ERROR_INVALID, "%s: the region is not whole pixels of %zu bytes",
+                   data->name, pixel);
+  return YOKE_OK;
+}
+
+void *yoke_buffer_address(yoke_buffer *buffer) {
+  return buffer && !buffer->data->is_temporary ? buffer->data->bytes : NULL;
+}
+
 static yoke_status resolve(const yoke_buffer *buffer, yoke_region *region, yoke_mode mode) {
   if (!buffer)
     return YK_NULL_HANDLE("the buffer");
@@ -138,9 +152,7 @@ static yoke_status resolve(const yoke_buffer *buffer, yoke_region *region, yoke_
                    buffer->data->name);
   if ((unsigned)mode > YOKE_DISCARD)
     return YK_FAIL(YOKE_ERROR_INVALID, "there is no mode %d", mode);
-  if (yk_region_resolve(*region, buffer->data->size, region) != YOKE_OK)
-    return YK_FAIL(YOKE_ERROR_INVALID, "%s: %s", buffer->data->name, yoke_last_error());
-  return YOKE_OK;
+  return yk_data_resolve(buffer->data, *region, region);
 }
 
 static yk_key key_of(yoke_region region, yoke_mode mode) {

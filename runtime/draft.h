@@ -19,7 +19,8 @@ typedef struct yk_builtin_values {
 
 typedef struct yk_draft {
   yk_node node;
-  bool may_wait; // Its graph is not locked, so a message may wait for a parameter's name.
+  yk_kernel *direct; // NULL, or the form of its kernel that takes no offsets.
+  bool may_wait;     // Its graph is not locked, so a message may wait for a parameter's name.
   yk_builtin_values values;
   yk_draft_arg args[YOKE_MAX_ARGS]; // Only the node's count of them is set.
 } yk_draft;

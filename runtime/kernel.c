@@ -6,14 +6,19 @@ enum {
   MAX_SOURCE_BYTES = 64 << 20
 };
 
+yoke_status yk_runtime_check_source(const char *source) {
+  if (!source)
+    return YK_FAIL(YOKE_ERROR_INVALID, "the source is NULL");
+  if (strnlen(source, MAX_SOURCE_BYTES + 1) > MAX_SOURCE_BYTES)
+    return YK_FAIL(YOKE_ERROR_INVALID, "a source has at most %d bytes", MAX_SOURCE_BYTES);
+  return YOKE_OK;
+}
+
 static yoke_status read_variants(const yoke_variant *given, size_t count, yoke_variant *variants) {
   for (size_t i = 0; i < count; i++) {
     yoke_variant *variant = &variants[i];
     YK_TRY(YK_READ_SIZED_ITEM(variant, given, i, local));
-    if (!variant->source)
-      return YK_FAIL(YOKE_ERROR_INVALID, "the source is NULL");
-    if (strnlen(variant->source, MAX_SOURCE_BYTES + 1) > MAX_SOURCE_BYTES)
-      return YK_FAIL(YOKE_ERROR_INVALID, "a source has at most %d bytes", MAX_SOURCE_BYTES);
+    YK_TRY(yk_runtime_check_source(variant->source));
     if (variant->fills_units && !(variant->block[0] | variant->block[1] | variant->block[2]))
       return YK_FAIL(YOKE_ERROR_INVALID, "`fills_units` needs a block");
     for (int side = 0; side < 3; side++)
@@ -24,17 +29,18 @@ static yoke_status read_variants(const yoke_variant *given, size_t count, yoke_v
   return YOKE_OK;
 }
 
-// `status` is that of making `own`.
-static yoke_status hand_out(yoke_runtime *runtime, const char *name, yoke_status status,
-                            yk_kernel *own, yoke_kernel **out_kernel) {
-  if (status == YOKE_OK && !(*out_kernel = calloc(1, sizeof **out_kernel))) {
-    yk_kernel_release(own);
+yoke_status yk_runtime_hand_out_kernel(yoke_runtime *runtime, const char *name, yoke_status status,
+                                       yk_kernel *own, yk_kernel *direct,
+                                       yoke_kernel **out_kernel) {
+  if (status == YOKE_OK && !(*out_kernel = malloc(sizeof **out_kernel)))
     status = YK_OUT_OF_MEMORY();
-  }
-  if (status != YOKE_OK)
+  if (status != YOKE_OK) {
+    yk_kernel_release(own);
+    yk_kernel_release(direct);
     return YK_FAIL(status, "kernel '%s': %s", name, yoke_last_error());
-  (*out_kernel)->kernel = own;
-  yoke_runtime_retain((*out_kernel)->runtime = runtime);
+  }
+  **out_kernel = (yoke_kernel){.runtime = runtime, .kernel = own, .direct = direct};
+  yoke_runtime_retain(runtime);
   return YOKE_OK;
 }
 
@@ -57,7 +63,7 @@ yoke_status yoke_kernel_create_variants(yoke_runtime *runtime, const char *name,
   if (status == YOKE_OK)
     status = yk_runtime_create_kernel(runtime, name, whole, variant_count, &own);
   free(whole);
-  return hand_out(runtime, name, status, own, out_kernel);
+  return yk_runtime_hand_out_kernel(runtime, name, status, own, NULL, out_kernel);
 }
 
 yoke_status yoke_kernel_create_opencl(yoke_runtime *runtime, const char *name,
@@ -75,7 +81,7 @@ yoke_status yoke_kernel_create_opencl(yoke_runtime *runtime, const char *name,
     own->variants->callback = whole.function;
     own->variants->user = whole.user;
   }
-  return hand_out(runtime, name, status, own, out_kernel);
+  return yk_runtime_hand_out_kernel(runtime, name, status, own, NULL, out_kernel);
 }
 
 yoke_status yoke_kernel_create(yoke_runtime *runtime, const char *source, const char *name,
@@ -85,12 +91,17 @@ yoke_status yoke_kernel_create(yoke_runtime *runtime, const char *source, const 
   return yoke_kernel_create_variants(runtime, name, &only, 1, out_kernel);
 }
 
+// The form that costs less to build.
+static yk_kernel *form_to_ask(const yoke_kernel *kernel) {
+  return kernel->direct ? kernel->direct : kernel->kernel;
+}
+
 yoke_status yoke_kernel_build(yoke_kernel *kernel) {
   if (!kernel)
     return YK_NULL_HANDLE("the kernel");
   YK_TRY(yk_process_check());
-  yk_kernel_await(kernel->kernel);
-  return yk_kernel_check(kernel->kernel);
+  yk_kernel_await(form_to_ask(kernel));
+  return yk_kernel_check(form_to_ask(kernel));
 }
 
 static yoke_status await_instance(yoke_kernel *kernel, size_t device) {
@@ -98,7 +109,7 @@ static yoke_status await_instance(yoke_kernel *kernel, size_t device) {
     return YK_NULL_HANDLE("the kernel");
   YK_TRY(yk_process_check());
   YK_TRY(yk_runtime_check_device(kernel->runtime, device));
-  yk_kernel *own = kernel->kernel;
+  yk_kernel *own = form_to_ask(kernel);
   yk_kernel_await(own);
   const yk_instance *instance = &own->instances[device];
   if (!instance->function)
@@ -110,13 +121,18 @@ static yoke_status await_instance(yoke_kernel *kernel, size_t device) {
 
 yoke_status yoke_kernel_query(yoke_kernel *kernel, size_t device, yoke_kernel_info *out_info) {
   YK_TRY(await_instance(kernel, device));
-  const yk_kernel *own = kernel->kernel;
+  const yk_kernel *own = form_to_ask(kernel);
   const yk_instance *instance = &own->instances[device];
   yoke_kernel_info info = {.variant = (size_t)(instance->variant - own->variants),
                            .work_group_size = instance->function->work_group_size,
                            .work_group_multiple = instance->function->work_group_multiple,
                            .local_memory_bytes = instance->function->local_memory_bytes,
-                           .parameter_count = instance->function->formal_count};
+                           .parameter_count = instance->function->formal_count,
+                           .private_memory_bytes = instance->function->private_memory_bytes,
+                           .attributes =
+                               instance->function->attributes ? instance->function->attributes : "",
+                           .has_partial_groups = instance->function->has_partial_groups,
+                           .prints = instance->function->prints};
   memcpy(info.required_size,
          instance->variant->local[0] ? instance->variant->local : instance->function->required,
          sizeof info.required_size);
@@ -126,13 +142,18 @@ yoke_status yoke_kernel_query(yoke_kernel *kernel, size_t device, yoke_kernel_in
 yoke_status yoke_kernel_parameter(yoke_kernel *kernel, size_t device, size_t index,
                                   yoke_parameter *out_parameter) {
   YK_TRY(await_instance(kernel, device));
-  const yk_function *function = kernel->kernel->instances[device].function;
+  const yk_function *function = form_to_ask(kernel)->instances[device].function;
   if (index >= function->formal_count)
     return YK_FAIL(YOKE_ERROR_INVALID, "there is no parameter %zu: kernel '%s' has %zu", index,
                    kernel->kernel->name, function->formal_count);
   const yk_formal *formal = &function->formals[index];
-  yoke_parameter parameter = {
-      .name = formal->name, .type = formal->type, .scalar = formal->scalar, .kind = formal->kind};
+  yoke_parameter parameter = {.name = formal->name,
+                              .type = formal->type,
+                              .scalar = formal->scalar,
+                              .kind = formal->kind,
+                              .size = formal->size,
+                              .qualifiers = formal->qualifiers,
+                              .image_type = formal->image_type};
   return YK_WRITE_SIZED(out_parameter, &parameter, reserved);
 }
 
@@ -146,6 +167,7 @@ void yoke_kernel_release(yoke_kernel *kernel) {
     return;
   yoke_runtime *runtime = kernel->runtime;
   yk_kernel_release(kernel->kernel);
+  yk_kernel_release(kernel->direct);
   free(kernel);
   yoke_runtime_release(runtime);
 }

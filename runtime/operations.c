@@ -5,6 +5,7 @@
 
 static void begin(yk_draft *draft, yk_node_kind kind) {
   draft->node = (yk_node){.kind = (uint8_t)kind, .pin = YK_ON_HOST};
+  draft->direct = NULL;
   draft->may_wait = true;
 }
 
@@ -27,6 +28,7 @@ yoke_status yk_draft_launch(yk_draft *draft, yoke_runtime *runtime, const yoke_l
   if (launch.kernel->runtime != runtime)
     return YK_FAIL(YOKE_ERROR_INVALID, "the kernel belongs to another runtime");
   draft->node.kernel = launch.kernel->kernel;
+  draft->direct = launch.kernel->direct;
   if ((unsigned)launch.split > YOKE_SPLIT_Z)
     return YK_FAIL(YOKE_ERROR_INVALID, "there is no split %d", launch.split);
   draft->node.split = (uint8_t)launch.split;

@@ -10,6 +10,9 @@ static yoke_status check_pair(const yoke_graph *graph, const yoke_buffer *first,
   if (first->data->size != second->data->size)
     return YK_FAIL(YOKE_ERROR_INVALID, "buffers of %zu and %zu bytes cannot stand for each other",
                    first->data->size, second->data->size);
+  if (!yk_images_equal(&first->data->image, &second->data->image))
+    return YK_FAIL(YOKE_ERROR_INVALID,
+                   "only an image of the same format and size can stand for an image");
   if (first->data->is_temporary != second->data->is_temporary)
     return YK_FAIL(YOKE_ERROR_INVALID, "only a temporary can stand for a temporary");
   return YOKE_OK;

@@ -110,6 +110,13 @@ yoke_status yoke_run_poll(yoke_run *run) {
   return yoke_run_wait(run, 0);
 }
 
+yoke_status yoke_run_times(yoke_run *run, uint64_t *out_start, uint64_t *out_end) {
+  if (!out_start || !out_end)
+    return YK_FAIL(YOKE_ERROR_INVALID, "out_start or out_end is NULL");
+  YK_TRY(yoke_run_poll(run));
+  return yk_marker_times(run->job, out_start, out_end);
+}
+
 yoke_status yoke_run_cancel(yoke_run *run) {
   if (!run)
     return YK_NULL_HANDLE("the run");

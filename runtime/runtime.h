@@ -34,6 +34,7 @@ struct yoke_kernel {
   yk_refcount refcount;
   yoke_runtime *runtime;
   yk_kernel *kernel;
+  yk_kernel *direct; // The same with no entry kernel, or NULL: see yoke_program_kernel.
 };
 
 struct yoke_buffer {
@@ -50,7 +51,18 @@ struct yoke_buffer {
 // Fails unless `device` is the index of one.
 yoke_status yk_runtime_check_device(const yoke_runtime *runtime, size_t device);
 
+// Fails for a source that is NULL or too long.
+yoke_status yk_runtime_check_source(const char *source);
+
 // yk_kernel_create, with a label in the runtime's profile.
 yoke_status yk_runtime_create_kernel(yoke_runtime *runtime, const char *name,
                                      const yoke_variant *variants, size_t count,
                                      yk_kernel **out_kernel);
+
+// Makes the handle for `own` and `direct`, whose references it takes over even if it fails.
+// `status` is that of making them.
+yoke_status yk_runtime_hand_out_kernel(yoke_runtime *runtime, const char *name, yoke_status status,
+                                       yk_kernel *own, yk_kernel *direct, yoke_kernel **out_kernel);
+
+// Puts a region in normal form. It fails, naming the buffer, if that does not have it.
+yoke_status yk_data_resolve(const yk_data *data, yoke_region given, yoke_region *out_region);

@@ -127,6 +127,8 @@ yoke_status yk_settings_read(const yoke_runtime_options *given, yk_settings *out
     options->devices = variable("YOKE_DEVICES");
   if (!options->devices)
     options->devices = "all";
+  if (!options->drivers || !*options->drivers)
+    options->drivers = variable("YOKE_DRIVERS");
   if (!options->profile_path)
     options->profile_path = variable("YOKE_PROFILE");
   else if (!*options->profile_path)

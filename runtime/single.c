@@ -11,6 +11,24 @@ static void add_kernel(yk_graph *graph, yk_kernel *kernel) {
     yk_kernel_retain(graph->kernels.items[graph->kernels.count++] = kernel);
 }
 
+// Whether the argument's pointer will address the start of its storage, whatever that is.
+static bool needs_no_offset(const yk_machine *machine, const yk_draft_arg *own) {
+  if (!own->data || !own->arg.region.rows || own->arg.image_type)
+    return true;
+  for (size_t i = 0; i < machine->count; i++)
+    if (machine->contexts[i]->shares_memory &&
+        (uintptr_t)own->data->bytes & (machine->contexts[i]->view_alignment - 1))
+      return false;
+  return !own->arg.region.offset;
+}
+
+static yk_kernel *kernel_for(const yk_draft *draft) {
+  bool is_direct = draft->direct && !draft->node.split;
+  for (size_t i = 0; is_direct && i < draft->node.arg_count; i++)
+    is_direct = needs_no_offset(draft->direct->machine, &draft->args[i]);
+  return is_direct ? draft->direct : draft->node.kernel;
+}
+
 // Gives each of its data a slot in `job`, whose array is `data`.
 static yk_graph *graph_of(const yk_draft *draft, yk_data **data, yk_job_description *job) {
   const yk_node *node = &draft->node;
@@ -22,7 +40,7 @@ static yk_graph *graph_of(const yk_draft *draft, yk_data **data, yk_job_descript
     return NULL;
   graph->nodes.items[graph->nodes.count++] = *node;
   graph->has_splits = node->split;
-  add_kernel(graph, node->kernel);
+  add_kernel(graph, graph->nodes.items->kernel = kernel_for(draft));
   for (const yk_draft_arg *own = draft->args; own < draft->args + node->arg_count; own++) {
     yk_arg *arg = &graph->args.items[graph->args.count++];
     *arg = own->arg;
@@ -87,7 +105,7 @@ static yoke_status check_data(const yk_draft *draft) {
   return YOKE_OK;
 }
 
-yoke_status yk_single_job(yk_engine *engine, const yk_draft *draft, yk_job *marker,
+yoke_status yk_single_job(yk_engine *engine, const yk_draft *draft, yk_job *marker, bool is_timed,
                           yk_split_plans *plans, yk_job **out_job) {
   YK_TRY(check_data(draft));
   yk_data *data[YOKE_MAX_ARGS];
@@ -96,7 +114,8 @@ yoke_status yk_single_job(yk_engine *engine, const yk_draft *draft, yk_job *mark
                                     : kind == YK_NODE_READ ? YK_JOB_READ
                                                            : YK_JOB_RUN,
                             .data = data,
-                            .marker = marker};
+                            .marker = marker,
+                            .is_timed = is_timed};
   job.graph = graph_of(draft, data, &job);
   yoke_status status = job.graph && (!draft->node.split || (job.history = history_for(plans, &job)))
                            ? yk_job_create(engine, &job, out_job)

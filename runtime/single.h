@@ -14,5 +14,5 @@ typedef struct yk_split_plans {
 
 void yk_split_plans_destroy(yk_split_plans *plans);
 
-yoke_status yk_single_job(yk_engine *engine, const yk_draft *draft, yk_job *marker,
+yoke_status yk_single_job(yk_engine *engine, const yk_draft *draft, yk_job *marker, bool is_timed,
                           yk_split_plans *plans, yk_job **out_job);

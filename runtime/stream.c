@@ -11,6 +11,7 @@ struct yoke_stream {
   uv_mutex_t mutex; // Guards the rest, and is held until a job has been submitted.
   yk_error error;
   yk_job *marker;
+  bool is_timed; // Until that marker.
   yoke_graph *recording;
   yk_split_plans split_plans;
 };
@@ -92,8 +93,8 @@ yoke_status yoke_stream_keep_error(yoke_stream *stream, yoke_status status) {
 
 // For a locked stream.
 static yoke_status create_job(yoke_stream *stream, const yk_draft *draft, yk_job **out_job) {
-  return yk_single_job(stream->runtime->engine, draft, stream->marker, &stream->split_plans,
-                       out_job);
+  return yk_single_job(stream->runtime->engine, draft, stream->marker, stream->is_timed,
+                       &stream->split_plans, out_job);
 }
 
 // ---- Operations
@@ -250,6 +251,7 @@ yoke_status yoke_stream_mark(yoke_stream *stream, const yoke_run_options *option
       (status = yk_marker_close(stream->marker, &whole, &next)) == YOKE_OK) {
     run->job = stream->marker;
     stream->marker = next;
+    stream->is_timed = false;
     if (out_run)
       yoke_run_retain(*out_run = run);
     yk_job_submit(run->job);
@@ -259,6 +261,24 @@ yoke_status yoke_stream_mark(yoke_stream *stream, const yoke_run_options *option
   yoke_run_release(run);
   yoke_stream_release(stream);
   return status;
+}
+
+yoke_status yoke_stream_follow(yoke_stream *stream, yoke_run *run) {
+  YK_TRY(begin(stream));
+  yoke_status status = !run ? YK_NULL_HANDLE("the run")
+                       : run->runtime != stream->runtime
+                           ? YK_FAIL(YOKE_ERROR_INVALID, "the run belongs to another runtime")
+                           : YOKE_OK;
+  if ((status = lock(stream, status)) == YOKE_OK && run)
+    status = yk_marker_follow(stream->marker, run->job);
+  return unlock(stream, status);
+}
+
+yoke_status yoke_stream_time(yoke_stream *stream) {
+  YK_TRY(begin(stream));
+  if (lock(stream, YOKE_OK) == YOKE_OK)
+    stream->is_timed = true;
+  return unlock(stream, YOKE_OK);
 }
 
 yoke_status yoke_stream_finish(yoke_stream *stream) {

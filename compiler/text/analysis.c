@@ -11,7 +11,9 @@ static bool merge(yk_effects *into, yk_effects added) {
   into->alignment = YK_MAX(into->alignment, added.alignment);
   into->variable = into->variable ? into->variable : added.variable;
   into->local_callee = into->local_callee ? into->local_callee : added.local_callee;
-  return memcmp(&before, into, sizeof before) != 0;
+  into->prints |= added.prints;
+  return before.alignment != into->alignment || before.variable != into->variable ||
+         before.local_callee != into->local_callee || before.prints != into->prints;
 }
 
 // Functions have keys of their own, since variables often have the name of a kernel.
@@ -111,9 +113,12 @@ static yk_effects own_effects(const yk_analysis *self, const yk_declaration *dec
   yk_effects effects = {.alignment = declaration->is_template
                                          ? self->types.widest
                                          : find_alignment(self, first, declaration->end)};
-  for (const yk_token *at = first; at < declaration->end && !effects.variable; at++)
-    if (self->variables.count && yk_variables_has_written(&self->variables, at))
+  for (const yk_token *at = first; at < declaration->end; at++) {
+    if (!effects.variable && self->variables.count &&
+        yk_variables_has_written(&self->variables, at))
       effects.variable = at;
+    effects.prints |= yk_token_is(at, "printf");
+  }
   return effects;
 }
 

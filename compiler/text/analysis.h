@@ -9,6 +9,7 @@ typedef struct yk_effects {
   size_t alignment;             // The most that an access through a pointer to a buffer assumes.
   const yk_token *variable;     // One that outlasts a launch and may be written, or NULL.
   const yk_token *local_callee; // A called kernel that has `local` variables, or NULL.
+  bool prints;
 } yk_effects;
 
 typedef struct yk_analysis {

@@ -20,9 +20,10 @@ static const char *find_fault(const yk_lexed *lexed) {
   return lexed->ends_in_comment ? "ends inside a comment" : depth ? "lacks an endif" : NULL;
 }
 
-static yoke_status read_header(yk_header *header, const char *path) {
-  size_t size;
-  if (!(header->text = yk_file_read(path, MAX_HEADER_BYTES, &size))) {
+// `text` is NULL for a file.
+static yoke_status read_header(yk_header *header, const char *path, const char *text) {
+  size_t size = text ? strlen(text) : 0;
+  if (!(header->text = text ? strdup(text) : yk_file_read(path, MAX_HEADER_BYTES, &size))) {
     header->fault = errno == EFBIG ? "is not a regular file of at most 256 MiB" : "cannot be read";
     return errno == ENOMEM ? YK_OUT_OF_MEMORY() : YOKE_OK;
   }
@@ -41,7 +42,7 @@ static yoke_status read_header(yk_header *header, const char *path) {
 }
 
 static yoke_status try_folder(yk_headers *headers, const char *folder, size_t length,
-                              const yk_token *name, yk_found_header *found) {
+                              const yk_token *name, bool may_be_file, yk_found_header *found) {
   length = name->text[1] == '/' ? 0 : length;
   found->path.bytes.count = 0;
   yk_text_add(&found->path, "%.*s%s%.*s", (int)length, folder,
@@ -49,16 +50,20 @@ static yoke_status try_folder(yk_headers *headers, const char *folder, size_t le
               name->text + 1);
   if (found->path.failed)
     return YK_OUT_OF_MEMORY();
-  struct stat about;
-  if (stat(yk_text_string(&found->path), &about) != 0 || S_ISDIR(about.st_mode))
+  const char *path = yk_text_string(&found->path), *text = NULL;
+  for (size_t i = 0; !text && i < headers->given_count; i++)
+    text = strcmp(headers->given[i].name, path) == 0 ? headers->given[i].text : NULL;
+  struct stat about = {0};
+  if (!text && (!may_be_file || stat(path, &about) != 0 || S_ISDIR(about.st_mode)))
     return YOKE_OK;
-  yk_key identity = yk_key_of((uint64_t[]){about.st_dev, about.st_ino}, 2 * sizeof(uint64_t));
+  yk_key identity = yk_key_add_text(
+      yk_key_of((uint64_t[]){about.st_dev, about.st_ino}, 2 * sizeof(uint64_t)), text ? path : "");
   if ((found->header = yk_table_pointer(&headers->by_identity, identity)))
     return YOKE_OK;
   if (!(found->header = yk_table_record(&headers->by_identity, identity, sizeof(yk_header))))
     return YK_OUT_OF_MEMORY();
   found->header->index = headers->by_identity.count - 1;
-  return read_header(found->header, yk_text_string(&found->path));
+  return read_header(found->header, path, text);
 }
 
 yoke_status yk_headers_find(yk_headers *headers, const yk_token *name,
@@ -66,13 +71,15 @@ yoke_status yk_headers_find(yk_headers *headers, const yk_token *name,
                             yk_found_header *out_found) {
   *out_found = (yk_found_header){.next_folder = is_next ? includer->next_folder : 0};
   const char *beside = yk_text_string(&includer->path), *slash = strrchr(beside, '/');
-  if (*name->text == '"' && !is_next)
-    YK_TRY(try_folder(headers, beside, slash ? (size_t)(slash + 1 - beside) : 0, name, out_found));
+  if (*name->text == '"' && !is_next && slash)
+    YK_TRY(try_folder(headers, beside, (size_t)(slash + 1 - beside), name, true, out_found));
+  if (!out_found->header && !is_next)
+    YK_TRY(try_folder(headers, "", 0, name, *name->text == '"' && !slash, out_found));
   size_t count = headers->options->folders.count;
   while (!out_found->header && out_found->next_folder <= count) {
     size_t index = out_found->next_folder++;
     const char *folder = index < count ? headers->options->folders.items[index] : "";
-    YK_TRY(try_folder(headers, folder, strlen(folder), name, out_found));
+    YK_TRY(try_folder(headers, folder, strlen(folder), name, true, out_found));
   }
   return YOKE_OK;
 }

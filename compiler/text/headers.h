@@ -4,6 +4,8 @@
 #include "compiler/text/definitions.h"
 #include "compiler/text/options.h"
 
+#include <yoke_program.h>
+
 #define YK_BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 typedef struct yk_header {
@@ -23,9 +25,11 @@ typedef struct yk_found_header {
   size_t next_folder; // Where its #include_next starts.
 } yk_found_header;
 
-// Zeroed but for the options, it is empty.
+// Zeroed but for the first three, it is empty.
 typedef struct yk_headers {
   const yk_build_options *options;
+  const yoke_header *given; // These come before any file.
+  size_t given_count;
   yk_table by_identity; // Of records.
 } yk_headers;
 

@@ -332,10 +332,12 @@ static yoke_status write_all(resolver *self, const char *source) {
   return self->output->failed ? YK_OUT_OF_MEMORY() : YOKE_OK;
 }
 
-yoke_status yk_includes_resolve(const char *source, const char *options, yk_text *out_text,
-                                yk_text *out_options) {
+yoke_status yk_includes_resolve(const yoke_source *given, yk_text *out_text, yk_text *out_options) {
   *out_text = (yk_text){0};
-  resolver self = {.headers.options = &self.options, .output = out_text, .repeats = MOST_REPEATS};
+  const char *source = given->text, *options = given->build_options ? given->build_options : "";
+  resolver self = {.headers = {&self.options, given->headers, given->header_count, {0}},
+                   .output = out_text,
+                   .repeats = MOST_REPEATS};
   // Editors on Windows start a file with a byte order mark, which not every compiler skips.
   source += strncmp(source, YK_BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
   yoke_status status = yk_build_options_read(options, &self.options);

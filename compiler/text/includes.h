@@ -6,7 +6,8 @@
 
 #include "base/text.h"
 
+#include <yoke_program.h>
+
 // A build of the resulting text and options reads none of the application's files. The caller frees
 // both, even after a failure.
-yoke_status yk_includes_resolve(const char *source, const char *options, yk_text *out_text,
-                                yk_text *out_options);
+yoke_status yk_includes_resolve(const yoke_source *given, yk_text *out_text, yk_text *out_options);

@@ -33,12 +33,12 @@ static void write_list(const char *prefix, size_t first, size_t end, const char 
     yk_text_add(output, "%s%s%zu", i > first ? separator : "", prefix, i);
 }
 
-static void write_report(size_t first, size_t end, yk_text *output) {
+static void write_report(size_t unit, size_t first, size_t end, yk_text *output) {
   for (size_t i = first; i < end; i++)
     yk_text_add(output, "#ifndef " MARK "%zu\n#define " MARK "%zu 0\n#endif\n", i, i);
   yk_text_add(output, "#define " YK_RESERVED "join_%zu(", first);
   write_list("b", first, end, ",", output);
-  yk_text_add(output, ") " REPORT "%zu_##", first);
+  yk_text_add(output, ") " REPORT "%zu_%zu_##", unit, first);
   write_list("b", first, end, "##", output);
   yk_text_add(output,
               "\n#define " YK_RESERVED "name_%zu(b) " YK_RESERVED "join_%zu b\n"
@@ -64,7 +64,7 @@ void yk_preprocessor_write_marked(const yk_preprocessor *preprocessor, yk_text *
   for (size_t i = 0; i < YK_COUNT(questions); i++)
     yk_text_add(output, "#if %s\n#define " MARK "%zu 1\n#endif\n", questions[i], i);
   for (size_t first = 0; first < count; first += BRANCHES_IN_A_NAME)
-    write_report(first, YK_MIN(first + BRANCHES_IN_A_NAME, count), output);
+    write_report(preprocessor->unit, first, YK_MIN(first + BRANCHES_IN_A_NAME, count), output);
 }
 
 static yoke_status read_reports(yk_preprocessor *self, const char *names) {
@@ -74,7 +74,9 @@ static yoke_status read_reports(yk_preprocessor *self, const char *names) {
   if (!(self->taken = calloc(count, sizeof(bool))))
     return YK_OUT_OF_MEMORY();
   for (char *at = strstr(names, REPORT); at; at = strstr(at, REPORT)) {
-    size_t branch = strtoul(at + strlen(REPORT), &at, 10);
+    if (strtoul(at + strlen(REPORT), &at, 10) != self->unit || *at != '_')
+      continue;
+    size_t branch = strtoul(at + 1, &at, 10);
     for (at += *at == '_'; branch < count && (*at == '0' || *at == '1'); at++, reported++)
       self->taken[branch++] = *at == '1';
   }

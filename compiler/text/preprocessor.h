@@ -18,6 +18,7 @@ typedef struct yk_directive {
 typedef struct yk_preprocessor {
   yk_expander expander;
   const char *text;
+  size_t unit; // Its number among those that are linked, which keeps their reports apart.
   yk_lexed lexed, known_macros;
   yk_build_options options;
   bool *taken; // By branch.

@@ -55,6 +55,7 @@ typedef struct yk_job_description {
   yk_job *marker; // The next of its stream, which is submitted after it, or NULL.
   yoke_run_options options;
   bool is_awaitable; // The application will have a handle on it.
+  bool is_timed;     // Its marker is to have its times.
 } yk_job_description;
 
 // It retains all that the description names.
@@ -101,6 +102,12 @@ yoke_status yk_marker_create(yk_engine *engine, yk_job **out_marker);
 // Gives the last marker its options and a successor, after which it must be submitted. A failure
 // changes nothing. A stream's very last marker is submitted without this.
 yoke_status yk_marker_close(yk_job *marker, const yoke_run_options *options, yk_job **out_next);
+
+// Has the last marker also wait for a job that has been submitted, and take its failure.
+yoke_status yk_marker_follow(yk_job *marker, yk_job *leader);
+
+// For a marker that has its result. It fails for any other job.
+yoke_status yk_marker_times(const yk_job *marker, uint64_t *out_start, uint64_t *out_end);
 
 // ---- Exit
 

@@ -39,6 +39,8 @@ void yk_job_admit(yk_job *job) {
     yk_kernel_request(*kernel);
   for (size_t i = 0; job->kind == YK_JOB_MARKER && i < engine->machine->count; i++)
     engine->devices[i].queues[YK_QUEUE_COMPUTE].awaitable = job->serial;
+  if (job->kind == YK_JOB_MARKER)
+    yk_marker_admit(job);
   engine->jobs.calling_back += yk_job_calls_back(job);
   if (job->marker)
     job->marker->awaited++;

@@ -10,6 +10,7 @@
 
 typedef struct yk_arg {
   uint8_t kind, mode, layout;
+  uint8_t image_type; // Of an image that a kernel takes as one. Its region is then all of it.
   uint32_t slot;
   union {
     yoke_region region; // In normal form; packed only if it has several rows.

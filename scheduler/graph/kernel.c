@@ -62,9 +62,7 @@ static const char *obstacle_to_cuts(const yk_variant *variant) {
     return "its kernel is a callback";
   if (variant->fills_units)
     return "its kernel fills the compute units";
-  return yk_program_evades_pieces(variant->program)
-             ? "its source has built-in functions or inline assembly of its own for its position"
-             : NULL;
+  return yk_program_why_uncut(variant->program);
 }
 
 static yoke_status fill(yk_kernel *kernel, const char *name, const yoke_variant *given,
@@ -168,6 +166,11 @@ static yoke_status adopt(yk_instance *instance, size_t index, const yk_variant *
   if (!kernel->is_for_pieces)
     yk_kernel_costs_load(kernel->costs, index, instance->key);
   return YOKE_OK;
+}
+
+void yk_kernel_set_program(yk_kernel *kernel, yk_program *program) {
+  kernel->variants->program = program;
+  kernel->why_uncut = obstacle_to_cuts(kernel->variants);
 }
 
 static void build_instance(yk_task *task) {

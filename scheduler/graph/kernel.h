@@ -76,6 +76,9 @@ yoke_status yk_kernel_create(yk_compiler *compiler, yk_costs *costs, const char 
                              yk_kernel **out_kernel);
 void yk_kernel_release(yk_kernel *kernel);
 
+// For a new kernel of one variant. It takes over the reference.
+void yk_kernel_set_program(yk_kernel *kernel, yk_program *program);
+
 static inline void yk_kernel_retain(yk_kernel *kernel) {
   yk_retain(&kernel->head->refcount);
 }

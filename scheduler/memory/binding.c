@@ -55,16 +55,21 @@ static binder binder_for(const yk_bind_request *request) {
 
 // Drivers hold the whole allocation behind a `constant` argument to their limit.
 static size_t limit_of(const binder *self, size_t index) {
-  return !self->function->callback && self->function->formals[index].is_constant
+  return !self->function->callback &&
+                 self->function->formals[index].qualifiers & YOKE_QUALIFIER_CONSTANT
              ? self->context->device->constant_memory_bytes
              : 0;
+}
+
+static bool has_own_form(const yk_arg *arg) {
+  return arg->layout == YOKE_LAYOUT_PACKED || arg->image_type;
 }
 
 // Arguments that may alias get the same answer.
 static bool is_in_place(const binder *self, size_t index) {
   const yk_data *data = data_of(self, index);
-  if (!self->shares_memory || self->args[index].layout == YOKE_LAYOUT_PACKED ||
-      data->needs_copies || data->sets[self->device].has_no_views)
+  if (!self->shares_memory || has_own_form(&self->args[index]) || data->needs_copies ||
+      data->sets[self->device].has_no_views)
     return false;
   for (size_t i = 0; self->has_misaligned && i < self->node->arg_count; i++)
     if (is_misaligned(self, i) && self->args[i].slot == self->args[index].slot)
@@ -82,7 +87,7 @@ static yk_extent extent_of(const binder *self, size_t index) {
 }
 
 static yk_replica *find_whole(const binder *self, size_t index) {
-  return self->args[index].layout == YOKE_LAYOUT_PACKED || limit_of(self, index)
+  return has_own_form(&self->args[index]) || limit_of(self, index)
              ? NULL
              : data_of(self, index)->sets[self->device].whole[is_in_place(self, index)];
 }
@@ -134,9 +139,9 @@ static yk_extent widen(const binder *self, size_t index, uint64_t *spare_bytes) 
     wider[0] = yk_range(needed.offset / block * block,
                         YK_MIN((end + block - 1) / block * block, data->size));
   bool is_constrained = !extent.is_view && hints->constrained >> self->device & 1;
-  size_t choices = needed.rows > 1 ? 0 : extent.is_view ? 1 : YK_COUNT(wider);
+  size_t choices = needed.rows > 1 || extent.is_image ? 0 : extent.is_view ? 1 : YK_COUNT(wider);
   for (size_t i = is_constrained; i < choices; i++) {
-    yk_extent wide = {wider[i], extent.is_view, extent.limit};
+    yk_extent wide = {wider[i], extent.is_view, extent.limit, false};
     uint64_t more = extent.is_view ? 0 : wider[i].row_bytes - needed.row_bytes;
     if (yk_extent_bytes(wide) <= self->context->allocation_bytes &&
         yk_extent_allows(extent, wider[i].row_bytes) && more <= *spare_bytes / 2) {
@@ -206,9 +211,13 @@ yoke_status yk_bind(const yk_bind_request *request) {
   binder self = binder_for(request);
   if (self.pool->is_shrinking)
     return wait_for_room(&self);
-  for (size_t i = 0; i < self.node->arg_count; i++)
+  for (size_t i = 0; i < self.node->arg_count; i++) {
+    if (self.args[i].image_type && !(data_of(&self, i)->image_devices >> self.device & 1))
+      return YK_FAIL(YOKE_ERROR_NO_DEVICE, "it lacks the format or size of %s",
+                     data_of(&self, i)->name);
     if (touches(&self, i))
       YK_TRY(yk_gather_if_due(data_of(&self, i), request->is_still));
+  }
   uint64_t new_bytes = 0;
   if (!find_replicas(&self) || yk_pool_free_bytes(self.pool) < 0) {
     YK_TRY(create_views(&self));

@@ -122,6 +122,8 @@ yoke_status yk_data_create(yk_memory *memory, void *bytes, size_t size,
   // A kernel that is still in flight when `main` returns would write over the frames of exit.
   data->needs_copies = yk_process_is_on_main_stack(bytes);
   data->is_temporary = options->temporary;
+  data->is_pageable =
+      options->temporary || options->pageable; // A temporary may never come to the host.
   data->pinned_device = YK_ON_HOST;
   data->host = (yk_replica){.kind = &yk_host_memory,
                             .place = &data->host,

@@ -61,7 +61,9 @@ typedef struct yk_data {
   char *name; // "buffer 'x'", for messages.
   char *bytes;
   size_t size;
-  bool is_wrapped, is_temporary;
+  yoke_image image;       // Its type is YOKE_IMAGE_NONE for other buffers.
+  uint64_t image_devices; // Those that have its format and size.
+  bool is_wrapped, is_temporary, is_pageable;
   atomic_bool is_withdrawn; // The application has its memory back.
   bool needs_copies;        // No device may work on its host copy in place.
   yk_item wrap_item;        // This and the next four are for wraps.c.

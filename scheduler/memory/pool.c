@@ -12,16 +12,19 @@ void yk_pool_drop_spares(yk_memory *memory, size_t device) {
 
 // The spares go before anything is allocated, so they never add to what the device holds.
 static yk_storage *obtain_storage(yk_memory *memory, size_t device, size_t size,
-                                  uint64_t *spare_bytes) {
+                                  const yoke_image *image, uint64_t *spare_bytes) {
   yk_pool *pool = &memory->pools[device];
   yk_storage **best = NULL;
   YK_EACH (spare, pool->spare_storages)
     if ((*spare)->size >= size && (*spare)->size - size <= YK_MIN(size, *spare_bytes) &&
-        (!best || (*spare)->size < (*best)->size))
+        yk_images_equal(&(*spare)->image, image) && (!best || (*spare)->size < (*best)->size))
       best = spare;
   if (!best) {
     yk_pool_drop_spares(memory, device);
-    return yk_storage_create(memory->machine->contexts[device], size, NULL);
+    yk_storage *fresh = yk_storage_create(memory->machine->contexts[device], size, NULL);
+    if (fresh)
+      fresh->image = *image;
+    return fresh;
   }
   yk_storage *storage = *best;
   *best = pool->spare_storages.items[--pool->spare_storages.count];
@@ -29,10 +32,10 @@ static yk_storage *obtain_storage(yk_memory *memory, size_t device, size_t size,
   return storage;
 }
 
-bool yk_pool_add(yk_replica *copy, uint64_t *spare_bytes) {
+bool yk_pool_add(yk_replica *copy, const yoke_image *image, uint64_t *spare_bytes) {
   yk_memory *memory = copy->data->memory;
   size_t device = (size_t)copy->device, size = yk_region_bytes(copy->region);
-  if (!(copy->storage = obtain_storage(memory, device, size, spare_bytes)))
+  if (!(copy->storage = obtain_storage(memory, device, size, image, spare_bytes)))
     return false;
   yk_pool *pool = yk_pool_of(copy);
   yk_list_append(&pool->copies, &copy->item);

@@ -14,7 +14,7 @@ static inline int64_t yk_pool_free_bytes(const yk_pool *pool) {
 
 // Gives a copy its storage, which counts from now, though the driver is asked at first use. It may
 // take a larger spare, out of `spare_bytes`.
-bool yk_pool_add(yk_replica *copy, uint64_t *spare_bytes);
+bool yk_pool_add(yk_replica *copy, const yoke_image *image, uint64_t *spare_bytes);
 
 // For an idle copy. Its storage is kept for a new one of about its size, since some drivers stop
 // the device to free or allocate.

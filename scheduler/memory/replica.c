@@ -23,7 +23,8 @@ yk_replica *yk_replica_find(const yk_data *data, size_t device, yk_extent extent
   const yk_storage_kind *kind = yk_storage_kind_for(extent);
   yoke_region wanted = extent.region;
   yk_replica *whole = set->whole[extent.is_view];
-  if (wanted.rows == 1 && whole && yk_extent_allows(extent, whole->storage->size))
+  if (wanted.rows == 1 && whole && !extent.is_image &&
+      yk_extent_allows(extent, whole->storage->size))
     return whole;
   for (size_t i = count_through(set, wanted.offset); i-- > 0;) {
     yk_replica *replica = set->replicas.items[i];
@@ -58,7 +59,7 @@ yk_replica *yk_replica_create(yk_data *data, size_t device, yk_extent extent,
   *at = replica;
   if (extent.region.rows == 1)
     set->longest = YK_MAX(set->longest, extent.region.row_bytes);
-  if (extent.region.row_bytes == data->size)
+  if (extent.region.row_bytes == data->size && !extent.is_image)
     set->whole[extent.is_view] = replica;
   return replica;
 }

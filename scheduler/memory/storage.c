@@ -29,7 +29,19 @@ static yk_rows buffer_rows(const yk_replica *replica, yoke_region region) {
   return (yk_rows){replica->storage, NULL, region.offset - replica->region.offset, region.pitch};
 }
 
-const yk_storage_kind yk_device_buffer = {yk_pool_add, yk_pool_remove, buffer_serves, buffer_rows};
+static bool open_buffer(yk_replica *replica, uint64_t *spare_bytes) {
+  return yk_pool_add(replica, &(yoke_image){0}, spare_bytes);
+}
+
+const yk_storage_kind yk_device_buffer = {open_buffer, yk_pool_remove, buffer_serves, buffer_rows};
+
+// ---- An image
+
+static bool open_image(yk_replica *replica, uint64_t *spare_bytes) {
+  return yk_pool_add(replica, &replica->data->image, spare_bytes);
+}
+
+const yk_storage_kind yk_device_image = {open_image, yk_pool_remove, covers, buffer_rows};
 
 // ---- Packed rows
 
@@ -47,7 +59,7 @@ static yk_rows packed_rows(const yk_replica *replica, yoke_region region) {
                    distance / held.pitch * held.row_bytes + distance % held.pitch, pitch};
 }
 
-const yk_storage_kind yk_packed_rows = {yk_pool_add, yk_pool_remove, packed_serves, packed_rows};
+const yk_storage_kind yk_packed_rows = {open_buffer, yk_pool_remove, packed_serves, packed_rows};
 
 // ---- A view of host memory
 
@@ -116,7 +128,7 @@ static int device_to_pin_for(const yk_machine *machine, size_t size) {
   return best;
 }
 
-// A temporary may never come to the host, and pages that are not touched cost nothing.
+// Pages that are not touched cost nothing.
 static bool open_host(yk_replica *host, uint64_t *spare_bytes) {
   (void)spare_bytes;
   yk_data *data = host->data;
@@ -129,7 +141,7 @@ static bool open_host(yk_replica *host, uint64_t *spare_bytes) {
         aligned_alloc(YK_VECTOR_ALIGNMENT, (size / YK_VECTOR_ALIGNMENT + 1) * YK_VECTOR_ALIGNMENT);
     return data->bytes && memset(data->bytes, 0, size);
   }
-  int device = data->is_temporary ? YK_ON_HOST : device_to_pin_for(machine, size);
+  int device = data->is_pageable ? YK_ON_HOST : device_to_pin_for(machine, size);
   if (device != YK_ON_HOST &&
       yk_pinned_create(machine->contexts[device], size, &data->pinned) == YOKE_OK) {
     data->pinned_device = device;

@@ -16,11 +16,13 @@ typedef struct yk_storage_kind {
 
 extern const yk_storage_kind yk_device_buffer, // A range, in the device's own memory.
     yk_packed_rows,                            // Rows without their gaps, likewise.
-    yk_host_view,   // A range of the host copy, for a device that shares the host's memory.
-    yk_host_memory; // The host copy: wrapped, pinned or pageable. It serves no kernel.
+    yk_device_image, // All of an image, as the device's own kind of object.
+    yk_host_view,    // A range of the host copy, for a device that shares the host's memory.
+    yk_host_memory;  // The host copy: wrapped, pinned or pageable. It serves no kernel.
 
 static inline const yk_storage_kind *yk_storage_kind_for(yk_extent extent) {
   return extent.is_view           ? &yk_host_view
+         : extent.is_image        ? &yk_device_image
          : extent.region.rows > 1 ? &yk_packed_rows
                                   : &yk_device_buffer;
 }

@@ -18,11 +18,39 @@ static yoke_status check_args(const yk_graph *graph, const yk_node *node,
     if (args[i].kind != formal->kind)
       return YK_FAIL(YOKE_ERROR_INVALID, "argument %zu (%s %s) must be %s, and is %s", i,
                      formal->type, formal->name, kinds[formal->kind], kinds[args[i].kind]);
+    if (args[i].image_type != formal->image_type)
+      return YK_FAIL(YOKE_ERROR_INVALID, "argument %zu (%s %s) is given %s", i, formal->type,
+                     formal->name,
+                     !args[i].image_type  ? "no image"
+                     : formal->image_type ? "an image of another type"
+                                          : "an image");
+    if (formal->image_type && args[i].mode == YOKE_READ &&
+        formal->qualifiers & YOKE_QUALIFIER_WRITE_ONLY)
+      return YK_FAIL(YOKE_ERROR_INVALID,
+                     "argument %zu (%s %s) is write_only, and is given in YOKE_READ mode", i,
+                     formal->type, formal->name);
     if (formal->size && args[i].size != formal->size)
       return YK_FAIL(YOKE_ERROR_INVALID, "argument %zu (%s %s) has %zu bytes, and was given %zu", i,
                      formal->type, formal->name, formal->size, args[i].size);
   }
   return YOKE_OK;
+}
+
+// The first dimension in which the last work-group would be partial, or 3.
+static size_t find_partial_group(const yk_instance *instance, const yk_node *node) {
+  const size_t *local = yk_geometry_fixed_local(instance, node);
+  size_t i = instance->variant->block[0] || !local[0] ? 3 : 0;
+  while (i < 3 && node->range.global[i] % local[i] == 0)
+    i++;
+  return i;
+}
+
+static bool may_have_partial_groups(const yk_node *node) {
+  bool may = false;
+  for (size_t i = 0; !node->split && i < node->kernel->machine->count; i++)
+    may |= node->kernel->instances[i].function &&
+           node->kernel->instances[i].function->has_partial_groups;
+  return may;
 }
 
 static yoke_status check_range(const yk_instance *instance, const yk_node *node) {
@@ -36,11 +64,12 @@ static yoke_status check_range(const yk_instance *instance, const yk_node *node)
                      required[0], required[1], required[2]);
     if (has_blocks && range->offset[i])
       return YK_FAIL(YOKE_ERROR_INVALID, "a variant with a block takes no global offset");
-    if (!has_blocks && local[i] && range->global[i] % local[i])
-      return YK_FAIL(YOKE_ERROR_INVALID,
-                     "in dimension %zu the local size, %zu, does not divide the global size, %zu",
-                     i, local[i], range->global[i]);
   }
+  size_t partial = find_partial_group(instance, node);
+  if (partial < 3 && !may_have_partial_groups(node))
+    return YK_FAIL(YOKE_ERROR_INVALID,
+                   "in dimension %zu the local size, %zu, does not divide the global size, %zu",
+                   partial, local[partial], range->global[partial]);
   return YOKE_OK;
 }
 
@@ -74,8 +103,8 @@ static yoke_region hull_of_aliases(const yk_graph *graph, const yk_node *node, c
 
 yk_extent yk_fit_extent(const yk_graph *graph, const yk_node *node, const yk_arg *arg,
                         bool shares_memory) {
-  return arg->layout == YOKE_LAYOUT_PACKED
-             ? (yk_extent){.region = arg->region}
+  return arg->layout == YOKE_LAYOUT_PACKED || arg->image_type
+             ? (yk_extent){.region = arg->region, .is_image = arg->image_type}
              : (yk_extent){.region = hull_of_aliases(graph, node, arg), .is_view = shares_memory};
 }
 
@@ -142,12 +171,15 @@ static yoke_status check_device(const yk_graph *graph, const yk_node *node, size
                   "work-groups of %zu x %zu x %zu are over its limit of %zu (%zu x %zu x %zu)",
                   local[0], local[1], local[2], instance->function->work_group_size, most[0],
                   most[1], most[2]);
+  if (!instance->function->has_partial_groups && find_partial_group(instance, node) < 3)
+    return REFUSE(why, YOKE_ERROR_NO_DEVICE, "its work-groups must divide the global size");
   const yk_arg *args = yk_node_args(graph, node);
   uint64_t local_bytes = instance->function->local_memory_bytes;
   for (size_t i = 0; i < node->arg_count; i++)
     local_bytes += args[i].kind == YOKE_ARG_LOCAL ? args[i].size : 0;
   for (size_t i = 0; i < instance->function->formal_count && (!node->split || node->is_piece); i++)
-    if (instance->function->formals[i].is_constant && yk_arg_touches(node, &args[i]) &&
+    if (instance->function->formals[i].qualifiers & YOKE_QUALIFIER_CONSTANT &&
+        yk_arg_touches(node, &args[i]) &&
         yk_region_bytes(yk_fit_extent(graph, node, &args[i], false).region) >
             device->constant_memory_bytes)
       return REFUSE(why, YOKE_ERROR_NO_DEVICE,

@@ -15,6 +15,7 @@ typedef struct yk_extent {
   yoke_region region;
   bool is_view;
   size_t limit; // On the size of its storage, or 0.
+  bool is_image;
 } yk_extent;
 
 // The most that it allocates. A view may be widened to whole pages, which some drivers need in

@@ -36,7 +36,15 @@ yoke_embed(
     ("api_timed_test", "full", ["long"]),
 ]]
 
-HEADERS = ["yoke.h", "yoke_blas.h", "yoke_loop.h", "yoke_opencl.h", "yoke_sparse.h"]
+HEADERS = [
+    "yoke.h",
+    "yoke_blas.h",
+    "yoke_image.h",
+    "yoke_loop.h",
+    "yoke_opencl.h",
+    "yoke_program.h",
+    "yoke_sparse.h",
+]
 
 # The headers of a later release: each struct that can grow ends with one more field.
 [genrule(

@@ -173,13 +173,13 @@ Test(generated, an_entry_for_cpp_compiles) {
                        "kernel void k(global const box<int, 2> *x, local float (*t)[2],\n"
                        "              box<int, 2> b) {} } }\n";
   json_t *signatures =
-      json_pack("{s {ss s[{ss ss sb} {ss ss} {ss ss}]}}", "k", "symbol", "k", "parameters", "type",
-                "box<int, 2>*", "space", "global", "const", 1, "type", "float[2]*", "space",
-                "local", "type", "box<int, 2>", "space", "private");
+      json_pack("{s {ss s[{ss ss si} {ss ss} {ss ss}]}}", "k", "symbol", "k", "parameters", "type",
+                "box<int, 2>*", "space", "global", "qualifiers", YOKE_QUALIFIER_CONST, "type",
+                "float[2]*", "space", "local", "type", "box<int, 2>", "space", "private");
   yk_preprocessor preprocessor;
   yk_analysis analysis;
   OK(yk_preprocessor_init(&preprocessor, source, ""));
-  OK(yk_preprocessor_run(&preprocessor, "__yoke_report_0_11"));
+  OK(yk_preprocessor_run(&preprocessor, "__yoke_report_0_0_11"));
   OK(yk_analysis_init(&analysis, &preprocessor));
   yk_text text = {0};
   yk_piece_write_source(&(yk_piece_shape){.dimensions = 1}, "", &text);

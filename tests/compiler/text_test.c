@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 // A driver's answers to yoke's two questions, for a text with no conditions.
-#define C12 "__yoke_report_0_00"
-#define C20 "__yoke_report_0_01"
-#define CPP "__yoke_report_0_11"
+#define C12 "__yoke_report_0_0_00"
+#define C20 "__yoke_report_0_0_01"
+#define CPP "__yoke_report_0_0_11"
 
 static yk_preprocessor preprocessor;
 static yk_analysis analysis;
@@ -274,7 +274,9 @@ Test(text, any_sequence_of_tokens_is_read_within_bounds) {
       yk_text_add(&source, "%s ", parts[(size_t)nrand48(state) % YK_COUNT(parts)]);
     yk_kernel_text kernel = read_kernel(yk_text_string(&source), round % 2 ? CPP : C12);
     cr_assert_leq(kernel.effects.alignment, YK_MOST_ALIGNMENT);
-    OK(yk_includes_resolve(yk_text_string(&source), yk_text_string(&source), &text, &options));
+    OK(yk_includes_resolve(
+        &(yoke_source){.text = yk_text_string(&source), .build_options = yk_text_string(&source)},
+        &text, &options));
     free(source.bytes.items);
     free(text.bytes.items);
     free(options.bytes.items);
@@ -306,8 +308,10 @@ Test(text, headers_that_all_include_each_other_are_written_about_once) {
     free(header.bytes.items);
   }
   yk_text text, options;
-  OK(yk_includes_resolve("#if A\n#include \"0.h\"\n#endif\n#include \"1.h\"\n#include \"2.h\"",
-                         "-I . -DA", &text, &options));
+  OK(yk_includes_resolve(
+      &(yoke_source){.text = "#if A\n#include \"0.h\"\n#endif\n#include \"1.h\"\n#include \"2.h\"",
+                     .build_options = "-I . -DA"},
+      &text, &options));
   size_t copies = 0;
   for (const char *at = yk_text_string(&text); (at = strstr(at, "contents")); at++)
     copies++;

@@ -14,6 +14,7 @@ SETTINGS = [
     "CHAINING",
     "DEVICES",
     "DISCRETE",
+    "DRIVERS",
     "LOG",
     "MAX_ALLOC",
     "MEMORY",

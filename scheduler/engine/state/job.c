@@ -57,6 +57,7 @@ yoke_status yk_job_create(yk_engine *engine, const yk_job_description *descripti
   job->options = description->options;
   job->marker = description->marker;
   job->is_awaitable = description->is_awaitable;
+  job->is_timed = description->is_timed;
   job->values = yk_values_retain(description->values);
   if ((job->history = description->history))
     yk_retain(&job->history->refcount);
@@ -271,6 +272,10 @@ void yk_job_release(yk_job *job) {
   YK_EACH (refusal, job->untold)
     yk_refusal_release(*refusal);
   free(job->untold.items);
+  YK_EACH (leader, job->leaders)
+    yk_job_release(*leader);
+  free(job->leaders.items);
+  free(job->watchers.items);
   free(job->followers.items);
   free(job->origin_states);
   free_node_states(job);

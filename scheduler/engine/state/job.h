@@ -68,7 +68,7 @@ struct yk_job {
 
   // Set before it is submitted.
   yk_job_kind kind;
-  bool is_awaitable;
+  bool is_awaitable, is_timed;
   yk_history *history;
   yk_values *values;
   yoke_run_options options;
@@ -109,6 +109,7 @@ struct yk_job {
   yk_error error;      // The first,
   yk_error root_cause; // and if that is lost bytes, why they were lost.
   bool is_queued, is_cancelled, has_result, counts_in_history;
+  bool has_failed;  // Before its callback, which may still fail to signal an event.
   bool is_internal; // The nodes that it is running are not the application's.
   bool saw_loss;    // A node found its input lost.
   size_t blocked;   // Uses that are not first in their queue.
@@ -138,7 +139,10 @@ struct yk_job {
   uint32_t epoch; // Not 0 if it ends an iteration. Those that can be compared have the same.
 
   // For marker.c.
-  uint64_t first_failure; // The serial of the job whose error it has.
+  YK_ARRAY(struct yk_job *) leaders;  // Those that it follows, which it retains until it ends.
+  YK_ARRAY(struct yk_job *) watchers; // The markers that follow it.
+  uint64_t started, ended;            // Of the timed jobs before it, or 0.
+  uint64_t first_failure;             // The serial of the job whose error it has.
   // For each earlier marker that failed, its `refusal`: the first failure since the one before it.
   YK_ARRAY(yk_refusal *) inherited;
   YK_ARRAY(yk_refusal *) untold; // What the application learns of with its result.

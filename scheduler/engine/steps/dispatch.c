@@ -69,7 +69,7 @@ static bool wants_times(const yk_engine *engine, yk_queue *queue, const yk_opera
   // A timeout must see each command finish, since a short kernel may turn into a long one.
   bool is_due =
       engine->options->timing == YOKE_TIMING_FULL || engine->options->device_timeout > 0 ||
-      operation->window_seconds >= YK_LONG_SECONDS ||
+      operation->job->is_timed || operation->window_seconds >= YK_LONG_SECONDS ||
       (operation->transfer.data &&
        (operation->queue == operation->direction || !engine->is_visited ||
         queue->sent_count < YK_STEADY_STRETCH)) ||

@@ -131,7 +131,9 @@ void yk_host_start(yk_operation *operation) {
   bool is_access = node->kind == YK_NODE_READ || node->kind == YK_NODE_WRITE;
   if (is_access &&
       yk_region_bytes(yk_node_args(operation->job->graph, node)->region) <= YK_INLINE_BYTES) {
+    uint64_t start = (operation->is_timed = operation->job->is_timed) ? uv_hrtime() : 0;
     yk_builtin_run_on_host(operation->job, node);
+    operation->times = (yk_times){start, start, start, start ? uv_hrtime() : 0};
   } else if (is_access || yk_node_needs_device(node)) {
     operation->job->engine->operations.copying++;
     begin(operation, copy_on_worker);

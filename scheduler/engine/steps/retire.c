@@ -160,6 +160,10 @@ static void retire(yk_operation *operation) {
   } else {
     yk_depend_on(job->engine, yk_operation_each_access(operation, YK_WRITES, commit));
     (is_node ? account_node : account_transfer)(operation);
+    // What a launch has to fetch is no part of it, but fetching is most of a read.
+    if (job->is_timed && job->marker && operation->is_timed &&
+        (is_node || !yk_node_needs_device(yk_operation_node(operation))))
+      yk_marker_time(job->marker, operation->times);
     if (is_node) {
       job->node_states[operation->node] = YK_NODE_DONE;
       job->undone_nodes--;

@@ -58,8 +58,67 @@ static void keep_untold(yk_job *marker, yk_refusal *refusal) {
   marker->untold.items[marker->untold.count++] = refusal;
 }
 
+// A full list first loses those that have succeeded.
+yoke_status yk_marker_follow(yk_job *marker, yk_job *leader) {
+  size_t kept = marker->leaders.count;
+  if (kept == marker->leaders.capacity) {
+    kept = 0;
+    YK_EACH (other, marker->leaders) {
+      if (!(*other)->is_reported || (*other)->result.status)
+        marker->leaders.items[kept++] = *other;
+      else
+        yk_job_release(*other);
+    }
+    marker->leaders.count = kept;
+    if (!YK_RESERVE(marker->leaders, 2 * kept + 1))
+      return YK_OUT_OF_MEMORY();
+  }
+  marker->leaders.items[marker->leaders.count++] = yk_job_retain(leader);
+  return YOKE_OK;
+}
+
+static void take_failure(yk_job *marker, const yk_job *job) {
+  if (job->has_failed && (!marker->error.status || job->serial < marker->first_failure)) {
+    yk_error_replace(&marker->error, yk_error_raise(&job->result));
+    marker->first_failure = job->serial;
+  }
+}
+
+static void stop_waiting(yk_job *marker) {
+  if (--marker->awaited == 0 && marker->phase == YK_JOB_POSTPONED)
+    yk_job_wake(marker);
+}
+
+void yk_marker_admit(yk_job *marker) {
+  YK_EACH (leader, marker->leaders) {
+    if ((*leader)->has_result)
+      take_failure(marker, *leader);
+    else
+      marker->awaited += yk_depend_on(marker->engine, YK_PUSH((*leader)->watchers, marker));
+  }
+}
+
+void yk_marker_time(yk_job *marker, yk_times times) {
+  marker->started = marker->started ? YK_MIN(marker->started, times.started) : times.started;
+  marker->ended = YK_MAX(marker->ended, times.ended);
+}
+
+yoke_status yk_marker_times(const yk_job *marker, uint64_t *out_start, uint64_t *out_end) {
+  if (marker->kind != YK_JOB_MARKER)
+    return YK_FAIL(YOKE_ERROR_INVALID, "only a marker has times");
+  *out_start = marker->started;
+  *out_end = marker->ended;
+  return YOKE_OK;
+}
+
 void yk_marker_hear(yk_job *job) {
+  YK_EACH (watcher, job->watchers) {
+    take_failure(*watcher, job);
+    stop_waiting(*watcher);
+  }
   yk_job *marker = job->marker;
+  if (!marker)
+    return;
   job->marker = NULL;
   if (job->epoch)
     yk_sequence_time_iteration(marker->sequence, job);
@@ -72,13 +131,9 @@ void yk_marker_hear(yk_job *job) {
   } else if (job->kind == YK_JOB_RUN && job->result.status) {
     keep_untold(marker, job->refusal);
     keep_untold(marker, job->unmet);
-    if (!marker->error.status || job->serial < marker->first_failure) {
-      yk_error_replace(&marker->error, yk_error_raise(&job->result));
-      marker->first_failure = job->serial;
-    }
+    take_failure(marker, job);
   }
-  if (--marker->awaited == 0 && marker->phase == YK_JOB_POSTPONED)
-    yk_job_wake(marker);
+  stop_waiting(marker);
 }
 
 static void move_error(yk_error *to, yk_error *from) {
@@ -111,6 +166,10 @@ static void review_inherited(yk_job *marker) {
 
 void yk_marker_conclude(yk_job *marker) {
   yk_sequence_release(marker->sequence);
+  while (marker->leaders.count)
+    yk_job_release(marker->leaders.items[--marker->leaders.count]);
+  if (!marker->ended)
+    marker->started = marker->ended = marker->engine->now;
   review_inherited(marker);
   const yk_error *earlier = NULL;
   YK_EACH (refusal, marker->inherited)

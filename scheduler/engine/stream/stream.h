@@ -6,8 +6,15 @@
 
 // ---- Markers (marker.c)
 
-// For a job that has just got its result: its marker no longer waits for it, and takes its failure.
+// As a marker is admitted: has it wait for its leaders.
+void yk_marker_admit(yk_job *marker);
+
+// For a job that has just got its result: its marker, and those that follow it, no longer wait for
+// it, and take its failure.
 void yk_marker_hear(yk_job *job);
+
+// For an operation of a timed job.
+void yk_marker_time(yk_job *marker, yk_times times);
 
 // Before a marker is reported: settles its error.
 void yk_marker_conclude(yk_job *marker);

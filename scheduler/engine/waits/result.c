@@ -34,8 +34,8 @@ void yk_job_report(yk_job *job, yoke_status status) {
     return;
   job->has_result = true;
   yk_error_keep(&job->result, status);
-  if (job->marker)
-    yk_marker_hear(job);
+  job->has_failed = job->result.status != YOKE_OK;
+  yk_marker_hear(job);
   yk_engine *engine = job->engine;
   if (yk_job_calls_back(job)) {
     engine->jobs.calling_back--;

@@ -92,9 +92,17 @@ static const yk_job *first_marked(const yk_job *job) {
   return found;
 }
 
+static const yk_job *first_leader(const yk_job *job) {
+  YK_EACH (leader, job->leaders)
+    if (!(*leader)->has_result)
+      return *leader;
+  return job;
+}
+
 static yk_stall find_stall(const yk_job *job) {
-  if (job->phase == YK_JOB_POSTPONED && job->kind == YK_JOB_MARKER)
-    job = first_marked(job);
+  for (const yk_job *marker = NULL;
+       job != marker && job->phase == YK_JOB_POSTPONED && job->kind == YK_JOB_MARKER;)
+    job = first_leader(first_marked(marker = job));
   if (job->phase == YK_JOB_ENDED)
     return STALL(YK_STALL_FUNCTION, job->serial, "its callback");
   if (job->phase == YK_JOB_POSTPONED && (job = find_gated(job))->is_gated)

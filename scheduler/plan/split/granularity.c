@@ -128,7 +128,8 @@ uint64_t yk_granularity_bytes(const yk_graph *graph, const yk_node *node,
   for (size_t i = 0; i < node->arg_count; i++) {
     if (!yk_arg_touches(node, &args[i]))
       continue;
-    bool is_view = room.shares_memory && args[i].layout != YOKE_LAYOUT_PACKED;
+    bool is_view =
+        room.shares_memory && args[i].layout != YOKE_LAYOUT_PACKED && !args[i].image_type;
     size_t bytes = yk_extent_bytes(
         (yk_extent){.region = yk_range(0, arg_bytes(&args[i], &rules[i], granularity, granules)),
                     .is_view = is_view});
