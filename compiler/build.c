@@ -102,7 +102,8 @@ static yoke_status read_signatures(builder *self) {
   }
   YK_SCOPED_FREE char *names = NULL;
   YK_TRY(build_described(self));
-  YK_TRY(yk_executable_log(&build->executable, &build->log));
+  if (build->is_direct) // Nobody can ask for the others' warnings.
+    YK_TRY(yk_executable_log(&build->executable, &build->log));
   YK_TRY(YK_CL_TEXT(&names, clGetProgramInfo, build->executable.handle, CL_PROGRAM_KERNEL_NAMES));
   for (size_t i = 0; i < count; i++) {
     YK_TRY(yk_preprocessor_run(&self->preprocessors[i], names));
