@@ -119,6 +119,11 @@ static const char *options_of(const builder *self) {
   return self->source.bytes.items;
 }
 
+static bool needs_entries(const yk_build *build, json_t *signatures) {
+  return !build->is_direct ||
+         (has_quirk(build, YK_QUIRK_PLAIN_TYPES) && yk_signatures_have_opaque_typedefs(signatures));
+}
+
 static bool load(builder *self, const char *folder) {
   yk_build *build = self->build;
   YK_SCOPED(yk_cache_entry_destroy) yk_cache_entry entry = {0};
@@ -126,7 +131,8 @@ static bool load(builder *self, const char *folder) {
     return false;
   yk_source written = yk_source_view(entry.bytes, entry.size);
   if (has_quirk(build, YK_QUIRK_NO_BINARIES)
-          ? written.unit_count && build_written(self, &written, !build->is_direct) == YOKE_OK &&
+          ? written.unit_count &&
+                build_written(self, &written, needs_entries(build, entry.facts)) == YOKE_OK &&
                 yk_executable_retarget(&build->executable, options_of(self)) == YOKE_OK
           : yk_executable_load(&build->executable, entry.bytes, entry.size, options_of(self)) ==
                 YOKE_OK)
@@ -183,7 +189,7 @@ static yoke_status load_or_build(yk_build *build, const yk_source *source, const
   if ((build->was_cached = load(&self, folder)))
     return YOKE_OK;
   YK_TRY(read_signatures(&self));
-  if (!build->is_direct)
+  if (needs_entries(build, build->signatures))
     YK_TRY(write_and_build(&self, "", true));
   YK_TRY(yk_executable_retarget(&build->executable, options_of(&self)));
   if (folder)
@@ -202,11 +208,13 @@ yoke_status yk_build_create(yk_context *context, const yk_source *source, bool i
   yk_signals_guard();
   yoke_status status = load_or_build(build, source, cache_folder);
   yk_signals_restore();
-  if (status == YOKE_OK)
-    *out_build = build;
-  else
+  if (status != YOKE_OK) {
     free_build(&build->disposal);
-  return status;
+    return status;
+  }
+  build->is_direct = !needs_entries(build, build->signatures);
+  *out_build = build;
+  return YOKE_OK;
 }
 
 static yoke_status fail_unknown(json_t *signatures, const char *name) {

@@ -93,7 +93,8 @@ yoke_status yk_executable_build(yk_executable *executable, const yk_source *sour
   YK_TRY(compile_all(executable->context, source, options, &all));
   cl_int error;
   yk_executable_clear(executable);
-  executable->handle = clLinkProgram(executable->context->handle, 1, device_of(executable), "",
+  // Given any options, even empty ones, PoCL forgets that the units' parameters were described.
+  executable->handle = clLinkProgram(executable->context->handle, 1, device_of(executable), NULL,
                                      (cl_uint)all.count, all.items, NULL, NULL, &error);
   return explain(executable, "clLinkProgram", error, NULL);
 }

@@ -41,7 +41,10 @@ static void write_type(const entry *self, size_t index, yk_text *text) {
   yk_parameter parameter = yk_signature_parameter(&self->signature, index);
   const char *star = is_in(&parameter, "private") ? NULL : strrchr(parameter.type, '*');
   size_t length = star ? (size_t)(star - parameter.type) : strlen(parameter.type);
-  if (has_own_type(self, index))
+  // An image's typedef has its access already. See also YK_QUIRK_PLAIN_TYPES.
+  if (parameter.image_type || parameter.qualifiers & YOKE_QUALIFIER_SAMPLER)
+    yk_text_add(text, "%s", parameter.plain);
+  else if (has_own_type(self, index))
     yk_text_add(text, TYPE_PREFIX "%zu_%s", index, self->name);
   else if (star && strchr(parameter.type, '[')) // An array's name cannot stand before a star.
     yk_text_add(text, "__typeof__(%.*s)", (int)length, parameter.type);

@@ -73,9 +73,11 @@ static yoke_status read_parameter(cl_kernel kernel, cl_uint index, const yk_type
   QUERY(CL_KERNEL_ARG_ACCESS_QUALIFIER, access);
   QUERY(CL_KERNEL_ARG_TYPE_QUALIFIER, qualifiers);
   yk_type own = find_type(types, yk_parameter_at(text->parameters, index), *name, type);
-  json_t *parameter = json_pack("{ss ss ss si ss sI}", "name", name, "type", type, "space",
-                                space_name(space, access, type), "qualifiers",
-                                (int)qualifiers_of(space, access, qualifiers, type), "scalar",
+  yk_token listed = yk_token_of(type);
+  const char *opaque = yk_type_named(types, &listed).opaque, *plain = opaque ? opaque : type;
+  json_t *parameter = json_pack("{ss ss ss ss si ss sI}", "name", name, "type", type, "plain",
+                                plain, "space", space_name(space, access, plain), "qualifiers",
+                                (int)qualifiers_of(space, access, qualifiers, plain), "scalar",
                                 own.scalar ? own.scalar : "", "alignment",
                                 (json_int_t)YK_MAX(own.alignment, text->effects.alignment));
   return json_array_append_new(parameters, parameter) == 0 ? YOKE_OK : YK_OUT_OF_MEMORY();
@@ -208,6 +210,17 @@ yoke_status yk_signatures_write_dummies(cl_program program, yk_text *source) {
   return visit_kernels(program, write_dummy, source);
 }
 
+bool yk_signatures_have_opaque_typedefs(json_t *signatures) {
+  const char *name;
+  json_t *signature, *parameter;
+  size_t index;
+  json_object_foreach (signatures, name, signature)
+    json_array_foreach (json_object_get(signature, "parameters"), index, parameter)
+      if (!json_equal(json_object_get(parameter, "type"), json_object_get(parameter, "plain")))
+        return true;
+  return false;
+}
+
 bool yk_signature_find(const json_t *signatures, const char *kernel, yk_signature *out_signature) {
   const json_t *found = json_object_get(signatures, kernel);
   for (size_t i = 0; i < 3; i++)
@@ -235,9 +248,10 @@ yk_parameter yk_signature_parameter(const yk_signature *signature, size_t index)
   const json_t *found = json_array_get(signature->parameters, index);
   return (yk_parameter){json_string_value(json_object_get(found, "name")),
                         json_string_value(json_object_get(found, "type")),
+                        json_string_value(json_object_get(found, "plain")),
                         json_string_value(json_object_get(found, "space")),
                         (uint32_t)json_integer_value(json_object_get(found, "qualifiers")),
-                        image_type_of(json_string_value(json_object_get(found, "type"))),
+                        image_type_of(json_string_value(json_object_get(found, "plain"))),
                         built_in_type(json_object_get(found, "scalar")).scalar,
                         (size_t)json_integer_value(json_object_get(found, "alignment")),
                         built_in_type(json_object_get(found, "type")).size};

@@ -2,8 +2,8 @@
 //
 // Signatures are JSON, so that they can be cached beside a binary, which need not describe itself:
 //   {"KERNEL": {"symbol", "unit", "attributes", "required": [x, y, z], "has_locals", "counted",
-//               "prints", "refusal", "parameters": [{"name", "type", "space", "qualifiers",
-//                                                    "scalar", "alignment"}]}}
+//               "prints", "refusal", "parameters": [{"name", "type", "plain", "space",
+//                                                    "qualifiers", "scalar", "alignment"}]}}
 #pragma once
 
 #include "compiler/text/analysis.h"
@@ -15,6 +15,7 @@
 // The strings here are owned by the signatures, but for `scalar`, which is a literal.
 typedef struct yk_parameter {
   const char *name, *type;
+  const char *plain;   // The type, but OpenCL C's own name for a typedef of an image or a sampler.
   const char *space;   // "global", "constant", "local", "private", "image" or "unsupported".
   uint32_t qualifiers; // yoke_qualifier bits.
   yoke_image_type image_type;
@@ -46,6 +47,9 @@ yoke_status yk_signatures_read(cl_program program, cl_device_id device, const yk
 // For YK_QUIRK_DUMMY_PARAMETER: writes what goes before the source to give each kernel of `program`
 // a parameter if it has none. yk_signatures_read leaves those out.
 yoke_status yk_signatures_write_dummies(cl_program program, yk_text *source);
+
+// Whether some kernel takes an image or a sampler whose type is a typedef.
+bool yk_signatures_have_opaque_typedefs(json_t *signatures);
 
 // False if there is no such kernel.
 bool yk_signature_find(const json_t *signatures, const char *kernel, yk_signature *out_signature);

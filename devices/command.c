@@ -9,8 +9,11 @@ struct order {
   cl_event *out_event;
 };
 
+// An image that has a buffer behind it is copied as that, which is simpler and spares PoCL a crash.
 static cl_mem handle_of(const yk_rows *side) {
-  return side->storage ? side->storage->handle : NULL;
+  return !side->storage          ? NULL
+         : side->storage->pixels ? side->storage->pixels
+                                 : side->storage->handle;
 }
 
 static yoke_status enqueue_range(const yk_copy *copy, struct order order) {
@@ -75,7 +78,7 @@ static yoke_status enqueue_inner(yk_copy copy, struct order order) {
 }
 
 static bool is_image(const yk_rows *side) {
-  return side->storage && side->storage->image.type;
+  return side->storage && side->storage->image.type && !side->storage->pixels;
 }
 
 // `other` is where the box's first row lies on the other side. Its pitch is 0 if it has no gaps.
@@ -118,6 +121,27 @@ static yoke_status enqueue_pixels(const yk_copy *copy, struct order order) {
     YK_TRY(enqueue_box(copy, box, place,
                        (struct order){order.queue, order.wait_count, order.waits,
                                       done == total ? order.out_event : NULL}));
+  }
+  return YOKE_OK;
+}
+
+static void release_event(const cl_event *event) {
+  if (*event)
+    clReleaseEvent(*event);
+}
+
+// The copy keeps its place in the order of its own queue. See YK_QUIRK_ROOT_IMAGES.
+static yoke_status enqueue_pixels_on(cl_command_queue root, const yk_copy *copy,
+                                     struct order order) {
+  YK_SCOPED(release_event) cl_event before = NULL, copied = NULL;
+  YK_TRY(YK_CL(clEnqueueMarkerWithWaitList, order.queue, order.wait_count, order.waits, &before));
+  YK_TRY(YK_CL(clFlush, order.queue));
+  YK_TRY(enqueue_pixels(copy, (struct order){root, 1, &before, &copied}));
+  YK_TRY(YK_CL(clFlush, root));
+  YK_TRY(YK_CL(clEnqueueBarrierWithWaitList, order.queue, 1, &copied, NULL));
+  if (order.out_event) {
+    *order.out_event = copied;
+    copied = NULL;
   }
   return YOKE_OK;
 }
@@ -181,7 +205,8 @@ yoke_status yk_command_enqueue(const yk_command *command, const yk_context *cont
   if (command->copy.to.storage)
     YK_TRY(yk_storage_realize(command->copy.to.storage));
   if (is_image(&command->copy.from) || is_image(&command->copy.to))
-    return enqueue_pixels(&command->copy, order);
+    return context->root ? enqueue_pixels_on(context->root, &command->copy, order)
+                         : enqueue_pixels(&command->copy, order);
   return context->quirks.active & YK_QUIRK_INNER_RECTANGLES ? enqueue_inner(command->copy, order)
                                                             : enqueue_copy(&command->copy, order);
 }

@@ -103,6 +103,12 @@ static yoke_status probe_sharing(yk_context *context, bool is_cpu) {
   return yk_opencl_check("a test of shared memory", error);
 }
 
+static cl_device_id root_of(cl_device_id id) {
+  cl_device_id parent = NULL;
+  clGetDeviceInfo(id, CL_DEVICE_PARENT_DEVICE, sizeof(cl_device_id), &parent, NULL);
+  return parent ? root_of(parent) : id;
+}
+
 static yoke_status create_queues(yk_context *context) {
   cl_device_id id = context->device->id;
   cl_command_queue_properties properties = context->has_timestamps ? CL_QUEUE_PROFILING_ENABLE : 0;
@@ -115,6 +121,9 @@ static yoke_status create_queues(yk_context *context) {
   if (error == CL_SUCCESS && context->quirks.active & YK_QUIRK_UNTIMED_QUEUE && properties &&
       context->chains_queues)
     context->untimed = clCreateCommandQueue(context->handle, id, 0, &error);
+  if (error == CL_SUCCESS && context->quirks.active & YK_QUIRK_ROOT_IMAGES &&
+      context->device->is_sub_device)
+    context->root = clCreateCommandQueue(context->handle, root_of(id), properties, &error);
   return yk_opencl_check("clCreateCommandQueue", error);
 }
 
@@ -188,6 +197,8 @@ void yk_context_release(yk_context *context) {
       clReleaseCommandQueue(context->queues[queue]);
   if (context->untimed)
     clReleaseCommandQueue(context->untimed);
+  if (context->root)
+    clReleaseCommandQueue(context->root);
   if (context->service)
     clReleaseCommandQueue(context->service);
   if (context->handle)

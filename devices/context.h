@@ -20,6 +20,7 @@ typedef struct yk_context {
   cl_command_queue queues[YK_QUEUE_COUNT];
   cl_command_queue untimed; // NULL, or a compute queue without profiling. The two take turns.
   cl_command_queue service; // For maps, which must not wait behind work.
+  cl_command_queue root;    // For YK_QUIRK_ROOT_IMAGES, or NULL.
   yk_quirks quirks;
   yk_affinity affinity;
   unsigned seat; // The lowest number that no other open context of the process had.

@@ -62,11 +62,12 @@ static yoke_status bind_pointer(yk_function *function, cl_uint index, yk_formal 
 static yoke_status bind_sampler(yk_function *function, cl_uint index, const void *value) {
   yoke_sampler bits;
   memcpy(&bits, value, sizeof bits);
+  YK_TRY(yk_sampler_check(bits));
   if (!function->samplers && !(function->samplers = calloc(SAMPLER_COUNT, sizeof(cl_sampler))))
     return YK_OUT_OF_MEMORY();
-  cl_sampler *own = &function->samplers[bits % SAMPLER_COUNT];
-  cl_int error = bits < SAMPLER_COUNT ? CL_SUCCESS : CL_INVALID_VALUE;
-  if (!*own && !error)
+  cl_sampler *own = &function->samplers[bits];
+  cl_int error = CL_SUCCESS;
+  if (!*own)
     *own = yk_sampler_create(bits, function->context, &error);
   YK_TRY(yk_opencl_check("clCreateSampler", error));
   return YK_CL(clSetKernelArg, function->handle, index, sizeof(cl_sampler), own);

@@ -126,8 +126,24 @@ yk_box yk_image_leading_box(const yoke_image *image, size_t offset, size_t bytes
   return box;
 }
 
+enum {
+  ADDRESSING_BITS = 0xe,
+  NEAREST = 0x10 // CLK_FILTER_NEAREST, which means the same as no bit.
+};
+
+yoke_status yk_sampler_check(yoke_sampler bits) {
+  yoke_sampler addressing = bits & ADDRESSING_BITS;
+  if (bits >= YOKE_SAMPLER_LINEAR + NEAREST || addressing > YOKE_SAMPLER_MIRRORED_REPEAT)
+    return YK_FAIL(YOKE_ERROR_INVALID, "0x%x is no sampler", bits);
+  if (addressing >= YOKE_SAMPLER_REPEAT && !(bits & YOKE_SAMPLER_NORMALIZED))
+    return YK_FAIL(YOKE_ERROR_INVALID,
+                   "0x%x is no sampler, since only normalized coordinates can repeat", bits);
+  return YOKE_OK;
+}
+
 cl_sampler yk_sampler_create(yoke_sampler bits, const yk_context *context, cl_int *out_error) {
-  return clCreateSampler(
-      context->handle, bits & YOKE_SAMPLER_NORMALIZED, CL_ADDRESS_NONE + (bits >> 1 & 7),
-      bits & YOKE_SAMPLER_LINEAR ? CL_FILTER_LINEAR : CL_FILTER_NEAREST, out_error);
+  return clCreateSampler(context->handle, bits & YOKE_SAMPLER_NORMALIZED,
+                         CL_ADDRESS_NONE + (bits & ADDRESSING_BITS) / 2,
+                         bits & YOKE_SAMPLER_LINEAR ? CL_FILTER_LINEAR : CL_FILTER_NEAREST,
+                         out_error);
 }

@@ -29,5 +29,8 @@ typedef struct yk_box {
 // The largest that the range of whole pixels starts with.
 yk_box yk_image_leading_box(const yoke_image *image, size_t offset, size_t bytes);
 
+// Drivers take some wrong bits without a word.
+yoke_status yk_sampler_check(yoke_sampler bits);
+
 // NULL, with the error, if the driver refuses.
 cl_sampler yk_sampler_create(yoke_sampler bits, const yk_context *context, cl_int *out_error);

@@ -4,6 +4,8 @@ static void free_storage(yk_task *task) {
   yk_storage *storage = YK_CONTAINER(task, yk_storage, disposal);
   if (storage->handle)
     clReleaseMemObject(storage->handle);
+  if (storage->pixels)
+    clReleaseMemObject(storage->pixels);
   yk_context_release(storage->context);
   free(storage);
 }
@@ -33,7 +35,9 @@ yoke_status yk_storage_realize(yk_storage *storage) {
           : NULL;
   storage->handle =
       type && !error ? yk_image_create(&storage->image, storage->context, buffer, &error) : buffer;
-  if (type && buffer) // The image keeps it.
+  if (type && storage->handle)
+    storage->pixels = buffer;
+  else if (type && buffer)
     clReleaseMemObject(buffer);
   storage->is_refused = error != CL_SUCCESS;
   return yk_opencl_check(type ? "clCreateImage" : "clCreateBuffer", error);

@@ -14,6 +14,7 @@ typedef struct yk_storage {
   size_t size;
   void *host;       // The host memory that it is a view of, or NULL.
   cl_mem handle;    // NULL until the dispatcher first needs it.
+  cl_mem pixels;    // The buffer behind a YOKE_IMAGE_1D_BUFFER, or NULL.
   bool is_refused;  // The driver would not create it. The loop reads this after the fault.
   yoke_image image; // Its type is YOKE_IMAGE_NONE for a buffer.
 } yk_storage;

@@ -52,6 +52,12 @@ static const struct {
     // PoCL miscounts the users of a compiled kernel, and aborts, when two contexts launch it at
     // once with different sizes. A build option that differs gives each context a copy of its own.
     {YK_QUIRK_OWN_BUILDS, true, "own-builds", {POCL}, NULL},
+    // PoCL aborts when a sub-device's queue is given a copy to or from an image. Its contexts hold
+    // the whole device, so those copies go on a queue of that.
+    {YK_QUIRK_ROOT_IMAGES, false, "root-images", {POCL}, NULL},
+    // PoCL knows images and samplers by their types' names, and so not through a typedef. A program
+    // that has such a parameter always gets entry kernels, which use OpenCL C's own names.
+    {YK_QUIRK_PLAIN_TYPES, false, "plain-types", {POCL}, NULL},
     // These two give a work-group its own copy of a kernel-scope `local` variable only if its
     // symbol starts with the launched kernel's name. An assembler label puts it under the entry
     // kernel's.

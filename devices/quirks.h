@@ -23,7 +23,9 @@ typedef enum yk_quirk {
   YK_QUIRK_ONE_AT_A_TIME = 1 << 14,
   YK_QUIRK_TRUE_LINES = 1 << 15,
   YK_QUIRK_UNTIMED_QUEUE = 1 << 16,
-  YK_QUIRK_COSTLY_MARKERS = 1 << 17
+  YK_QUIRK_COSTLY_MARKERS = 1 << 17,
+  YK_QUIRK_ROOT_IMAGES = 1 << 18,
+  YK_QUIRK_PLAIN_TYPES = 1 << 19
 } yk_quirk;
 
 typedef struct yk_quirks {

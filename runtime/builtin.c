@@ -72,7 +72,7 @@ static size_t pitch_of(const yk_arg *arg) {
 }
 
 // The target is cut between its rows, or between the bytes of its one row. A source whose rows have
-// nothing in common with those stays whole.
+// nothing in common with those stays whole, and so does an image whose pixels would be cut.
 static void add_rule(yk_draft_arg *own, yoke_region target) {
   yoke_region region = own->arg.region;
   size_t unit = target.rows > 1 ? target.row_bytes : 1;
@@ -82,7 +82,8 @@ static void add_rule(yk_draft_arg *own, yoke_region target) {
         .bytes = region.row_bytes, .indices = region.row_bytes / unit, .step = region.pitch};
   } else if (region.rows > 1 && unit % region.row_bytes == 0) {
     slices.bytes = slices.step = unit / region.row_bytes * region.pitch;
-  } else if (region.rows > 1) {
+  } else if (region.rows > 1 || (target.rows > 1 && own->data->image.type &&
+                                 unit % yk_image_pixel(&own->data->image))) {
     return;
   }
   own->rule.kind = YK_RULE_SLICED;

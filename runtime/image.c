@@ -30,16 +30,23 @@ static yoke_status read_image(const yoke_image *given, yoke_image *out_image) {
                               : YK_FAIL(YOKE_ERROR_MEMORY, "no image can have %g pixels", pixels);
 }
 
+static yoke_status check_device(const yk_machine *machine, size_t device, const yoke_image *image) {
+  if (machine->is_lost[device])
+    return YK_FAIL(YOKE_ERROR_NO_DEVICE, "it was lost");
+  if (yk_dispatcher_staging(machine->dispatchers[device]).slot_bytes < yk_image_pixel(image))
+    return YK_FAIL(YOKE_ERROR_NO_DEVICE, "its allocation limit leaves no staging for a pixel");
+  return yk_image_check(image, machine->contexts[device]);
+}
+
 static yoke_status find_devices(const yk_machine *machine, const yoke_image *image,
                                 uint64_t *out_devices) {
   YK_SCOPED_FREE yk_text reasons = {0};
   *out_devices = 0;
   for (size_t i = 0; i < machine->count; i++) {
-    if (!machine->is_lost[i] && yk_image_check(image, machine->contexts[i]) == YOKE_OK)
+    if (check_device(machine, i, image) == YOKE_OK)
       *out_devices |= UINT64_C(1) << i;
     else
-      yk_text_add(&reasons, "\n%s: %s", yk_device_name(machine, (int)i).text,
-                  machine->is_lost[i] ? "it was lost" : yoke_last_error());
+      yk_text_add(&reasons, "\n%s: %s", yk_device_name(machine, (int)i).text, yoke_last_error());
   }
   return *out_devices ? YOKE_OK
                       : YK_FAIL(YOKE_ERROR_NO_DEVICE, "no device can hold the image:%s",

@@ -12,6 +12,9 @@ static const struct {
 } scalars[] = {{"char", 1}, {"uchar", 1}, {"short", 2}, {"ushort", 2}, {"int", 4},   {"uint", 4},
                {"long", 8}, {"ulong", 8}, {"half", 2},  {"float", 4},  {"double", 8}};
 
+static const char *const images[] = {"image1d_t", "image1d_buffer_t", "image1d_array_t",
+                                     "image2d_t", "image2d_array_t",  "image3d_t"};
+
 yk_type yk_built_in_type(const yk_token *name) {
   for (size_t i = 0; i < YK_COUNT(scalars); i++) {
     size_t letters = strlen(scalars[i].name);
@@ -34,7 +37,10 @@ yk_type yk_type_named(const yk_types *types, const yk_token *word) {
   if (found)
     return found->type;
   if (yk_token_is(word, "sampler_t"))
-    return (yk_type){.alignment = 1, .is_const = true};
+    return (yk_type){.alignment = 1, .opaque = "sampler_t", .is_const = true};
+  for (size_t i = 0; *word->text == 'i' && i < YK_COUNT(images); i++)
+    if (yk_token_is(word, images[i]))
+      return (yk_type){.alignment = 1, .opaque = images[i]};
   uint32_t prefix = word->length > 7 && strncmp(word->text, "atomic_", 7) == 0 ? 7 : 0;
   yk_token plain = {.text = word->text + prefix, .length = word->length - prefix};
   if (yk_token_is_among(word, "enum atomic_flag"))
@@ -102,6 +108,7 @@ static yk_type read_specifiers(const yk_types *types, const yk_token *first, con
     type.is_const |=
         named.is_const || yk_token_is_among(at, "const __const constexpr constant __constant");
     type.is_local |= named.is_local || yk_token_is_among(at, "local __local");
+    type.opaque = type.opaque ? type.opaque : named.opaque;
     is_unsigned |= yk_token_is(at, "unsigned");
     is_opaque |= yk_token_is_among(at, "struct union class < " YK_TYPEOF_WORDS);
     if (named.scalar && !(type.scalar && yk_token_is(at, "int"))) {
@@ -163,6 +170,7 @@ static void define(yk_types *types, const yk_token *name, yk_type type, bool is_
   if (is_outer && !own->outer_name) {
     own->outer_name = name;
     own->type.scalar = type.scalar;
+    own->type.opaque = type.opaque;
   } else if (is_outer && own->outer_name != name && own->type.scalar &&
              (!type.scalar || strcmp(own->type.scalar, type.scalar) != 0)) {
     own->type.scalar = NULL;

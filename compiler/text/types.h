@@ -11,6 +11,7 @@ enum {
 typedef struct yk_type {
   size_t alignment;   // At least the true one. Of a pointer, it is the pointee's, like `scalar`.
   const char *scalar; // A literal; NULL unless it is made of one of OpenCL C's scalar types.
+  const char *opaque; // A literal for an image or a sampler, such as "image2d_t", or NULL.
   size_t size;        // Of a scalar or a vector, and otherwise 0.
   bool is_const, is_local;
 } yk_type;

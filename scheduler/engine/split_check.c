@@ -143,8 +143,12 @@ static yoke_status make_copies(const checker *self, const yk_piece *piece, size_
     return YK_OUT_OF_MEMORY();
   memset(out->items, 0, (out->count = count) * sizeof *out->items);
   for (const yk_arg *arg = self->args; arg < self->args + self->node->arg_count; arg++)
-    if (arg->kind == YOKE_ARG_BUFFER && !out->items[arg->slot])
-      YK_TRY(add_copy(self, self->job->uses[arg->slot].data->size, &out->items[arg->slot]));
+    if (arg->kind == YOKE_ARG_BUFFER && !out->items[arg->slot]) {
+      const yk_data *original = self->job->uses[arg->slot].data;
+      YK_TRY(add_copy(self, original->size, &out->items[arg->slot]));
+      out->items[arg->slot]->image = original->image;
+      out->items[arg->slot]->image_devices = original->image_devices;
+    }
   load(self, NULL, out);
   if (poisoned != NO_ARG) {
     poison(self, poisoned, out->items[self->args[poisoned].slot]);

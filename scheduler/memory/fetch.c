@@ -141,6 +141,8 @@ static bool list_chunks(const struct fetch *fetch, yoke_region region, yk_replic
   size_t limit = transfer.is_staged
                      ? yk_dispatcher_staging(data->memory->machine->dispatchers[device]).slot_bytes
                      : YK_TRANSFER_BYTES;
+  if (data->image.type)
+    limit -= limit % yk_image_pixel(&data->image);
   size_t width = YK_MIN(region.row_bytes, limit), height = limit / width;
   if (!yk_replica_rows(from, region).pitch || !yk_replica_rows(to, region).pitch ||
       width < region.row_bytes)

@@ -37,8 +37,7 @@ CASE(a_build_error_has_the_compilers_log) {
   FAILS(yoke_kernel_build(kernel_named("ad")), YOKE_ERROR_BUILD, "no kernel 'ad'; it has:");
   FAILS(yoke_kernel_build(kernel_from("kernel void f(int i) {}", "f", "--nonsense")),
         YOKE_ERROR_BUILD, "nonsense");
-  FAILS(yoke_kernel_build(kernel_from(
-            "typedef read_only image2d_t picture; kernel void f(picture i) {}", "f", NULL)),
+  FAILS(yoke_kernel_build(kernel_from("kernel void f(read_only image2d_depth_t i) {}", "f", NULL)),
         YOKE_ERROR_BUILD, "yoke cannot pass");
 }
 
