@@ -194,6 +194,9 @@
 #define YK_MOST_TRIAL_LOSS 8.0
 #define YK_LEAST_PROBE_SECONDS 0.25 // Of a kernel's work between two such measurements.
 #define YK_FIRST_LAUNCH_SECONDS 0.2 // It may compile.
+// The work after which a kernel with a primary device is built for the others. A shorter program
+// would lose more by a slow device's builds than it could gain.
+#define YK_SECONDS_BEFORE_OTHER_BUILDS 2.0
 
 // ---- Streams
 

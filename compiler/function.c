@@ -100,6 +100,8 @@ yoke_status yk_function_create(cl_program program, const yk_context *context, co
   memcpy(function->required, signature->required, sizeof function->required);
   function->is_direct = signature->is_direct;
   function->prints = signature->prints;
+  function->may_need_lockstep = signature->may_need_lockstep;
+  function->text_hash = signature->text_hash;
   function->attributes = signature->attributes;
   function->context = context;
   function->name = strdup(name);

@@ -89,6 +89,8 @@ struct signature_reader {
   size_t unit_count;
   bool shares_callees_locals;
   json_t *signatures;
+  char text_hash[YK_KEY_TEXT_BYTES];
+  bool has_volatile;
 };
 
 // A JSON string, or JSON's null if the kernel may be launched.
@@ -138,6 +140,24 @@ static yk_kernel_text text_of(const struct signature_reader *reading, size_t uni
   return text;
 }
 
+static bool takes_locals(const json_t *parameters) {
+  for (size_t i = 0; i < json_array_size(parameters); i++)
+    if (strcmp(yk_signature_parameter(&(yk_signature){.parameters = parameters}, i).space,
+               "local") == 0)
+      return true;
+  return false;
+}
+
+static void read_tokens(struct signature_reader *reading) {
+  yk_key key = {0};
+  for (size_t i = 0; i < reading->unit_count; i++)
+    YK_EACH (token, reading->analyses[i].preprocessor->tokens) {
+      key = yk_key_add(key, token->text, token->length);
+      reading->has_volatile |= yk_token_is_among(token, "volatile __volatile __volatile__");
+    }
+  yk_key_format(key, reading->text_hash);
+}
+
 static yoke_status read_kernel(cl_kernel kernel, const char *symbol, cl_uint count, void *context) {
   const struct signature_reader *reading = context;
   const char *name = symbol;
@@ -165,7 +185,13 @@ static yoke_status read_kernel(cl_kernel kernel, const char *symbol, cl_uint cou
   for (cl_uint i = 0; i < count; i++)
     YK_TRY(read_parameter(kernel, i, &reading->analyses[unit].types, &text, parameters));
   json_t *refusal = find_refusal(reading, &text.effects, parameters);
-  return json_object_set_new(signature, "refusal", refusal) == 0 ? YOKE_OK : YK_OUT_OF_MEMORY();
+  bool needs_lockstep =
+      reading->has_volatile && (text.has_locals || local_bytes || takes_locals(parameters));
+  return json_object_update_new(signature, json_pack("{so sb ss}", "refusal", refusal, "lockstep",
+                                                     needs_lockstep, "text", reading->text_hash)) ==
+                 0
+             ? YOKE_OK
+             : YK_OUT_OF_MEMORY();
 }
 
 typedef yoke_status kernel_visitor(cl_kernel kernel, const char *name, cl_uint parameter_count,
@@ -195,7 +221,8 @@ yoke_status yk_signatures_read(cl_program program, cl_device_id device, const yk
                                size_t unit_count, bool shares_callees_locals,
                                json_t **out_signatures) {
   struct signature_reader reading = {device, analyses, unit_count, shares_callees_locals,
-                                     *out_signatures = json_object()};
+                                     .signatures = *out_signatures = json_object()};
+  read_tokens(&reading);
   return reading.signatures ? visit_kernels(program, read_kernel, &reading) : YK_OUT_OF_MEMORY();
 }
 
@@ -230,6 +257,8 @@ bool yk_signature_find(const json_t *signatures, const char *kernel, yk_signatur
   out_signature->attributes = json_string_value(json_object_get(found, "attributes"));
   out_signature->unit = (size_t)json_integer_value(json_object_get(found, "unit"));
   out_signature->is_direct = false;
+  out_signature->may_need_lockstep = json_is_true(json_object_get(found, "lockstep"));
+  out_signature->text_hash = json_string_value(json_object_get(found, "text"));
   out_signature->prints = json_is_true(json_object_get(found, "prints"));
   out_signature->refusal = json_string_value(json_object_get(found, "refusal"));
   out_signature->reports_locals = json_is_true(json_object_get(found, "counted"));

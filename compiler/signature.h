@@ -2,7 +2,8 @@
 //
 // Signatures are JSON, so that they can be cached beside a binary, which need not describe itself:
 //   {"KERNEL": {"symbol", "unit", "attributes", "required": [x, y, z], "has_locals", "counted",
-//               "prints", "refusal", "parameters": [{"name", "type", "plain", "space",
+//               "prints", "lockstep", "text", "refusal", "parameters": [{"name", "type", "plain",
+//               "space",
 //                                                    "qualifiers", "scalar", "alignment"}]}}
 #pragma once
 
@@ -32,8 +33,10 @@ typedef struct yk_signature {
   const char *refusal; // Why it must not be launched, or NULL.
   size_t required[3];  // reqd_work_group_size, or zeros.
   bool prints;
-  bool has_locals;     // Kernel-scope `local` variables,
-  bool reports_locals; // which the driver has counted too.
+  bool may_need_lockstep; // It has local memory, and its program has something volatile.
+  const char *text_hash;  // Of its program, as the preprocessor left it.
+  bool has_locals;        // Kernel-scope `local` variables,
+  bool reports_locals;    // which the driver has counted too.
   size_t parameter_count;
   const json_t *parameters;
 } yk_signature;

@@ -41,7 +41,8 @@ typedef struct yk_function {
   const yk_context *context;
   cl_kernel handle;
   bool is_direct; // The handle is not an entry kernel, and so takes no offsets.
-  bool prints;
+  bool prints, may_need_lockstep;
+  const char *text_hash; // Of its program, as the preprocessor left it.
   bool has_partial_groups;
   cl_sampler *samplers; // NULL, or by their bits. They are made as they are needed.
   // In place of a handle and formals: the application's own calls, and its number for the device.

@@ -189,7 +189,9 @@ cl_int icd_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
   const yoke_kernel_info *info = &kernel->function->info;
   switch (what) {
   case CL_KERNEL_WORK_GROUP_SIZE:
-    return ICD_REPLY(reply, size_t, info->work_group_size);
+    return ICD_REPLY(reply, size_t,
+                     YK_MAX(info->safe_group_size, info->required_size[0] * info->required_size[1] *
+                                                       info->required_size[2]));
   case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
     return icd_reply_bytes(reply, info->required_size, sizeof info->required_size);
   case CL_KERNEL_LOCAL_MEM_SIZE:
@@ -224,6 +226,9 @@ cl_int icd_clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_inf
     return CL_INVALID_KERNEL;
   if (index >= kernel->function->info.parameter_count)
     return CL_INVALID_ARG_INDEX;
+  cl_program program = kernel->program;
+  if (program->source && program->options && !strstr(program->options, "-cl-kernel-arg-info"))
+    return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
   const yoke_parameter *parameter = &kernel->function->parameters[index];
   uint32_t own = parameter->qualifiers;
   switch (what) {

@@ -43,10 +43,8 @@ static void survey(icd_members *machine) {
     cl_ulong largest = number_of(&infos[i], CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     machine->largest_buffer = YK_MAX(machine->largest_buffer, largest);
     if (strcmp(infos[i].name, machine->info.name) == 0 &&
-        strcmp(infos[i].platform, machine->info.platform) == 0) {
-      machine->alike |= UINT64_C(1) << i;
+        strcmp(infos[i].platform, machine->info.platform) == 0)
       machine->compute_units += infos[i].compute_units;
-    }
   }
 }
 

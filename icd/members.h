@@ -9,9 +9,8 @@ typedef struct icd_members {
   // not placed there, so the others cost the program nothing.
   size_t best;
   yoke_device_info info;
-  uint64_t alike; // A bit for each member of the same model and driver.
   cl_device_type type;
-  cl_uint compute_units;   // Of those that are alike.
+  cl_uint compute_units;   // Of the members of its model.
   cl_ulong largest_buffer; // That any driver allows, before yoke's own limits.
   size_t origin_alignment; // Of a sub-buffer, in bytes.
   yoke_buffer *nothing;    // Its empty region is a null pointer to a kernel.

@@ -153,7 +153,7 @@ static void close_function(void *record) {
 }
 
 static yoke_status open_function(cl_program program, const char *name, icd_function *function) {
-  YK_TRY(yoke_program_kernel(program->own, name, &function->kernel));
+  YK_TRY(yoke_program_kernel_for(program->own, name, icd_machine.best, &function->kernel));
   YK_TRY(yoke_kernel_query(function->kernel, icd_machine.best, &function->info));
   size_t count = function->info.parameter_count;
   if (!(function->parameters = yk_allocate(count, sizeof *function->parameters)))

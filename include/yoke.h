@@ -294,6 +294,9 @@ typedef struct yoke_kernel_info {
   const char *attributes; // As the driver lists them. They last as long as the kernel.
   int has_partial_groups; // The local size need not divide the global size.
   int prints;             // It may call printf. What it prints is not ordered by the one rule.
+  // The largest work-group that the driver vouches for. Up to `work_group_size`, a launch may work
+  // or be refused for want of registers.
+  size_t safe_group_size;
 } yoke_kernel_info;
 
 // Builds if need be and waits. It fails with the reason when this device cannot run the kernel.

@@ -58,6 +58,14 @@ YOKE_API yoke_status yoke_program_build(yoke_program *program, size_t device,
 YOKE_API yoke_status yoke_program_kernel(yoke_program *program, const char *name,
                                          yoke_kernel **out_kernel);
 
+// The same for an application that chose its source and its data's layout by what one device
+// reports. Another kind of device does not run the kernel if its macros, such as cl_khr_fp64,
+// choose other code, or if the kernel has volatile local memory and so may count on a GPU's
+// lockstep. Streams do not wait for those devices' builds, which start once the kernel has worked
+// for two seconds.
+YOKE_API yoke_status yoke_program_kernel_for(yoke_program *program, const char *name,
+                                             size_t primary_device, yoke_kernel **out_kernel);
+
 // The program as bytes, for yoke_program_load on any machine, with this release or a later one.
 // They hold its sources with their headers, and no device's code. It gives their number, and copies
 // them if they fit. `out_bytes` may be NULL.

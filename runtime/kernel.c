@@ -92,16 +92,20 @@ yoke_status yoke_kernel_create(yoke_runtime *runtime, const char *source, const 
 }
 
 // The form that costs less to build.
-static yk_kernel *form_to_ask(const yoke_kernel *kernel) {
-  return kernel->direct ? kernel->direct : kernel->kernel;
+static yk_kernel *form_to_ask(const yoke_kernel *kernel, size_t device) {
+  yk_kernel *own = kernel->direct ? kernel->direct : kernel->kernel;
+  bool is_early =
+      own->early && device != YOKE_ANY_DEVICE && own->early->variants->devices >> device & 1;
+  return is_early ? own->early : own;
 }
 
 yoke_status yoke_kernel_build(yoke_kernel *kernel) {
   if (!kernel)
     return YK_NULL_HANDLE("the kernel");
   YK_TRY(yk_process_check());
-  yk_kernel_await(form_to_ask(kernel));
-  return yk_kernel_check(form_to_ask(kernel));
+  yk_kernel *own = form_to_ask(kernel, YOKE_ANY_DEVICE);
+  yk_kernel_await(own);
+  return yk_kernel_check(own);
 }
 
 static yoke_status await_instance(yoke_kernel *kernel, size_t device) {
@@ -109,7 +113,7 @@ static yoke_status await_instance(yoke_kernel *kernel, size_t device) {
     return YK_NULL_HANDLE("the kernel");
   YK_TRY(yk_process_check());
   YK_TRY(yk_runtime_check_device(kernel->runtime, device));
-  yk_kernel *own = form_to_ask(kernel);
+  yk_kernel *own = form_to_ask(kernel, device);
   yk_kernel_await(own);
   const yk_instance *instance = &own->instances[device];
   if (!instance->function)
@@ -121,7 +125,7 @@ static yoke_status await_instance(yoke_kernel *kernel, size_t device) {
 
 yoke_status yoke_kernel_query(yoke_kernel *kernel, size_t device, yoke_kernel_info *out_info) {
   YK_TRY(await_instance(kernel, device));
-  const yk_kernel *own = form_to_ask(kernel);
+  const yk_kernel *own = form_to_ask(kernel, device);
   const yk_instance *instance = &own->instances[device];
   yoke_kernel_info info = {.variant = (size_t)(instance->variant - own->variants),
                            .work_group_size = instance->function->work_group_size,
@@ -132,7 +136,8 @@ yoke_status yoke_kernel_query(yoke_kernel *kernel, size_t device, yoke_kernel_in
                            .attributes =
                                instance->function->attributes ? instance->function->attributes : "",
                            .has_partial_groups = instance->function->has_partial_groups,
-                           .prints = instance->function->prints};
+                           .prints = instance->function->prints,
+                           .safe_group_size = instance->function->reported_group_size};
   memcpy(info.required_size,
          instance->variant->local[0] ? instance->variant->local : instance->function->required,
          sizeof info.required_size);
@@ -142,7 +147,7 @@ yoke_status yoke_kernel_query(yoke_kernel *kernel, size_t device, yoke_kernel_in
 yoke_status yoke_kernel_parameter(yoke_kernel *kernel, size_t device, size_t index,
                                   yoke_parameter *out_parameter) {
   YK_TRY(await_instance(kernel, device));
-  const yk_function *function = form_to_ask(kernel)->instances[device].function;
+  const yk_function *function = form_to_ask(kernel, device)->instances[device].function;
   if (index >= function->formal_count)
     return YK_FAIL(YOKE_ERROR_INVALID, "there is no parameter %zu: kernel '%s' has %zu", index,
                    kernel->kernel->name, function->formal_count);

@@ -2,6 +2,7 @@
 #include "base/checks.h"
 #include "base/process.h"
 #include "runtime/runtime.h"
+#include "scheduler/graph/derived.h"
 
 // A saved program is this line, a line with the hash of the rest, and then each unit's options and
 // text, every one with a NUL.
@@ -98,22 +99,33 @@ yoke_status yoke_program_build(yoke_program *program, size_t device, yoke_progra
   return YK_WRITE_SIZED(out_info, &info, kernel_count);
 }
 
+// `primary` may be YOKE_ANY_DEVICE. The caller releases the kernel even after a failure.
 static yoke_status create_form(yoke_runtime *runtime, yk_program *program, const char *name,
-                               yk_kernel **out_kernel) {
+                               size_t primary, yk_kernel **out_kernel) {
   YK_TRY(yk_runtime_create_kernel(runtime, name, &(yoke_variant){0}, 1, out_kernel));
-  yk_kernel_set_program(*out_kernel, yk_program_retain(program));
-  return YOKE_OK;
+  yk_kernel *kernel = *out_kernel;
+  yk_kernel_set_program(kernel, yk_program_retain(program));
+  kernel->has_primary = primary != YOKE_ANY_DEVICE;
+  kernel->primary = primary;
+  return kernel->has_primary && runtime->settings.options.policy == YOKE_POLICY_AUTO
+             ? yk_derive_early(kernel, runtime->costs)
+             : YOKE_OK;
+}
+
+yoke_status yoke_program_kernel_for(yoke_program *program, const char *name, size_t primary,
+                                    yoke_kernel **out_kernel) {
+  YK_CLEAR_OUT(out_kernel);
+  YK_TRY(check(program, primary == YOKE_ANY_DEVICE ? 0 : primary));
+  YK_TRY(yk_check_name(name));
+  yk_kernel *own = NULL, *direct = NULL;
+  yoke_status status = create_form(program->runtime, program->with_entries, name, primary, &own);
+  if (status == YOKE_OK)
+    status = create_form(program->runtime, program->direct, name, primary, &direct);
+  return yk_runtime_hand_out_kernel(program->runtime, name, status, own, direct, out_kernel);
 }
 
 yoke_status yoke_program_kernel(yoke_program *program, const char *name, yoke_kernel **out_kernel) {
-  YK_CLEAR_OUT(out_kernel);
-  YK_TRY(check(program, 0));
-  YK_TRY(yk_check_name(name));
-  yk_kernel *own = NULL, *direct = NULL;
-  yoke_status status = create_form(program->runtime, program->with_entries, name, &own);
-  if (status == YOKE_OK)
-    status = create_form(program->runtime, program->direct, name, &direct);
-  return yk_runtime_hand_out_kernel(program->runtime, name, status, own, direct, out_kernel);
+  return yoke_program_kernel_for(program, name, YOKE_ANY_DEVICE, out_kernel);
 }
 
 static void write_head(const yk_source *source, char out_head[HEAD_BYTES]) {

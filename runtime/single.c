@@ -26,7 +26,10 @@ static yk_kernel *kernel_for(const yk_draft *draft) {
   bool is_direct = draft->direct && !draft->node.split;
   for (size_t i = 0; is_direct && i < draft->node.arg_count; i++)
     is_direct = needs_no_offset(draft->direct->machine, &draft->args[i]);
-  return is_direct ? draft->direct : draft->node.kernel;
+  yk_kernel *kernel = is_direct ? draft->direct : draft->node.kernel;
+  bool is_early = kernel && kernel->early && kernel->unbuilt && !draft->node.split &&
+                  !kernel->machine->is_lost[kernel->primary];
+  return is_early ? kernel->early : kernel;
 }
 
 // Gives each of its data a slot in `job`, whose array is `data`.

@@ -74,3 +74,17 @@ yoke_status yk_derive_for_reduction(yk_kernel *kernel, const yoke_reduction *red
   YK_TRY(find_reducer(kernel, own, "yoke_clear", &out_rule->clear));
   return combine ? YOKE_OK : find_reducer(kernel, own, "yoke_combine", &out_rule->combine);
 }
+
+static yoke_status make_early(const yk_kernel *head, const void *costs, yk_kernel **out_kernel) {
+  yoke_variant only = {.devices = yk_kernel_like_primary(head)};
+  YK_TRY(yk_kernel_create(head->compiler, (yk_costs *)costs, head->name, &only, 1, out_kernel));
+  yk_kernel_set_program(*out_kernel, yk_program_retain(head->variants->program));
+  (*out_kernel)->label = head->label;
+  return YOKE_OK;
+}
+
+yoke_status yk_derive_early(yk_kernel *kernel, yk_costs *costs) {
+  if ((size_t)__builtin_popcountll(yk_kernel_like_primary(kernel)) == kernel->machine->count)
+    return YOKE_OK;
+  return yk_kernel_derive(kernel, (yk_key){0}, make_early, costs, &kernel->early);
+}

@@ -11,3 +11,6 @@ yoke_status yk_derive_for_pieces(yk_node *node);
 yoke_status yk_derive_for_reduction(yk_kernel *kernel, const yoke_reduction *reduction,
                                     yk_kernel *combine, yk_costs *costs, uint16_t label,
                                     yk_rule *out_rule);
+
+// Sets `early` in a new kernel of one program that has a primary device, unless all are like that.
+yoke_status yk_derive_early(yk_kernel *kernel, yk_costs *costs);

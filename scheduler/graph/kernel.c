@@ -144,6 +144,34 @@ static yoke_status check_limits(const yk_variant *variant, const yk_function *fu
   return YOKE_OK;
 }
 
+uint64_t yk_kernel_like_primary(const yk_kernel *kernel) {
+  yk_context *const *contexts = kernel->machine->contexts;
+  uint64_t devices = 0;
+  for (size_t i = 0; i < kernel->machine->count; i++)
+    devices |=
+        (uint64_t)(memcmp(&contexts[i]->device->build_identity,
+                          &contexts[kernel->primary]->device->build_identity, sizeof(yk_key)) == 0)
+        << i;
+  return devices;
+}
+
+static yoke_status check_agreement(const yk_kernel *kernel, const yk_variant *variant,
+                                   const yk_function *function, size_t index) {
+  if (!kernel->has_primary || yk_kernel_like_primary(kernel) >> index & 1)
+    return YOKE_OK;
+  yk_function *primary;
+  YK_TRY(yk_program_function(variant->program, kernel->primary, variant->function, &primary,
+                             &(yk_key){0}));
+  if (strcmp(function->text_hash, primary->text_hash) != 0)
+    return YK_FAIL(YOKE_ERROR_NO_DEVICE,
+                   "its compiler's macros choose other code than the primary device's");
+  if (primary->may_need_lockstep && !yk_machine_is_cpu(kernel->machine, kernel->primary))
+    return YK_FAIL(YOKE_ERROR_NO_DEVICE,
+                   "the kernel has volatile local memory, and may count on the primary device "
+                   "running work-items in lockstep");
+  return YOKE_OK;
+}
+
 static yoke_status adopt(yk_instance *instance, size_t index, const yk_variant *variant) {
   const yk_kernel *kernel = instance->kernel;
   const yk_device *device = kernel->machine->contexts[index]->device;
@@ -159,6 +187,7 @@ static yoke_status adopt(yk_instance *instance, size_t index, const yk_variant *
   yk_key key;
   YK_TRY(yk_program_function(variant->program, index, variant->function, &function, &key));
   YK_TRY(check_limits(variant, function, device));
+  YK_TRY(check_agreement(kernel, variant, function, index));
   instance->function = function;
   instance->variant = variant;
   size_t shape[] = {device->compute_units, variant->block[0], variant->block[1], variant->block[2]};

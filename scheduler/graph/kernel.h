@@ -46,6 +46,11 @@ typedef struct yk_kernel {
   yk_key derivation;
   const char *why_uncut; // NULL if it has a form for pieces.
   bool is_for_pieces;    // Its programs have the preamble of piece.h, and its costs are its head's.
+  // See yoke_program_kernel_for. `early` is NULL, or a derived kernel for the devices that are like
+  // the primary one, which streams use until this one is built.
+  bool has_primary;
+  size_t primary;
+  struct yk_kernel *early;
   const yk_machine *machine;
   yk_compiler *compiler;
   yk_kernel_costs *costs;
@@ -92,6 +97,9 @@ yoke_status yk_kernel_derive(yk_kernel *kernel, yk_key derivation, yk_kernel_mak
 static inline bool yk_kernel_is_callback(const yk_kernel *kernel) {
   return kernel->variants->callback;
 }
+
+// A bit for each device of the same model and driver as the primary one.
+uint64_t yk_kernel_like_primary(const yk_kernel *kernel);
 
 // Starts the builds unless they have been started, and returns whether they have all ended.
 bool yk_kernel_request(yk_kernel *kernel);

@@ -131,6 +131,8 @@ void yk_note_load(yk_operation *operation) {
   engine->devices[device].load += operation->load;
   operation->expected_end = ready + operation->load;
   node->kernel->instances[device].last_used = node->kernel->work_seconds += operation->load;
+  if (node->kernel->work_seconds > YK_SECONDS_BEFORE_OTHER_BUILDS)
+    yk_kernel_request(node->kernel->head);
   const yk_arg *args = yk_node_args(job->graph, node);
   for (size_t i = 0; i < node->arg_count; i++) {
     if (!yk_arg_touches(node, &args[i]))
