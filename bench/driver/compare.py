@@ -1,0 +1,70 @@
+#!/usr/bin/python3
+"""Times unchanged OpenCL programs on one driver, and under yoke-run, in alternating rounds.
+
+It prints each figure's medians, and the median of the rounds' ratios. The programs check their own
+results. YOKE_DEVICES and the other settings apply as usual.
+"""
+
+import argparse
+import os
+import re
+import shlex
+import statistics
+import subprocess
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+PATTERNS = ["start", "launch", "event", "round-trip", "cold-build", "warm-build"]
+QUEUES = ["one-queue", "two-queues"]
+CLPEAK = ["compute-sp", "global-bandwidth", "transfer-bandwidth"]
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add(
+        "names", nargs="*", help=f"of {', '.join(PATTERNS + QUEUES + CLPEAK)}; or a command to time"
+    )
+    add("--driver", default="pocl.icd", help="the peer, as OCL_ICD_VENDORS names it")
+    add("--members", help="the same for yoke's drivers; the default is the peer alone")
+    add("--rounds", type=int, default=7)
+    add("--built", type=Path, help="a folder with icd/yoke-run and bench/driver/plain, as built")
+    return parser.parse_args()
+
+
+def measure(name: str, prefix: list[str], driver: str, built: Path) -> Iterator[tuple[str, float]]:
+    is_plain = name in PATTERNS + QUEUES
+    command = [f"{built}/bench/driver/plain", name] if is_plain else shlex.split(name)
+    command = ["clpeak", f"--{name}"] if name in CLPEAK else command
+    start = time.monotonic()
+    settings = os.environ | {"OCL_ICD_VENDORS": driver}
+    text = subprocess.check_output(prefix + command, env=settings, text=True)
+    if name in CLPEAK:  # Rates, of which more is better.
+        for label, rate in re.findall(r"(?m)^ +(\S.*?) *: ([\d.]+)$", text.partition("MHz")[2]):
+            yield f"{name}, {label}", float(rate)
+    else:
+        yield f"{name[:60]} (s)", float(text) if is_plain else time.monotonic() - start
+
+
+def main() -> None:
+    options = parse_options()
+    build = [f"{Path(__file__).parents[2]}/tools/build", "//icd:yoke-run", "//bench/driver:plain"]
+    built = options.built or Path(subprocess.check_output(build, text=True).strip())
+    sides = [([], options.driver), ([f"{built}/icd/yoke-run"], options.members or options.driver)]
+    print("| Figure | Bare | yoke | Ratio |\n| --- | ---: | ---: | ---: |")
+    for name in options.names or PATTERNS + QUEUES:
+        figures: dict[str, list[list[float]]] = defaultdict(lambda: [[], []])
+        for turn in range(options.rounds + 1):  # The first fills the caches.
+            for side in (turn % 2, 1 - turn % 2):
+                for label, figure in measure(name, *sides[side], built):
+                    figures[label][side].append(figure)
+        for label, (bare, yoke) in figures.items():
+            ratios = [b / a for a, b in zip(bare, yoke, strict=True)]
+            medians = (f"{statistics.median(own[1:]):.3g}" for own in (bare, yoke, ratios))
+            print("|", " | ".join([label, *medians]), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Runs other projects' OpenCL programs on PoCL and on yoke. See `tools/clients --help`."""
