@@ -123,6 +123,16 @@ def test_yoke_llama_is_installed(prefix, folder):
     assert "yoke-llama" in run(prefix / "bin/yoke-llama", "--help")
 
 
+def test_the_installed_driver_is_seen_only_under_yoke_run(prefix, folder):
+    source = ROOT / "tests/icd/printer.c"
+    run("cc", "-w", source, "-o", "printer", "-lOpenCL")
+    result = attempt(prefix / "bin/yoke-run", folder / "printer")
+    assert (result.returncode, result.stdout.split("\n")[:2]) == (7, ["yoke", "line 1"])
+    assert list(prefix.rglob("*.icd")) == []
+    entries = {"clGetExtensionFunctionAddress", "clIcdGetPlatformIDsKHR"}
+    assert exported(prefix / "lib/libyoke-icd.so", "--dynamic") == entries
+
+
 def test_nothing_installed_searches_the_source_tree(prefix):
     for binary in *prefix.glob("lib/*.so"), *prefix.glob("bin/*"):
         paths = re.findall(r"(?:RPATH|RUNPATH) +(.*)", run("objdump", "-p", binary))

@@ -13,7 +13,8 @@ PAGES = sorted(
 # These may also name what is not in the public headers.
 FOR_CONTRIBUTORS = ["CONTRIBUTING.md", "docs/architecture.md", "docs/planner.md", "docs/testing.md"]
 CORE = ["base", "compiler", "devices", "profile", "runtime", "scheduler"]
-FOLDERS = [*CORE, "bench", "examples", "kernels", "mpi", "packaging", "python", "tests", "tools"]
+FOLDERS = [*CORE, "bench", "examples", "icd", "kernels", "mpi", "packaging", "python"]
+FOLDERS += ["tests", "tools"]
 NAME = r"\b(?:yoke|YOKE|yk|YK|bench)_\w+"
 
 
