@@ -42,7 +42,8 @@ YOKE_API yoke_status yoke_image_create(yoke_runtime *runtime, const yoke_image *
                                        yoke_buffer **out_buffer);
 
 // The value of a `sampler_t` parameter, to pass with yoke_value. It has the bits of OpenCL C's
-// CLK_ constants: at most one way to address, and either of the other two.
+// CLK_ constants: at most one way to address, and either of the other two. The ways that repeat
+// need YOKE_SAMPLER_NORMALIZED. A launch with other bits fails with YOKE_ERROR_INVALID.
 typedef uint32_t yoke_sampler;
 
 typedef enum yoke_sampling {

@@ -10,7 +10,10 @@ static size_t counters_index(const yk_operation *operation) {
 static void record(yk_operation *operation, yk_record entry) {
   const yk_job *job = operation->job;
   yk_times *times = &operation->times;
+  uint64_t length = times->ended - times->started;
   times->started = YK_MAX(times->started, operation->not_before);
+  if (job->is_timed) // The application asked how long it took, so the end moves too.
+    times->ended = YK_MIN(times->started + length, uv_hrtime());
   times->ended = operation->not_before = YK_MAX(times->ended, times->started);
   entry.serial = operation->serial;
   entry.run = job->run;
