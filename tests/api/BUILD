@@ -5,6 +5,11 @@ yoke_embed(
     srcs = ["fixture.cl"],
 )
 
+yoke_embed(
+    name = "images_source",
+    srcs = ["images.cl"],
+)
+
 # YOKE_TEST_DEVICES replaces the two halves of the CPU with any two devices, such as `gpu*2`.
 # The suite runs at each level of timing, but for the profile's cases, which choose their own.
 [yoke_test(
@@ -15,8 +20,14 @@ yoke_embed(
             "*.h",
         ],
         exclude = [] if timing == "sampled" else ["profile_test.c"],
-    ) + [":fixture_source"],
-    data = ["version_1.profile"],
+    ) + [
+        ":fixture_source",
+        ":images_source",
+    ],
+    data = [
+        "version_1.profile",
+        "version_1.program",
+    ],
     env = {"YOKE_TIMING": timing},
     linkopts = [
         "-ljansson",

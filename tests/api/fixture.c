@@ -49,17 +49,26 @@ void close_all(void) {
     yoke_kernel_release(kernels[--kernel_count]);
 }
 
-yoke_buffer *new_buffer(size_t size, const char *name) {
+yoke_buffer *keep_buffer(yoke_buffer *buffer) {
   cr_assert_lt(buffer_count, MOST_HANDLES);
-  OK(yoke_buffer_create(runtime, size, &(yoke_buffer_options){.name = name},
-                        &buffers[buffer_count]));
-  return buffers[buffer_count++];
+  return buffers[buffer_count++] = buffer;
+}
+
+yoke_kernel *keep_kernel(yoke_kernel *kernel) {
+  cr_assert_lt(kernel_count, MOST_HANDLES);
+  return kernels[kernel_count++] = kernel;
+}
+
+yoke_buffer *new_buffer(size_t size, const char *name) {
+  yoke_buffer *buffer;
+  OK(yoke_buffer_create(runtime, size, &(yoke_buffer_options){.name = name}, &buffer));
+  return keep_buffer(buffer);
 }
 
 yoke_kernel *kernel_from(const char *source, const char *name, const char *options) {
-  cr_assert_lt(kernel_count, MOST_HANDLES);
-  OK(yoke_kernel_create(runtime, source, name, options, &kernels[kernel_count]));
-  return kernels[kernel_count++];
+  yoke_kernel *kernel;
+  OK(yoke_kernel_create(runtime, source, name, options, &kernel));
+  return keep_kernel(kernel);
 }
 
 yoke_kernel *kernel_named(const char *name) {

@@ -21,6 +21,8 @@ void open_discrete(void);
 void close_all(void);
 
 // These last until close_all.
+yoke_buffer *keep_buffer(yoke_buffer *buffer);
+yoke_kernel *keep_kernel(yoke_kernel *kernel);
 yoke_buffer *new_buffer(size_t size, const char *name);
 yoke_kernel *kernel_from(const char *source, const char *name, const char *options);
 yoke_kernel *kernel_named(const char *name); // From fixture.cl.

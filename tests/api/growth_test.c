@@ -10,14 +10,17 @@
 
 #include <sys/mman.h>
 #include <unistd.h>
+#include <yoke_image.h>
 #include <yoke_loop.h>
 #include <yoke_opencl.h>
+#include <yoke_program.h>
 #include <yoke_sparse.h>
 
 static yoke_blas *blas;
 static yoke_sparse *sparse;
 static yoke_sparse_matrix *matrices[2];
 static yoke_kernel *kernel;
+static yoke_program *program;
 static yoke_plan *plan;
 static yoke_profile *profile;
 static char saved[1 << 14];
@@ -56,6 +59,31 @@ static yoke_status take_wrap_options(void *given) {
   static int memory;
   const yoke_status status = yoke_buffer_wrap(runtime, &memory, sizeof memory, given, &created);
   yoke_buffer_release(created);
+  return status;
+}
+
+static const yoke_image one_pixel = {
+    .type = YOKE_IMAGE_1D, .channel_order = CL_RGBA, .channel_type = CL_FLOAT, .width = 1};
+
+static yoke_status create_image(const yoke_image *image, const yoke_buffer_options *options) {
+  yoke_buffer *created;
+  const yoke_status status = yoke_image_create(runtime, image, options, &created);
+  yoke_buffer_release(created);
+  return status;
+}
+
+static yoke_status take_image(void *given) {
+  return create_image(given, NULL);
+}
+
+static yoke_status take_image_options(void *given) {
+  return create_image(&one_pixel, given);
+}
+
+static yoke_status take_source(void *given) {
+  yoke_program *created;
+  const yoke_status status = yoke_program_create(runtime, given, &created);
+  yoke_program_release(created);
   return status;
 }
 
@@ -166,6 +194,10 @@ static yoke_status fill_parameter(void *given) {
   return yoke_kernel_parameter(kernel, 0, 0, given);
 }
 
+static yoke_status fill_program_info(void *given) {
+  return yoke_program_build(program, 0, given);
+}
+
 static yoke_status fill_plan_step(void *given) {
   return yoke_plan_node(plan, 0, given);
 }
@@ -202,6 +234,7 @@ static const yoke_sparse_pattern no_blocks = {.precision = YOKE_F32,
 static void open_handles(void) {
   open_with((yoke_runtime_options){.devices = "portable", .cache_path = "off"});
   kernel = kernel_from(source, "f", NULL);
+  OK(yoke_program_create(runtime, &(yoke_source){.text = source}, &program));
   add(numbers, 1);
   OK(yoke_graph_plan(graph, &plan));
   OK(yoke_graph_run(graph));
@@ -219,6 +252,7 @@ static void close_handles(void) {
   yoke_blas_release(blas);
   yoke_profile_release(profile);
   yoke_plan_release(plan);
+  yoke_program_release(program);
   close_all();
 }
 
@@ -294,6 +328,9 @@ Test(growth, an_input_may_be_of_the_first_release_or_of_a_later_one) {
   check(INPUT(take_opencl_kernel, 40, &(yoke_opencl_kernel){.function = enqueue_nothing}));
   check(INPUT(take_buffer_options, 40, &(yoke_buffer_options){.name = "mine"}));
   check(INPUT(take_wrap_options, 40, &(yoke_buffer_options){.name = "mine"}));
+  check(INPUT(take_image, 48, &one_pixel));
+  check(INPUT(take_image_options, 40, &(yoke_buffer_options){.name = "mine"}));
+  check(INPUT(take_source, 40, &(yoke_source){.text = source}));
   check(INPUT(take_launch, 128, &(yoke_launch){.kernel = kernel, .args = &arg, .arg_count = 1}));
   check(INPUT(take_slices, 56, &(yoke_slices){.bytes = 4}));
   check(INPUT(take_reduction, 40, &(yoke_reduction){.type = YOKE_TYPE_INT32}));
@@ -317,6 +354,7 @@ Test(growth, an_output_may_be_of_the_first_release_or_of_a_later_one) {
   check(OUTPUT(fill_device_info, 152, yoke_device_info));
   check(OUTPUT(fill_kernel_info, 64, yoke_kernel_info));
   check(OUTPUT(fill_parameter, 40, yoke_parameter));
+  check(OUTPUT(fill_program_info, 32, yoke_program_info));
   check(OUTPUT(fill_plan_step, 64, yoke_plan_step));
   check(OUTPUT(fill_plan_piece, 64, yoke_plan_step));
   check(OUTPUT(fill_device_totals, 72, yoke_device_totals));

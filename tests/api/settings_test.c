@@ -1,6 +1,7 @@
 #include "tests/api/fixture.h"
 
 #include <CL/cl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -91,6 +92,50 @@ Test(settings, with_no_platform_the_message_says_what_to_install) {
   FAILS(create(NULL), YOKE_ERROR_NO_DEVICE, "pocl-opencl-icd");
   yoke_graph_create(runtime, &graph);
   FAILS(yoke_graph_run(graph), YOKE_ERROR_INVALID, "no OpenCL platform was found");
+}
+
+// The library that the loader would open for a vendor. The caller frees it.
+static char *library_of(const char *vendor) {
+  char path[64];
+  snprintf(path, sizeof path, "/etc/OpenCL/vendors/%s.icd", vendor);
+  char *name = read_text(path);
+  name[strcspn(name, "\n")] = '\0';
+  return name;
+}
+
+Test(settings, a_list_of_drivers_takes_the_place_of_the_loaders) {
+  char list[1024], *pocl = library_of("pocl"), *rusticl = library_of("rusticl");
+  snprintf(list, sizeof list, "libabsent.so::libm.so.6:%s", pocl);
+  setenv("YOKE_DRIVERS", rusticl, 1);
+  free(pocl);
+  free(rusticl);
+  FAILS(create("portable"), YOKE_ERROR_NO_DEVICE, "no device matches 'portable'");
+  SAYS("llvmpipe");
+
+  FAILS(
+      yoke_runtime_create(&(yoke_runtime_options){.devices = "rusticl", .drivers = list}, &runtime),
+      YOKE_ERROR_NO_DEVICE, "no device matches 'rusticl'");
+  open_with((yoke_runtime_options){.devices = "portable", .drivers = list});
+  CONTAINS(yoke_runtime_skipped(runtime, 0), "driver libabsent.so");
+  CONTAINS(yoke_runtime_skipped(runtime, 1), "driver libm.so.6: it is not an installable");
+  cr_assert_null(yoke_runtime_skipped(runtime, 2));
+  add(numbers, 4);
+  OK(yoke_graph_run(graph));
+  cr_assert_eq(value_at(numbers, 0), 4);
+}
+
+Test(settings, a_listed_driver_needs_no_entry_with_the_loader) {
+  char *pocl = library_of("pocl");
+  cr_assert_eq(mkdir(scratch_path("vendors"), 0700), 0);
+  setenv("OCL_ICD_VENDORS", scratch_path("vendors"), 1);
+  setenv("YOKE_DRIVERS", "libabsent.so", 1);
+  FAILS(create(NULL), YOKE_ERROR_NO_DEVICE, "libabsent.so");
+  setenv("YOKE_DRIVERS", pocl, 1);
+  free(pocl);
+  open_discrete();
+  add(numbers, 4);
+  OK(yoke_graph_run(graph));
+  cr_assert_eq(value_at(numbers, 0), 4);
 }
 
 Test(settings, the_environment_fills_what_the_options_leave_out) {

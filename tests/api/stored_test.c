@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <xxhash.h>
+#include <yoke_program.h>
 
 TestSuite(stored, .fini = close_all);
 
@@ -47,13 +48,30 @@ Test(stored, a_text_in_a_cache_of_version_1_is_found) {
 
 static char saved[4096];
 
+static size_t read_saved(const char *path) {
+  FILE *file = fopen(path, "rb");
+  cr_assert_not_null(file);
+  const size_t size = fread(saved, 1, sizeof saved, file);
+  fclose(file);
+  return size;
+}
+
+// Two linked sources: `put` stores n times a factor from a header, plus a number from an option.
+Test(stored, a_program_of_version_1_loads_and_runs) {
+  open_with((yoke_runtime_options){.devices = "portable"});
+  yoke_program *program;
+  yoke_kernel *kernel;
+  OK(yoke_program_load(runtime, saved, read_saved("tests/api/version_1.program"), &program));
+  OK(yoke_program_kernel(program, "put", &kernel));
+  yoke_program_release(program);
+  LAUNCH(keep_kernel(kernel), 1, yoke_whole(numbers, YOKE_READ_WRITE), INT(3));
+  OK(yoke_graph_run(graph));
+  cr_assert_eq(value_at(numbers, 0), 305);
+}
+
 // Two launches on two devices, then a host function.
 static yoke_profile_part read_specimen(void) {
-  FILE *file = fopen("tests/api/version_1.profile", "rb");
-  cr_assert_not_null(file);
-  const yoke_profile_part part = {.bytes = saved, .size = fread(saved, 1, sizeof saved, file)};
-  fclose(file);
-  return part;
+  return (yoke_profile_part){.bytes = saved, .size = read_saved("tests/api/version_1.profile")};
 }
 
 static void expect_export(const yoke_profile *profile, const char *name, const char *part,

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <time.h>
 #include <unistd.h>
 #include <yoke_opencl.h>
 
@@ -831,6 +832,202 @@ Test(stream, a_recording_is_retained_until_another_takes_its_place) {
   OK(add_to(numbers, 2));
   OK(yoke_graph_run(graph));
   cr_assert(yoke_graph_node_count(graph) == 1 && read_at(numbers, 0) == 5);
+}
+
+// ---- Following
+
+Test(stream, only_the_marker_waits_for_a_run_that_is_followed) {
+  yoke_buffer *other = new_buffer(BYTES, "other");
+  yoke_run *leader;
+  hold(other);
+  add(other, 1);
+  OK(yoke_graph_submit(graph, NULL, &leader));
+  yoke_run *earlier = mark();
+  OK(yoke_stream_follow(stream, leader));
+  OK(yoke_stream_follow(stream, leader));
+  yoke_run_release(leader);
+  OK(add_to(numbers, 2));
+  yoke_run *follower = mark(), *later = mark();
+  OK(finish(earlier));
+  cr_assert_eq(read_at(numbers, 0), 2);
+  expect_waiting_for(later, "other");
+  cr_assert_eq(yoke_run_poll(follower), YOKE_PENDING);
+  let_go(other);
+  OK(finish(later));
+  OK(finish(follower));
+}
+
+Test(stream, a_marker_takes_the_failure_of_what_it_follows) {
+  yoke_stream *own;
+  OK(yoke_stream_create(runtime, &own));
+  hold(numbers);
+  OK(call_on(numbers, fail_with, "the leader fell"));
+  yoke_run *leader = mark(), *follower;
+  OK(yoke_stream_follow(own, leader));
+  OK(yoke_stream_mark(own, NULL, &follower));
+  let_go(numbers);
+  FAILS(finish(follower), YOKE_ERROR_HOST, "the leader fell");
+  OK(yoke_stream_finish(own));
+
+  // It has ended by now, and many that succeed come after it.
+  FAILS(yoke_run_wait(leader, PATIENCE), YOKE_ERROR_HOST, "the leader fell");
+  OK(yoke_stream_follow(own, leader));
+  yoke_run_release(leader);
+  for (int i = 0; i < WARM; i++) {
+    OK(yoke_run_wait(leader = mark(), PATIENCE));
+    OK(yoke_stream_follow(own, leader));
+    yoke_run_release(leader);
+  }
+  FAILS(yoke_stream_finish(own), YOKE_ERROR_HOST, "the leader fell");
+  yoke_stream_release(own);
+}
+
+Test(stream, cancelling_a_marker_spares_what_it_follows) {
+  yoke_run *leader;
+  hold(numbers);
+  add(numbers, 1);
+  OK(yoke_graph_submit(graph, NULL, &leader));
+  OK(yoke_stream_follow(stream, leader));
+  yoke_run *follower = mark();
+  OK(yoke_run_cancel(follower));
+  OK(yoke_stream_follow(stream, leader)); // The stream's last marker has nobody to tell.
+  yoke_stream_release(stream);
+  stream = NULL;
+  let_go(numbers);
+  OK(finish(leader));
+  cr_assert_neq(finish(follower), YOKE_PENDING);
+  cr_assert_eq(value_at(numbers, 0), 1);
+}
+
+Test(stream, it_follows_only_a_run_of_its_own_runtime) {
+  yoke_run *foreign = mark();
+  close_stream();
+  open_stream();
+  FAILS(yoke_stream_follow(stream, foreign), YOKE_ERROR_INVALID, "another runtime");
+  FAILS(yoke_stream_time(stream), YOKE_ERROR_INVALID, "another runtime");
+  yoke_stream_clear_error(stream);
+  FAILS(yoke_stream_follow(stream, NULL), YOKE_ERROR_INVALID, "the run is NULL");
+  cr_assert_eq(yoke_stream_follow(NULL, foreign), YOKE_ERROR_INVALID);
+  OK(finish(foreign));
+}
+
+// ---- Timing
+
+typedef struct span {
+  uint64_t start, end;
+} span;
+
+static uint64_t now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+static yoke_status note_span(void *out_span, void *const *args) {
+  (void)args;
+  ((span *)out_span)->start = now();
+  usleep(2000);
+  ((span *)out_span)->end = now();
+  return YOKE_OK;
+}
+
+// Adds a marker, whose times must lie between `before` and its end.
+static span times_since(uint64_t before) {
+  span times;
+  yoke_run *marker = mark();
+  OK(yoke_run_wait(marker, PATIENCE));
+  uint64_t after = now();
+  OK(yoke_run_times(marker, &times.start, &times.end));
+  yoke_run_release(marker);
+  cr_assert(before <= times.start && times.start <= times.end && times.end <= after,
+            "%ld to %ld, of %ld ns", (long)(times.start - before), (long)(times.end - before),
+            (long)(after - before));
+  return times;
+}
+
+static void check_times(void) {
+  span early, first, last;
+  yoke_device_info device = {0};
+  OK(yoke_runtime_device(runtime, 0, &device));
+  OK(call_on(numbers, note_span, &early));
+  OK(yoke_stream_time(stream));
+  OK(call_on(numbers, note_span, &first));
+  OK(add_to(numbers, 1));
+  OK(call_on(numbers, note_span, &last));
+  read_at(numbers, 0);
+  span all = times_since(early.end);
+  cr_assert(all.start <= first.start && last.end <= all.end);
+
+  for (int round = 0; round < WARM; round++) {
+    uint64_t before = now();
+    bool is_timed = round % 5 != 4;
+    if (is_timed)
+      OK(yoke_stream_time(stream));
+    if (round % 5 == 0)
+      OK(yoke_stream_write(stream, numbers, yoke_all(), (int[COUNT]){0}));
+    else if (round % 5 == 1)
+      OK(yoke_stream_fill(stream, numbers, yoke_all(), "", 1));
+    else if (round % 5 == 3)
+      read_at(numbers, 0);
+    else
+      OK(add_to(numbers, 1));
+    span times = times_since(before);
+    cr_assert_eq(times.start < times.end, is_timed, "round %d on %s", round, device.platform);
+  }
+}
+
+Test(stream, a_marker_has_the_times_of_the_timed_operations_before_it) {
+  on_each_machine(check_times);
+  close_stream();
+  open_stream_with((yoke_runtime_options){.devices = "portable", .timing = YOKE_TIMING_OFF});
+  check_times();
+  close_stream();
+  open_stream_with((yoke_runtime_options){.devices = "rusticl"});
+  check_times();
+}
+
+Test(stream, only_a_marker_that_has_ended_has_times) {
+  span times;
+  yoke_run *run;
+  hold(numbers);
+  OK(add_to(numbers, 1));
+  yoke_run *marker = mark();
+  cr_assert_eq(yoke_run_times(marker, &times.start, &times.end), YOKE_PENDING);
+  let_go(numbers);
+  FAILS(yoke_run_times(marker, NULL, &times.end), YOKE_ERROR_INVALID, "NULL");
+  FAILS(yoke_run_times(NULL, &times.start, &times.end), YOKE_ERROR_INVALID, "the run is NULL");
+  OK(finish(marker));
+  OK(yoke_graph_submit(graph, NULL, &run));
+  OK(yoke_run_wait(run, PATIENCE));
+  FAILS(yoke_run_times(run, &times.start, &times.end), YOKE_ERROR_INVALID, "only a marker");
+  yoke_run_release(run);
+}
+
+// ---- Addresses
+
+static void check_address(void) {
+  yoke_buffer *own = new_buffer(BYTES, NULL);
+  int *words = yoke_buffer_address(own);
+  yoke_arg fetch = yoke_whole(own, YOKE_READ_WRITE), publish = yoke_whole(own, YOKE_DISCARD);
+  for (int round = 0; round < 4; round++) {
+    words[7] += 100;
+    OK(yoke_stream_host(stream, NULL, NULL, &publish, 1));
+    OK(add_to(own, 1));
+    OK(yoke_stream_host(stream, NULL, NULL, &fetch, 1));
+    OK(yoke_stream_finish(stream));
+    cr_assert(words[0] == round + 1 && words[7] == 101 * (round + 1));
+  }
+  cr_assert_eq(yoke_buffer_address(own), words);
+}
+
+Test(stream, host_nodes_without_a_function_let_the_host_use_a_buffers_address) {
+  on_each_machine(check_address);
+  static int memory;
+  yoke_buffer *wrap, *temporary;
+  OK(yoke_buffer_wrap(runtime, &memory, sizeof memory, NULL, &wrap));
+  OK(yoke_buffer_create(runtime, 4, &(yoke_buffer_options){.temporary = 1}, &temporary));
+  cr_assert_eq(yoke_buffer_address(keep_buffer(wrap)), &memory);
+  cr_assert(!yoke_buffer_address(keep_buffer(temporary)) && !yoke_buffer_address(NULL));
 }
 
 // ---- Lifetimes

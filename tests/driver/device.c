@@ -54,7 +54,11 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t r
   case CL_DEVICE_NAME:
     return answer_text(described->name, room, out, out_size);
   case CL_DEVICE_VERSION:
-    return answer_text("OpenCL 1.2 test driver", room, out, out_size);
+    return answer_text(described->has_partial_groups ? "OpenCL 3.0 test driver"
+                                                     : "OpenCL 1.2 test driver",
+                       room, out, out_size);
+  case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT:
+    return described->has_partial_groups ? ANSWER(cl_bool, CL_TRUE) : CL_INVALID_VALUE;
   case CL_DEVICE_EXTENSIONS:
     return answer_extensions(described, room, out, out_size);
   case CL_DEVICE_TOPOLOGY_AMD:

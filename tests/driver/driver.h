@@ -62,6 +62,8 @@ typedef struct driver_device {
   bool refuses_read_only; // Host memory that cannot be written, as Intel's GPUs do.
   // It reports work-groups of 256 and takes 1,024, and gives `pci_bus` only by AMD's query.
   bool is_rocm;
+  // It claims OpenCL 3.0 with non-uniform work-groups, and runs such a launch in groups of one.
+  bool has_partial_groups;
 } driver_device;
 
 typedef struct driver_machine {

@@ -190,12 +190,14 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
                   .kernel = kernel->real,
                   .arguments = kernel->arguments,
                   .dimensions = dimensions};
+  bool may_be_partial = queue->base.device->described.has_partial_groups &&
+                        strstr(kernel->program->options, "-cl-std=CL3.0");
   for (cl_uint i = 0; i < dimensions; i++) {
-    if (!global[i] || (local && (!local[i] || global[i] % local[i])))
+    if (!global[i] || (local && (!local[i] || (global[i] % local[i] && !may_be_partial))))
       return misuse(CL_INVALID_WORK_GROUP_SIZE, "a launch is empty, or not whole work-groups");
     work.offset[i] = offset ? offset[i] : 0;
     work.global[i] = global[i];
-    work.local[i] = local ? local[i] : 0;
+    work.local[i] = !local ? 0 : global[i] % local[i] ? 1 : local[i];
   }
   return queue_add(queue, &work, (ordering){wait_count, waits, out_event, false});
 }

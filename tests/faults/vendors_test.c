@@ -143,3 +143,63 @@ Test(vendors, llvmpipe_is_a_device_like_any_once_it_finishes_its_loops) {
   cr_assert_null(yoke_runtime_skipped(test.runtime, 0));
   rig_close(&test);
 }
+
+// Advances all but the last word of array 0, in work-groups that do not divide their number.
+static yoke_status run_partial_groups(const char *options, bool is_allowed, yoke_split split) {
+  yoke_kernel *kernel;
+  OK(yoke_kernel_create(test.runtime, kernel_source, "advance", options, &kernel));
+  for (size_t device = 0; device < 2; device++) {
+    yoke_kernel_info info = {0};
+    OK(yoke_kernel_query(kernel, device, &info));
+    cr_assert_eq(info.has_partial_groups, is_allowed && device == 1);
+  }
+  yoke_arg arg = yoke_whole(test.arrays[0].buffer, YOKE_READ_WRITE);
+  OK(yoke_graph_launch(test.graph,
+                       &(yoke_launch){.kernel = kernel,
+                                      .range = {.global = {WORDS - 1}, .local = {16}},
+                                      .args = &arg,
+                                      .arg_count = 1,
+                                      .split = split},
+                       NULL));
+  yoke_kernel_release(kernel);
+  yoke_status status = rig_run(&test);
+  for (size_t i = 0; status == YOKE_OK && i < WORDS - 1; i++)
+    test.arrays[0].expected[i] = advanced(test.arrays[0].expected[i]);
+  return status;
+}
+
+Test(vendors, partial_work_groups_go_to_a_device_that_has_them) {
+  driver_install(&(driver_machine){
+      .platforms = {{.name = "any"}},
+      .devices = {{.name = "uniform"}, {.name = "partial", .has_partial_groups = true}}});
+  rig_open(&test, (yoke_runtime_options){0});
+  for (int turn = 0; turn < 2; turn++)
+    OK(run_partial_groups("-cl-std=CL3.0", true, YOKE_SPLIT_NONE));
+  FAILS(run_partial_groups("-cl-std=CL3.0", true, YOKE_SPLIT_X), YOKE_ERROR_INVALID,
+        "does not divide");
+  const char *uniform[] = {NULL, "-cl-std=CL1.2", "-cl-std=CL3.0 -cl-uniform-work-group-size"};
+  for (size_t i = 0; i < sizeof uniform / sizeof *uniform; i++)
+    FAILS(run_partial_groups(uniform[i], false, YOKE_SPLIT_NONE), YOKE_ERROR_INVALID,
+          "does not divide");
+  expect_right(&test, 0);
+  cr_assert(driver_count().devices[0].kernels == 0 && driver_count().devices[1].kernels == 2);
+  rig_close(&test);
+}
+
+Test(vendors, a_pageable_buffer_is_not_pinned) {
+  driver_install(&(driver_machine){.platforms = {{.name = "any", .usm = true}},
+                                   .devices = {{.name = "only"}}});
+  rig_open(&test, (yoke_runtime_options){0});
+  for (int pageable = 0; pageable < 2; pageable++) {
+    uint64_t pinned = driver_count().moments[DRIVER_clHostMemAllocINTEL];
+    yoke_buffer *buffer;
+    OK(yoke_buffer_create(test.runtime, 16 << 20, &(yoke_buffer_options){.pageable = pageable},
+                          &buffer));
+    cr_assert_eq(driver_count().moments[DRIVER_clHostMemAllocINTEL] - pinned, !pageable);
+    OK(yoke_buffer_release(buffer));
+  }
+  FAILS(yoke_buffer_create(test.runtime, 4, &(yoke_buffer_options){.padding = 1},
+                           &(yoke_buffer *){NULL}),
+        YOKE_ERROR_INVALID, "`padding` is not 0");
+  rig_close(&test);
+}
