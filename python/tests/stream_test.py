@@ -1,9 +1,11 @@
 import asyncio
+import ctypes
 import gc
 import os
 import signal
 import sys
 import threading
+import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -15,6 +17,7 @@ from numpy.testing import assert_array_equal
 import yoke
 from yoke._events import COMPLETE, UserEvent, set_status
 from yoke._interrupt import join_interrupted
+from yoke._marker import MAX_STRETCH
 
 PATIENCE = 60
 ONE = np.float32(1)
@@ -554,3 +557,53 @@ def test_a_stream_in_a_cycle_of_garbage_is_marked_before_it_is_released(start_sc
         MALLOC_PERTURB_="165",
     )
     assert (script.communicate(timeout=PATIENCE), script.returncode) == (("[19.]\n", ""), 0)
+
+
+def test_a_marker_waits_for_a_followed_run_and_its_write_back(runtime, stream, kernels):
+    y, opened = np.zeros(4, np.float32), threading.Event()
+    xs, ys = runtime.array([1, 2, 3, 4], np.float32), runtime.wrap(y)
+    graph = runtime.graph()
+    graph.host(lambda _: opened.wait(PATIENCE), xs)
+    graph.launch(kernels["saxpy"], 4, ONE, yoke.read(xs), ys)
+    stream.follow(graph.submit())
+    marker = stream.mark()
+    with pytest.raises(TimeoutError):
+        marker.wait(0.02)
+    opened.set()
+    marker.wait(PATIENCE)
+    assert_array_equal(y, [1, 2, 3, 4])
+
+
+def test_a_marker_raises_the_failure_of_a_followed_run(runtime, stream):
+    graph = runtime.graph()
+    graph.host(lambda: 1 / 0)
+    stream.follow(graph.submit())
+    with pytest.raises(yoke.HostError) as raised:
+        stream.finish()
+    assert isinstance(raised.value.__cause__, ZeroDivisionError)
+    with pytest.raises(TypeError, match="expected a run"):
+        stream.follow(graph)
+
+
+def test_a_marker_has_the_times_of_all_the_timed_operations(runtime, stream):
+    moments, array = [], runtime.wrap(np.zeros(2 * MAX_STRETCH))
+    before = time.monotonic_ns()
+    stream.time()
+    stream.host(lambda _: moments.append(time.monotonic_ns()), array)
+    for index in range(array.size):  # Without timing, this many would add a marker.
+        stream.write(array[index], 1)
+    stream.host(lambda _: moments.append(time.monotonic_ns()), array)
+    start, end = stream.mark().times()
+    assert before <= start <= moments[0] < moments[1] <= end <= time.monotonic_ns()
+    assert len(set(stream.mark().times())) == 1
+    with pytest.raises(yoke.InvalidError, match="only a marker"):
+        runtime.graph().submit().times()
+
+
+def test_a_host_node_brings_a_pageable_buffer_to_its_address(runtime, stream, add):
+    ys = runtime.array([10, 20], np.float32, pageable=True)
+    add(runtime.array([1, 2], np.float32), ys)
+    stream.host(None, yoke.read(ys))
+    stream.finish()
+    assert list((ctypes.c_float * 2).from_address(ys.address)) == [11, 22]
+    assert runtime.zeros(1, temporary=True).address is None

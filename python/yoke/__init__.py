@@ -17,12 +17,14 @@ from ._errors import (
     SystemCallError,
 )
 from ._graph import Graph
+from ._image import sampler
 from ._kernel import Capability, Kernel, KernelInfo, OpenCLCall, OpenCLMemory, Variant
 from ._library import version as __version__
+from ._program import Program, ProgramInfo
 from ._reports import DeviceTotals, KernelTotals, Plan, Profile, Step
 from ._run import Run
 from ._runtime import Device, Runtime
-from ._signature import Parameter
+from ._signature import Parameter, Qualifier
 from ._sparse import Sparse, SparseMatrix
 from ._stream import Stream
 
@@ -53,6 +55,9 @@ __all__ = [
     "Parameter",
     "Plan",
     "Profile",
+    "Program",
+    "ProgramInfo",
+    "Qualifier",
     "Run",
     "Runtime",
     "Slices",
@@ -69,4 +74,5 @@ __all__ = [
     "read_write",
     "reduce",
     "reinterpret",
+    "sampler",
 ]

@@ -255,6 +255,11 @@ class Buffer(Handle, View):
         return self
 
     @property
+    def address(self) -> int | None:
+        """Of its first byte in host memory, or None for a temporary. See yoke_buffer_address."""
+        return to_address(lib.yoke_buffer_address(self._pointer)) or None
+
+    @property
     def _memory(self) -> object:
         """What keeps the host's copy allocated."""
         return self._pointer
@@ -409,10 +414,11 @@ class Allocated(Buffer):
         order: str,
         name: str | None,
         temporary: bool,
+        pageable: bool = False,
     ) -> None:
         self._describe(runtime, to_shape(shape), dtype, order)
         label = from_text(name)
-        options = sized("yoke_buffer_options", name=label, temporary=temporary)
+        options = sized("yoke_buffer_options", name=label, temporary=temporary, pageable=pageable)
         super().__init__(
             runtime, lambda out: lib.yoke_buffer_create(runtime._pointer, self.nbytes, options, out)
         )

@@ -50,6 +50,10 @@ class KernelInfo:
     required_size: tuple[int, ...]
     work_group_multiple: int
     local_memory_bytes: int
+    private_memory_bytes: int = 0
+    attributes: str = ""
+    has_partial_groups: bool = False
+    prints: bool = False
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,7 @@ class OpenCLCall:
 
 
 class Kernel(Handle):
-    """See `Runtime.kernel` and `Runtime.opencl_kernel`."""
+    """See `Runtime.kernel`, `Program.kernel` and `Runtime.opencl_kernel`."""
 
     _kind = "kernel"
     _function: Function | None = None
@@ -112,15 +116,25 @@ def _mask(devices: Iterable[int] | None) -> int:
     return mask
 
 
+def from_options(options: BuildOptions) -> Any:
+    return from_text(options if isinstance(options, str) else " ".join(options))
+
+
+def with_signature(runtime: Handle, name: str, create: Callable[[Any], int]) -> Kernel:
+    """A kernel in OpenCL C, whose arguments are checked against its parameters."""
+    kernel = Kernel(runtime, create)
+    device_count = lib.yoke_runtime_device_count(runtime._pointer)
+    kernel._signature = Signature(name, kernel._pointer, device_count)
+    return kernel
+
+
 def from_variants(runtime: Handle, name: str, variants: Sequence[Variant]) -> Kernel:
     fields = [
         {
             "struct_size": ffi.sizeof("yoke_variant"),
             "source": from_text(each.source),
             "function": from_text(each.function),
-            "build_options": from_text(
-                each.options if isinstance(each.options, str) else " ".join(each.options)
-            ),
+            "build_options": from_options(each.options),
             "capabilities": each.capabilities,
             "devices": _mask(each.devices),
             "block": list(each.block),
@@ -129,15 +143,13 @@ def from_variants(runtime: Handle, name: str, variants: Sequence[Variant]) -> Ke
         }
         for each in variants
     ]
-    kernel = Kernel(
+    return with_signature(
         runtime,
+        name,
         lambda out: lib.yoke_kernel_create_variants(
             runtime._pointer, from_text(name), ffi.new("yoke_variant[]", fields), len(fields), out
         ),
     )
-    device_count = lib.yoke_runtime_device_count(runtime._pointer)
-    kernel._signature = Signature(name, kernel._pointer, device_count)
-    return kernel
 
 
 def _to_call(call: Any) -> OpenCLCall:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import concurrent.futures
 import contextlib
+import functools
 import threading
 import weakref
 from collections.abc import Callable, Sequence
@@ -49,6 +50,10 @@ class Stretch:
         return len(self.uses) + self.touch_count + len(self.functions)
 
 
+def _forget(markers: dict[Outcome, None], outcome: Outcome) -> None:
+    markers.pop(outcome, None)  # One that is followed may be listed, and so forgotten, twice.
+
+
 class Ledger:
     """A stream's stretches. It outlives a stream that is dropped, until that one's work ends."""
 
@@ -56,7 +61,7 @@ class Ledger:
         self.runtime = runtime
         self.stretch = Stretch()
         self.unmarked = [self.stretch]  # There are several if a marker could not be added.
-        self.markers: dict[Outcome, None] = {}  # Unfinished ones that have work of their own.
+        self.markers: dict[Outcome, None] = {}  # Unfinished: those with work, and followed runs.
         self.holds: set[tuple[Buffer, Use]] = set()  # That operations wait for.
         self.failed: set[Function] = set()  # The cause of the latest marker's failure.
         self.marking = threading.RLock()
@@ -102,6 +107,14 @@ class Ledger:
                 if key and len(stretch.launches) < MAX_STRETCH:
                     stretch.launches.add(key)
             return stretch
+
+    def follow(self, run: Run) -> None:
+        """To Python a run ends later than to C, once it has written back the wrapped arrays."""
+        with self.runtime._coherence.lock:
+            self.holds.update(run._holds_in_the_way)
+            self.stretch.functions.update(run._functions.copy())
+        self.markers[run._outcome] = None
+        run._outcome.add_done_callback(functools.partial(_forget, self.markers))
 
     def _note_holds(self, accesses: Sequence[Access]) -> None:
         holds = {(buffer, hold) for buffer, hold in self.holds if hold in buffer._holds}
@@ -181,7 +194,7 @@ class Marker(Run):
             del ledger.unmarked[:-1]
             if has_work:
                 ledger.markers[self._outcome] = None
-                self._outcome.add_done_callback(ledger.markers.pop)
+                self._outcome.add_done_callback(functools.partial(_forget, ledger.markers))
 
     @property
     def _may_yet_raise(self) -> bool:

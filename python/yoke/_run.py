@@ -16,7 +16,7 @@ from ._checks import Checks
 from ._coherence import Array, Footprint, HostGraph, Use
 from ._completion import Completion, Outcome, after_all
 from ._context import Context
-from ._errors import HostError, MismatchError, error_of
+from ._errors import HostError, MismatchError, check, error_of
 from ._events import Event, UserEvent
 from ._function import Function
 from ._handle import Handle
@@ -226,6 +226,16 @@ class Run(Handle):
             raise error
         failures = filter(None, (function.failure for function in self._functions.copy()))
         raise error from next((cause for text, cause in failures if text in message), None)
+
+    def times(self) -> tuple[int, int]:
+        """For a marker after `Stream.time`: when the first operation started and the last ended.
+
+        It waits as `wait` does. The times are those of `time.monotonic_ns`.
+        """
+        self.wait()
+        start, end = ffi.new("uint64_t *"), ffi.new("uint64_t *")
+        check(lib.yoke_run_times(self._pointer, start, end))
+        return start[0], end[0]
 
     def cancel(self) -> None:
         """Skips the nodes that have not started, as if they had failed. It does not wait."""

@@ -6,7 +6,7 @@ import contextlib
 import itertools
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -18,6 +18,7 @@ from ._context import Context
 from ._errors import Error, error_of
 from ._graph import Graph
 from ._handle import Living, abandon_all
+from ._image import Image
 from ._interrupt import is_interruption, join_interrupted
 from ._kernel import (
     BuildOptions,
@@ -29,8 +30,10 @@ from ._kernel import (
     from_variants,
 )
 from ._library import enumerator, from_text, lib, sized, to_address, to_text
+from ._program import Program, from_saved, from_source
 from ._reports import Profile
 from ._run import Run
+from ._signature import ImageType
 from ._stream import Stream
 from ._wrapped import Wrapped
 
@@ -81,6 +84,7 @@ class Runtime(Context):
         device_timeout: float = 0,
         profile_path: Path | None = None,
         cache_path: Path | None = None,
+        drivers: Path | None = None,
     ) -> None:
         words = {
             "policy": policy,
@@ -89,7 +93,12 @@ class Runtime(Context):
             "chaining": chaining,
             "splitting": splitting,
         }
-        paths = {"devices": devices, "profile_path": profile_path, "cache_path": cache_path}
+        paths = {
+            "devices": devices,
+            "profile_path": profile_path,
+            "cache_path": cache_path,
+            "drivers": drivers,
+        }
         texts = {
             name: from_text(os.fspath(text)) for name, text in paths.items() if text is not None
         }
@@ -128,6 +137,16 @@ class Runtime(Context):
             raise TypeError("give a str of source, or variants that have their own options")
         return from_variants(self, name, source)
 
+    def program(
+        self, source: str, options: BuildOptions = "", *, headers: Mapping[str, str] | None = None
+    ) -> Program:
+        """OpenCL C, which is not built yet. `headers` has the texts for some #include names."""
+        return from_source(self, source, options, headers or {})
+
+    def load_program(self, saved: bytes) -> Program:
+        """From the bytes that `Program.save` gave, in this release or an earlier one."""
+        return from_saved(self, saved)
+
     def opencl_kernel(
         self,
         enqueue: Callable[[OpenCLCall], object],
@@ -154,10 +173,12 @@ class Runtime(Context):
         order: Order = "C",
         *,
         name: str | None = None,
+        pageable: bool = False,
     ) -> Buffer:
         """A buffer that yoke allocates, with a copy of `values`. It stays where runs need it."""
         source = np.asarray(values, dtype)
-        buffer = self.zeros(source.shape, source.dtype.newbyteorder("="), order, name=name)
+        native = source.dtype.newbyteorder("=")
+        buffer = self.zeros(source.shape, native, order, name=name, pageable=pageable)
         buffer.set(source)
         return buffer
 
@@ -169,9 +190,30 @@ class Runtime(Context):
         *,
         name: str | None = None,
         temporary: bool = False,
+        pageable: bool = False,
     ) -> Buffer:
-        """A buffer that yoke allocates. A temporary one has a value only within a run."""
-        return Allocated(self, shape, dtype, order, name, temporary)
+        """A buffer that yoke allocates. A temporary one has a value only within a run.
+
+        A pageable one is never pinned, so its host memory costs nothing until it is touched.
+        """
+        return Allocated(self, shape, dtype, order, name, temporary, pageable)
+
+    def image(
+        self,
+        kind: ImageType,
+        shape: Shape,
+        channel_order: str = "RGBA",
+        channel_type: str = "float",
+        *,
+        name: str | None = None,
+        pageable: bool = False,
+    ) -> Buffer:
+        """A buffer of zeros that kernels take as an image. `shape` counts pixels, width last.
+
+        The buffer has one more axis, for a pixel's channels. The formats have OpenCL's names, as
+        in "BGRA" and "unorm-int8".
+        """
+        return Image(self, kind, shape, channel_order, channel_type, name, pageable)
 
     def stream(self) -> Stream:
         return Stream(self)

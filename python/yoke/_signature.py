@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import enum
 import functools
 import re
 import threading
 from collections.abc import Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from ._interrupt import in_background
 from ._library import ffi, lib, sized, to_record, to_text
 
 Kind = Literal["buffer", "value", "local"]
+# In the order of yoke_image_type.
+ImageType = Literal["1d", "1d-buffer", "1d-array", "2d", "2d-array", "3d"]
 _KINDS = {lib.YOKE_ARG_BUFFER: "buffer", lib.YOKE_ARG_VALUE: "value", lib.YOKE_ARG_LOCAL: "local"}
 _DTYPES = {
     "char": "i1",
@@ -37,14 +40,32 @@ def _to_dtype(scalar: Any) -> np.dtype[Any] | None:
     return np.dtype(_DTYPES[to_text(scalar)]) if scalar != ffi.NULL else None
 
 
+class Qualifier(enum.IntFlag):
+    CONST = lib.YOKE_QUALIFIER_CONST
+    RESTRICT = lib.YOKE_QUALIFIER_RESTRICT
+    VOLATILE = lib.YOKE_QUALIFIER_VOLATILE
+    CONSTANT = lib.YOKE_QUALIFIER_CONSTANT
+    READ_ONLY = lib.YOKE_QUALIFIER_READ_ONLY
+    WRITE_ONLY = lib.YOKE_QUALIFIER_WRITE_ONLY
+    SAMPLER = lib.YOKE_QUALIFIER_SAMPLER
+
+
 @dataclass(frozen=True)
 class Parameter:
-    """`scalar` is what the value or the pointee is made of, or None for a struct or void."""
+    """`scalar` is what the value or the pointee is made of, or None for a struct or void.
+
+    `size` is that of a value, or 0 where it is not known. It and `qualifiers` are not compared.
+    """
 
     name: str
     type: str
     kind: Kind = field(metadata={"convert": _KINDS.__getitem__})
     scalar: np.dtype[Any] | None = field(metadata={"convert": _to_dtype})
+    size: int = field(default=0, compare=False)
+    qualifiers: int = field(default=0, compare=False, metadata={"convert": Qualifier})
+    image_type: ImageType | None = field(
+        default=None, metadata={"convert": (None, *get_args(ImageType)).__getitem__}
+    )
 
 
 def read_parameters(kernel: Any, device: int) -> tuple[Parameter, ...]:
@@ -118,12 +139,18 @@ def _suits(given: np.dtype[Any], wanted: np.dtype[Any], integer: int | None) -> 
     return given.kind == "V" or (given.kind, given.itemsize) == (wanted.kind, wanted.itemsize)
 
 
-@functools.lru_cache(1024)
 def _remedy(parameter: Parameter, given: Typed) -> str | None:
     """What to pass instead, or None if the argument suits. The library checks kinds and sizes."""
-    dtype, wanted = given.dtype, parameter.scalar
-    if given.kind != parameter.kind or parameter.type == "void*":
+    if given.kind != parameter.kind or parameter.type == "void*" or parameter.image_type:
         return None
+    if parameter.qualifiers & Qualifier.SAMPLER:
+        return None if given.dtype == np.uint32 else "use yoke.sampler"
+    return _remedy_for_data(parameter, given)
+
+
+@functools.lru_cache(1024)
+def _remedy_for_data(parameter: Parameter, given: Typed) -> str | None:
+    dtype, wanted = given.dtype, parameter.scalar
     if parameter.type == "bool*":
         return None if dtype.itemsize == 1 else "use bool"
     if wanted is None and dtype.kind not in "Vc":

@@ -71,6 +71,7 @@ class Stream(Handle):
     """Operations in program order. Each starts when the earlier work on its data allows."""
 
     _kind = "stream"
+    _is_timed = False
 
     def __init__(self, runtime: Context) -> None:
         super().__init__(runtime, lambda out: lib.yoke_stream_create(runtime._pointer, out))
@@ -260,11 +261,12 @@ class Stream(Handle):
         """Adds a marker that the program does not see, unless that could change what it is told.
 
         The marker would take over an untold failure of the program's last one, and pass it on to
-        the next in place of any later failure, even if the program had been told meanwhile.
+        the next in place of any later failure, even if the program had been told meanwhile. It
+        would also end the timing.
         """
         with self._ledger.marking:
             latest = self._latest_marker()
-            if latest is None or not latest._may_yet_raise:
+            if not self._is_timed and (latest is None or not latest._may_yet_raise):
                 self._mark(pointer)
 
     def mark(self, *, signal: Event | None = None) -> Run:
@@ -275,8 +277,22 @@ class Stream(Handle):
         self._check_process()
         with self._ledger.marking:
             marker = self._mark(self._pointer, signal)
-            self._latest_marker = weakref.ref(marker)
+            self._latest_marker, self._is_timed = weakref.ref(marker), False
         return marker
+
+    def follow(self, run: Run) -> None:
+        """Has the next marker also wait for a run or another marker, and fail if that fails."""
+        if not isinstance(run, Run):
+            raise TypeError(f"expected a run, not a {type(run).__name__}")
+        with self._ledger.marking:
+            check(self._call(lib.yoke_stream_follow, self._pointer, run._pointer))
+            self._ledger.follow(run)
+
+    def time(self) -> None:
+        """Has the operations timed until the next marker, whose `times` has the result."""
+        with self._ledger.marking:
+            check(self._call(lib.yoke_stream_time, self._pointer))
+            self._is_timed = True
 
     def finish(self) -> None:
         """Adds a marker and waits for it. After Ctrl-C, the work goes on."""

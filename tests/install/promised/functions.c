@@ -1,8 +1,10 @@
 // The public functions and callbacks, each with its result and its parameters. Lines are only
 // added.
+#include <yoke_image.h>
 #include <yoke_loop.h>
 #include <yoke_mpi.h>
 #include <yoke_opencl.h>
+#include <yoke_program.h>
 #include <yoke_sparse.h>
 
 #define FUNCTION(name, result, ...)                                                                \
@@ -240,3 +242,19 @@ FUNCTION(yoke_blas_stream_gemm, yoke_status, yoke_blas *, yoke_stream *, yoke_tr
          yoke_transpose, double, yoke_matrix, yoke_matrix, double, yoke_matrix, size_t);
 FUNCTION(yoke_blas_stream_cholesky, yoke_status, yoke_blas *, yoke_stream *, yoke_triangle,
          yoke_matrix, size_t);
+FUNCTION(yoke_buffer_address, void *, yoke_buffer *);
+FUNCTION(yoke_stream_follow, yoke_status, yoke_stream *, yoke_run *);
+FUNCTION(yoke_stream_time, yoke_status, yoke_stream *);
+FUNCTION(yoke_run_times, yoke_status, yoke_run *, uint64_t *, uint64_t *);
+FUNCTION(yoke_pixel_size, size_t, uint32_t, uint32_t);
+FUNCTION(yoke_image_create, yoke_status, yoke_runtime *, const yoke_image *,
+         const yoke_buffer_options *, yoke_buffer **);
+FUNCTION(yoke_program_create, yoke_status, yoke_runtime *, const yoke_source *, yoke_program **);
+FUNCTION(yoke_program_link, yoke_status, yoke_program *const *, size_t, yoke_program **);
+FUNCTION(yoke_program_compile, yoke_status, yoke_program *, size_t);
+FUNCTION(yoke_program_build, yoke_status, yoke_program *, size_t, yoke_program_info *);
+FUNCTION(yoke_program_kernel, yoke_status, yoke_program *, const char *, yoke_kernel **);
+FUNCTION(yoke_program_save, yoke_status, const yoke_program *, void *, size_t, size_t *);
+FUNCTION(yoke_program_load, yoke_status, yoke_runtime *, const void *, size_t, yoke_program **);
+FUNCTION(yoke_program_retain, void, yoke_program *);
+FUNCTION(yoke_program_release, void, yoke_program *);

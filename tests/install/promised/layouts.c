@@ -1,8 +1,10 @@
 // The public structs, on 64-bit Linux. Lines are only added, but for ENDS_WITH, which follows a
 // struct's last field.
+#include <yoke_image.h>
 #include <yoke_loop.h>
 #include <yoke_mpi.h>
 #include <yoke_opencl.h>
+#include <yoke_program.h>
 #include <yoke_sparse.h>
 
 #define MEMBER(type, field) (((type *)0)->field)
@@ -34,7 +36,8 @@ FIELD(yoke_runtime_options, log, 80, yoke_log_function *);
 FIELD(yoke_runtime_options, log_user, 88, void *);
 FIELD(yoke_runtime_options, share, 96, yoke_share_function *);
 FIELD(yoke_runtime_options, share_user, 104, void *);
-ENDS_WITH(yoke_runtime_options, share_user);
+FIELD(yoke_runtime_options, drivers, 112, const char *);
+ENDS_WITH(yoke_runtime_options, drivers);
 
 FIELD(yoke_device_info, struct_size, 0, size_t);
 FIELD(yoke_device_info, name, 8, const char *);
@@ -76,7 +79,11 @@ FIELD(yoke_kernel_info, required_size, 24, size_t[3]);
 FIELD(yoke_kernel_info, work_group_multiple, 48, size_t);
 FIELD(yoke_kernel_info, local_memory_bytes, 56, uint64_t);
 FIELD(yoke_kernel_info, parameter_count, 64, size_t);
-ENDS_WITH(yoke_kernel_info, parameter_count);
+FIELD(yoke_kernel_info, private_memory_bytes, 72, uint64_t);
+FIELD(yoke_kernel_info, attributes, 80, const char *);
+FIELD(yoke_kernel_info, has_partial_groups, 88, int);
+FIELD(yoke_kernel_info, prints, 92, int);
+ENDS_WITH(yoke_kernel_info, prints);
 
 FIELD(yoke_parameter, struct_size, 0, size_t);
 FIELD(yoke_parameter, name, 8, const char *);
@@ -84,7 +91,10 @@ FIELD(yoke_parameter, type, 16, const char *);
 FIELD(yoke_parameter, scalar, 24, const char *);
 FIELD(yoke_parameter, kind, 32, yoke_arg_kind);
 FIELD(yoke_parameter, reserved, 36, int);
-ENDS_WITH(yoke_parameter, reserved);
+FIELD(yoke_parameter, size, 40, size_t);
+FIELD(yoke_parameter, qualifiers, 48, uint32_t);
+FIELD(yoke_parameter, image_type, 52, uint32_t);
+ENDS_WITH(yoke_parameter, image_type);
 
 FIELD(yoke_buffer_options, struct_size, 0, size_t);
 FIELD(yoke_buffer_options, name, 8, const char *);
@@ -92,7 +102,9 @@ FIELD(yoke_buffer_options, released, 16, yoke_run_callback *);
 FIELD(yoke_buffer_options, user, 24, void *);
 FIELD(yoke_buffer_options, temporary, 32, int);
 FIELD(yoke_buffer_options, reserved, 36, int);
-ENDS_WITH(yoke_buffer_options, reserved);
+FIELD(yoke_buffer_options, pageable, 40, int);
+FIELD(yoke_buffer_options, padding, 44, int);
+ENDS_WITH(yoke_buffer_options, padding);
 
 FIELD(yoke_region, offset, 0, size_t);
 FIELD(yoke_region, row_bytes, 8, size_t);
@@ -304,3 +316,30 @@ FIELD(yoke_mpi_totals, bytes_received, 32, uint64_t);
 FIELD(yoke_mpi_totals, owned_bytes, 40, uint64_t);
 FIELD(yoke_mpi_totals, copy_bytes, 48, uint64_t);
 ENDS_WITH(yoke_mpi_totals, copy_bytes);
+
+FIELD(yoke_image, struct_size, 0, size_t);
+FIELD(yoke_image, type, 8, yoke_image_type);
+FIELD(yoke_image, channel_order, 12, uint32_t);
+FIELD(yoke_image, channel_type, 16, uint32_t);
+FIELD(yoke_image, reserved, 20, uint32_t);
+FIELD(yoke_image, width, 24, size_t);
+FIELD(yoke_image, height, 32, size_t);
+FIELD(yoke_image, depth, 40, size_t);
+ENDS_WITH(yoke_image, depth);
+
+FIELD(yoke_header, name, 0, const char *);
+FIELD(yoke_header, text, 8, const char *);
+FIXED(yoke_header, 16);
+
+FIELD(yoke_source, struct_size, 0, size_t);
+FIELD(yoke_source, text, 8, const char *);
+FIELD(yoke_source, build_options, 16, const char *);
+FIELD(yoke_source, headers, 24, const yoke_header *);
+FIELD(yoke_source, header_count, 32, size_t);
+ENDS_WITH(yoke_source, header_count);
+
+FIELD(yoke_program_info, struct_size, 0, size_t);
+FIELD(yoke_program_info, log, 8, const char *);
+FIELD(yoke_program_info, kernel_names, 16, const char *const *);
+FIELD(yoke_program_info, kernel_count, 24, size_t);
+ENDS_WITH(yoke_program_info, kernel_count);
