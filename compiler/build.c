@@ -91,8 +91,8 @@ static yoke_status build_described(builder *self) {
 static yoke_status read_signatures(builder *self) {
   yk_build *build = self->build;
   size_t count = self->source.unit_count;
-  if (!(self->preprocessors = calloc(count, sizeof *self->preprocessors)) ||
-      !(self->analyses = calloc(count, sizeof *self->analyses)))
+  if (!(self->preprocessors = yk_allocate(count, sizeof *self->preprocessors)) ||
+      !(self->analyses = yk_allocate(count, sizeof *self->analyses)))
     return YK_OUT_OF_MEMORY();
   YK_EACH_UNIT (unit, &self->source) {
     yk_preprocessor *own = &self->preprocessors[self->unit_count];

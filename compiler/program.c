@@ -196,13 +196,13 @@ static yoke_status build_once(yk_program *program, size_t device) {
   if (own->build || own->error.status)
     return yk_error_raise(&own->error);
   uint64_t start = uv_hrtime();
-  yoke_status status =
-      yk_build_create(machine->contexts[device], &program->source, program->is_direct,
-                      program->compiler->cache_folder, &own->build);
-  if (status == YOKE_OK)
+  yk_build *build = NULL;
+  yoke_status status = yk_build_create(machine->contexts[device], &program->source,
+                                       program->is_direct, program->compiler->cache_folder, &build);
+  if ((own->build = build))
     yk_log_write(machine->log, YOKE_LOG_INFO, "%s: built a program %s in %.3f s",
                  yk_device_name(machine, (int)device).text,
-                 own->build->was_cached ? "from the cache" : "from source",
+                 build->was_cached ? "from the cache" : "from source",
                  yk_seconds(uv_hrtime() - start));
   // Only the compiler's verdict would be the same another time.
   if (status == YOKE_ERROR_BUILD || status == YOKE_ERROR_INVALID)

@@ -122,12 +122,14 @@ static yoke_status add_driver(const char *name, yk_devices *devices, yk_skipped 
 }
 
 yoke_status yk_discover(const char *drivers, yk_devices *devices, yk_skipped *skipped) {
-  YK_SCOPED_FREE char *names = drivers ? strdup(drivers) : NULL;
-  if (drivers && !names)
+  YK_SCOPED_FREE yk_text names = {0};
+  if (drivers)
+    yk_text_add(&names, "%s", drivers);
+  if (names.failed)
     return YK_OUT_OF_MEMORY();
   if (!drivers)
     YK_TRY(add_listed(clGetPlatformIDs, devices, skipped));
-  for (char *rest = names, *name; (name = strsep(&rest, ":"));)
+  for (char *rest = names.bytes.items, *name; (name = strsep(&rest, ":"));)
     if (*name)
       YK_TRY(add_driver(name, devices, skipped));
   return devices->count ? YOKE_OK : fail_with_advice(skipped);

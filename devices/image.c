@@ -113,6 +113,7 @@ cl_mem yk_image_create(const yoke_image *image, const yk_context *context, cl_me
 }
 
 yk_box yk_image_leading_box(const yoke_image *image, size_t offset, size_t bytes) {
+  // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): the format was checked as the image was made.
   size_t pixel = yk_image_pixel(image), first = offset / pixel, count = bytes / pixel;
   size_t sizes[] = {image->width, image->height, image->depth};
   yk_box box = {.size = {1, 1, 1}};
