@@ -42,10 +42,18 @@ yoke_binary(
 )
 
 yoke_binary(
+    name = "libyoke-icd-khronos.so",
+    srcs = ["khronos/entry.c"],
+    linkopts = ["-Wl,-rpath,$$ORIGIN"],
+    linkshared = True,
+)
+
+yoke_binary(
     name = "yoke-run",
     srcs = ["run/main.c"],
     data = [
         "libyoke-icd.so",
+        "libyoke-icd-khronos.so",
         "libyoke.so.0",
     ],
     deps = ["//include"],

@@ -23,8 +23,6 @@
   "  YOKE_PROFILE=run.svg  writes a profile at exit: .svg, .json, .csv or .txt\n"                  \
   "  YOKE_LOG=1            says what yoke does, and why a command failed\n"
 
-#define LIBRARY "libyoke-icd.so"
-
 // The exit statuses of env(1).
 enum {
   OWN_FAILURE = 125,
@@ -52,21 +50,23 @@ static void set(const char *name, const char *value) {
     error(OWN_FAILURE, errno, "%s", name);
 }
 
-// It is beside the program in a build, and in ../lib once installed.
-static char *find_library(void) {
+// The library is beside the program in a build, and in ../lib once installed.
+static void set_to_library(const char *variable, const char *name) {
   char *program = realpath("/proc/self/exe", NULL), *library = NULL;
   const char *folder = program ? dirname(program) : "";
   for (int i = 0; i < 2 && !library; i++) {
-    char *path = format("%s/%s" LIBRARY, folder, i ? "../lib/" : "");
+    char *path = format("%s/%s%s", folder, i ? "../lib/" : "", name);
     library = realpath(path, NULL);
     free(path);
   }
   if (!library)
-    error(OWN_FAILURE, 0, LIBRARY " is neither in %s nor in its ../lib", folder);
+    error(OWN_FAILURE, 0, "%s is neither in %s nor in its ../lib", name, folder);
   else if (strchr(library, ':'))
     error(OWN_FAILURE, 0, "loaders cannot take a path with a colon: %s", library);
+  else
+    set(variable, library);
   free(program);
-  return library;
+  free(library);
 }
 
 // The first line of such a file names a driver's library.
@@ -138,10 +138,8 @@ int main(int count, char **arguments) {
     set_drivers();
   // ocl-icd takes the first for a library. Khronos's loader takes it for a folder, finds nothing
   // there, and loads the second.
-  char *library = find_library();
-  set("OCL_ICD_VENDORS", library);
-  set("OCL_ICD_FILENAMES", library);
-  free(library);
+  set_to_library("OCL_ICD_VENDORS", "libyoke-icd.so");
+  set_to_library("OCL_ICD_FILENAMES", "libyoke-icd-khronos.so");
   execvp(arguments[optind], arguments + optind);
   error(errno == ENOENT ? NOT_FOUND : CANNOT_RUN, errno, "%s", arguments[optind]);
 }

@@ -136,7 +136,7 @@ def run_client(
             total[result.status] += 1
             title = f"{client} {case.name} ({configuration})"
             if result.status == "skip":
-                print(f"SKIP {title} needs an optional feature: {result.reason or f'see {log}'}")
+                print(f"SKIP {title}: {result.reason or f'see {log}'}")
             elif result.status == "fail":
                 print(f"FAIL {title}: {result.reason}\n  log: {log}")
                 print("  repeat:", repeat_command(client, case, configuration, options.yoke_run))

@@ -43,6 +43,7 @@ class Case:
     folder: Path = CACHE
     kernel: str = ""  # A pattern for a kernel that must be in yoke's profile.
     mark: str = ""  # A pattern for what the case must print under yoke.
+    own_fault: str = ""  # A message with which it fails on any platform but the few that it names.
 
 
 def environment() -> dict[str, str]:
@@ -87,6 +88,8 @@ class Runner:
         text = log.read_text(errors="replace").partition("\n")[2]
         if status is None:
             result = Result("fail", f"no end after {timeout:.0f} s")
+        elif status and case.own_fault and case.own_fault in text:
+            result = Result("skip", f"the test has a fault of its own: {case.own_fault}")
         elif status:
             result = Result("fail", f"signal {-status}" if status < 0 else f"exit status {status}")
         else:

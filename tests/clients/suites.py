@@ -123,7 +123,10 @@ def pyopencl() -> Iterator[Case]:
     listing = shell('PYTHONPATH=$1 "${@:2}" --collect-only test', path, *pytest, folder=folder)
     for name in re.findall(r"(?m)^CASE (.*)", listing):
         command = [*pytest, name.partition("[")[0], f"--case={name}"]
-        yield Case(name.removeprefix("test/"), command, judge, {"PYTHONPATH": path}, folder)
+        case = Case(name.removeprefix("test/"), command, judge, {"PYTHONPATH": path}, folder)
+        if "test_get_info" in name:  # It uses an attribute that PyOpenCL has removed.
+            case.own_fault = "AttributeError: 'Image' object has no attribute 'image'"
+        yield case
 
 
 # ---- CLBlast ---------------------------------------------------------------------------------------
@@ -218,7 +221,7 @@ CLIENTS = {
     "clinfo": Client(clinfo, "clinfo", "human"),
     "clpeak": Client(clpeak, "clpeak", "kernel-latency"),
     "piglit": Client(piglit, "", "^api@"),
-    "pyopencl": Client(pyopencl, "", "test_get_info"),
+    "pyopencl": Client(pyopencl, "", "test_(event_set_callback|sub_buffers|image_3d)"),
     "clblast": Client(clblast, "clblast-tests", "xaxpy$"),
     "ffmpeg": Client(ffmpeg, "ffmpeg", "sobel"),
 }

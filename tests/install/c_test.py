@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+import sys
 
 import pytest
 
@@ -129,6 +130,9 @@ def test_the_installed_driver_is_seen_only_under_yoke_run(prefix, folder):
     result = attempt(prefix / "bin/yoke-run", folder / "printer")
     assert (result.returncode, result.stdout.split("\n")[:2]) == (7, ["yoke", "line 1"])
     assert list(prefix.rglob("*.icd")) == []
+    # PyOpenCL brings a later ocl-icd, which reads the variables of both loaders.
+    script = "import pyopencl; print(*(each.name for each in pyopencl.get_platforms()))"
+    assert run(prefix / "bin/yoke-run", sys.executable, "-c", script) == "yoke\n"
     entries = {"clGetExtensionFunctionAddress", "clIcdGetPlatformIDsKHR"}
     assert exported(prefix / "lib/libyoke-icd.so", "--dynamic") == entries
 
