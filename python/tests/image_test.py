@@ -75,7 +75,7 @@ def test_wrong_arguments_are_refused(one_device, shift):
     with pytest.raises(yoke.InvalidError, match="not whole pixels"):
         flat[0, 0, :2].get()
     with one_device.stream() as stream:
-        with pytest.raises(yoke.MismatchError, match="use yoke.sampler"):
+        with pytest.raises(yoke.MismatchError, match=r"use yoke\.sampler"):
             stream.launch(shift, 1, flat, deep, np.float32(0), np.float32(0))
         stream.launch(shift, 1, deep, flat, yoke.sampler(), np.float32(0))
         with pytest.raises(yoke.InvalidError, match="an image of another type"):

@@ -29,7 +29,7 @@ def result_of(runtime, program):
 def test_linked_sources_list_their_kernels_and_run(one_device, linked):
     assert linked.build().kernel_names == ("put",)
     assert result_of(one_device, linked) == 305
-    with one_device.stream() as stream, pytest.raises(yoke.MismatchError, match="use np.int32"):
+    with one_device.stream() as stream, pytest.raises(yoke.MismatchError, match="of float32"):
         stream.launch(linked.kernel("put"), 1, one_device.zeros(1, np.float32), np.int32(3))
 
 

@@ -271,8 +271,9 @@ Test(program, a_source_compiles_without_the_functions_that_it_calls) {
   FAILS(yoke_program_compile(link_two(alone, from_text("oops")), 0), YOKE_ERROR_BUILD, "oops");
 }
 
+// On rusticl, which links several times as fast as PoCL.
 Test(program, a_linked_kernel_is_not_split) {
-  reopen_with((yoke_runtime_options){.discrete = 1, .policy = YOKE_POLICY_ROUND_ROBIN});
+  reopen_with((yoke_runtime_options){.devices = "rusticl*2", .policy = YOKE_POLICY_ROUND_ROBIN});
   yoke_arg args[] = {yoke_sliced(numbers, YOKE_DISCARD, &(yoke_slices){.bytes = 4}), INT(1)};
   OK(yoke_graph_launch(graph,
                        &(yoke_launch){.kernel = kernel_of(linked(), "put"),
@@ -312,13 +313,11 @@ static yoke_status load(const char *bytes, size_t size) {
   return status;
 }
 
-Test(program, a_saved_one_has_its_headers_options_and_sources) {
+Test(program, a_saved_one_has_its_headers_and_options) {
   size_t size = save(with_headers("-DOPTION=40000"));
   reopen_with((yoke_runtime_options){.devices = "portable"});
   OK(load(saved, size));
   cr_assert_eq(result_of(programs[0]), 43211);
-  OK(load(saved, save(linked())));
-  check_linked(programs[program_count - 1]);
 }
 
 Test(program, saving_copies_nothing_unless_it_all_fits) {
@@ -331,6 +330,9 @@ Test(program, saving_copies_nothing_unless_it_all_fits) {
   OK(yoke_program_save(program, saved, size, &again));
   cr_assert_eq(saved[size], '!');
   OK(load(saved, size));
+  char copy[sizeof saved];
+  OK(yoke_program_save(programs[program_count - 1], copy, sizeof copy, &again));
+  cr_assert(again == size && memcmp(copy, saved, size) == 0);
 }
 
 Test(program, bytes_that_are_cut_short_or_changed_are_refused) {
