@@ -12,18 +12,23 @@ typedef struct icd_held {
 
 // ---- Submitting
 
+// It gives no marker if nothing needs one yet.
 static yoke_status add_to_stream(cl_command_queue queue, icd_command *command, icd_events events,
                                  cl_event event, yoke_run **out_marker) {
+  icd_event_mark_deferred(queue);
   for (const cl_event *wait = events.waits; events.count--; wait++)
     if ((*wait)->queue != queue && (*wait)->status == CL_SUBMITTED)
       yoke_stream_follow(queue->stream, (*wait)->marker);
-  if (event && queue->flags & CL_QUEUE_PROFILING_ENABLE) {
+  bool is_timed = event && queue->flags & CL_QUEUE_PROFILING_ENABLE;
+  if (is_timed) {
     event->submitted = icd_now();
     yoke_stream_time(queue->stream);
   }
   yoke_status status = command->kind->submit ? command->kind->submit(command, queue) : YOKE_OK;
-  if (status == YOKE_OK && (event || command->is_blocking || command->host.size))
+  if (status == YOKE_OK && (is_timed || command->is_blocking || command->host.size))
     status = yoke_stream_mark(queue->stream, NULL, out_marker);
+  else if (status == YOKE_OK && event)
+    icd_event_defer(event);
   if (status != YOKE_OK)
     yoke_stream_clear_error(queue->stream);
   else if (command->host.size && !command->is_blocking)
@@ -35,9 +40,11 @@ static yoke_status add_to_stream(cl_command_queue queue, icd_command *command, i
 static cl_int submit(cl_command_queue queue, icd_command *command, icd_events events,
                      cl_event event) {
   cl_int error = CL_SUCCESS;
-  for (cl_uint i = 0; i < events.count; i++)
+  for (cl_uint i = 0; i < events.count; i++) {
+    icd_event_marker(events.waits[i]);
     if (events.waits[i]->status < 0)
       error = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+  }
   yoke_run *marker = NULL;
   if (!error) {
     icd_hazards_wait(command->host);
@@ -48,7 +55,7 @@ static cl_int submit(cl_command_queue queue, icd_command *command, icd_events ev
       status = yoke_run_wait(marker, YOKE_FOREVER);
     error = icd_report(queue->context, status);
   }
-  if (event)
+  if (event && (marker || error))
     icd_event_resolve(event, marker, error);
   yoke_run_release(marker);
   return error;

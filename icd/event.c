@@ -44,11 +44,21 @@ cl_int icd_clRetainEvent(cl_event event) {
   return icd_retain(event, ICD_EVENT, CL_INVALID_EVENT);
 }
 
+static bool is_deferred(cl_event event) {
+  return event->status == CL_SUBMITTED && !event->marker;
+}
+
 cl_int icd_clReleaseEvent(cl_event event) {
   if (!icd_is(event, ICD_EVENT))
     return CL_INVALID_EVENT;
   if (!yk_release(&event->object.refcount))
     return CL_SUCCESS;
+  if (is_deferred(event)) {
+    pthread_mutex_lock(&event->queue->mutex);
+    if (event->queue->unmarked == event)
+      event->queue->unmarked = NULL;
+    pthread_mutex_unlock(&event->queue->mutex);
+  }
   yoke_run_release(event->marker);
   if (event->queue)
     icd_clReleaseCommandQueue(event->queue);
@@ -59,8 +69,39 @@ cl_int icd_clReleaseEvent(cl_event event) {
 }
 
 void icd_event_resolve(cl_event event, yoke_run *marker, cl_int status) {
-  yoke_run_retain(event->marker = marker);
+  yoke_run_retain(marker);
+  atomic_store_explicit(&event->marker, marker, memory_order_release);
   atomic_store_explicit(&event->status, marker ? CL_SUBMITTED : status, memory_order_release);
+}
+
+void icd_event_defer(cl_event event) {
+  event->queue->unmarked = event;
+  atomic_store_explicit(&event->status, CL_SUBMITTED, memory_order_release);
+}
+
+// The store is the last use of the event, which another thread may then free.
+void icd_event_mark_deferred(cl_command_queue queue) {
+  cl_event event = queue->unmarked;
+  yoke_run *marker;
+  if (!event)
+    return;
+  queue->unmarked = NULL;
+  if (yoke_stream_mark(queue->stream, NULL, &marker) == YOKE_OK) {
+    event->marker = marker;
+  } else {
+    yoke_stream_clear_error(queue->stream);
+    event->status = CL_OUT_OF_HOST_MEMORY;
+  }
+}
+
+yoke_run *icd_event_marker(cl_event event) {
+  if (is_deferred(event)) {
+    pthread_mutex_lock(&event->queue->mutex);
+    if (event->queue->unmarked == event)
+      icd_event_mark_deferred(event->queue);
+    pthread_mutex_unlock(&event->queue->mutex);
+  }
+  return event->marker;
 }
 
 // ---- Waiting
@@ -69,6 +110,8 @@ static cl_int status_after(cl_event event, double seconds) {
   cl_int status = event->status;
   if (status != CL_SUBMITTED)
     return status == CL_QUEUED && !event->queue ? CL_SUBMITTED : status;
+  if (!icd_event_marker(event))
+    return event->status;
   yoke_status result = yoke_run_wait(event->marker, seconds);
   if (result == YOKE_PENDING)
     return status;

@@ -13,6 +13,7 @@ struct _cl_command_queue { // NOLINT(bugprone-reserved-identifier): OpenCL's nam
   size_t property_count;
   pthread_mutex_t mutex; // Keeps a command's operations and its marker together, and guards:
   yoke_stream *stream;
+  cl_event unmarked;       // See icd_event_defer. It is not retained.
   uint64_t printed_beside; // The serial of a buffer that the last launch to print wrote, or 0.
   // The context's mutex guards the rest, but `held` may be read without.
   atomic_size_t held;

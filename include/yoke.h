@@ -434,7 +434,6 @@ YOKE_API yoke_status yoke_host_release(yoke_buffer *buffer, yoke_region region, 
 // temporary. It is for acquiring without waiting: once a host node with no function has ended, its
 // regions may be touched there, as their modes allow, until other work uses them. After writing,
 // add another such node in YOKE_DISCARD mode, since a device may have read the bytes meanwhile.
-// A buffer that nothing has used yet may be written there at once, and then needs that node too.
 YOKE_API void *yoke_buffer_address(yoke_buffer *buffer);
 
 // ---- Arguments ---------------------------------------------------------------------------------

@@ -79,6 +79,14 @@ def test_a_kernel_says_whether_it_prints(one_device):
     loud, quiet = program.kernel("loud").info(0), program.kernel("quiet").info(0)
     assert (loud.prints, quiet.prints, quiet.has_partial_groups) == (True, False, False)
     assert "reqd_work_group_size" in quiet.attributes
+    assert 0 < loud.safe_group_size <= loud.work_group_size
+
+
+def test_a_kernel_may_be_made_for_one_device(one_device):
+    program = one_device.program("kernel void f(global int *x) {}")
+    assert program.kernel("f", primary_device=0).parameters()[0].name == "x"
+    with pytest.raises(yoke.InvalidError):
+        program.kernel("f", primary_device=1)
 
 
 def test_a_runtime_opens_the_drivers_that_it_is_given():

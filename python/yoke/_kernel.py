@@ -54,6 +54,7 @@ class KernelInfo:
     attributes: str = ""
     has_partial_groups: bool = False
     prints: bool = False
+    safe_group_size: int = 0
 
 
 @dataclass(frozen=True)

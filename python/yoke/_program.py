@@ -55,12 +55,16 @@ class Program(Handle):
 
         return interruptible(build_and_read)
 
-    def kernel(self, name: str) -> Kernel:
-        """It outlives the program. A name that the program lacks fails the kernel's build."""
+    def kernel(self, name: str, primary_device: int | None = None) -> Kernel:
+        """It outlives the program. A name that the program lacks fails the kernel's build.
+
+        With `primary_device`, devices whose compilers would choose other code do not run it.
+        """
+        primary = lib.YOKE_ANY_DEVICE if primary_device is None else primary_device
         return with_signature(
             self._runtime,
             name,
-            lambda out: lib.yoke_program_kernel(self._pointer, from_text(name), out),
+            lambda out: lib.yoke_program_kernel_for(self._pointer, from_text(name), primary, out),
         )
 
     def save(self) -> bytes:

@@ -100,6 +100,22 @@ Test(order, an_event_ends_after_those_it_waits_for_though_they_share_no_data) {
   cr_expect_eq(status_of(*slow), CL_COMPLETE);
 }
 
+Test(order, an_event_ends_with_its_own_command_whatever_follows_it) {
+  cl_mem x = new_numbers(0), y = new_numbers(0);
+  cl_event dropped, *kept = new_event(), *last = new_event(), gate = new_user_event();
+  blend(queue, x, NULL, 1, NULL, &dropped);
+  CL(clReleaseEvent(dropped));
+  blend(queue, x, NULL, 2, NULL, kept);
+  blend(queue, y, NULL, 3, gate, NULL);
+  CL(clWaitForEvents(1, kept));
+  CL(clSetUserEventStatus(gate, CL_COMPLETE));
+  slow_set(queue, y, 7, last);
+  while (status_of(*last) != CL_COMPLETE)
+    usleep(1000);
+  expect_numbers(x, 5, 9);
+  expect_numbers(y, 7, 0);
+}
+
 Test(order, commands_that_share_only_host_memory_keep_their_order) {
   cl_mem x = new_numbers(0), y = new_numbers(0), z = new_numbers(100);
   cl_uint through[COUNT] = {0}, early[COUNT] = {0};

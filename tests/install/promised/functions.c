@@ -254,6 +254,8 @@ FUNCTION(yoke_program_link, yoke_status, yoke_program *const *, size_t, yoke_pro
 FUNCTION(yoke_program_compile, yoke_status, yoke_program *, size_t);
 FUNCTION(yoke_program_build, yoke_status, yoke_program *, size_t, yoke_program_info *);
 FUNCTION(yoke_program_kernel, yoke_status, yoke_program *, const char *, yoke_kernel **);
+FUNCTION(yoke_program_kernel_for, yoke_status, yoke_program *, const char *, size_t,
+         yoke_kernel **);
 FUNCTION(yoke_program_save, yoke_status, const yoke_program *, void *, size_t, size_t *);
 FUNCTION(yoke_program_load, yoke_status, yoke_runtime *, const void *, size_t, yoke_program **);
 FUNCTION(yoke_program_retain, void, yoke_program *);

@@ -83,7 +83,8 @@ FIELD(yoke_kernel_info, private_memory_bytes, 72, uint64_t);
 FIELD(yoke_kernel_info, attributes, 80, const char *);
 FIELD(yoke_kernel_info, has_partial_groups, 88, int);
 FIELD(yoke_kernel_info, prints, 92, int);
-ENDS_WITH(yoke_kernel_info, prints);
+FIELD(yoke_kernel_info, safe_group_size, 96, size_t);
+ENDS_WITH(yoke_kernel_info, safe_group_size);
 
 FIELD(yoke_parameter, struct_size, 0, size_t);
 FIELD(yoke_parameter, name, 8, const char *);
