@@ -50,8 +50,7 @@ static cl_int check(cl_program program, cl_uint count, const cl_device_id *devic
                     const icd_build *build) {
   if (!icd_is(program, ICD_PROGRAM))
     return CL_INVALID_PROGRAM;
-  return build->user && !build->callback ? CL_INVALID_VALUE
-                                         : icd_check_devices(program->context, count, devices);
+  return build->user && !build->callback ? CL_INVALID_VALUE : icd_check_devices(count, devices);
 }
 
 static cl_int build_source(cl_program program, const icd_build *build, const yoke_header *headers,
@@ -109,24 +108,17 @@ cl_int icd_clCompileProgram(cl_program program, cl_uint count, const cl_device_i
 
 // ---- Linking
 
-// The others only permit optimisations, and so need not be passed on.
+// The others only permit optimisations, or are the compiler's, which some drivers' linkers ignore.
 static cl_int read_link_options(icd_build *build) {
-  static const char *const permissions[] = {"",
-                                            "-enable-link-options",
-                                            "-cl-denorms-are-zero",
-                                            "-cl-no-signed-zeros",
-                                            "-cl-no-signed-zeroes",
-                                            "-cl-unsafe-math-optimizations",
-                                            "-cl-finite-math-only",
-                                            "-cl-fast-relaxed-math",
-                                            "-cl-no-subgroup-ifp"};
+  static const char *const starts[] = {
+      "-enable-link-options", "-cl-", "-D", "-I", "-g", "-w", "-Werror"};
   YK_SCOPED_FREE char *words = strdup(build->options ? build->options : "");
   for (char *rest = words, *word; (word = strsep(&rest, " \t\r\n"));) {
     bool is_known = strcmp(word, "-create-library") == 0;
     build->type = is_known ? CL_PROGRAM_BINARY_TYPE_LIBRARY : build->type;
-    for (size_t i = 0; i < YK_COUNT(permissions); i++)
-      is_known |= strcmp(word, permissions[i]) == 0;
-    if (!is_known)
+    for (size_t i = 0; i < YK_COUNT(starts); i++)
+      is_known |= strncmp(word, starts[i], strlen(starts[i])) == 0;
+    if (*word == '-' && !is_known)
       return CL_INVALID_LINKER_OPTIONS;
   }
   return words ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
@@ -176,8 +168,8 @@ cl_program icd_clLinkProgram(cl_context context, cl_uint count, const cl_device_
                      callback,
                      user};
   cl_program program = NULL;
-  cl_int error = icd_is(context, ICD_CONTEXT) ? icd_check_devices(context, count, devices)
-                                              : CL_INVALID_CONTEXT;
+  cl_int error =
+      icd_is(context, ICD_CONTEXT) ? icd_check_devices(count, devices) : CL_INVALID_CONTEXT;
   icd_store(out_error,
             error ? error : link_programs(context, &build, input_count, inputs, &program));
   return program;
@@ -207,7 +199,7 @@ cl_int icd_clGetProgramBuildInfo(cl_program program, cl_device_id device,
                                  size_t *out_size) {
   if (!icd_is(program, ICD_PROGRAM))
     return CL_INVALID_PROGRAM;
-  ICD_TRY(icd_check_devices(program->context, 1, &device));
+  ICD_TRY(icd_check_devices(1, &device));
   pthread_mutex_lock(&program->mutex);
   cl_int error = reply_about(program, what, (icd_reply){capacity, out_bytes, out_size});
   pthread_mutex_unlock(&program->mutex);

@@ -1,10 +1,13 @@
 #include "icd/command.h"
 
+#include "base/status.h"
+
 #include <stdalign.h>
 
 typedef struct icd_held {
   yk_item item;
   cl_event event;
+  yk_error error;
   cl_uint wait_count;
   cl_event *waits;
   alignas(max_align_t) icd_command command[];
@@ -12,13 +15,19 @@ typedef struct icd_held {
 
 // ---- Submitting
 
+static bool is_worth_following(cl_command_queue queue, cl_event event) {
+  return event->status == CL_SUBMITTED || queue->flags & CL_QUEUE_PROFILING_ENABLE;
+}
+
 // It gives no marker if nothing needs one yet.
 static yoke_status add_to_stream(cl_command_queue queue, icd_command *command, icd_events events,
                                  cl_event event, yoke_run **out_marker) {
   icd_event_mark_deferred(queue);
   for (const cl_event *wait = events.waits; events.count--; wait++)
-    if ((*wait)->queue != queue && (*wait)->status == CL_SUBMITTED)
+    if ((*wait)->queue != queue && (*wait)->marker && is_worth_following(queue, *wait)) {
       yoke_stream_follow(queue->stream, (*wait)->marker);
+      queue->printed_beside = 0;
+    }
   bool is_timed = event && queue->flags & CL_QUEUE_PROFILING_ENABLE;
   if (is_timed) {
     event->submitted = icd_now();
@@ -36,9 +45,10 @@ static yoke_status add_to_stream(cl_command_queue queue, icd_command *command, i
   return status;
 }
 
-// `event` may be NULL. It is resolved either way.
+// `event` may be NULL. It is resolved either way. With `untold`, a failure is kept there, and the
+// program is not called.
 static cl_int submit(cl_command_queue queue, icd_command *command, icd_events events,
-                     cl_event event) {
+                     cl_event event, yk_error *untold) {
   cl_int error = CL_SUCCESS;
   for (cl_uint i = 0; i < events.count; i++) {
     icd_event_marker(events.waits[i]);
@@ -53,7 +63,9 @@ static cl_int submit(cl_command_queue queue, icd_command *command, icd_events ev
     pthread_mutex_unlock(&queue->mutex);
     if (status == YOKE_OK && command->is_blocking)
       status = yoke_run_wait(marker, YOKE_FOREVER);
-    error = icd_report(queue->context, status);
+    if (untold)
+      yk_error_keep(untold, status);
+    error = untold ? icd_error_for(status) : icd_report(queue->context, status);
   }
   if (event && (marker || error))
     icd_event_resolve(event, marker, error);
@@ -91,6 +103,7 @@ static cl_int hold(const icd_command *command, icd_events events, cl_event event
     free(held);
     return CL_OUT_OF_HOST_MEMORY;
   }
+  held->error = (yk_error){0};
   held->command->is_blocking = false; // The caller waits for the event.
   icd_clRetainEvent(held->event = event);
   held->waits = (cl_event *)((char *)held->command + command->kind->size);
@@ -115,7 +128,7 @@ static void resume(cl_context context, yk_list *submitted) {
       queue->held_barriers += is_barrier(queue, held->command);
       continue;
     }
-    submit(queue, held->command, events, held->event);
+    submit(queue, held->command, events, held->event, &held->error);
     queue->held--;
     yk_list_remove(&context->held, &held->item);
     yk_list_append(submitted, &held->item);
@@ -124,6 +137,7 @@ static void resume(cl_context context, yk_list *submitted) {
 
 // This may call the program, and so comes after the mutex.
 static void dispose(icd_held *held) {
+  icd_report(held->event->context, yk_error_take(&held->error));
   icd_event_start_callbacks(held->event);
   if (held->command->kind->drop)
     held->command->kind->drop(held->command);
@@ -166,7 +180,7 @@ static cl_int submit_or_hold(cl_command_queue queue, icd_command *command, icd_e
   cl_int error = is_held ? hold(command, events, event) : CL_SUCCESS;
   pthread_mutex_unlock(&queue->context->mutex);
   if (!is_held)
-    return submit(queue, command, events, event);
+    return submit(queue, command, events, event, NULL);
   return error || !command->is_blocking ? error : icd_event_wait(event);
 }
 
@@ -176,7 +190,7 @@ cl_int icd_enqueue(cl_command_queue queue, icd_command *command, icd_events even
   cl_event event = NULL;
   if ((events.out_event || !is_free) && !(event = icd_event_create(queue, command->type)))
     return CL_OUT_OF_HOST_MEMORY;
-  cl_int error = is_free ? submit(queue, command, events, event)
+  cl_int error = is_free ? submit(queue, command, events, event, NULL)
                          : submit_or_hold(queue, command, events, event);
   if (error == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST && !command->is_blocking)
     error = CL_SUCCESS; // The command has been enqueued, and has failed.

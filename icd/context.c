@@ -2,7 +2,7 @@
 
 #include "icd/platform.h"
 
-bool icd_context_has(cl_context context, cl_device_id device) {
+static bool has_handle(cl_context context, cl_device_id device) {
   for (cl_uint i = 0; i < context->device_count; i++)
     if (context->devices[i] == device)
       return true;
@@ -15,11 +15,14 @@ cl_int icd_explain(cl_context context, cl_int error) {
   return error;
 }
 
+cl_int icd_error_for(yoke_status status) {
+  return status == YOKE_OK             ? CL_SUCCESS
+         : status == YOKE_ERROR_MEMORY ? CL_MEM_OBJECT_ALLOCATION_FAILURE
+                                       : CL_OUT_OF_RESOURCES;
+}
+
 cl_int icd_report(cl_context context, yoke_status status) {
-  if (status == YOKE_OK)
-    return CL_SUCCESS;
-  return icd_explain(context, status == YOKE_ERROR_MEMORY ? CL_MEM_OBJECT_ALLOCATION_FAILURE
-                                                          : CL_OUT_OF_RESOURCES);
+  return status == YOKE_OK ? CL_SUCCESS : icd_explain(context, icd_error_for(status));
 }
 
 // Gives their number, with the last 0.
@@ -53,7 +56,7 @@ static cl_int create(const cl_context_properties *properties, cl_uint device_cou
   if (!context)
     return CL_OUT_OF_HOST_MEMORY;
   for (cl_uint i = 0; i < device_count; i++)
-    if (!icd_context_has(context, devices[i]))
+    if (!has_handle(context, devices[i]))
       context->devices[context->device_count++] = devices[i];
   if ((context->property_count = property_count))
     memcpy(context->properties, properties, property_count * sizeof *properties);

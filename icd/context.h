@@ -10,7 +10,7 @@ typedef void icd_error_callback(const char *message, const void *details, size_t
 
 struct _cl_context { // NOLINT(bugprone-reserved-identifier): OpenCL's name.
   icd_object object;
-  cl_device_id devices[ICD_DEVICE_HANDLES];
+  cl_device_id devices[ICD_DEVICE_HANDLES]; // As given. Any other handle of the device serves too.
   cl_uint device_count;
   cl_context_properties properties[5];
   size_t property_count;
@@ -22,11 +22,12 @@ struct _cl_context { // NOLINT(bugprone-reserved-identifier): OpenCL's name.
   yk_list held;            // The commands that a user event holds up, oldest first.
 };
 
-bool icd_context_has(cl_context context, cl_device_id device);
-
 // OpenCL's error for a status of yoke's. For a failure, this thread's message goes to the context's
 // callback.
 cl_int icd_report(cl_context context, yoke_status status);
+
+// The same error, without calling the program.
+cl_int icd_error_for(yoke_status status);
 
 // The same for a misuse that OpenCL's error alone would not explain. It returns `error`.
 cl_int icd_explain(cl_context context, cl_int error);

@@ -34,7 +34,8 @@ cl_int icd_clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint 
     return CL_INVALID_DEVICE_TYPE;
   if (out_devices ? !capacity : !out_count)
     return CL_INVALID_VALUE;
-  bool is_found = type != CL_DEVICE_TYPE_CUSTOM && (!out_devices || icd_members_open());
+  bool is_found =
+      type != CL_DEVICE_TYPE_CUSTOM && (out_devices ? icd_members_open() : !icd_machine.has_failed);
   if (out_count)
     *out_count = is_found;
   if (out_devices && is_found)

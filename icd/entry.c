@@ -6,8 +6,11 @@ __attribute__((constructor)) static void fill_table(void) {
   ICD_FUNCTIONS(ICD_ENTER)
 }
 
-YOKE_API void *clGetExtensionFunctionAddress(const char *func_name) {
-  return icd_clGetExtensionFunctionAddress(func_name);
+// In the driver's other files, that name is the loader's.
+YOKE_API void *icd_find_function(const char *name) __asm__("clGetExtensionFunctionAddress");
+
+void *icd_find_function(const char *name) {
+  return icd_clGetExtensionFunctionAddress(name);
 }
 
 YOKE_API cl_int clIcdGetPlatformIDsKHR(cl_uint num_entries, cl_platform_id *platforms,

@@ -115,7 +115,8 @@ static cl_int status_after(cl_event event, double seconds) {
   yoke_status result = yoke_run_wait(event->marker, seconds);
   if (result == YOKE_PENDING)
     return status;
-  return event->status = icd_report(event->context, result);
+  event->status = status = icd_report(event->context, result);
+  return status;
 }
 
 cl_int icd_event_wait(cl_event event) {

@@ -59,7 +59,7 @@ static bool is_reported(const cl_name_version *item) {
 static void *ask(cl_device_info what, size_t *out_size) {
   *out_size = 0;
   clGetDeviceInfo(icd_machine.info.opencl_device, what, 0, NULL, out_size);
-  char *bytes = calloc(1, *out_size + 1);
+  char *bytes = yk_allocate(*out_size + 1, 1);
   if (bytes && *out_size)
     clGetDeviceInfo(icd_machine.info.opencl_device, what, *out_size, bytes, NULL);
   return bytes;

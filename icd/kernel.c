@@ -184,7 +184,7 @@ cl_int icd_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
   icd_reply reply = {capacity, out_bytes, out_size};
   if (!icd_is(kernel, ICD_KERNEL))
     return CL_INVALID_KERNEL;
-  if (device && !icd_context_has(kernel->program->context, device))
+  if (device && !icd_is(device, ICD_DEVICE))
     return CL_INVALID_DEVICE;
   const yoke_kernel_info *info = &kernel->function->info;
   switch (what) {

@@ -30,14 +30,19 @@ static void drop(icd_command *command) {
 
 // ---- Submitting
 
-// `const` does not count, since a kernel can cast it away. What nothing has written yet need not be
-// sent to a device.
+// Kernels cast `const` away, and write to buffers that are CL_MEM_READ_ONLY, so neither is enough
+// by itself.
+static bool is_only_read(cl_mem memory, const yoke_parameter *parameter) {
+  return memory->root->is_unwritable ||
+         (memory->flags & CL_MEM_READ_ONLY && parameter->qualifiers & YOKE_QUALIFIER_CONST) ||
+         parameter->qualifiers & (YOKE_QUALIFIER_CONSTANT | YOKE_QUALIFIER_READ_ONLY);
+}
+
+// What nothing has written yet need not be sent to a device.
 static yoke_arg arg_for_memory(cl_mem memory, const yoke_parameter *parameter) {
   if (!memory)
     return yoke_part(icd_machine.nothing, yoke_rows(0, 0, 0, 0), YOKE_READ);
-  bool is_only_read = memory->flags & CL_MEM_READ_ONLY ||
-                      parameter->qualifiers & (YOKE_QUALIFIER_CONSTANT | YOKE_QUALIFIER_READ_ONLY);
-  yoke_mode mode = is_only_read                          ? YOKE_READ
+  yoke_mode mode = is_only_read(memory, parameter)       ? YOKE_READ
                    : !memory->parent && memory->is_fresh ? YOKE_DISCARD
                                                          : YOKE_READ_WRITE;
   yoke_buffer *buffer = icd_memory_use(memory);
@@ -58,7 +63,14 @@ static yoke_status await_earlier_output(cl_command_queue queue, cl_kernel kernel
     written = memory->serial;
   }
   queue->printed_beside = written;
-  return yoke_stream_finish(queue->stream);
+  yoke_run *marker;
+  YK_TRY(yoke_stream_mark(queue->stream, NULL, &marker));
+  // A failure before it is for the program to hear of, and does not stop this launch.
+  yoke_status status = yoke_run_wait(marker, YOKE_FOREVER) == YOKE_OK
+                           ? YOKE_OK
+                           : yoke_stream_follow(queue->stream, marker);
+  yoke_run_release(marker);
+  return status;
 }
 
 static yoke_status copy_twins(yoke_stream *stream, cl_kernel kernel, const yoke_arg *args,
@@ -101,6 +113,22 @@ static yoke_status submit(icd_command *command, cl_command_queue queue) {
 
 // ---- Checking
 
+// A kernel gets a copy of an image that lies over a buffer, and all of that is copied back.
+static bool would_lose_writes(cl_kernel kernel, size_t index) {
+  const yoke_parameter *parameters = kernel->function->parameters;
+  cl_mem image = kernel->arguments[index].memory;
+  if (!image || !image->twin || is_only_read(image, &parameters[index]))
+    return false;
+  for (size_t i = 0; i < count_of(kernel); i++) {
+    cl_mem other = kernel->arguments[i].memory;
+    if (other && other != image && other->root == image->root &&
+        !is_only_read(other, &parameters[i]) && other->origin < image->origin + image->size &&
+        image->origin < other->origin + other->size)
+      return true;
+  }
+  return false;
+}
+
 static cl_int check_kernel(cl_command_queue queue, cl_kernel kernel) {
   if (!icd_is(queue, ICD_QUEUE))
     return CL_INVALID_COMMAND_QUEUE;
@@ -108,9 +136,15 @@ static cl_int check_kernel(cl_command_queue queue, cl_kernel kernel) {
     return CL_INVALID_KERNEL;
   if (kernel->program->context != queue->context)
     return CL_INVALID_CONTEXT;
-  for (size_t i = 0; i < count_of(kernel); i++)
+  for (size_t i = 0; i < count_of(kernel); i++) {
     if (!kernel->arguments[i].is_set)
       return CL_INVALID_KERNEL_ARGS;
+    if (would_lose_writes(kernel, i)) {
+      yoke_fail(YOKE_ERROR_INVALID, "kernel '%s' may write both an image and the buffer under it",
+                kernel->function->name);
+      return icd_explain(queue->context, CL_INVALID_OPERATION);
+    }
+  }
   if (count_of(kernel) <= YOKE_MAX_ARGS &&
       icd_kernel_local_memory(kernel) <= icd_machine.info.local_memory_bytes)
     return CL_SUCCESS;

@@ -1,7 +1,13 @@
 #include "icd/members.h"
 
+#include "base/text.h"
+
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 icd_members icd_machine;
 
@@ -48,15 +54,48 @@ static void survey(icd_members *machine) {
   }
 }
 
+// Whether another process of this run has the file. If not, its time now says that this one has.
+static bool is_taken(const char *path, long long start) {
+  struct stat facts;
+  struct timespec now;
+  int file = stat(path, &facts) == 0 && !S_ISREG(facts.st_mode)
+                 ? -1
+                 : open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+  if (file < 0)
+    return false;
+  flock(file, LOCK_EX);
+  clock_gettime(CLOCK_REALTIME, &now);
+  // One that is still empty has been claimed if its time of access is 0.
+  bool is_of_run = fstat(file, &facts) == 0 &&
+                   facts.st_mtim.tv_sec * 1000000000LL + facts.st_mtim.tv_nsec >= start &&
+                   (facts.st_size || facts.st_atim.tv_sec == 0);
+  if (!is_of_run)
+    futimens(file, (struct timespec[]){{0}, now});
+  close(file);
+  return is_of_run;
+}
+
+// The first of a run's processes has the profile's name, and the others add their ids to it.
+static void name_profile(yk_text *path) {
+  const char *given = secure_getenv("YOKE_PROFILE"), *start = secure_getenv("YOKE_RUN_START");
+  const char *extension = given ? strrchr(given, '.') : NULL;
+  if (extension && start && is_taken(given, strtoll(start, NULL, 10)))
+    yk_text_add(path, "%.*s.%d%s", (int)(extension - given), given, getpid(), extension);
+}
+
 // The program has no context yet through which it could be told, and would say only that it found
 // no device.
 static void open_runtime(void) {
-  yoke_runtime_create(NULL, &icd_machine.runtime);
+  YK_SCOPED_FREE yk_text path = {0};
+  name_profile(&path);
+  yoke_runtime_create(&(yoke_runtime_options){.profile_path = path.bytes.items},
+                      &icd_machine.runtime);
   if (icd_machine.runtime &&
       yoke_buffer_create(icd_machine.runtime, 1, NULL, &icd_machine.nothing) == YOKE_OK)
     survey(&icd_machine);
   else
     fprintf(stderr, "yoke: %s\n", yoke_last_error());
+  icd_machine.has_failed = !icd_machine.nothing;
 }
 
 bool icd_members_open(void) {

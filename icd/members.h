@@ -14,6 +14,7 @@ typedef struct icd_members {
   cl_ulong largest_buffer; // That any driver allows, before yoke's own limits.
   size_t origin_alignment; // Of a sub-buffer, in bytes.
   yoke_buffer *nothing;    // Its empty region is a null pointer to a kernel.
+  atomic_bool has_failed;
 } icd_members;
 
 // Opens the runtime at the first call. False if there is none; the cause has then been printed.

@@ -1,6 +1,12 @@
 #include "icd/memory.h"
 
+#include "icd/hazards.h"
+
+#include <errno.h>
+#include <linux/futex.h>
 #include <search.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 // ---- The host memory that buffers have, and that the program can see
 
@@ -19,7 +25,8 @@ static int compare_claims(const void *first, const void *second) {
 // For the holder of the mutex.
 static bool claim(cl_mem root) {
   const cl_mem *found = tsearch(root, &claims, compare_claims);
-  return root->is_claimed = found && *found == root;
+  root->is_claimed = found && *found == root;
+  return root->is_claimed;
 }
 
 void icd_memory_claim(cl_mem root) {
@@ -39,6 +46,14 @@ static bool wrap(cl_mem root) {
   }
   pthread_mutex_unlock(&claims_mutex);
   return root->is_wrapped = root->is_claimed;
+}
+
+// Has the kernel add 0 to a word of that page, which changes nothing and raises no signal.
+static bool is_unwritable(const char *address) {
+  const char *word = address - (uintptr_t)address % sizeof(int);
+  return syscall(SYS_futex, &(int){0}, FUTEX_WAKE_OP_PRIVATE, 0, 0, word,
+                 FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) < 0 &&
+         errno == EFAULT;
 }
 
 // ---- Creation
@@ -109,6 +124,7 @@ yoke_status icd_memory_initialize(cl_mem memory, icd_box box, const char *bytes,
 
 static yoke_status open_buffer(cl_mem memory, char *host_pointer) {
   memory->host_pointer = memory->flags & CL_MEM_USE_HOST_PTR ? host_pointer : NULL;
+  memory->is_unwritable = memory->host_pointer && is_unwritable(host_pointer);
   if (memory->host_pointer && wrap(memory))
     return YOKE_OK;
   yoke_buffer_options options = icd_memory_options(memory);
@@ -193,10 +209,13 @@ static void settle(cl_mem memory) {
     yoke_host_release(memory->buffer, region, mode);
 }
 
-// Until the buffer has gone, another wrap of its memory would be refused.
+// Transfers may still be using the memory of a map that was never ended. Until the buffer has gone,
+// another wrap of its memory would be refused.
 static void close_buffer(cl_mem root) {
   bool is_claimed = root->is_claimed;
   if (is_claimed) {
+    if (!root->is_wrapped)
+      icd_hazards_wait((icd_host_use){yoke_buffer_address(root->buffer), root->size, true});
     pthread_mutex_lock(&claims_mutex);
     tdelete(root, &claims, compare_claims);
   }

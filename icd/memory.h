@@ -35,6 +35,7 @@ struct _cl_mem { // NOLINT(bugprone-reserved-identifier): OpenCL's name.
   // For a root:
   atomic_bool is_fresh;   // Nothing has used it, so its contents are undefined.
   bool is_wrapped;        // The buffer is the host pointer's memory, and not a copy of it.
+  bool is_unwritable;     // The host pointer is to read-only pages.
   atomic_bool is_claimed; // See icd_memory_claim.
 
   // For an image:

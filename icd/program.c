@@ -22,11 +22,11 @@ cl_program icd_program_create(cl_context context) {
   return program;
 }
 
-cl_int icd_check_devices(cl_context context, cl_uint count, const cl_device_id *devices) {
+cl_int icd_check_devices(cl_uint count, const cl_device_id *devices) {
   if (!count != !devices)
     return CL_INVALID_VALUE;
   for (cl_uint i = 0; i < count; i++)
-    if (!icd_context_has(context, devices[i]))
+    if (!icd_is(devices[i], ICD_DEVICE))
       return CL_INVALID_DEVICE;
   return CL_SUCCESS;
 }
@@ -103,7 +103,7 @@ cl_program icd_clCreateProgramWithBinary(cl_context context, cl_uint count,
                                          cl_int *out_error) {
   cl_int error = !icd_is(context, ICD_CONTEXT)   ? CL_INVALID_CONTEXT
                  : !count || !sizes || !binaries ? CL_INVALID_VALUE
-                                                 : icd_check_devices(context, count, devices);
+                                                 : icd_check_devices(count, devices);
   cl_program program = error ? NULL : icd_program_create(context);
   if (!error)
     error =

@@ -39,4 +39,4 @@ cl_int icd_program_attach(cl_program program, const char *name, const icd_functi
 void icd_program_detach(cl_program program);
 
 // Checks a list of devices that may be empty.
-cl_int icd_check_devices(cl_context context, cl_uint count, const cl_device_id *devices);
+cl_int icd_check_devices(cl_uint count, const cl_device_id *devices);

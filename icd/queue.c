@@ -12,7 +12,7 @@ static cl_int create(cl_context context, cl_device_id device, const cl_queue_pro
                      cl_command_queue *out_queue) {
   if (!icd_is(context, ICD_CONTEXT))
     return CL_INVALID_CONTEXT;
-  if (!icd_context_has(context, device))
+  if (!icd_is(device, ICD_DEVICE))
     return CL_INVALID_DEVICE;
   bool has_flags = properties && properties[0] == CL_QUEUE_PROPERTIES;
   size_t count = !properties ? 0 : has_flags ? 3 : 1;

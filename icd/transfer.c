@@ -64,14 +64,16 @@ static yoke_status start_read(yoke_stream *stream, yoke_buffer *buffer, const ic
 }
 
 // Sets `is_open` if the host's memory is still in use afterwards.
-static yoke_status exchange_rows(const icd_transfer *transfer, yoke_stream *stream,
+static yoke_status exchange_rows(const icd_transfer *transfer, cl_command_queue queue,
                                  const icd_rows *rows, bool *is_open) {
+  yoke_stream *stream = queue->stream;
   yoke_buffer *buffer = icd_memory_use(transfer->places[0].memory);
   yoke_region region = rows->region;
   bool is_in_place = rows->host == (char *)yoke_buffer_address(buffer) + region.offset &&
                      (region.rows == 1 || rows->host_pitch == region.pitch);
   bool is_dense = !is_in_place && (region.rows == 1 || rows->host_pitch == region.row_bytes);
-  bool may_wait = transfer->command.is_blocking;
+  // What the caller copies by itself is not timed.
+  bool may_wait = transfer->command.is_blocking && !(queue->flags & CL_QUEUE_PROFILING_ENABLE);
   if (is_dense && rows->is_read && may_wait)
     return yoke_stream_read(stream, buffer, region, rows->host);
   if (is_dense && !rows->is_read && (may_wait || yk_region_bytes(region) <= YOKE_MAX_QUEUED_WRITE))
@@ -91,7 +93,7 @@ static yoke_status submit_exchange(icd_command *command, cl_command_queue queue)
     yoke_region host = icd_box_part(host_box, i, count);
     icd_rows rows = {transfer->host + host.offset, host.pitch, icd_box_part(box, i, count),
                      transfer->mode == YOKE_READ};
-    YK_TRY(exchange_rows(transfer, queue->stream, &rows, &is_open));
+    YK_TRY(exchange_rows(transfer, queue, &rows, &is_open));
   }
   command->host.size = is_open ? command->host.size : 0;
   return YOKE_OK;

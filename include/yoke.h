@@ -801,7 +801,8 @@ YOKE_API yoke_status yoke_stream_follow(yoke_stream *stream, yoke_run *run);
 YOKE_API yoke_status yoke_stream_time(yoke_stream *stream);
 
 // For a marker that has ended: when the first of the timed operations before it started and the
-// last ended, in nanoseconds of CLOCK_MONOTONIC. With none, both are when it ended. It gives
+// last ended, in nanoseconds of CLOCK_MONOTONIC. With none, both are when it ended. If they ran
+// beside those of an earlier or a followed marker, both are moved to after that one's. It gives
 // YOKE_PENDING before the end, and the marker's error if that failed.
 YOKE_API yoke_status yoke_run_times(yoke_run *run, uint64_t *out_start, uint64_t *out_end);
 

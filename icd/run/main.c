@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 #include <yoke.h>
 
@@ -124,6 +125,15 @@ static void set_drivers(void) {
     set("YOKE_DRIVERS", list), free(list);
 }
 
+// For icd/members.c, which tells this run's profile from an old one.
+static void note_start(void) {
+  struct timespec now;
+  char text[32];
+  clock_gettime(CLOCK_REALTIME, &now);
+  snprintf(text, sizeof text, "%lld%09ld", (long long)now.tv_sec, now.tv_nsec);
+  setenv("YOKE_RUN_START", text, false);
+}
+
 int main(int count, char **arguments) {
   static const struct option options[] = {
       {"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'v'}, {0}};
@@ -140,6 +150,7 @@ int main(int count, char **arguments) {
   // there, and loads the second.
   set_to_library("OCL_ICD_VENDORS", "libyoke-icd.so");
   set_to_library("OCL_ICD_FILENAMES", "libyoke-icd-khronos.so");
+  note_start();
   execvp(arguments[optind], arguments + optind);
   error(errno == ENOENT ? NOT_FOUND : CANNOT_RUN, errno, "%s", arguments[optind]);
 }

@@ -29,7 +29,8 @@ static yoke_status check_args(const yk_graph *graph, const yk_node *node,
       return YK_FAIL(YOKE_ERROR_INVALID,
                      "argument %zu (%s %s) is write_only, and is given in YOKE_READ mode", i,
                      formal->type, formal->name);
-    if (formal->size && args[i].size != formal->size)
+    // Such an application has been written for its driver's checks.
+    if (formal->size && args[i].size != formal->size && !node->kernel->head->has_primary)
       return YK_FAIL(YOKE_ERROR_INVALID, "argument %zu (%s %s) has %zu bytes, and was given %zu", i,
                      formal->type, formal->name, formal->size, args[i].size);
   }

@@ -61,7 +61,7 @@ def parse_options() -> argparse.Namespace:
         type=positive,
         default=60,
         metavar="SECONDS",
-        help="for a case under yoke, or 5 times its bare time if that is more. Bare gets 5 times this",
+        help="for a case under yoke, or 5 times its bare time if more. Bare gets 5 times this",
     )
     add("--list", action="store_true", help="print the chosen cases and their saved bare results")
     options = parser.parse_args()
@@ -112,7 +112,7 @@ def repeat_command(client: str, case: Case, configuration: str, yoke_run: str | 
 def run_client(
     client: str, under: list[str], runner: Runner, options: argparse.Namespace, total: Counter[str]
 ) -> list[str]:
-    """Returns the client's row of the table, and counts each case in each of yoke's configurations."""
+    """Returns the client's row of the table, and counts each case in each configuration."""
     saved = Saved(client)
     cases = choose(client, saved, options)
     if not cases:

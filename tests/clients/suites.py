@@ -35,7 +35,7 @@ def fetch(name: str, script: str, *arguments: str) -> Path:
     return CACHE / name
 
 
-# ---- clinfo and clpeak, which exit with status 0 after an error ------------------------------------
+# ---- clinfo and clpeak, which exit with status 0 after an error ----------------------------------
 
 
 def clinfo() -> Iterator[Case]:
@@ -69,7 +69,7 @@ def clpeak() -> Iterator[Case]:
     yield Case("event-timer", timed, judge, kernel="global_bandwidth_")
 
 
-# ---- piglit ----------------------------------------------------------------------------------------
+# ---- piglit --------------------------------------------------------------------------------------
 
 FETCH_PIGLIT = """
 apt-get -qq -o APT::Sandbox::User="$(id -un)" download piglit
@@ -97,7 +97,7 @@ def piglit() -> Iterator[Case]:
         yield Case(test.attrib["name"], [f"bin/{program}", *arguments], judge, settings, folder)
 
 
-# ---- PyOpenCL, as tools/requirements.txt pins it, with the tests of its source package --------------
+# ---- PyOpenCL, as tools/requirements.txt pins it, with the tests of its source package -----------
 
 PYOPENCL = importlib.metadata.version("pyopencl")
 FETCH_PYOPENCL = """
@@ -129,7 +129,7 @@ def pyopencl() -> Iterator[Case]:
         yield case
 
 
-# ---- CLBlast ---------------------------------------------------------------------------------------
+# ---- CLBlast -------------------------------------------------------------------------------------
 
 
 def clblast() -> Iterator[Case]:
@@ -151,7 +151,7 @@ def clblast() -> Iterator[Case]:
         yield Case(name, [str(program)], judge, kernel="^X|Matrix")
 
 
-# ---- ffmpeg ----------------------------------------------------------------------------------------
+# ---- ffmpeg --------------------------------------------------------------------------------------
 
 SIZE = "size=160x120:rate=4:duration=2"
 YUV = f"testsrc2={SIZE},format=yuv420p,hwupload"

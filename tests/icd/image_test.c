@@ -92,14 +92,20 @@ Test(images, boxes_go_between_volumes_arrays_and_buffers) {
 }
 
 Test(images, an_image_over_a_buffer_shares_its_bytes) {
-  cl_mem buffers[] = {new_numbers(0), new_numbers(0)};
+  cl_mem buffers[] = {new_numbers(0), new_numbers(0)}, image;
   cl_kernel twice = kernel_from(images_source, "twice");
   for (cl_uint i = 0; i < 2; i++) {
     cl_image_desc description = {CL_MEM_OBJECT_IMAGE1D_BUFFER, COUNT, .buffer = buffers[i]};
-    SET(twice, i, cl_mem,
-        new_image(0, (cl_image_format){CL_R, CL_UNSIGNED_INT32}, description, NULL));
+    image = new_image(0, (cl_image_format){CL_R, CL_UNSIGNED_INT32}, description, NULL);
+    SET(twice, i, cl_mem, image);
   }
   blend(queue, buffers[0], NULL, 1, NULL, NULL);
   CL(clEnqueueNDRangeKernel(queue, twice, 1, NULL, &(size_t){COUNT}, NULL, NO_EVENTS));
   expect_numbers(buffers[1], 2, 6);
+  cl_kernel both =
+      kernel_from("kernel void both(write_only image1d_buffer_t a, global int *b) {}", "both");
+  SET(both, 0, cl_mem, image);
+  SET(both, 1, cl_mem, buffers[1]);
+  GIVES(clEnqueueTask(queue, both, NO_EVENTS), CL_INVALID_OPERATION);
+  SAYS(last_message, "both an image and the buffer");
 }

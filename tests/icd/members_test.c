@@ -15,6 +15,7 @@ Test(members, the_one_device_answers_to_any_type) {
   cl_context own = MADE(clCreateContextFromType, NULL, CL_DEVICE_TYPE_GPU, NULL, NULL);
   cl_device_id gpu = INFO(cl_device_id, clGetContextInfo, own, CL_CONTEXT_DEVICES);
   cr_expect_eq(INFO(cl_device_type, clGetDeviceInfo, gpu, CL_DEVICE_TYPE), CL_DEVICE_TYPE_GPU);
+  CL(clReleaseCommandQueue(MADE(clCreateCommandQueue, context, gpu, 0)));
   CL(clReleaseContext(own));
   GIVES(clGetDeviceIDs(NULL, CL_DEVICE_TYPE_CUSTOM, 1, &gpu, NULL), CL_DEVICE_NOT_FOUND);
   // PoCL has both, and yoke cannot pass them on.

@@ -142,3 +142,35 @@ Test(limited, a_buffer_larger_than_any_member_is_used_through_sub_buffers, .fini
   SAYS(last_message, "blend");
   CL(clFinish(queue));
 }
+
+Test(memory, a_kernel_may_write_what_the_flags_call_read_only) {
+  cl_uint zeros[COUNT] = {0};
+  cl_mem x = keep_memory(
+      MADE(clCreateBuffer, context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, BYTES, zeros));
+  for (cl_uint i = 0, expected = 1; i < 4; i++, expected = 3 * expected + 1) {
+    blend(queue, x, NULL, 1, NULL, NULL);
+    expect_numbers(x, expected, 0);
+  }
+}
+
+Test(memory, a_host_pointer_may_be_to_read_only_pages) {
+  static const cl_uint table[COUNT] = {0};
+  cl_mem x = new_numbers(0),
+         y = keep_memory(MADE(clCreateBuffer, context, CL_MEM_USE_HOST_PTR, BYTES, (void *)table));
+  blend(queue, x, y, 1, NULL, NULL);
+  blend(queue, x, y, 0, NULL, NULL);
+  expect_numbers(x, 3, 9);
+  expect_numbers(y, 0, 0);
+}
+
+Test(memory, a_mapped_buffer_outlasts_the_transfers_from_it) {
+  size_t size = 1 << 20;
+  cl_mem staging = MADE(clCreateBuffer, context, CL_MEM_ALLOC_HOST_PTR, size, NULL),
+         x = keep_memory(MADE(clCreateBuffer, context, 0, size, NULL));
+  char *bytes = MADE(clEnqueueMapBuffer, queue, staging, CL_TRUE, CL_MAP_WRITE, 0, size, NO_EVENTS);
+  memset(bytes, 1, size);
+  slow_set(queue, x, 5, NULL);
+  CL(clEnqueueWriteBuffer(queue, x, CL_FALSE, 0, size, bytes, NO_EVENTS));
+  CL(clReleaseMemObject(staging));
+  expect_numbers(x, 0x01010101, 0);
+}

@@ -209,3 +209,19 @@ Test(order, every_kind_of_command_has_times_within_its_life) {
   GIVES(clGetEventProfilingInfo(*untimed, CL_PROFILING_COMMAND_END, 8, &after, NULL),
         CL_PROFILING_INFO_NOT_AVAILABLE);
 }
+
+Test(order, times_follow_the_queue_and_the_wait_list) {
+  cl_command_queue timed = new_queue(CL_QUEUE_PROFILING_ENABLE);
+  static char bytes[8 << 20];
+  cl_mem x = new_numbers(0), y = new_numbers(0), z = new_numbers(0),
+         large = keep_memory(MADE(clCreateBuffer, context, 0, sizeof bytes, NULL));
+  cl_event *slow = new_event(), *next = new_event(), *other = new_event(), *write = new_event();
+  slow_set(timed, x, 1, slow);
+  blend(timed, y, NULL, 1, NULL, next);
+  blend(new_queue(CL_QUEUE_PROFILING_ENABLE), z, NULL, 1, *next, other);
+  CL(clEnqueueWriteBuffer(timed, large, CL_TRUE, 0, sizeof bytes, bytes, 0, NULL, write));
+  CL(clWaitForEvents(1, other));
+  cr_expect_geq(TIME(*next, START), TIME(*slow, END));
+  cr_expect_geq(TIME(*other, START), TIME(*next, END));
+  cr_expect_gt(TIME(*write, END), TIME(*write, START));
+}

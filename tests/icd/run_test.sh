@@ -20,6 +20,8 @@ expect() {
 lines=$'yoke\nline 1\nline 2\nline 3\nline 4\ndone'
 expect 7 "$lines" env YOKE_PROFILE=run.csv "$run" "$printer"
 expect 0 '*say*' cat run.csv
+expect 7 '*' env YOKE_PROFILE=run.csv "$run" sh -c "'$printer'; '$printer'"
+expect 0 $'run.*.csv\nrun.csv' env LC_ALL=C grep --files-with-matches say run.*.csv run.csv
 expect 7 "$lines" "$run" sh -c "cd / && '$run' '$printer'"
 expect 0 '*' "$run" "$embedding" 4
 expect 0 '--help a b' "$run" printf '%s %s' --help 'a b'

@@ -142,6 +142,7 @@ struct yk_job {
   YK_ARRAY(struct yk_job *) leaders;  // Those that it follows, which it retains until it ends.
   YK_ARRAY(struct yk_job *) watchers; // The markers that follow it.
   uint64_t started, ended;            // Of the timed jobs before it, or 0.
+  uint64_t earliest;                  // The last end of the timed markers before it.
   uint64_t first_failure;             // The serial of the job whose error it has.
   // For each earlier marker that failed, its `refusal`: the first failure since the one before it.
   YK_ARRAY(yk_refusal *) inherited;

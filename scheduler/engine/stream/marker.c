@@ -84,6 +84,11 @@ static void take_failure(yk_job *marker, const yk_job *job) {
   }
 }
 
+static void take_result(yk_job *marker, const yk_job *leader) {
+  take_failure(marker, leader);
+  marker->earliest = YK_MAX(marker->earliest, leader->earliest);
+}
+
 static void stop_waiting(yk_job *marker) {
   if (--marker->awaited == 0 && marker->phase == YK_JOB_POSTPONED)
     yk_job_wake(marker);
@@ -92,7 +97,7 @@ static void stop_waiting(yk_job *marker) {
 void yk_marker_admit(yk_job *marker) {
   YK_EACH (leader, marker->leaders) {
     if ((*leader)->has_result)
-      take_failure(marker, *leader);
+      take_result(marker, *leader);
     else
       marker->awaited += yk_depend_on(marker->engine, YK_PUSH((*leader)->watchers, marker));
   }
@@ -113,13 +118,14 @@ yoke_status yk_marker_times(const yk_job *marker, uint64_t *out_start, uint64_t 
 
 void yk_marker_hear(yk_job *job) {
   YK_EACH (watcher, job->watchers) {
-    take_failure(*watcher, job);
+    take_result(*watcher, job);
     stop_waiting(*watcher);
   }
   yk_job *marker = job->marker;
   if (!marker)
     return;
   job->marker = NULL;
+  marker->earliest = YK_MAX(marker->earliest, job->earliest);
   if (job->epoch)
     yk_sequence_time_iteration(marker->sequence, job);
   if (job->kind == YK_JOB_MARKER && job->refusal) {
@@ -164,12 +170,21 @@ static void review_inherited(yk_job *marker) {
   }
 }
 
+static void settle_times(yk_job *marker) {
+  bool is_timed = marker->ended;
+  if (!is_timed)
+    marker->started = marker->ended = marker->engine->now;
+  uint64_t delay = YK_MAX(marker->earliest, marker->started) - marker->started;
+  marker->started += delay;
+  marker->ended += delay;
+  marker->earliest = is_timed ? marker->ended : marker->earliest;
+}
+
 void yk_marker_conclude(yk_job *marker) {
   yk_sequence_release(marker->sequence);
   while (marker->leaders.count)
     yk_job_release(marker->leaders.items[--marker->leaders.count]);
-  if (!marker->ended)
-    marker->started = marker->ended = marker->engine->now;
+  settle_times(marker);
   review_inherited(marker);
   const yk_error *earlier = NULL;
   YK_EACH (refusal, marker->inherited)
