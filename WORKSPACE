@@ -19,3 +19,7 @@ local_repository(
 load("//mpi:system.bzl", "system_mpi")
 
 system_mpi(name = "mpi")
+
+load("//compiler/analyser:system.bzl", "system_llvm")
+
+system_llvm(name = "llvm")

@@ -14,6 +14,7 @@ yoke_library(
     visibility = [
         "//compiler:__subpackages__",
         "//devices:__pkg__",
+        "//explain:__pkg__",
         "//icd:__pkg__",
         "//kernels:__subpackages__",
         "//mpi:__pkg__",

@@ -198,6 +198,22 @@
 // would lose more by a slow device's builds than it could gain.
 #define YK_SECONDS_BEFORE_OTHER_BUILDS 2.0
 
+// ---- Inference
+
+// A launch is cut unasked only if it takes this long, and once its kernel has worked for long
+// enough to be worth another build. That is waited for only if the run is longer still.
+#define YK_LEAST_CUT_SECONDS 1e-3
+#define YK_SECONDS_BEFORE_CUTS 0.1
+#define YK_SECONDS_WORTH_A_BUILD 2.0
+// Cuts are tried if sharing all the work evenly would save this much of a plan without them.
+#define YK_LEAST_IDLE_SHARE 0.15
+// Launches that differ each time are evaluated this often, and then only if they are long.
+#define YK_FREE_EVALUATIONS 64
+// This many launches of a kernel may wait for its first measurements.
+#define YK_MOST_HELD_LAUNCHES 4
+// A piece's storage has this fraction more on each side.
+#define YK_PIECE_MARGIN 16
+
 // ---- Streams
 
 // A sequence is planned once this many operations have repeated, as a graph of at least half as

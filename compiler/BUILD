@@ -27,6 +27,7 @@ yoke_library(
         "//tests:__subpackages__",
     ],
     deps = [
+        "//compiler/footprint",
         "//compiler/text",
         "//devices",
     ],

@@ -183,12 +183,15 @@ static yoke_status prepare(builder *self, const yk_source *given) {
   return YOKE_OK;
 }
 
-static yoke_status load_or_build(yk_build *build, const yk_source *source, const char *folder) {
+static yoke_status load_or_build(yk_build *build, const yk_source *source, const char *folder,
+                                 yk_build_listener *listener, void *user) {
   YK_SCOPED(destroy_builder) builder self = {.build = build};
   YK_TRY(prepare(&self, source));
   if ((build->was_cached = load(&self, folder)))
     return YOKE_OK;
   YK_TRY(read_signatures(&self));
+  if (!build->is_direct && json_object_size(build->signatures))
+    listener(user, build->executable.context, yk_signatures_outcomes(build->signatures));
   if (needs_entries(build, build->signatures))
     YK_TRY(write_and_build(&self, "", true));
   YK_TRY(yk_executable_retarget(&build->executable, options_of(&self)));
@@ -198,7 +201,8 @@ static yoke_status load_or_build(yk_build *build, const yk_source *source, const
 }
 
 yoke_status yk_build_create(yk_context *context, const yk_source *source, bool is_direct,
-                            const char *cache_folder, yk_build **out_build) {
+                            const char *cache_folder, yk_build_listener *listener, void *user,
+                            yk_build **out_build) {
   yk_build *build = calloc(1, sizeof *build);
   if (!build)
     return YK_OUT_OF_MEMORY();
@@ -206,7 +210,7 @@ yoke_status yk_build_create(yk_context *context, const yk_source *source, bool i
   build->executable.context = yk_context_retain(context);
   build->is_direct = is_direct;
   yk_signals_guard();
-  yoke_status status = load_or_build(build, source, cache_folder);
+  yoke_status status = load_or_build(build, source, cache_folder, listener, user);
   yk_signals_restore();
   if (status != YOKE_OK) {
     free_build(&build->disposal);

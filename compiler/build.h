@@ -18,9 +18,11 @@ typedef struct yk_build {
 } yk_build;
 
 // The source is final: see text/includes.h. Blocks, and fails as yk_executable_build does.
-// `cache_folder` may be NULL.
+// `cache_folder` may be NULL. Between its two builds it tells `listener` the signatures' outcomes.
+typedef void yk_build_listener(void *user, const yk_context *context, const char *outcomes);
 yoke_status yk_build_create(yk_context *context, const yk_source *source, bool is_direct,
-                            const char *cache_folder, yk_build **out_build);
+                            const char *cache_folder, yk_build_listener *listener, void *user,
+                            yk_build **out_build);
 
 // The function lasts as long as the program. Calls for one program must not overlap.
 yoke_status yk_build_function(yk_build *build, const char *name, yk_function **out_function);

@@ -1,11 +1,13 @@
 #include "compiler/program.h"
 
 #include "compiler/build.h"
+#include "compiler/footprint/footprints.h"
 #include "compiler/text/includes.h"
 #include "devices/signals.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct device_build {
   uv_mutex_t mutex;
@@ -21,6 +23,8 @@ struct yk_program {
   yk_program *next_derived;
   yk_source source;
   bool is_direct, evades_pieces;
+  atomic_bool expects_analysis;
+  yk_footprints footprints;
   device_build builds[];
 };
 
@@ -29,7 +33,16 @@ yoke_status yk_compiler_start(yk_compiler *compiler, const yk_machine *machine, 
   *compiler = (yk_compiler){.machine = machine, .loop = loop, .cache_folder = cache_folder};
   uv_mutex_init(&compiler->mutex);
   return yk_workers_start(&compiler->builders, "yoke-build",
-                          YK_MAX(uv_available_parallelism(), machine->count));
+                          YK_MAX(uv_available_parallelism(), machine->count + 1));
+}
+
+yoke_status yk_compiler_find_analyser(yk_compiler *compiler, const char *path) {
+  if (path && access(path, X_OK) != 0)
+    return YK_FAIL(YOKE_ERROR_INVALID, "the analyser, %s, cannot be run: %s", path,
+                   uv_strerror(-errno));
+  compiler->analyser =
+      (yk_analyser){path ? realpath(path, NULL) : yk_analyser_find(), compiler->cache_folder};
+  return path && !compiler->analyser.path ? YK_OUT_OF_MEMORY() : YOKE_OK;
 }
 
 void yk_compiler_stop(yk_compiler *compiler) {
@@ -37,6 +50,7 @@ void yk_compiler_stop(yk_compiler *compiler) {
     return;
   yk_workers_stop(&compiler->builders);
   yk_table_clear(&compiler->programs);
+  free(compiler->analyser.path);
   uv_mutex_destroy(&compiler->mutex);
 }
 
@@ -53,6 +67,7 @@ static void destroy(yk_program *program) {
       uv_mutex_destroy(&own->mutex);
     }
     next = program->next_derived;
+    yk_footprints_destroy(&program->footprints);
     free(program->source.bytes.items);
     free(program);
   }
@@ -65,6 +80,7 @@ static yk_program *create(yk_compiler *compiler, yk_key key, const yk_source *so
     return NULL;
   program->compiler = compiler;
   program->key = key;
+  yk_footprints_init(&program->footprints);
   for (size_t i = 0; i < count; i++)
     uv_mutex_init(&program->builds[i].mutex);
   if (yk_source_append(&program->source, source))
@@ -82,8 +98,7 @@ static yk_unit first_unit(const yk_program *program) {
 static bool prepare(yk_program *program, bool is_direct) {
   yk_unit unit = first_unit(program);
   program->is_direct = is_direct;
-  return (is_direct ||
-          yk_piece_find_evasion(unit.text, unit.options, &program->evades_pieces) == YOKE_OK) &&
+  return yk_piece_find_evasion(unit.text, unit.options, &program->evades_pieces) == YOKE_OK &&
          yk_table_set(&program->compiler->programs, program->key, (yk_table_value){program});
 }
 
@@ -190,6 +205,50 @@ yoke_status yk_program_compile(yk_program *program, size_t device) {
   return status;
 }
 
+void yk_program_expect_analysis(yk_program *program) {
+  program->expects_analysis = true;
+}
+
+static yk_reading reading_of(const yk_program *program, const yk_context *context,
+                             const char *outcomes) {
+  yk_unit unit = first_unit(program);
+  return (yk_reading){unit.text, unit.options, outcomes, context->device->address_bits};
+}
+
+typedef struct early_analysis {
+  yk_task task;
+  yk_program *program;
+  const yk_context *context;
+  char outcomes[];
+} early_analysis;
+
+static void analyse_early(yk_task *task) {
+  early_analysis *own = YK_CONTAINER(task, early_analysis, task);
+  yk_program *program = own->program;
+  yk_footprints_find(&program->footprints, &program->compiler->analyser,
+                     reading_of(program, own->context, own->outcomes), NULL);
+  yk_program_release(program);
+  free(own);
+}
+
+static void on_outcomes(void *user, const yk_context *context, const char *outcomes) {
+  yk_program *program = user;
+  early_analysis *own =
+      program->expects_analysis ? malloc(sizeof *own + strlen(outcomes) + 1) : NULL;
+  if (!own)
+    return;
+  *own = (early_analysis){.program = yk_program_retain(program), .context = context};
+  memcpy(own->outcomes, outcomes, strlen(outcomes) + 1);
+  yk_workers_submit(&program->compiler->builders, &own->task, analyse_early);
+}
+
+const yk_footprint *yk_program_footprint(yk_program *program, size_t device, const char *name) {
+  const char *outcomes = yk_signatures_outcomes(program->builds[device].build->signatures);
+  return yk_footprints_find(
+      &program->footprints, &program->compiler->analyser,
+      reading_of(program, program->compiler->machine->contexts[device], outcomes), name);
+}
+
 static yoke_status build_once(yk_program *program, size_t device) {
   const yk_machine *machine = program->compiler->machine;
   device_build *own = &program->builds[device];
@@ -197,8 +256,9 @@ static yoke_status build_once(yk_program *program, size_t device) {
     return yk_error_raise(&own->error);
   uint64_t start = uv_hrtime();
   yk_build *build = NULL;
-  yoke_status status = yk_build_create(machine->contexts[device], &program->source,
-                                       program->is_direct, program->compiler->cache_folder, &build);
+  yoke_status status =
+      yk_build_create(machine->contexts[device], &program->source, program->is_direct,
+                      program->compiler->cache_folder, on_outcomes, program, &build);
   if ((own->build = build))
     yk_log_write(machine->log, YOKE_LOG_INFO, "%s: built a program %s in %.3f s",
                  yk_device_name(machine, (int)device).text,

@@ -1,11 +1,14 @@
 // compiler/ turns OpenCL C into functions that a device can launch. Any thread may call it.
 //
 // A program is a final source with its options, shared by all the kernels that have both. It owns
-// its build for each device (build.h), with the signatures, and the programs derived from it.
+// its build for each device (build.h), with the signatures, its kernels' footprints, and the
+// programs derived from it.
 #pragma once
 
 #include "base/loop.h"
 #include "base/workers.h"
+#include "compiler/footprint/analyser.h"
+#include "compiler/footprint/footprint.h"
 #include "compiler/piece.h"
 #include "compiler/source.h"
 #include "devices/machine.h"
@@ -17,8 +20,9 @@ typedef struct yk_compiler {
   const yk_machine *machine;
   yk_loop *loop;            // To be nudged when a build ends.
   const char *cache_folder; // NULL if the cache is off.
-  yk_workers builders;      // For whatever compiles, or reads or writes the cache.
-  uv_mutex_t mutex;         // Guards the table, and the programs' counts and lists.
+  yk_analyser analyser;
+  yk_workers builders; // For whatever compiles, or reads or writes the cache.
+  uv_mutex_t mutex;    // Guards the table, and the programs' counts and lists.
   yk_table programs;
 } yk_compiler;
 
@@ -26,6 +30,9 @@ typedef struct yk_compiler {
 yoke_status yk_compiler_start(yk_compiler *compiler, const yk_machine *machine, yk_loop *loop,
                               const char *cache_folder);
 void yk_compiler_stop(yk_compiler *compiler);
+
+// Without this nothing is analysed. With a NULL path it is sought, and need not be there.
+yoke_status yk_compiler_find_analyser(yk_compiler *compiler, const char *path);
 
 typedef struct yk_program yk_program;
 
@@ -62,3 +69,10 @@ yoke_status yk_program_build(yk_program *program, size_t device, yoke_program_in
 // build depends on.
 yoke_status yk_program_function(yk_program *program, size_t device, const char *name,
                                 yk_function **out_function, yk_key *out_key);
+
+// Says that footprints will be asked for, so that the analyser can run beside the builds.
+void yk_program_expect_analysis(yk_program *program);
+
+// For a kernel that has been built for the device. It blocks, and the result lasts as long as the
+// program. NULL when out of memory.
+const yk_footprint *yk_program_footprint(yk_program *program, size_t device, const char *name);

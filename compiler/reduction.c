@@ -1,5 +1,6 @@
 #include "compiler/reduction.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 extern const char yk_reduction_source[];
@@ -30,6 +31,13 @@ static const struct {
     [YOKE_TYPE_FLOAT64] = {
         "double", 8, {{.float64 = -0.0}, {.float64 = INFINITY}, {.float64 = -INFINITY}}}};
 
+static void write_rest(const unsigned char *identity, size_t size, yk_text *source) {
+  yk_text_add(source, "#define IDENTITY");
+  for (size_t i = 0; i < size; i++)
+    yk_text_add(source, " %u,", identity[i]);
+  yk_text_add(source, "\n%s", yk_reduction_source);
+}
+
 size_t yk_reduction_write_source(const yoke_reduction *reduction, yk_text *source) {
   static const char *const combined[] = {"a + b", "b < a ? b : a", "b > a ? b : a"};
   size_t size = reduction->element_size;
@@ -40,9 +48,27 @@ size_t yk_reduction_write_source(const yoke_reduction *reduction, yk_text *sourc
     yk_text_add(source, "#define TYPE %s\n#define COMBINED %s\n", types[reduction->type].name,
                 combined[reduction->combine]);
   }
-  yk_text_add(source, "#define IDENTITY");
-  for (size_t i = 0; i < size; i++)
-    yk_text_add(source, " %u,", identity[i]);
-  yk_text_add(source, "\n%s", yk_reduction_source);
+  write_rest(identity, size, source);
   return size;
+}
+
+void yk_reduction_write_inferred(const yk_kernel_access *access, size_t size, yk_text *source) {
+  static const char *const names[] = {[1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "ulong"};
+  static const char *const combined[] = {[YK_ACCESS_WRITE] = "b == (TYPE)STORED ? b : a",
+                                         [YK_ACCESS_SUM] = "a + b",
+                                         [YK_ACCESS_MINIMUM] = "min(a, b)",
+                                         [YK_ACCESS_MAXIMUM] = "max(a, b)",
+                                         [YK_ACCESS_AND] = "a & b",
+                                         [YK_ACCESS_OR] = "a | b",
+                                         [YK_ACCESS_XOR] = "a ^ b"};
+  bool is_signed = access->flags & YK_ACCESS_IS_SIGNED &&
+                   (access->kind == YK_ACCESS_MINIMUM || access->kind == YK_ACCESS_MAXIMUM);
+  uint64_t identity = access->kind == YK_ACCESS_WRITE ? ~(uint64_t)access->stored
+                      : access->kind == YK_ACCESS_MINIMUM || access->kind == YK_ACCESS_AND
+                          ? UINT64_MAX
+                          : 0;
+  identity ^= (uint64_t)is_signed << (8 * size - 1);
+  yk_text_add(source, "#define TYPE %s\n#define STORED %" PRIu64 "UL\n#define COMBINED %s\n",
+              names[size] + is_signed, (uint64_t)access->stored, combined[access->kind]);
+  write_rest((const unsigned char *)&identity, size, source);
 }

@@ -90,6 +90,7 @@ struct signature_reader {
   bool shares_callees_locals;
   json_t *signatures;
   char text_hash[YK_KEY_TEXT_BYTES];
+  yk_text outcomes;
   bool has_volatile;
 };
 
@@ -187,9 +188,10 @@ static yoke_status read_kernel(cl_kernel kernel, const char *symbol, cl_uint cou
   json_t *refusal = find_refusal(reading, &text.effects, parameters);
   bool needs_lockstep =
       reading->has_volatile && (text.has_locals || local_bytes || takes_locals(parameters));
-  return json_object_update_new(signature, json_pack("{so sb ss}", "refusal", refusal, "lockstep",
-                                                     needs_lockstep, "text", reading->text_hash)) ==
-                 0
+  return json_object_update_new(signature,
+                                json_pack("{so sb ss ss}", "refusal", refusal, "lockstep",
+                                          needs_lockstep, "text", reading->text_hash, "outcomes",
+                                          yk_text_string(&reading->outcomes))) == 0
              ? YOKE_OK
              : YK_OUT_OF_MEMORY();
 }
@@ -223,7 +225,17 @@ yoke_status yk_signatures_read(cl_program program, cl_device_id device, const yk
   struct signature_reader reading = {device, analyses, unit_count, shares_callees_locals,
                                      .signatures = *out_signatures = json_object()};
   read_tokens(&reading);
-  return reading.signatures ? visit_kernels(program, read_kernel, &reading) : YK_OUT_OF_MEMORY();
+  yk_preprocessor_write_outcomes(analyses->preprocessor, &reading.outcomes);
+  yoke_status status = reading.signatures && !reading.outcomes.failed
+                           ? visit_kernels(program, read_kernel, &reading)
+                           : YK_OUT_OF_MEMORY();
+  free(reading.outcomes.bytes.items);
+  return status;
+}
+
+const char *yk_signatures_outcomes(json_t *signatures) {
+  const json_t *first = json_object_iter_value(json_object_iter(signatures));
+  return json_string_value(json_object_get(first, "outcomes"));
 }
 
 static yoke_status write_dummy(cl_kernel kernel, const char *name, cl_uint count, void *source) {

@@ -2,9 +2,9 @@
 //
 // Signatures are JSON, so that they can be cached beside a binary, which need not describe itself:
 //   {"KERNEL": {"symbol", "unit", "attributes", "required": [x, y, z], "has_locals", "counted",
-//               "prints", "lockstep", "text", "refusal", "parameters": [{"name", "type", "plain",
-//               "space",
-//                                                    "qualifiers", "scalar", "alignment"}]}}
+//               "prints", "lockstep", "text", "outcomes", "refusal",
+//               "parameters": [{"name", "type", "plain", "space", "qualifiers", "scalar",
+//                               "alignment"}]}}
 #pragma once
 
 #include "compiler/text/analysis.h"
@@ -50,6 +50,9 @@ yoke_status yk_signatures_read(cl_program program, cl_device_id device, const yk
 // For YK_QUIRK_DUMMY_PARAMETER: writes what goes before the source to give each kernel of `program`
 // a parameter if it has none. yk_signatures_read leaves those out.
 yoke_status yk_signatures_write_dummies(cl_program program, yk_text *source);
+
+// Those of the first unit's conditions: see yk_preprocessor_write_decided. NULL with no kernels.
+const char *yk_signatures_outcomes(json_t *signatures);
 
 // Whether some kernel takes an image or a sampler whose type is a typedef.
 bool yk_signatures_have_opaque_typedefs(json_t *signatures);

@@ -31,6 +31,7 @@ static yoke_status read_limits(yk_device *device) {
   YK_TRY(QUERY(device, CL_DEVICE_MAX_COMPUTE_UNITS, &device->compute_units));
   YK_TRY(QUERY(device, CL_DEVICE_MAX_CLOCK_FREQUENCY, &device->megahertz));
   YK_TRY(QUERY(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, &device->vector_floats));
+  YK_TRY(QUERY(device, CL_DEVICE_ADDRESS_BITS, &device->address_bits));
   YK_TRY(QUERY(device, CL_DEVICE_GLOBAL_MEM_SIZE, &device->memory_bytes));
   YK_TRY(QUERY(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, &device->allocation_bytes));
   YK_TRY(QUERY(device, CL_DEVICE_LOCAL_MEM_SIZE, &device->local_memory_bytes));

@@ -18,7 +18,7 @@ typedef struct yk_device {
   char *name, *driver, *extensions;
   yk_key build_identity; // Equal for devices that can run each other's binaries.
   uint32_t capabilities;
-  cl_uint compute_units, megahertz, vector_floats;
+  cl_uint compute_units, megahertz, vector_floats, address_bits;
   cl_ulong memory_bytes, allocation_bytes, local_memory_bytes, constant_memory_bytes;
   size_t work_group_size, work_item_sizes[3];
   bool coherent_with_host; // Its accesses to the host's memory need no map or unmap.

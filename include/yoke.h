@@ -130,6 +130,12 @@ typedef enum yoke_splitting {
   YOKE_SPLITTING_CHECK  // First run each on copies, whole and in pieces, to find a wrong rule.
 } yoke_splitting;
 
+typedef enum yoke_inference {
+  YOKE_INFERENCE_DEFAULT,
+  YOKE_INFERENCE_ON, // Find from each kernel's code what its launches touch. The default.
+  YOKE_INFERENCE_OFF // Take the modes, regions and slices as they are declared.
+} yoke_inference;
+
 typedef enum yoke_log_level {
   YOKE_LOG_WARNING,
   YOKE_LOG_INFO
@@ -179,6 +185,11 @@ typedef struct yoke_runtime_options {
   // YOKE_DRIVERS: the drivers' libraries, separated by colons, to open in place of those that the
   // OpenCL loader lists.
   const char *drivers;
+  // YOKE_ANALYSER: the path of yoke-analyser, which inference needs. By default it is sought beside
+  // the library, in ../bin from there, and on the PATH.
+  const char *analyser;
+  yoke_inference inference; // YOKE_INFERENCE: on, off
+  int reserved;             // 0.
 } yoke_runtime_options;
 
 // Opens the devices and starts the scheduler. `options` may be NULL.
@@ -268,6 +279,9 @@ typedef struct yoke_variant {
   // each dimension. yoke divides, then rounds up to whole work-groups: the kernel guards its edges.
   size_t block[3];
   size_t local[3]; // The work-group size, in place of the launch's.
+  // Nothing is inferred for a kernel that has such a variant, or one with a `block`.
+  int is_declared;
+  int reserved; // 0.
 } yoke_variant;
 
 #define YOKE_MAX_VARIANTS 256
@@ -302,6 +316,12 @@ typedef struct yoke_kernel_info {
 // Builds if need be and waits. It fails with the reason when this device cannot run the kernel.
 YOKE_API yoke_status yoke_kernel_query(yoke_kernel *kernel, size_t device,
                                        yoke_kernel_info *out_info);
+
+// Says, for people, what the kernel touches through each pointer as a device builds it, and what
+// keeps its launches whole. It builds and fails like yoke_kernel_query. It gives the text's size
+// with its NUL, and copies the text if it fits. `out_text` may be NULL.
+YOKE_API yoke_status yoke_kernel_explain(yoke_kernel *kernel, size_t device, char *out_text,
+                                         size_t capacity, size_t *out_size);
 
 typedef enum yoke_arg_kind {
   YOKE_ARG_BUFFER, // A global or constant pointer, or an image.
@@ -463,6 +483,8 @@ typedef struct yoke_slices {
   // every row: columns of a matrix, or one element of several planes. Its place is then a column,
   // counted from that of the kernel's address, and it is clipped to the row.
   size_t pitch;
+  int wraps;    // A halo that passes one end of the region, or of the row, goes on at the other.
+  int reserved; // 0.
 } yoke_slices;
 
 typedef enum yoke_combine {

@@ -62,7 +62,7 @@ YOKE_API yoke_status yoke_program_kernel(yoke_program *program, const char *name
 // reports. Another kind of device does not run the kernel if its macros, such as cl_khr_fp64,
 // choose other code, or if the kernel has volatile local memory and so may count on a GPU's
 // lockstep. Streams do not wait for those devices' builds, which start once the kernel has worked
-// for two seconds.
+// for two seconds. Its modes are taken on trust, so that no launch waits for the analyser.
 YOKE_API yoke_status yoke_program_kernel_for(yoke_program *program, const char *name,
                                              size_t primary_device, yoke_kernel **out_kernel);
 

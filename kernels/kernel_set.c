@@ -132,6 +132,8 @@ static yoke_status create_kernel(yk_kernel_set *kernel_set, yoke_runtime *runtim
         (device->kind == YK_KIND_CPU ? add_cpu_variant : add_gpu_product)(list, device,
                                                                           choices[next].shape);
   }
+  for (size_t i = 0; i < list->count; i++)
+    list->variants[i].is_declared = true;
   char name[32];
   snprintf(name, sizeof name, "%s_f%d", routine_names[list->routine], bits_of(devices->precision));
   return yoke_kernel_create_variants(runtime, name, list->variants, list->count,

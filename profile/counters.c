@@ -30,6 +30,10 @@ void yk_counters_destroy(yk_counters *counters) {
   }
   YK_EACH (label, counters->labels)
     free(*label);
+  YK_EACH (remark, counters->remarks)
+    free(remark->text);
+  free(counters->remarks.items);
+  yk_table_clear(&counters->remark_by_key);
   free(counters->labels.items);
   free(counters->arrows.items);
   free(counters->devices);
@@ -54,6 +58,26 @@ static bool copy_device(const yk_device_counters *from, yk_device_counters *to) 
          YK_APPEND(to->names, from->names.items, from->names.count);
 }
 
+static bool add_remark(yk_counters *counters, yk_remark own) {
+  yk_key key = yk_key_add_text(yk_key_of(&own.label, sizeof own.label), own.text);
+  const yk_table_value *known = yk_table_find(&counters->remark_by_key, key);
+  size_t count = counters->remarks.count;
+  if (known) {
+    counters->remarks.items[known->index].launches += own.launches;
+    return true;
+  }
+  if (!YK_RESERVE(counters->remarks, count + 1) || !(own.text = strdup(own.text)))
+    return false;
+  counters->remarks.items[counters->remarks.count++] = own;
+  return yk_table_set(&counters->remark_by_key, key, (yk_table_value){.index = count});
+}
+
+void yk_counters_remark(yk_counters *counters, uint16_t label, const char *text) {
+  uv_mutex_lock(&counters->mutex);
+  add_remark(counters, (yk_remark){label, 1, (char *)text});
+  uv_mutex_unlock(&counters->mutex);
+}
+
 yoke_status yk_counters_copy(yk_counters *counters, yk_counters *out_copy) {
   YK_TRY(yk_counters_init(out_copy, counters->timing, yk_counters_places(counters)));
   yoke_status status = YOKE_OK;
@@ -69,6 +93,8 @@ yoke_status yk_counters_copy(yk_counters *counters, yk_counters *out_copy) {
   for (size_t i = 0; status == YOKE_OK && i < counters->labels.count; i++)
     status = yk_counters_label(out_copy, counters->labels.items[i], &label);
   bool has_room = YK_APPEND(out_copy->arrows, counters->arrows.items, counters->arrows.count);
+  YK_EACH (remark, counters->remarks)
+    has_room = has_room && add_remark(out_copy, *remark);
   for (size_t i = 0; has_room && i < yk_counters_places(counters); i++)
     has_room = copy_device(&counters->devices[i], &out_copy->devices[i]);
   uv_mutex_unlock(&counters->mutex);

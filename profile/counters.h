@@ -64,6 +64,13 @@ typedef struct yk_device_counters {
   YK_ARRAY(char) names;
 } yk_device_counters;
 
+// What was inferred for some launches. It is in no saved profile.
+typedef struct yk_remark {
+  uint16_t label;
+  uint64_t launches;
+  char *text; // Of several lines.
+} yk_remark;
+
 typedef struct yk_counters {
   yk_chain longest_so_far; // The loop's own; `critical_path` follows it.
 
@@ -74,6 +81,8 @@ typedef struct yk_counters {
   YK_ARRAY(yk_arrow) arrows;
   YK_ARRAY(char *) labels;
   yk_table label_by_name;
+  YK_ARRAY(yk_remark) remarks;
+  yk_table remark_by_key;
   size_t record_count, name_bytes;
   uint64_t dropped_records;
   size_t device_count, host_count; // Only merged counters have several hosts.
@@ -94,6 +103,9 @@ void yk_counters_destroy(yk_counters *counters);
 // A private copy, for reading at leisure, in which the activities are counted up to now.
 yoke_status yk_counters_copy(yk_counters *counters, yk_counters *out_copy);
 yoke_status yk_counters_label(yk_counters *counters, const char *name, uint16_t *out_label);
+
+// Counts a launch. One that finds no room is left out.
+void yk_counters_remark(yk_counters *counters, uint16_t label, const char *text);
 
 // These two also publish the longest chain. False when out of memory.
 bool yk_counters_node(yk_counters *counters, size_t device, uint16_t label, double seconds,

@@ -133,6 +133,24 @@ static void write_critical_path(FILE *file, const yk_chain *path, double in_runs
   write_causes(file, causes, YK_COUNT(causes), in_runs);
 }
 
+static bool write_remarks(FILE *file, const yk_counters *counters) {
+  if (counters->remarks.count)
+    fprintf(file, "\n%12s  what was inferred\n", "launches");
+  YK_EACH (remark, counters->remarks) {
+    YK_SCOPED_FREE char *text = yk_allocate(strlen(remark->text) + 1, 1);
+    if (!text)
+      return false;
+    fprintf(file, "%12" PRIu64 "  ", remark->launches);
+    write_name(file, counters->labels.items[remark->label]);
+    for (char *rest = memcpy(text, remark->text, strlen(remark->text)), *line;
+         (line = strsep(&rest, "\n"));) {
+      fprintf(file, "%16s", "");
+      write_name(file, line);
+    }
+  }
+  return true;
+}
+
 bool yk_export_summary(FILE *file, const void *profile) {
   static const char *const timings[] = {"", "off", "sampled", "full"};
   const yoke_profile *own = profile;
@@ -157,5 +175,5 @@ bool yk_export_summary(FILE *file, const void *profile) {
       write_activities(file, counters, device);
     write_critical_path(file, &counters->critical_path, in_runs);
   }
-  return true;
+  return write_remarks(file, counters);
 }

@@ -1,5 +1,6 @@
 #include "base/checks.h"
 #include "base/process.h"
+#include "compiler/footprint/explain.h"
 #include "runtime/runtime.h"
 
 enum {
@@ -19,6 +20,8 @@ static yoke_status read_variants(const yoke_variant *given, size_t count, yoke_v
     yoke_variant *variant = &variants[i];
     YK_TRY(YK_READ_SIZED_ITEM(variant, given, i, local));
     YK_TRY(yk_runtime_check_source(variant->source));
+    if (variant->reserved)
+      return YK_FAIL(YOKE_ERROR_INVALID, "`reserved` is not 0");
     if (variant->fills_units && !(variant->block[0] | variant->block[1] | variant->block[2]))
       return YK_FAIL(YOKE_ERROR_INVALID, "`fills_units` needs a block");
     for (int side = 0; side < 3; side++)
@@ -175,4 +178,32 @@ void yoke_kernel_release(yoke_kernel *kernel) {
   yk_kernel_release(kernel->direct);
   free(kernel);
   yoke_runtime_release(runtime);
+}
+
+yoke_status yoke_kernel_explain(yoke_kernel *kernel, size_t device, char *out_text, size_t capacity,
+                                size_t *out_size) {
+  if (!out_size)
+    return YK_FAIL(YOKE_ERROR_INVALID, "`out_size` is NULL");
+  *out_size = 0;
+  YK_TRY(await_instance(kernel, device));
+  yk_kernel *own = form_to_ask(kernel, device);
+  yk_kernel_await_analysis(own);
+  const yk_footprint *footprint = own->instances[device].footprint;
+  YK_SCOPED_FREE yk_text text = {0};
+  if (footprint)
+    yk_footprint_explain(footprint, &text);
+  else
+    yk_text_add(&text, "  Nothing is inferred, since %s.\n",
+                own->compiler->analyser.path ? "its accesses are only declared"
+                : kernel->runtime->settings.options.inference == YOKE_INFERENCE_OFF
+                    ? "inference is off"
+                    : "yoke-analyser is not installed");
+  if (own->why_uncut)
+    yk_text_add(&text, "  Its launches stay whole, since %s.\n", own->why_uncut);
+  if (text.failed)
+    return YK_OUT_OF_MEMORY();
+  *out_size = text.bytes.count + 1;
+  if (out_text && capacity >= *out_size)
+    memcpy(out_text, yk_text_string(&text), *out_size);
+  return YOKE_OK;
 }

@@ -104,8 +104,8 @@ static yoke_status create_form(yoke_runtime *runtime, yk_program *program, const
                                size_t primary, yk_kernel **out_kernel) {
   YK_TRY(yk_runtime_create_kernel(runtime, name, &(yoke_variant){0}, 1, out_kernel));
   yk_kernel *kernel = *out_kernel;
-  yk_kernel_set_program(kernel, yk_program_retain(program));
   kernel->has_primary = primary != YOKE_ANY_DEVICE;
+  yk_kernel_set_program(kernel, yk_program_retain(program));
   kernel->primary = primary;
   return kernel->has_primary && runtime->settings.options.policy == YOKE_POLICY_AUTO
              ? yk_derive_early(kernel, runtime->costs)

@@ -18,6 +18,8 @@ static yoke_status read_slices(const yoke_slices *given, yk_draft_arg *arg) {
   slices->struct_size = 0;
   slices->indices = YK_MAX(slices->indices, 1);
   slices->step = slices->step ? slices->step : slices->bytes;
+  if (slices->reserved)
+    return YK_FAIL(YOKE_ERROR_INVALID, "`reserved` is not 0 in its slices");
   if (!slices->bytes)
     return YK_FAIL(YOKE_ERROR_INVALID, "its slices have no bytes");
   if ((slices->bytes | slices->step | slices->halo | slices->pitch |

@@ -48,6 +48,8 @@ static yoke_status start(yoke_runtime *runtime, const yoke_runtime_options *give
   YK_TRY(yk_machine_open(machine, options, &runtime->loop.wake, &runtime->log));
   runtime->counters.device_count = machine->count;
   YK_TRY(yk_compiler_start(&runtime->compiler, machine, &runtime->loop, options->cache_path));
+  if (options->inference == YOKE_INFERENCE_ON)
+    YK_TRY(yk_compiler_find_analyser(&runtime->compiler, options->analyser));
   if (!(runtime->costs = yk_costs_create(machine, options->cache_path)))
     return YK_OUT_OF_MEMORY();
   yk_memory_start(&runtime->memory, machine, &runtime->loop, &runtime->counters);

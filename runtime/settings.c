@@ -116,6 +116,7 @@ static yoke_status read_choices(yoke_runtime_options *options) {
       READ_CHOICE("YOKE_QUIRKS", &options->quirks, YOKE_QUIRKS_KNOWN, "none", "known", "paranoid"));
   YK_TRY(READ_CHOICE("YOKE_SPLITTING", &options->splitting, YOKE_SPLITTING_AUTO, "auto", "fixed",
                      "check"));
+  YK_TRY(READ_CHOICE("YOKE_INFERENCE", &options->inference, YOKE_INFERENCE_ON, "on", "off"));
   return READ_CHOICE("YOKE_CHAINING", &options->chaining, YOKE_CHAINING_EVENTS, "events", "host");
 }
 
@@ -129,6 +130,10 @@ yoke_status yk_settings_read(const yoke_runtime_options *given, yk_settings *out
     options->devices = "all";
   if (!options->drivers || !*options->drivers)
     options->drivers = variable("YOKE_DRIVERS");
+  if (!options->analyser || !*options->analyser)
+    options->analyser = variable("YOKE_ANALYSER");
+  if (options->reserved)
+    return YK_FAIL(YOKE_ERROR_INVALID, "`reserved` is not 0");
   if (!options->profile_path)
     options->profile_path = variable("YOKE_PROFILE");
   else if (!*options->profile_path)

@@ -66,36 +66,6 @@ static yk_graph *graph_of(const yk_draft *draft, yk_data **data, yk_job_descript
   return graph;
 }
 
-static yk_key shape_of(const yk_job_description *job) {
-  const yk_graph *graph = job->graph;
-  const yk_node *node = graph->nodes.items;
-  size_t facts[] = {(uintptr_t)node->kernel, node->split, node->range.dimensions};
-  yk_key key = yk_key_add(yk_key_of(facts, sizeof facts), node->range.global,
-                          sizeof node->range - offsetof(yoke_range, global));
-  for (size_t i = 0; i < node->arg_count; i++) {
-    const yk_arg *arg = &graph->args.items[i];
-    bool is_buffer = arg->kind == YOKE_ARG_BUFFER;
-    size_t own[] = {arg->kind, arg->mode, arg->layout, arg->slot,
-                    is_buffer ? job->data[arg->slot]->size : arg->size};
-    key = yk_key_add(yk_key_add(key, own, sizeof own), &arg->region,
-                     is_buffer ? sizeof arg->region : 0);
-  }
-  return yk_key_add(key, graph->rules.items, graph->rules.count * sizeof *graph->rules.items);
-}
-
-// NULL when out of memory.
-static yk_history *history_for(yk_split_plans *plans, const yk_job_description *job) {
-  yk_key shape = shape_of(job);
-  struct yk_split_plan *plan = &plans->items[shape.low % YK_COUNT(plans->items)];
-  if (!plan->history || memcmp(&plan->shape, &shape, sizeof shape) != 0) {
-    yk_history_release(plan->history);
-    yk_graph_release(plan->graph);
-    yk_retain(&job->graph->refcount);
-    *plan = (struct yk_split_plan){shape, job->graph, yk_history_create()};
-  }
-  return plan->history;
-}
-
 static yoke_status check_data(const yk_draft *draft) {
   for (size_t i = 0; i < draft->node.arg_count; i++) {
     const yk_draft_arg *own = &draft->args[i];
@@ -109,7 +79,7 @@ static yoke_status check_data(const yk_draft *draft) {
 }
 
 yoke_status yk_single_job(yk_engine *engine, const yk_draft *draft, yk_job *marker, bool is_timed,
-                          yk_split_plans *plans, yk_job **out_job) {
+                          yk_job **out_job) {
   YK_TRY(check_data(draft));
   yk_data *data[YOKE_MAX_ARGS];
   uint8_t kind = draft->node.kind;
@@ -120,16 +90,7 @@ yoke_status yk_single_job(yk_engine *engine, const yk_draft *draft, yk_job *mark
                             .marker = marker,
                             .is_timed = is_timed};
   job.graph = graph_of(draft, data, &job);
-  yoke_status status = job.graph && (!draft->node.split || (job.history = history_for(plans, &job)))
-                           ? yk_job_create(engine, &job, out_job)
-                           : YK_OUT_OF_MEMORY();
+  yoke_status status = job.graph ? yk_job_create(engine, &job, out_job) : YK_OUT_OF_MEMORY();
   yk_graph_release(job.graph);
   return status;
-}
-
-void yk_split_plans_destroy(yk_split_plans *plans) {
-  for (size_t i = 0; i < YK_COUNT(plans->items); i++) {
-    yk_history_release(plans->items[i].history);
-    yk_graph_release(plans->items[i].graph);
-  }
 }

@@ -13,7 +13,6 @@ struct yoke_stream {
   yk_job *marker;
   bool is_timed; // Until that marker.
   yoke_graph *recording;
-  yk_split_plans split_plans;
 };
 
 yoke_status yoke_stream_create(yoke_runtime *runtime, yoke_stream **out_stream) {
@@ -45,7 +44,6 @@ void yoke_stream_release(yoke_stream *stream) {
   yoke_runtime *runtime = stream->runtime;
   yk_job_submit(stream->marker);
   yk_job_release(stream->marker);
-  yk_split_plans_destroy(&stream->split_plans);
   yoke_graph_release(stream->recording);
   yk_error_clear(&stream->error);
   uv_mutex_destroy(&stream->mutex);
@@ -93,8 +91,7 @@ yoke_status yoke_stream_keep_error(yoke_stream *stream, yoke_status status) {
 
 // For a locked stream.
 static yoke_status create_job(yoke_stream *stream, const yk_draft *draft, yk_job **out_job) {
-  return yk_single_job(stream->runtime->engine, draft, stream->marker, stream->is_timed,
-                       &stream->split_plans, out_job);
+  return yk_single_job(stream->runtime->engine, draft, stream->marker, stream->is_timed, out_job);
 }
 
 // ---- Operations

@@ -15,7 +15,7 @@ yoke_library(
     srcs = glob(["*.c"]),
     hdrs = glob(["*.h"]),
     visibility = [
-        "//compiler:__pkg__",
+        "//compiler:__subpackages__",
         "//tests:__subpackages__",
     ],
     deps = ["//base"],

@@ -67,6 +67,33 @@ void yk_preprocessor_write_marked(const yk_preprocessor *preprocessor, yk_text *
     write_report(preprocessor->unit, first, YK_MIN(first + BRANCHES_IN_A_NAME, count), output);
 }
 
+void yk_preprocessor_write_outcomes(const yk_preprocessor *preprocessor, yk_text *output) {
+  size_t branch = YK_COUNT(questions);
+  YK_EACH_LINE (line, preprocessor->lexed)
+    if (yk_line_is(line, YK_BRANCH_DIRECTIVES))
+      yk_text_add(output, "%d", preprocessor->taken[branch++]);
+}
+
+void yk_preprocessor_write_decided(const yk_preprocessor *preprocessor, const char *outcomes,
+                                   yk_text *output) {
+  YK_EACH (token, preprocessor->options.macros.tokens)
+    yk_text_add(output, "%s%.*s", token->follows_space ? " " : "", YK_SPELL(token));
+  yk_text_add(output, "#line 1 \"<source>\"\n");
+  yk_rewriter rewriter = {.text = preprocessor->text, .output = output, .line = 1};
+  YK_EACH_LINE (line, preprocessor->lexed) {
+    if (!*outcomes || !yk_line_is(line, YK_BRANCH_DIRECTIVES))
+      continue;
+    yk_rewriter_copy(&rewriter, line->start);
+    size_t first = rewriter.line;
+    yk_rewriter_skip(&rewriter, yk_line_end(line)[-1].end);
+    yk_text_add(output, "#%s %c", yk_line_is(line, YK_OPENING_DIRECTIVES) ? "if" : "elif",
+                *outcomes++);
+    while (first++ < rewriter.line)
+      yk_text_add(output, " \\\n");
+  }
+  yk_rewriter_copy(&rewriter, strlen(preprocessor->text));
+}
+
 static yoke_status read_reports(yk_preprocessor *self, const char *names) {
   size_t count = YK_COUNT(questions), reported = 0;
   YK_EACH_LINE (line, self->lexed)

@@ -41,5 +41,11 @@ void yk_preprocessor_destroy(yk_preprocessor *preprocessor);
 // Appends the text with the marks and the reporting kernels.
 void yk_preprocessor_write_marked(const yk_preprocessor *preprocessor, yk_text *output);
 
+// Appends the options' macros and the text, with each condition replaced by its outcome. `outcomes`
+// is as `taken` was after a run, with a '0' or a '1' for each branch.
+void yk_preprocessor_write_decided(const yk_preprocessor *preprocessor, const char *outcomes,
+                                   yk_text *output);
+void yk_preprocessor_write_outcomes(const yk_preprocessor *preprocessor, yk_text *output);
+
 // `kernel_names` is CL_PROGRAM_KERNEL_NAMES of the marked text.
 yoke_status yk_preprocessor_run(yk_preprocessor *preprocessor, const char *kernel_names);

@@ -143,6 +143,8 @@ static yoke_status create_kernel(const yoke_sparse *sparse, yk_stack_kernel *ker
   kernel->longest_run = UINT32_MAX;
   for (; list.device < sparse->device_count; list.device++)
     add_variants(&list, sparse);
+  for (size_t i = 0; i < list.count; i++)
+    list.variants[i].is_declared = true;
   char name[48];
   snprintf(name, sizeof name, "stack_%s%dx%dx%d_f%d", shape.is_exact ? "" : "up_to_", list.m,
            list.n, list.k, 8 * list.element_bytes);

@@ -50,7 +50,8 @@ typedef struct yk_job_description {
   yk_data *const *data; // By slot.
   size_t data_count;
   yk_values *values;
-  // Without one the job gets no plan. Its nodes go in program order, and are placed as they come.
+  // Without one, a job that is not cut gets no plan. Its nodes go in program order, and are placed
+  // as they come.
   yk_history *history;
   yk_job *marker; // The next of its stream, which is submitted after it, or NULL.
   yoke_run_options options;

@@ -190,7 +190,7 @@ static yoke_status run_trial(const checker *self, yk_piece *pieces, size_t count
   YK_SCOPED(yk_rewrite_destroy)
   yk_rewrite rewrite = {.graph = yk_graph_clone_empty(source),
                         .first_temporary = self->job->plan->rewrite.first_temporary};
-  return rewrite.graph && yk_expansion_add(&rewrite, source, self->cut, pieces, count) &&
+  return rewrite.graph && yk_expansion_add(&rewrite, source, self->cut, NULL, pieces, count) &&
                  yk_expansion_add_reader(&rewrite, source, self->cut->node, true, NULL)
              ? run_expansion(self, &rewrite, out)
              : YK_OUT_OF_MEMORY();

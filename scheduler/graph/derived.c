@@ -5,9 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+static yk_piece_shape shape_of(const yk_node *node) {
+  return yk_piece_shape_of(&node->range, yk_split_dimension(node));
+}
+
 // Each device keeps its variant, since the cuts were made for that one's work-groups.
-static yoke_status make_for_pieces(const yk_kernel *head, const void *shape,
+static yoke_status make_for_pieces(const yk_kernel *unused, const void *node,
                                    yk_kernel **out_kernel) {
+  (void)unused;
+  const yk_kernel *head = ((const yk_node *)node)->kernel; // It may be an early one.
+  yk_piece_shape shape = shape_of(node);
   size_t count = 0;
   yoke_variant variants[YOKE_MAX_DEVICES] = {0};
   yk_program *programs[YOKE_MAX_DEVICES];
@@ -17,7 +24,7 @@ static yoke_status make_for_pieces(const yk_kernel *head, const void *shape,
       devices |= (uint64_t)(head->instances[i].variant == own) << i;
     if (!devices)
       continue;
-    YK_TRY(yk_program_for_pieces(own->program, shape, &programs[count]));
+    YK_TRY(yk_program_for_pieces(own->program, &shape, &programs[count]));
     variants[count] = (yoke_variant){.function = own->function, .devices = devices};
     memcpy(variants[count].block, own->block, sizeof own->block);
     memcpy(variants[count++].local, own->local, sizeof own->local);
@@ -31,9 +38,9 @@ static yoke_status make_for_pieces(const yk_kernel *head, const void *shape,
 }
 
 yoke_status yk_derive_for_pieces(yk_node *node) {
-  yk_piece_shape shape = yk_piece_shape_of(&node->range, yk_split_dimension(node));
-  return yk_kernel_derive(node->kernel, yk_key_of(&shape, sizeof shape), make_for_pieces, &shape,
-                          &node->kernel);
+  yk_piece_shape shape = shape_of(node);
+  yk_key key = yk_key_add(yk_key_of(&shape, sizeof shape), &node->kernel, sizeof(yk_kernel *));
+  return yk_kernel_derive(node->kernel, key, make_for_pieces, node, &node->kernel);
 }
 
 typedef struct reducer {
@@ -53,6 +60,7 @@ static yoke_status make_reducer(const yk_kernel *head, const void *context,
 static yoke_status find_reducer(yk_kernel *kernel, reducer own, const char *function,
                                 yk_kernel **out_kernel) {
   own.variant.function = function;
+  own.variant.is_declared = true;
   yk_key key = yk_key_add_text(yk_key_of(function, strlen(function)), own.variant.source);
   return yk_kernel_derive(kernel, key, make_reducer, &own, out_kernel);
 }
@@ -75,9 +83,23 @@ yoke_status yk_derive_for_reduction(yk_kernel *kernel, const yoke_reduction *red
   return combine ? YOKE_OK : find_reducer(kernel, own, "yoke_combine", &out_rule->combine);
 }
 
+yoke_status yk_derive_for_accesses(yk_kernel *kernel, const yk_kernel_access *access, size_t size,
+                                   yk_costs *costs, uint16_t label, yk_rule *out_rule) {
+  YK_SCOPED_FREE yk_text source = {0};
+  yk_reduction_write_inferred(access, size, &source);
+  *out_rule = (yk_rule){YK_RULE_REDUCED, .element_size = size, .type = YOKE_TYPE_UINT32};
+  reducer own = {{.source = yk_text_string(&source)}, costs, label};
+  if (source.failed)
+    return YK_OUT_OF_MEMORY();
+  YK_TRY(find_reducer(kernel, own, "yoke_clear", &out_rule->clear));
+  return find_reducer(kernel, own, "yoke_combine", &out_rule->combine);
+}
+
 static yoke_status make_early(const yk_kernel *head, const void *costs, yk_kernel **out_kernel) {
   yoke_variant only = {.devices = yk_kernel_like_primary(head)};
   YK_TRY(yk_kernel_create(head->compiler, (yk_costs *)costs, head->name, &only, 1, out_kernel));
+  (*out_kernel)->has_primary = true;
+  (*out_kernel)->primary = head->primary;
   yk_kernel_set_program(*out_kernel, yk_program_retain(head->variants->program));
   (*out_kernel)->label = head->label;
   return YOKE_OK;

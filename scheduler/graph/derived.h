@@ -12,5 +12,9 @@ yoke_status yk_derive_for_reduction(yk_kernel *kernel, const yoke_reduction *red
                                     yk_kernel *combine, yk_costs *costs, uint16_t label,
                                     yk_rule *out_rule);
 
+// The same for a parameter that is reducible, whose accesses are like this one.
+yoke_status yk_derive_for_accesses(yk_kernel *kernel, const yk_kernel_access *access, size_t size,
+                                   yk_costs *costs, uint16_t label, yk_rule *out_rule);
+
 // Sets `early` in a new kernel of one program that has a primary device, unless all are like that.
 yoke_status yk_derive_early(yk_kernel *kernel, yk_costs *costs);

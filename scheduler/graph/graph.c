@@ -27,7 +27,7 @@ yk_graph *yk_graph_create_compact(size_t arg_count, bool has_rules, size_t byte_
   yk_graph *graph = malloc(size + padding + byte_count);
   if (!graph)
     return NULL;
-  *graph = (yk_graph){.is_compact = true};
+  *graph = (yk_graph){.is_compact = true, .is_of_stream = true};
   char *next = (char *)(graph + 1);
   CARVE(graph->nodes, next, 1);
   CARVE(graph->args, next, arg_count);
@@ -35,6 +35,19 @@ yk_graph *yk_graph_create_compact(size_t arg_count, bool has_rules, size_t byte_
   CARVE(graph->kernels, next, kernel_count);
   graph->bytes.items = next + padding;
   graph->bytes.capacity = byte_count;
+  return graph;
+}
+
+yk_graph *yk_graph_create_beside(size_t arg_count) {
+  yk_graph *graph =
+      malloc(sizeof *graph + sizeof(yk_node) + arg_count * (sizeof(yk_arg) + sizeof(yk_window)));
+  if (!graph)
+    return NULL;
+  *graph = (yk_graph){.is_compact = true, .is_of_stream = true};
+  char *next = (char *)(graph + 1);
+  CARVE(graph->nodes, next, 1);
+  CARVE(graph->args, next, arg_count);
+  CARVE(graph->windows, next, arg_count);
   return graph;
 }
 
@@ -46,6 +59,7 @@ yk_graph *yk_graph_clone_empty(const yk_graph *graph) {
     return NULL;
   }
   clone->hears_skips = graph->hears_skips;
+  clone->is_of_stream = graph->is_of_stream;
   YK_EACH (kernel, clone->kernels)
     yk_kernel_retain(*kernel);
   return clone;
@@ -97,7 +111,7 @@ yk_name yk_node_describe(const yk_graph *graph, yoke_node node) {
   const char *label = own->kernel                  ? own->kernel->name
                       : own->kind == YK_NODE_WRITE ? "write"
                                                    : "host";
-  if (graph->is_compact)
+  if (graph->is_of_stream)
     snprintf(out.text, sizeof out.text, "a stream's operation (%.128s)", label);
   else
     snprintf(out.text, sizeof out.text, "node %u%s%.128s%s (%.128s)", own->origin,

@@ -9,8 +9,12 @@
 #include "scheduler/graph/kernel.h"
 
 typedef struct yk_arg {
-  uint8_t kind, mode, layout;
-  uint8_t image_type; // Of an image that a kernel takes as one. Its region is then all of it.
+  uint8_t kind, mode;
+  uint8_t layout : 4;
+  uint8_t image_type : 4; // Of an image that a kernel takes as one. Its window is then all of it.
+  // Not 0 for a *part*: another region that a launch touches through the argument before this
+  // index. Parts follow the arguments, and have their windows.
+  uint8_t owner;
   uint32_t slot;
   union {
     yoke_region region; // In normal form; packed only if it has several rows.
@@ -30,7 +34,8 @@ typedef struct yk_arg {
 typedef enum yk_rule_kind {
   YK_RULE_WHOLE,
   YK_RULE_SLICED,
-  YK_RULE_REDUCED
+  YK_RULE_REDUCED,
+  YK_RULE_INFERRED // The kernel's footprint says what each piece touches.
 } yk_rule_kind;
 
 // How an argument of a split launch follows its pieces.
@@ -41,10 +46,21 @@ typedef struct yk_rule {
     struct {
       yk_kernel *clear, *combine;
       size_t element_size;
-      size_t type; // A yoke_type, or 0.
+      size_t type; // A yoke_type of its kind, or 0 if the application combines.
+    };
+    struct {                  // Estimates, for choosing the cuts.
+      double bytes_per_index; // Of a piece's window,
+      size_t fixed_bytes;     // which has these too.
+      size_t halo, granule;   // In indices.
+      bool is_sliced;         // Each piece touches only its share.
     };
   };
 } yk_rule;
+
+// Whether it goes to a device in the same way for each piece.
+static inline bool yk_rule_is_whole(const yk_rule *rule) {
+  return rule->kind == YK_RULE_WHOLE || (rule->kind == YK_RULE_INFERRED && !rule->is_sliced);
+}
 
 bool yk_rules_equal(const yk_rule *a, const yk_rule *b);
 
@@ -85,6 +101,8 @@ typedef struct yk_node {
   bool has_chosen_local : 1; // Its local size is yoke's choice for all the pieces.
   bool is_unlisted : 1;      // It does none of the application's work, and is in no profile.
   bool is_barrier : 1;       // Its job issues nothing more until it has ended.
+  bool is_inferred : 1;      // It is split though the application did not ask.
+  bool is_oversize : 1;      // Its arguments fit no device as they were declared.
   uint8_t wanted;            // One more than the device that it is meant for, or 0.
   union {
     size_t first_rule;
@@ -116,10 +134,11 @@ typedef struct yk_graph {
   YK_ARRAY(yk_arg) args;
   YK_ARRAY(yk_edge) edges; // The explicit ones.
   YK_ARRAY(yk_rule) rules;
-  YK_ARRAY(yk_window) windows; // By argument, in a graph with pieces.
+  YK_ARRAY(yk_window) windows; // By argument, in a graph with pieces or parts.
   YK_ARRAY(char) bytes;
   YK_ARRAY(yk_kernel *) kernels; // Retained, each once.
   bool is_compact;               // Its arrays are part of its own allocation.
+  bool is_of_stream;
   bool has_splits;
   bool hears_skips; // Some node has `skipped`.
 } yk_graph;
@@ -132,6 +151,9 @@ yk_graph *yk_graph_clone_empty(const yk_graph *graph);
 // An empty graph in one allocation, with room for one node that has these. Nothing may outgrow
 // that.
 yk_graph *yk_graph_create_compact(size_t arg_count, bool has_rules, size_t byte_count);
+// The same, with room for these and their windows. It has no kernel and no bytes, and so stands
+// only beside the graph that it was made from.
+yk_graph *yk_graph_create_beside(size_t arg_count);
 void yk_graph_release(yk_graph *graph);
 
 // Adds a node of yoke's own that touches one region on the host. False when out of memory.
@@ -140,6 +162,11 @@ bool yk_graph_add_access(yk_graph *graph, yk_node node, uint32_t slot, yoke_regi
 
 static inline const yk_arg *yk_node_args(const yk_graph *graph, const yk_node *node) {
   return node->arg_count ? graph->args.items + node->first_arg : NULL;
+}
+
+// The index of the parameter through which it is touched.
+static inline size_t yk_arg_parameter(const yk_arg *args, size_t index) {
+  return args[index].owner ? args[index].owner - 1u : index;
 }
 
 static inline const yk_rule *yk_node_rules(const yk_graph *graph, const yk_node *node) {

@@ -20,6 +20,8 @@ static void destroy(yk_task *task) {
   }
   if (!kernel->is_for_pieces)
     yk_kernel_costs_destroy(kernel->costs);
+  for (size_t i = 0; i < YK_COUNT(kernel->memos.items); i++)
+    free(kernel->memos.items[i]);
   yk_error_clear(&kernel->bar);
   yk_monitor_destroy(&kernel->monitor);
   free(kernel->variants);
@@ -65,6 +67,20 @@ static const char *obstacle_to_cuts(const yk_variant *variant) {
   return yk_program_why_uncut(variant->program);
 }
 
+static void choose_analysis_time(yk_kernel *kernel, bool is_trusted) {
+  bool is_analysed = kernel->compiler->analyser.path;
+  const yk_variant *end = kernel->variants + kernel->variant_count;
+  for (const yk_variant *own = kernel->variants; own < end; own++)
+    is_analysed &= own->program && !own->is_declared && !own->block[0] &&
+                   yk_program_source(own->program)->unit_count == 1;
+  kernel->analysis_time = !is_analysed ? YK_NEVER_ANALYSED
+                          : is_trusted ? YK_ANALYSED_ON_REQUEST
+                                       : YK_ANALYSED_IN_BUILD;
+  kernel->is_analysed = !is_analysed;
+  for (const yk_variant *own = kernel->variants; is_analysed && !is_trusted && own < end; own++)
+    yk_program_expect_analysis(own->program);
+}
+
 static yoke_status fill(yk_kernel *kernel, const char *name, const yoke_variant *given,
                         size_t count) {
   if (!(kernel->name = strdup(name)) || !(kernel->variants = calloc(count, sizeof(yk_variant))))
@@ -74,6 +90,7 @@ static yoke_status fill(yk_kernel *kernel, const char *name, const yoke_variant 
   for (yk_variant *variant = kernel->variants; count--; variant++, given++) {
     variant->capabilities = given->capabilities;
     variant->fills_units = given->fills_units;
+    variant->is_declared = given->is_declared;
     variant->devices = given->devices ? given->devices : UINT64_MAX;
     copy_sizes(variant->block, given->block);
     copy_sizes(variant->local, given->local);
@@ -85,6 +102,7 @@ static yoke_status fill(yk_kernel *kernel, const char *name, const yoke_variant 
                                &variant->program));
     kernel->why_uncut = kernel->why_uncut ? kernel->why_uncut : obstacle_to_cuts(variant);
   }
+  choose_analysis_time(kernel, false);
   return YOKE_OK;
 }
 
@@ -200,6 +218,63 @@ static yoke_status adopt(yk_instance *instance, size_t index, const yk_variant *
 void yk_kernel_set_program(yk_kernel *kernel, yk_program *program) {
   kernel->variants->program = program;
   kernel->why_uncut = obstacle_to_cuts(kernel->variants);
+  choose_analysis_time(kernel, kernel->has_primary);
+}
+
+static void find_footprint(yk_instance *instance) {
+  if (instance->function)
+    instance->footprint = yk_program_footprint(instance->variant->program,
+                                               (size_t)(instance - instance->kernel->instances),
+                                               instance->variant->function);
+}
+
+static bool are_alike(const yk_instance *a, const yk_instance *b) {
+  return a->footprint == b->footprint && a->variant == b->variant;
+}
+
+// Under the monitor.
+static void end_analysis(yk_kernel *kernel) {
+  bool is_known = true;
+  for (size_t i = 0; i < kernel->machine->count; i++) {
+    const yk_instance *own = &kernel->instances[i], *first = kernel->instances;
+    if (!own->function)
+      continue;
+    is_known &= own->footprint && !own->footprint->failure &&
+                own->footprint->parameter_count == own->function->formal_count;
+    while (!are_alike(first, own))
+      first++;
+    kernel->representatives |= (uint64_t)(first == own) << i;
+  }
+  kernel->representatives = is_known ? kernel->representatives : 0;
+  kernel->is_analysed = true;
+}
+
+static void analyse(yk_task *task) {
+  yk_kernel *kernel = YK_CONTAINER(task, yk_kernel, analysis);
+  for (size_t i = 0; i < kernel->machine->count; i++)
+    find_footprint(&kernel->instances[i]);
+  yk_lock(&kernel->monitor);
+  end_analysis(kernel);
+  yk_wake_all(&kernel->monitor);
+  yk_post(kernel->compiler->loop, NULL, NULL);
+  yk_unlock(&kernel->monitor);
+  yk_kernel_release(kernel);
+}
+
+bool yk_kernel_request_analysis(yk_kernel *kernel) {
+  if (!kernel->is_analysed && !atomic_exchange(&kernel->is_analysis_requested, true)) {
+    yk_kernel_retain(kernel);
+    yk_workers_submit(&kernel->compiler->builders, &kernel->analysis, analyse);
+  }
+  return kernel->is_analysed;
+}
+
+void yk_kernel_await_analysis(yk_kernel *kernel) {
+  yk_kernel_request_analysis(kernel);
+  yk_lock(&kernel->monitor);
+  while (!kernel->is_analysed)
+    yk_wait(&kernel->monitor, YK_NEVER);
+  yk_unlock(&kernel->monitor);
 }
 
 static void build_instance(yk_task *task) {
@@ -217,7 +292,12 @@ static void build_instance(yk_task *task) {
       yk_error_clear(&instance->error);
     yk_error_keep(&instance->error, status);
   }
+  bool analyses = kernel->analysis_time == YK_ANALYSED_IN_BUILD;
+  if (analyses)
+    find_footprint(instance);
   yk_lock(&kernel->monitor);
+  if (analyses && kernel->unbuilt == 1)
+    end_analysis(kernel);
   if (--kernel->unbuilt == 0) {
     yk_wake_all(&kernel->monitor);
     yk_post(kernel->compiler->loop, NULL, NULL);

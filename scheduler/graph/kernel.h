@@ -15,7 +15,7 @@ typedef struct yk_variant {
   yoke_opencl_function *callback; // In place of those two.
   void *user;
   uint32_t capabilities;
-  bool fills_units;
+  bool fills_units, is_declared;
   uint64_t devices;
   size_t block[3], local[3]; // All zero, or none.
 } yk_variant;
@@ -29,7 +29,8 @@ typedef struct yk_instance {
   yk_function *function; // NULL if the device cannot run the kernel,
   yk_error error;        // for this reason.
   const yk_variant *variant;
-  yk_key key; // Equal on devices that should be equally fast.
+  yk_key key;                    // Equal on devices that should be equally fast.
+  const yk_footprint *footprint; // Fixed once it is analysed. It may be NULL.
 
   // The loop's own.
   size_t chosen_global[3], chosen_local[3];
@@ -37,6 +38,19 @@ typedef struct yk_instance {
   unsigned refusals, wary_launches; // The second are those still to be treated as long.
   double last_used; // The kernel's `work_seconds` when the device last got a launch of it.
 } yk_instance;
+
+typedef enum yk_analysis_time {
+  YK_NEVER_ANALYSED,
+  YK_ANALYSED_IN_BUILD, // Its declarations are checked, and that must not depend on timing.
+  YK_ANALYSED_ON_REQUEST
+} yk_analysis_time;
+
+// What has been inferred for its launches, which scheduler/plan/infer/ keeps.
+typedef struct yk_memos {
+  void *items[64]; // Each is one allocation.
+  size_t hits, misses;
+  double seconds; // That the last miss took.
+} yk_memos;
 
 typedef struct yk_kernel {
   yk_refcount refcount;
@@ -62,9 +76,16 @@ typedef struct yk_kernel {
   yk_variant *variants;
   atomic_bool is_requested;
   atomic_size_t unbuilt; // Instances.
+  yk_analysis_time analysis_time;
+  yk_task analysis;
+  atomic_bool is_analysis_requested, is_analysed;
+  // Once it is analysed: a device for each footprint and variant, or none unless all have one.
+  uint64_t representatives;
+  yk_memos memos; // Under the monitor.
 
   // The loop's own: see probe.c.
   double work_seconds, next_probe;
+  unsigned held_launches; // See steps/infer.c.
 
   // The loop's own: see faults.c.
   unsigned deaths, last_loss;
@@ -104,6 +125,10 @@ uint64_t yk_kernel_like_primary(const yk_kernel *kernel);
 // Starts the builds unless they have been started, and returns whether they have all ended.
 bool yk_kernel_request(yk_kernel *kernel);
 void yk_kernel_await(yk_kernel *kernel);
+
+// The same for the analysis of a built kernel. It has ended for one that is never analysed.
+bool yk_kernel_request_analysis(yk_kernel *kernel);
+void yk_kernel_await_analysis(yk_kernel *kernel);
 
 // For a built kernel: fails, with each device's reason, if none can run it.
 yoke_status yk_kernel_check(const yk_kernel *kernel);

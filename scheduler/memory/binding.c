@@ -24,13 +24,21 @@ static yk_data *data_of(const binder *self, size_t index) {
   return self->request->data[index];
 }
 
+// A part gets its owner's replica at the end.
 static bool touches(const binder *self, size_t index) {
-  return yk_arg_touches(self->node, &self->args[index]);
+  return yk_arg_touches(self->node, &self->args[index]) && !self->args[index].owner;
+}
+
+static void bind_parts(const binder *self) {
+  for (size_t i = self->node->arg_count; i-- > 0 && self->args[i].owner;)
+    self->replicas[i] = self->replicas[self->args[i].owner - 1];
 }
 
 // A kernel may count on a buffer being aligned for its type, which memory from malloc is not for
 // wide vectors. The application's own calls may count on what OpenCL gives any buffer.
 static bool is_misaligned(const binder *self, size_t index) {
+  if (self->args[index].owner)
+    return false;
   size_t alignment =
       self->function->callback ? YK_VECTOR_ALIGNMENT : self->function->formals[index].alignment;
   return self->args[index].kind == YOKE_ARG_BUFFER &&
@@ -122,7 +130,8 @@ static uint64_t least_bytes(const binder *self) {
 
 // One replica of the whole buffer serves every later node, and one that starts at an aligned byte
 // serves those inside it. Either may take half of the memory to spare. Where little of a large
-// buffer is used, blocks take the place of the whole until they add up.
+// buffer is used, blocks take the place of the whole until they add up. A piece gets its share,
+// with a margin in which the cuts can move.
 static yk_extent widen(const binder *self, size_t index, uint64_t *spare_bytes) {
   const yk_data *data = data_of(self, index);
   const yk_hints *hints = &self->request->hints;
@@ -138,6 +147,10 @@ static yk_extent widen(const binder *self, size_t index, uint64_t *spare_bytes) 
       data->sets[self->device].copied_bytes < data->size / YK_SPARSE_SHARE)
     wider[0] = yk_range(needed.offset / block * block,
                         YK_MIN((end + block - 1) / block * block, data->size));
+  size_t margin = needed.row_bytes / YK_PIECE_MARGIN + YK_SPARSE_BLOCK;
+  if (!extent.is_view && self->node->kernel->is_for_pieces)
+    wider[0] = yk_range((needed.offset - YK_MIN(needed.offset, margin)) / block * block,
+                        YK_MIN(end + margin, data->size));
   bool is_constrained = !extent.is_view && hints->constrained >> self->device & 1;
   size_t choices = needed.rows > 1 || extent.is_image ? 0 : extent.is_view ? 1 : YK_COUNT(wider);
   for (size_t i = is_constrained; i < choices; i++) {
@@ -224,6 +237,7 @@ yoke_status yk_bind(const yk_bind_request *request) {
     new_bytes = self.missing_bytes;
     YK_TRY(create_copies(&self));
   }
+  bind_parts(&self);
   yk_evict_ahead(request, new_bytes);
   for (size_t i = 0; i < self.node->arg_count; i++)
     if (self.replicas[i] && request->job <= self.replicas[i]->barred_through)
@@ -246,5 +260,6 @@ bool yk_bind_in_place(const yk_bind_request *request) {
          !(self.replicas[i] = yk_replica_create(data, self.device, wide, NULL))))
       return false;
   }
+  bind_parts(&self);
   return true;
 }

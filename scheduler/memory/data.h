@@ -82,6 +82,11 @@ typedef struct yk_data {
   // Those of the operations in flight. A write or a transfer has as its kind the device that it
   // fills.
   yk_accesses accesses;
+  // The serial of the operation that last wrote it, or before any a number with the top bit set
+  // that no other data has.
+  uint64_t version;
+  void *writer;    // Scratch for steps/infer.c.
+  bool is_cut;     // The latest plan with a split launch on it spread it over devices.
   bool host_wrote; // Since the last launch that used it was planned.
   yk_error loss;   // Why bytes were last lost,
   uint64_t loss_job;

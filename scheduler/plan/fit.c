@@ -9,11 +9,14 @@ static yoke_status check_args(const yk_graph *graph, const yk_node *node,
   static const char *const kinds[] = {"a buffer", "a value", "local memory"};
   if (function->callback)
     return YOKE_OK;
-  if (node->arg_count != function->formal_count)
-    return YK_FAIL(YOKE_ERROR_INVALID, "the kernel takes %zu arguments, and was given %u",
-                   function->formal_count, node->arg_count);
   const yk_arg *args = yk_node_args(graph, node);
-  for (size_t i = 0; i < node->arg_count; i++) {
+  size_t count = node->arg_count;
+  while (count && args[count - 1].owner)
+    count--;
+  if (count != function->formal_count)
+    return YK_FAIL(YOKE_ERROR_INVALID, "the kernel takes %zu arguments, and was given %zu",
+                   function->formal_count, count);
+  for (size_t i = 0; i < count; i++) {
     const yk_formal *formal = &function->formals[i];
     if (args[i].kind != formal->kind)
       return YK_FAIL(YOKE_ERROR_INVALID, "argument %zu (%s %s) must be %s, and is %s", i,
@@ -24,7 +27,7 @@ static yoke_status check_args(const yk_graph *graph, const yk_node *node,
                      !args[i].image_type  ? "no image"
                      : formal->image_type ? "an image of another type"
                                           : "an image");
-    if (formal->image_type && args[i].mode == YOKE_READ &&
+    if (formal->image_type && args[i].mode == YOKE_READ && !graph->windows.count &&
         formal->qualifiers & YOKE_QUALIFIER_WRITE_ONLY)
       return YK_FAIL(YOKE_ERROR_INVALID,
                      "argument %zu (%s %s) is write_only, and is given in YOKE_READ mode", i,
@@ -94,7 +97,8 @@ static yoke_region hull_of_aliases(const yk_graph *graph, const yk_node *node, c
     end = YK_MAX(end, yk_arg_window(graph, members[done]).end);
     for (size_t i = 0; i < node->arg_count; i++)
       if (&args[i] != arg && !(is_member[i / 64] >> i % 64 & 1) &&
-          are_aliases(node, members[done], &args[i])) {
+          (are_aliases(node, members[done], &args[i]) ||
+           yk_arg_parameter(args, i) == yk_arg_parameter(args, (size_t)(members[done] - args)))) {
         is_member[i / 64] |= UINT64_C(1) << i % 64;
         members[count++] = &args[i];
       }
@@ -104,8 +108,10 @@ static yoke_region hull_of_aliases(const yk_graph *graph, const yk_node *node, c
 
 yk_extent yk_fit_extent(const yk_graph *graph, const yk_node *node, const yk_arg *arg,
                         bool shares_memory) {
-  return arg->layout == YOKE_LAYOUT_PACKED || arg->image_type
-             ? (yk_extent){.region = arg->region, .is_image = arg->image_type}
+  if (arg->image_type)
+    return (yk_extent){.region = yk_range(0, yk_arg_window(graph, arg).end), .is_image = true};
+  return arg->layout == YOKE_LAYOUT_PACKED
+             ? (yk_extent){.region = arg->region}
              : (yk_extent){.region = hull_of_aliases(graph, node, arg), .is_view = shares_memory};
 }
 

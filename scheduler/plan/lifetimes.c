@@ -184,7 +184,8 @@ static bool visit_run(walk *self, size_t start) {
     const yk_context *context = context_of(self, device);
     for (size_t i = 0; context && !context->shares_memory && i < node->arg_count; i++) {
       const yk_arg *arg = &yk_node_args(graph, node)[i];
-      if (yk_arg_touches(node, arg) && !visit_arg(self, node, arg, device, start + position))
+      if (yk_arg_touches(node, arg) && !arg->owner &&
+          !visit_arg(self, node, arg, device, start + position))
         return false;
     }
   }

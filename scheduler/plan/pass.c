@@ -24,6 +24,8 @@ yoke_status yk_passes_run(yk_pass *const *passes, yk_plan_request *request, yk_r
   for (request->origins = NULL; describe_slots(request, given, rewrite) && *passes; passes++) {
     yk_graph *before = rewrite->graph;
     yoke_status status = (*passes)(request, rewrite);
+    if (!passes[1])
+      yk_measures_end(&rewrite->measures);
     if (rewrite->graph != before) {
       yk_graph_release(before);
       request->graph = rewrite->graph;
@@ -45,6 +47,8 @@ void yk_rewrite_destroy(yk_rewrite *rewrite) {
   free(rewrite->assumed_args.items);
   free(rewrite->assumed_bytes.items);
   free(rewrite->first_parts);
+  yk_measures_end(&rewrite->measures);
+  free(rewrite->measures.used.items);
 }
 
 const char *yk_rewrite_assume(yk_rewrite *rewrite, const yk_plan_request *request,
@@ -62,5 +66,19 @@ bool yk_rewrite_holds(const yk_rewrite *rewrite, const yk_graph *graph, const yk
       return false;
     assumed += arg->size;
   }
+  return true;
+}
+
+bool yk_rewrite_find_changes(const yk_rewrite *rewrite, const yk_graph *graph,
+                             const yk_values *values, yk_starts *starts) {
+  const char *assumed = rewrite->assumed_bytes.items;
+  if (!YK_RESERVE(*starts, starts->count + rewrite->assumed_args.count + 1))
+    return false;
+  YK_EACH (arg, rewrite->assumed_args) {
+    if (memcmp(assumed, yk_values_find(values, graph, arg), arg->size) != 0)
+      starts->items[starts->count++] = arg->start;
+    assumed += arg->size;
+  }
+  qsort(starts->items, starts->count, sizeof *starts->items, yk_compare_sizes);
   return true;
 }

@@ -5,6 +5,7 @@
 // own. So a changed value keeps the plan, unless a pass has assumed it.
 #pragma once
 
+#include "scheduler/plan/infer/measures.h"
 #include "scheduler/plan/split/cuts.h"
 
 // What the passes have made of a graph so far.
@@ -14,6 +15,8 @@ typedef struct yk_rewrite {
   YK_ARRAY(size_t) temporary_sizes;
   YK_ARRAY(yk_arg) assumed_args;
   YK_ARRAY(char) assumed_bytes;
+  yk_measures measures; // It relies on those data too.
+  yk_kernel *awaited;   // Once this is built and analysed, they could do better. It may be NULL.
   yk_cuts cuts;
   yoke_node *first_parts; // At the end, with a graph: by the application's node, and one more.
 } yk_rewrite;
@@ -34,3 +37,8 @@ const char *yk_rewrite_assume(yk_rewrite *rewrite, const yk_plan_request *reques
 
 // Whether a run of the application's graph has the values that were assumed.
 bool yk_rewrite_holds(const yk_rewrite *rewrite, const yk_graph *graph, const yk_values *values);
+
+// Adds the starts of those that it does not have to a sorted array. False when out of memory.
+typedef YK_ARRAY(size_t) yk_starts;
+bool yk_rewrite_find_changes(const yk_rewrite *rewrite, const yk_graph *graph,
+                             const yk_values *values, yk_starts *starts);

@@ -2,12 +2,13 @@
 
 #include "base/tuning.h"
 #include "scheduler/plan/fit.h"
+#include "scheduler/plan/infer/infer.h"
 #include "scheduler/plan/residency.h"
 #include "scheduler/plan/split/expansion.h"
 
 #include <math.h>
 
-yk_pass *const yk_passes[] = {yk_split_pass, NULL};
+yk_pass *const yk_passes[] = {yk_infer_pass, yk_split_pass, NULL};
 
 void yk_plan_release(yk_plan *plan) {
   if (!plan || !yk_release(&plan->refcount))
@@ -134,7 +135,8 @@ static void weigh_single_devices(yk_plan *plan, const yk_plan_request *request) 
 
 // Beyond the run itself: the host's wait, and bringing together again what the next graph needs.
 // Data that is cut is left out, since the next graph cuts it alike.
-static double cost_of_spreading(const yk_plan_request *request, const yk_link *links) {
+static double cost_of_spreading(const yk_plan *plan, const yk_plan_request *request,
+                                const yk_link *links) {
   size_t count = request->machine->count + 1;
   double bytes = 0, seconds_per_byte = INFINITY;
   for (size_t i = 0; i + 1 < count; i++)
@@ -148,7 +150,9 @@ static double cost_of_spreading(const yk_plan_request *request, const yk_link *l
         request->origins[arg->slot].is_used_elsewhere)
       bytes += (double)yk_region_bytes(arg->region);
   return (request->is_awaited ? YK_SPREAD_WAIT_SECONDS : 0) +
-         (request->shares || !bytes || count < 3 ? 0 : fmin(bytes, most) / 2 * seconds_per_byte);
+         (plan->rewrite.cuts.cuts.count || !bytes || count < 3
+              ? 0
+              : fmin(bytes, most) / 2 * seconds_per_byte);
 }
 
 // What other graphs keep on a device can be evicted, so all of its memory counts.
@@ -185,7 +189,7 @@ static bool solve(yk_plan *plan, const yk_plan_request *request) {
                           .devices = devices,
                           .links = links,
                           .contention = true,
-                          .spread_seconds = cost_of_spreading(request, links),
+                          .spread_seconds = cost_of_spreading(plan, request, links),
                           .task_count = (uint32_t)request->graph->nodes.count,
                           .task_class = plan->node_class,
                           .class_seconds = plan->class_seconds,
@@ -259,24 +263,90 @@ static yoke_status create(yk_plan_request request, yk_pass *const *passes, bool 
   return status;
 }
 
-// Cuts know nothing of the nodes around them, so they must beat a plan without them, unless that
-// one would evict, which it does not count. It also serves where the parts of a reduction fit no
-// device.
-yoke_status yk_plan_create(const yk_plan_request *request, yk_pass *const *passes,
-                           yk_plan **out_plan) {
-  uint64_t start = uv_hrtime();
-  yk_plan *spread = NULL, *whole = NULL;
-  yoke_status status = create(*request, passes, !request->keeps_together, &spread);
-  if (request->graph->has_splits && !request->keeps_together &&
-      (spread ? spread->rewrite.cuts.is_in_doubt : status == YOKE_ERROR_MEMORY))
-    status = create(*request, passes, false, &whole);
+// Keeps the better of two plans, either of which may be NULL. Cuts know nothing of the nodes around
+// them, so they must beat a plan without them, unless that one would evict, which it does not
+// count.
+static yk_plan *choose(const yk_plan_request *request, yk_plan *spread, yk_plan *whole) {
   bool whole_wins = !spread || (whole && !whole->lifetimes.overflowing &&
                                 whole->schedule.makespan * (1 - request->options.margin) <=
                                     spread->schedule.makespan +
                                         (request->is_awaited ? YK_SPREAD_WAIT_SECONDS : 0));
   yk_plan_release(whole_wins ? spread : whole);
-  if (!(*out_plan = whole_wins ? whole : spread))
-    return status;
+  return whole_wins ? whole : spread;
+}
+
+// The plan that does not spread them also serves where the parts of a reduction fit no device.
+static yoke_status create_best(const yk_plan_request *request, yk_pass *const *passes,
+                               yk_plan **out_plan) {
+  yk_plan *spread = NULL, *whole = NULL;
+  yoke_status status = create(*request, passes, !request->keeps_together, &spread);
+  if (!request->keeps_together &&
+      (spread ? spread->rewrite.cuts.is_in_doubt
+              : request->graph->has_splits && status == YOKE_ERROR_MEMORY))
+    status = create(*request, passes, false, &whole);
+  return (*out_plan = choose(request, spread, whole)) ? YOKE_OK : status;
+}
+
+// Whether sharing each launch among its devices, at no cost, would be clearly faster.
+static bool leaves_devices_idle(const yk_plan *plan, const yk_plan_request *request) {
+  bool may_cut = false;
+  YK_EACH (node, request->graph->nodes)
+    may_cut |= yk_node_may_be_cut(node);
+  double shared = 0, longest = 0;
+  for (size_t i = 0; may_cut && i < plan->classes.count; i++) {
+    const yk_class *class = &plan->classes.items[i];
+    double rate = 0, fastest = INFINITY;
+    for (size_t device = 0; device < plan->device_count; device++) {
+      double seconds = plan->class_seconds[i * plan->device_count + device];
+      rate += 1 / seconds;
+      fastest = fmin(fastest, seconds);
+    }
+    shared += (double)class->node_count / rate;
+    longest = class->kernel && class->able & (class->able - 1) ? fmax(longest, fastest) : longest;
+  }
+  return may_cut &&
+         (request->follows_cuts || (longest >= YK_LEAST_CUT_SECONDS &&
+                                    shared < (1 - YK_LEAST_IDLE_SHARE) * plan->schedule.makespan));
+}
+
+// Replaces the plan by one with launches that are cut unasked, if that is faster.
+static yoke_status try_cuts(yk_plan_request request, yk_pass *const *passes, yk_plan **plan) {
+  yk_plan *whole = *plan, *cut = NULL;
+  double seconds = whole->schedule.makespan;
+  whole->rewrite.cuts.has_choice = true;
+  if (request.inference.cuts == YK_CUTS_ONCE_BUILT && !request.follows_cuts &&
+      request.work_seconds + seconds < YK_SECONDS_BEFORE_CUTS)
+    return YOKE_OK;
+  if (!request.may_block)
+    return YOKE_PENDING;
+  if (seconds > YK_SECONDS_WORTH_A_BUILD)
+    request.inference.cuts = YK_CUTS_AT_ONCE;
+  if (create(request, passes, true, &cut) != YOKE_OK)
+    return YOKE_OK;
+  if (cut->rewrite.awaited || !cut->rewrite.cuts.cuts.count) {
+    whole->rewrite.awaited = cut->rewrite.awaited;
+    whole->rewrite.cuts.has_choice = whole->rewrite.cuts.cuts.count || cut->rewrite.awaited;
+    yk_plan_release(cut);
+  } else {
+    *plan = choose(&request, cut, whole);
+  }
+  return YOKE_OK;
+}
+
+yoke_status yk_plan_create(const yk_plan_request *request, yk_pass *const *passes,
+                           yk_plan **out_plan) {
+  uint64_t start = uv_hrtime();
+  yk_plan_request plain = *request;
+  bool has_choice =
+      plain.inference.cuts == YK_CUTS_ONCE_BUILT || plain.inference.cuts == YK_CUTS_AT_ONCE;
+  plain.inference.cuts = has_choice ? YK_NO_CUTS : plain.inference.cuts;
+  YK_TRY(create_best(&plain, passes, out_plan));
+  if (has_choice && !request->keeps_together && leaves_devices_idle(*out_plan, request) &&
+      try_cuts(*request, passes, out_plan) == YOKE_PENDING) {
+    yk_plan_release(*out_plan);
+    *out_plan = NULL;
+    return YOKE_PENDING;
+  }
   (*out_plan)->planning_seconds = yk_seconds(uv_hrtime() - start);
   return YOKE_OK;
 }

@@ -46,7 +46,8 @@ typedef struct yk_plan {
 // The passes of every run, in order.
 extern yk_pass *const yk_passes[];
 
-// The graph's kernels are built.
+// The graph's kernels are built. It gives YOKE_PENDING if it must block, and the request says that
+// it may not.
 yoke_status yk_plan_create(const yk_plan_request *request, yk_pass *const *passes,
                            yk_plan **out_plan);
 void yk_plan_release(yk_plan *plan);
@@ -54,6 +55,12 @@ void yk_plan_release(yk_plan *plan);
 // Whether it is worth planning again, after this many runs of the graph and of the plan.
 bool yk_plan_is_outdated(const yk_plan *plan, yk_costs *costs, uint64_t runs,
                          uint64_t runs_of_plan);
+
+// Whether the build or the analysis has ended for want of which it is worse than it could be.
+static inline bool yk_plan_awaits_no_more(const yk_plan *plan) {
+  const yk_kernel *awaited = plan->rewrite.awaited;
+  return awaited && !awaited->unbuilt && awaited->is_analysed;
+}
 
 static inline double yk_plan_node_seconds(const yk_plan *plan, yoke_node node) {
   return plan

@@ -20,6 +20,7 @@ void yk_history_release(yk_history *history) {
     return;
   yk_history_set_plan(history, NULL);
   free(history->spare_temporaries.items);
+  free(history->varying.items);
   free(history);
 }
 

@@ -19,6 +19,8 @@ struct yk_history {
   bool has_run;    // Perhaps with no plan, which `runs` does not count.
   bool is_hopeful; // Its plan counts on other graphs to follow their data.
   yk_trial trial;
+  yk_starts varying;    // See yk_inference_options.
+  uint64_t last_serial; // Of the operations, when its last run began.
 };
 
 // Takes over the reference.
@@ -75,6 +77,7 @@ struct yk_job {
   yk_events events;
   yk_error gate_error;
   struct yk_job *marker;        // Until it has its result.
+  struct yk_shapes *shapes;     // Of a marker.
   struct yk_sequence *sequence; // Of a marker, where there is a choice of devices.
 
   // Set as it is submitted.
@@ -121,6 +124,8 @@ struct yk_job {
   yk_table refusals;                 // By node: a bit for each device that refused it.
   yk_error last_refusal;
   struct yk_operation *hold;
+
+  bool awaits_inputs; // To be written, since they may show that it fits: see steps/infer.c.
 
   // For replan.c.
   unsigned capacity_changes; // Of the memory, that its plan knows of.

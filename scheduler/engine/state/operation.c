@@ -44,7 +44,7 @@ static void leave_replicas(const yk_operation *operation) {
   bool makes_room = operation->transfer.data && yk_transfer_end(&operation->transfer);
   YK_EACH (replica, operation->replicas)
     makes_room |= yk_replica_leave(*replica);
-  if (makes_room)
+  if (makes_room || operation->holds_back)
     yk_jobs_resume_deferred(operation->job->engine);
 }
 

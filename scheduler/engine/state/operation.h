@@ -37,6 +37,7 @@ typedef struct yk_operation {
   bool is_join;     // It only stands for its predecessors, so that many can follow them cheaply.
   bool is_watched;  // Something outside its queue waits for it.
   bool is_timed, is_clocked;
+  bool holds_back;         // A deferred job waits for its end.
   bool is_inert;           // It only tells a refused job's node of its skip, and touches no bytes.
   atomic_uchar open_calls; // Of a host node: its function, and the task that it starts.
   uint32_t blockers, unretired;   // Predecessors that keep it from starting, and from retiring.

@@ -23,6 +23,7 @@ yk_origin yk_origin_of(const yk_data *data, uint64_t runs) {
   return (yk_origin){.name = data->name,
                      .size = data->size,
                      .weight = data->host_wrote ? 1 : 1 / (1 + (double)runs),
+                     .image = data->image,
                      .is_temporary = data->is_temporary,
                      .host_wrote = data->host_wrote};
 }

@@ -90,6 +90,14 @@ typedef struct yk_burst {
   bool is_host_bound; // The last one was: see burst.h.
 } yk_burst;
 
+// What the latest long launch without a plan touched, and how often one has nothing to do with the
+// one before it.
+typedef struct yk_parallelism {
+  double independence;
+  size_t count;
+  yk_access accesses[16]; // Their data are only compared, and may have gone.
+} yk_parallelism;
+
 struct yk_engine {
   // Set before the loop starts; any thread may use these.
   const yoke_runtime_options *options;
@@ -99,11 +107,12 @@ struct yk_engine {
   yk_costs *costs;
   yk_counters *counters;
   yk_memory *memory;
-  yoke_task_function *check; // Of split launches, or NULL.
-  bool may_spin;             // There are cores to spare.
-  yk_workers background;     // Plan, watch events, and copy to and from staging.
-  yk_workers functions;      // The application's host functions,
-  yk_workers callbacks;      // and its callbacks.
+  yoke_task_function *check;      // Of split launches, or NULL.
+  yk_inference_options inference; // For jobs without a plan.
+  bool may_spin;                  // There are cores to spare.
+  yk_workers background;          // Plan, watch events, and copy to and from staging.
+  yk_workers functions;           // The application's host functions,
+  yk_workers callbacks;           // and its callbacks.
   yk_gate gate;
 
   // For threads that wait.
@@ -128,6 +137,7 @@ struct yk_engine {
   bool is_visited; // By one of the application's threads.
   bool has_work_left, is_trim_due;
   yk_burst burst;
+  yk_parallelism parallelism;
   uint64_t now; // At the start of the turn.
   // When the work that nobody attends should be done, or 0; and whether this turn comes after that.
   uint64_t unattended_end;

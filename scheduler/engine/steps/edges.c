@@ -34,6 +34,8 @@ static bool follow_access(yk_operation *operation, const yk_access *access) {
   if (!operation->transfer.data && access->mode != YOKE_DISCARD &&
       !yk_region_map_has(&access->data->scoreboard, access->region, access->place))
     operation->has_failed = true;
+  if (!operation->transfer.data && access->mode != YOKE_READ)
+    access->data->version = operation->serial;
   access->data->host_wrote |= access->mode != YOKE_READ && operation->device == YK_ON_HOST;
   return yk_scoreboard_follow(access, &operations, operation);
 }

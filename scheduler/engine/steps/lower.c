@@ -11,7 +11,7 @@ static yk_rows rows_in(const yk_operation *operation, const yk_replica *replica)
 static void write_bindings(const yk_operation *operation, const yk_node *node, char *at) {
   const yk_graph *graph = operation->job->graph;
   const yk_arg *args = yk_node_args(graph, node);
-  for (size_t i = 0; i < node->arg_count; i++) {
+  for (size_t i = 0; i < node->arg_count && !args[i].owner; i++) {
     const yk_arg *arg = &args[i];
     const yk_replica *replica = operation->replicas.items[i];
     yk_binding *binding = (yk_binding *)at;
@@ -19,8 +19,9 @@ static void write_bindings(const yk_operation *operation, const yk_node *node, c
     at += sizeof *binding;
     if (replica) {
       binding->storage = replica->storage;
-      binding->number = (int64_t)yk_replica_rows(replica, arg->region).offset -
-                        (int64_t)yk_arg_window(graph, arg).lead;
+      binding->number = arg->image_type ? 0
+                                        : (int64_t)yk_replica_rows(replica, arg->region).offset -
+                                              (int64_t)yk_arg_window(graph, arg).lead;
     } else if (arg->kind == YOKE_ARG_VALUE) {
       memcpy(at, yk_job_value(operation->job, arg), arg->size);
       at += yk_padded(arg->size);
@@ -35,7 +36,8 @@ yk_command *yk_lower(const yk_operation *operation, yk_batch *batch) {
   size_t bytes = sizeof(yk_command);
   for (size_t i = 0; is_launch && i < node->arg_count; i++) {
     const yk_arg *arg = &yk_node_args(operation->job->graph, node)[i];
-    bytes += sizeof(yk_binding) + (arg->kind == YOKE_ARG_VALUE ? yk_padded(arg->size) : 0);
+    if (!arg->owner)
+      bytes += sizeof(yk_binding) + (arg->kind == YOKE_ARG_VALUE ? yk_padded(arg->size) : 0);
   }
   if (!YK_RESERVE(*batch, batch->count + bytes))
     return NULL;

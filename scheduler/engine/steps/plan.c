@@ -8,6 +8,7 @@ struct yk_planning {
   yk_job *job;
   yk_plan_request request;
   yk_region_map *snapshots; // Of the scoreboards, for a worker.
+  bool may_measure_later;
   yk_plan *plan;
   yk_error error;
 };
@@ -44,7 +45,7 @@ static bool still_holds(const yk_job *job) {
   const yk_plan *plan = history->plan;
   if (!plan || plan->losses != job->engine->machine->loss_count ||
       plan->capacity_changes != job->engine->memory->capacity_changes || job->kind == YK_JOB_PLAN ||
-      !yk_rewrite_holds(&plan->rewrite, job->source, job->values))
+      !yk_inference_holds(job) || yk_plan_awaits_no_more(plan))
     return false;
   return !yk_engine_has_choice(job->engine) ||
          !((history->is_hopeful && history->runs_of_plan >= YK_HOPEFUL_RUNS) ||
@@ -78,7 +79,9 @@ static void adopt_plan(yk_job *job) {
   yk_history *history = job->history;
   yk_error_keep(&job->error, yk_job_adopt(job, history->plan));
   if (job->kind == YK_JOB_RUN) {
+    yk_inference_remark(job);
     history->last_job = job->serial;
+    history->last_serial = job->engine->operations.serial;
     job->expected_length = history->runs_in_flight ? 0 : history->last_length;
     job->began = uv_hrtime();
     history->runs++;
@@ -95,10 +98,16 @@ static void adopt_plan(yk_job *job) {
 // The data remember how they were cut, so that any graph's next plan can leave them where they are.
 static void remember_shares(const yk_job *job, const yk_plan *plan) {
   size_t devices = job->engine->machine->count;
-  for (size_t slot = 0; plan->rewrite.cuts.shares && slot < job->use_count; slot++)
-    for (size_t i = 0; job->uses[slot].own && i < devices; i++)
-      job->uses[slot].own->sets[i].share = plan->rewrite.cuts.shares[slot * devices + i];
+  for (size_t slot = 0; slot < job->use_count; slot++) {
+    yk_data *data = job->uses[slot].own;
+    if (data)
+      data->is_cut = false;
+    for (size_t i = 0; data && plan->rewrite.cuts.shares && i < devices; i++)
+      data->is_cut |= (data->sets[i].share = plan->rewrite.cuts.shares[slot * devices + i]) > 0;
+  }
 }
+
+static void plan_anew(yk_job *job, bool may_be_inline);
 
 static void conclude(yk_task *task) {
   struct yk_planning *planning = YK_CONTAINER(task, struct yk_planning, task);
@@ -113,6 +122,12 @@ static void conclude(yk_task *task) {
                  planning->plan->planning_seconds, planning->plan->schedule.makespan,
                  planning->plan->lifetimes.overflowing ? "; its data overflow a device" : "");
     adopt_plan(job);
+  } else if (planning->error.status == YOKE_PENDING) {
+    plan_anew(job, false);
+  } else if (planning->error.status == YOKE_ERROR_MEMORY && planning->may_measure_later) {
+    job->phase = YK_JOB_WAITING;
+    job->awaits_inputs = true;
+    yk_job_wake(job);
   } else {
     yk_error_keep(&job->error, yk_error_raise(&planning->error));
     start_running(job);
@@ -123,6 +138,7 @@ static void conclude(yk_task *task) {
   free(planning->snapshots);
   free(planning->request.origins);
   free(planning->request.shares);
+  free((void *)planning->request.inference.varying);
   free(planning);
 }
 
@@ -148,7 +164,7 @@ static bool describe_data(struct yk_planning *planning, bool is_inline) {
   bool is_hopeful = runs > YK_HOPEFUL_RUNS && !(runs & (runs - 1));
   history->is_hopeful = false;
   yk_origin *origins = planning->request.origins = calloc(job->use_count + 1, sizeof *origins);
-  size_t devices = job->graph->has_splits ? job->engine->machine->count : 0;
+  size_t devices = is_inline ? 0 : job->engine->machine->count;
   if (!origins ||
       (devices &&
        !(planning->request.shares = calloc(job->use_count * devices + 1, sizeof(float)))) ||
@@ -168,13 +184,15 @@ static bool describe_data(struct yk_planning *planning, bool is_inline) {
     if (!is_inline && !yk_region_map_clone(&data->scoreboard, origins[i].places))
       return false;
   }
-  return true;
+  planning->may_measure_later =
+      !is_inline && !job->awaits_inputs && yk_inference_awaits_writer(job);
+  return yk_inference_describe(job, &planning->request);
 }
 
-static void plan_anew(yk_job *job) {
+static void plan_anew(yk_job *job, bool may_be_inline) {
   yk_engine *engine = job->engine;
   size_t count = job->graph->nodes.count;
-  bool is_inline = count <= YK_INLINE_NODES && !job->graph->has_splits;
+  bool is_inline = may_be_inline && count <= YK_INLINE_NODES && !job->graph->has_splits;
   struct yk_planning *planning = calloc(1, sizeof *planning);
   if (!planning) {
     yk_error_keep(&job->error, YK_OUT_OF_MEMORY());
@@ -187,6 +205,7 @@ static void plan_anew(yk_job *job) {
   yk_plan_request *request = &planning->request;
   *request = yk_request_for(engine, job->graph, job->use_count);
   request->values = job->values;
+  request->may_block = !is_inline;
   request->options.first_turn = engine->jobs.turn;
   request->options.budget_seconds = is_inline ? YK_INLINE_SECONDS : YK_PLANNING_SECONDS;
   request->runs = job->history->runs;
@@ -211,7 +230,9 @@ static void plan_anew(yk_job *job) {
 static bool needs_plan(const yk_job *job) {
   const yk_graph *graph = job->graph;
   if (!job->history)
-    return false;
+    return graph->has_splits;
+  if (graph->is_of_stream)
+    return true;
   for (size_t i = 0; i < job->use_count; i++)
     if (job->uses[i].own && job->uses[i].own->is_temporary)
       return true;
@@ -234,11 +255,30 @@ static yoke_status check_nodes(yk_job *job) {
   return YOKE_OK;
 }
 
+static void go_with_plan(yk_job *job) {
+  if (!job->history && !yk_shapes_give_history(job)) {
+    yk_error_keep(&job->error, YK_OUT_OF_MEMORY());
+    start_running(job);
+  } else if (is_too_far_ahead(job) || (job->awaits_inputs && yk_inference_awaits_writer(job))) {
+    yk_job_defer(job);
+  } else if (still_holds(job)) {
+    adopt_plan(job);
+  } else {
+    plan_anew(job, true);
+  }
+}
+
 static void go_without_plan(yk_job *job) {
-  yk_error_keep(&job->error, check_nodes(job));
-  if (job->history)
-    job->history->has_run = true;
-  start_running(job);
+  yk_next_step step = yk_inference_begin(job, check_nodes(job));
+  if (step == YK_WAIT) {
+    yk_job_defer(job);
+  } else if (step == YK_PLAN) {
+    go_with_plan(job);
+  } else {
+    if (job->history)
+      job->history->has_run = true;
+    start_running(job);
+  }
 }
 
 void yk_planning_begin(yk_job *job) {
@@ -248,14 +288,12 @@ void yk_planning_begin(yk_job *job) {
     is_built &= yk_kernel_request(*kernel);
   if ((job->error.status && !job->origin_states) || job->is_cancelled)
     start_running(job);
-  else if (!is_built || (job->history && is_too_far_ahead(job)))
+  else if (!is_built)
     yk_job_defer(job);
-  else if (!needs_plan(job))
-    go_without_plan(job);
-  else if (still_holds(job))
-    adopt_plan(job);
+  else if (needs_plan(job))
+    go_with_plan(job);
   else
-    plan_anew(job);
+    go_without_plan(job);
 }
 
 void yk_planning_end(yk_job *job) {

@@ -46,11 +46,36 @@ void yk_admission_end(yk_job *job);
 // `gate_error`, or the job has been interrupted.
 void yk_gate_watch(yk_job *job, void (*on_open)(yk_task *));
 
-// ---- 2. Plan (plan.c, assign.c, online.c, probe.c)
+// ---- 2. Plan (plan.c, infer.c, assign.c, online.c, probe.c)
 
 // For a job whose turn has come: gets it the graph's last plan while that holds, or a new one. It
 // is then deferred, planning, or running, perhaps with an error and nothing to issue.
 void yk_planning_begin(yk_job *job);
+
+// Sets the engine's options for inference.
+yoke_status yk_inference_start(yk_engine *engine);
+
+typedef enum yk_next_step {
+  YK_GO_UNPLANNED, // It may have an error.
+  YK_WAIT,
+  YK_PLAN
+} yk_next_step;
+
+// For a job that needs no plan as it was declared, and whose nodes fit their devices with this
+// status: narrows its launches to what they touch, or says that one had better be cut.
+yk_next_step yk_inference_begin(yk_job *job, yoke_status fit);
+
+// Completes a job's request, which has its origins. The first gives false when out of memory, and
+// the caller frees the `varying` that it sets. The second is for the plan that comes of it.
+bool yk_inference_describe(const yk_job *job, yk_plan_request *request);
+void yk_inference_remark(const yk_job *job);
+
+// Whether the values and the data on which the history's plan relies are the job's.
+bool yk_inference_holds(const yk_job *job);
+
+// Whether some of its data are being written, and so cannot be measured yet. The end of that wakes
+// the deferred jobs.
+bool yk_inference_awaits_writer(const yk_job *job);
 
 // For a run that followed a plan, as it ends.
 void yk_planning_end(yk_job *job);

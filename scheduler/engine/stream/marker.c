@@ -10,10 +10,13 @@ static yoke_status create(yk_engine *engine, yk_job **out_marker) {
 
 yoke_status yk_marker_create(yk_engine *engine, yk_job **out_marker) {
   YK_TRY(create(engine, out_marker));
-  if (engine->machine->count == 1 || engine->options->policy != YOKE_POLICY_AUTO ||
-      ((*out_marker)->sequence = yk_sequence_create(engine)))
+  yk_job *marker = *out_marker;
+  if ((marker->shapes = yk_shapes_create()) &&
+      (engine->machine->count == 1 || engine->options->policy != YOKE_POLICY_AUTO ||
+       (marker->sequence = yk_sequence_create(engine))))
     return YOKE_OK;
-  yk_job_release(*out_marker);
+  yk_shapes_release(marker->shapes);
+  yk_job_release(marker);
   return YK_OUT_OF_MEMORY();
 }
 
@@ -29,6 +32,7 @@ yoke_status yk_marker_close(yk_job *marker, const yoke_run_options *options, yk_
   }
   marker->options = *options;
   marker->marker = *out_next = next;
+  next->shapes = yk_shapes_retain(marker->shapes);
   next->sequence = marker->sequence ? yk_sequence_retain(marker->sequence) : NULL;
   return YOKE_OK;
 }
@@ -182,6 +186,7 @@ static void settle_times(yk_job *marker) {
 
 void yk_marker_conclude(yk_job *marker) {
   yk_sequence_release(marker->sequence);
+  yk_shapes_release(marker->shapes);
   while (marker->leaders.count)
     yk_job_release(marker->leaders.items[--marker->leaders.count]);
   settle_times(marker);

@@ -19,6 +19,18 @@ void yk_marker_time(yk_job *marker, yk_times times);
 // Before a marker is reported: settles its error.
 void yk_marker_conclude(yk_job *marker);
 
+// ---- The plans of launches that are cut, which those of one shape share (shapes.c)
+
+typedef struct yk_shapes yk_shapes;
+
+// From any thread. NULL when out of memory, which the release accepts.
+yk_shapes *yk_shapes_create(void);
+yk_shapes *yk_shapes_retain(yk_shapes *shapes);
+void yk_shapes_release(yk_shapes *shapes);
+
+// For a stream's job that has none. False when out of memory.
+bool yk_shapes_give_history(yk_job *job);
+
 // ---- Sequences that repeat (sequence.c)
 //
 // Once a stream's jobs repeat (period.h), a few periods are captured as a graph (capture.h) and

@@ -1,6 +1,8 @@
 #include "scheduler/plan/split/expansion.h"
 
 #include "scheduler/graph/derived.h"
+#include "scheduler/plan/infer/infer.h"
+#include "scheduler/plan/infer/piece.h"
 
 // The node's arguments have been added.
 static bool add_node(yk_graph *graph, yk_node node, size_t first_arg) {
@@ -28,6 +30,8 @@ static bool add_edge(yk_graph *graph, yoke_node node, yoke_node before) {
 
 typedef struct launch {
   yk_rewrite *rewrite;
+  const yk_graph *source;
+  const yk_launch *inferred; // NULL if it is taken as it was declared.
   const yk_cut *cut;
   const yk_node *node;
   const yk_arg *args;
@@ -89,42 +93,57 @@ static bool merge_reduction(const launch *self, size_t index) {
   return true;
 }
 
-static bool add_piece_arg(const launch *self, const yk_piece *piece, size_t index) {
-  yk_graph *graph = self->rewrite->graph;
-  yk_arg arg = self->args[index];
-  const yk_rule *rule = &self->rules[index];
-  if (is_reduced(self, index) && piece->share)
-    return add_arg(graph, partial_of(self, index, piece->share, YOKE_READ_WRITE),
-                   (yk_window){yk_plain_window(&arg).lead, 0, arg.region.row_bytes});
-  if (rule->kind != YK_RULE_SLICED)
-    return add_plain_arg(graph, arg);
-  if (!piece->chunk_end) {
-    bool is_all = piece->end - piece->first == self->cut->granularity.all.end;
-    arg.mode = arg.mode == YOKE_DISCARD && !is_all ? YOKE_READ_WRITE : arg.mode;
-    return add_plain_arg(graph, arg);
+// A halo that wraps needs storage from one end of the region to the other.
+static void add_wrapped(const launch *self, yk_indices own, size_t index, yk_parts *parts) {
+  const yk_arg *arg = &self->args[index];
+  for (int is_after = 0; is_after < 2; is_after++) {
+    yoke_region region = yk_slice_wrapped(arg, &self->rules[index], own, is_after);
+    if (!region.rows)
+      continue;
+    if (!parts->args[index].region.rows || !yk_parts_add(parts, index, region, YOKE_READ))
+      yk_parts_move(parts, index, arg->region, YOKE_READ);
+    yk_parts_set_window(parts, index, arg->region.offset, yk_region_end(arg->region));
   }
-  yk_indices own = self->cut->granularity.all, chunk = own;
-  own.first = piece->first;
-  own.end = piece->end;
-  chunk.first = piece->chunk_first;
-  chunk.end = piece->chunk_end;
-  yk_slice slice = yk_slice_of(&arg, rule, own);
-  yk_window window = yk_granularity_hull(&arg, rule, chunk, self->cut->granularity.reach);
-  window.lead = yk_plain_window(&arg).lead + slice.region.offset - arg.region.offset;
-  arg.region = slice.region;
-  arg.mode = arg.mode == YOKE_DISCARD && !slice.is_exact ? YOKE_READ_WRITE : arg.mode;
-  return add_arg(graph, arg, window);
+}
+
+static void apply_rule(const launch *self, const yk_piece *piece, size_t index, yk_parts *parts) {
+  yk_arg *arg = &parts->args[index];
+  const yk_rule *rule = &self->rules[index];
+  bool is_all = piece->end - piece->first == self->cut->granularity.all.end;
+  if (is_reduced(self, index) && piece->share) {
+    *arg = partial_of(self, index, piece->share, YOKE_READ_WRITE);
+    yk_parts_set_window(parts, index, 0, arg->region.row_bytes);
+  } else if (rule->kind == YK_RULE_INFERRED ||
+             (rule->kind == YK_RULE_SLICED && !piece->chunk_end)) {
+    arg->mode = arg->mode == YOKE_DISCARD && !is_all ? YOKE_READ_WRITE : arg->mode;
+  } else if (rule->kind == YK_RULE_SLICED) {
+    yk_indices own = self->cut->granularity.all, chunk = own;
+    own.first = piece->first;
+    own.end = piece->end;
+    chunk.first = piece->chunk_first;
+    chunk.end = piece->chunk_end;
+    yk_slice slice = yk_slice_of(arg, rule, own);
+    yk_window window = yk_granularity_hull(arg, rule, chunk, self->cut->granularity.reach);
+    yk_parts_move(parts, index, slice.region,
+                  arg->mode == YOKE_DISCARD && !slice.is_exact ? YOKE_READ_WRITE : arg->mode);
+    yk_parts_set_window(parts, index, window.start, window.end);
+    add_wrapped(self, own, index, parts);
+  }
 }
 
 static bool add_piece(const launch *self, yk_piece *piece) {
   yk_graph *graph = self->rewrite->graph;
   const yk_granularity *granularity = &self->cut->granularity;
-  size_t first_arg = graph->args.count;
+  yk_parts parts;
+  yk_parts_copy(&parts, self->source, self->node);
   for (size_t i = 0; i < self->node->arg_count; i++)
-    if (!add_piece_arg(self, piece, i))
-      return false;
+    apply_rule(self, piece, i, &parts);
+  yk_stretch stretch = {piece->first, piece->end, piece->chunk_first, piece->chunk_end,
+                        granularity->reach};
+  if (self->inferred && !yk_infer_piece(self->inferred, stretch, &parts))
+    return false;
   yk_node node = *self->node;
-  if (piece->end - piece->first < granularity->all.end) {
+  if (piece->end - piece->first < granularity->all.end || node.is_oversize) {
     if (yk_derive_for_pieces(&node) != YOKE_OK)
       return false;
     yk_kernel_request(node.kernel);
@@ -139,7 +158,8 @@ static bool add_piece(const launch *self, yk_piece *piece) {
   node.range.global[yk_split_dimension(&node)] = piece->end - piece->first;
   node.range.work *= (double)(piece->end - piece->first) / (double)granularity->all.end;
   piece->node = (yoke_node)graph->nodes.count;
-  return add_node(graph, node, first_arg);
+  node.last_edge = 0;
+  return yk_parts_append(&parts, node, graph);
 }
 
 static yk_node unlisted_node(yoke_node origin, yoke_task_function *start) {
@@ -151,14 +171,25 @@ static yk_node unlisted_node(yoke_node origin, yoke_task_function *start) {
                    .start = start};
 }
 
-// Pieces that share a row must each keep the other's part of it, so they cannot discard it. A node
-// before them does, unless the launch also reads those bytes.
-static bool discard_shared_rows(const launch *self, size_t index) {
+static bool needs_discard(const launch *self, size_t index) {
+  const yk_arg *arg = &self->args[index];
+  const yk_rule *rule = &self->rules[index];
+  if (!yk_arg_touches(self->node, arg) || arg->mode != YOKE_DISCARD)
+    return false;
+  if (self->inferred)
+    return yk_launch_is_temporary(self->inferred, index) &&
+           (rule->kind == YK_RULE_INFERRED || arg->region.rows > 1);
+  return rule->kind == YK_RULE_SLICED && arg->region.rows > 1 && !rule->slices.pitch &&
+         !yk_slices_are_rows(arg, rule);
+}
+
+// Pieces that share a row must each keep the other's part of it, so they cannot discard it, and
+// inferred ones may leave bytes of a temporary out. A node before them discards those, unless the
+// launch also reads them.
+static bool discard_first(const launch *self, size_t index) {
   yk_graph *graph = self->rewrite->graph;
   yk_arg arg = self->args[index];
-  const yk_rule *rule = &self->rules[index];
-  if (rule->kind != YK_RULE_SLICED || arg.mode != YOKE_DISCARD || arg.region.rows < 2 ||
-      rule->slices.pitch || yk_slices_are_rows(&arg, rule))
+  if (!needs_discard(self, index))
     return true;
   for (const yk_arg *other = self->args; other < self->args + self->node->arg_count; other++)
     if (yk_arg_touches(self->node, other) && other->slot == arg.slot &&
@@ -174,9 +205,12 @@ static int compare_turns(const void *first, const void *second) {
 }
 
 bool yk_expansion_add(yk_rewrite *rewrite, const yk_graph *source, const yk_cut *cut,
-                      yk_piece *pieces, size_t count) {
+                      const yk_inferrer *inferrer, yk_piece *pieces, size_t count) {
   const yk_node *node = &source->nodes.items[cut->node];
+  yk_launch inferred = {inferrer, node, yk_node_args(source, node), true, node->is_oversize};
   launch self = {rewrite,
+                 source,
+                 inferrer && yk_node_has_footprints(node) ? &inferred : NULL,
                  cut,
                  node,
                  yk_node_args(source, node),
@@ -191,7 +225,7 @@ bool yk_expansion_add(yk_rewrite *rewrite, const yk_graph *source, const yk_cut 
   bool done = true;
   for (size_t i = 0; i < node->arg_count; i++)
     done = done && (is_reduced(&self, i) ? start_reduction(&self, i)
-                                         : !pieces->chunk_end || discard_shared_rows(&self, i));
+                                         : !pieces->chunk_end || discard_first(&self, i));
   for (size_t i = 0; i < count; i++)
     done = done && add_piece(&self, turns[i]);
   for (size_t i = 0; i < node->arg_count; i++)
@@ -215,12 +249,11 @@ bool yk_expansion_add_reader(yk_rewrite *rewrite, const yk_graph *source, yoke_n
   return add_node(rewrite->graph, unlisted_node(node, start), first_arg);
 }
 
-static bool copy_node(yk_graph *graph, const yk_graph *source, const yk_node *node) {
-  size_t first_arg = graph->args.count;
-  for (size_t i = 0; i < node->arg_count; i++)
-    if (!add_plain_arg(graph, yk_node_args(source, node)[i]))
-      return false;
-  return add_node(graph, *node, first_arg);
+static bool copy_node(yk_graph *graph, const yk_graph *source, yk_node node) {
+  yk_parts parts;
+  yk_parts_copy(&parts, source, &node);
+  node.last_edge = 0;
+  return yk_parts_append(&parts, node, graph);
 }
 
 // An explicit edge leads from a node's last part, which is made to follow the others, to each part.
@@ -254,6 +287,7 @@ yoke_status yk_split_pass(const yk_plan_request *request, yk_rewrite *rewrite) {
     return YOKE_OK;
   yk_cuts *cuts = &rewrite->cuts;
   YK_TRY(yk_cuts_choose(request, cuts));
+  yk_inferrer inferrer = yk_inferrer_of(request, rewrite);
   size_t count = source->nodes.count;
   yk_graph *graph = rewrite->graph = yk_graph_clone_empty(source);
   YK_SCOPED_FREE yoke_node *first_parts = yk_allocate(count + 1, sizeof *first_parts);
@@ -264,12 +298,12 @@ yoke_status yk_split_pass(const yk_plan_request *request, yk_rewrite *rewrite) {
   for (yoke_node node = 0; done && node < count; node++) {
     const yk_node *own = &source->nodes.items[node];
     const yk_cut *cut = own->split ? yk_cuts_find(cuts, node) : NULL;
-    bool is_checked =
-        request->check && cut && own->kind == YK_NODE_LAUNCH && !cut->granularity.why_whole;
+    bool is_checked = request->check && cut && own->kind == YK_NODE_LAUNCH && !own->is_inferred &&
+                      !cut->granularity.why_whole;
     done = (!is_checked || yk_expansion_add_reader(rewrite, source, node, false, request->check)) &&
-           (cut ? yk_expansion_add(rewrite, source, cut, cuts->pieces.items + cut->first_piece,
-                                   cut->piece_count)
-                : copy_node(graph, source, own)) &&
+           (cut ? yk_expansion_add(rewrite, source, cut, is_checked ? NULL : &inferrer,
+                                   cuts->pieces.items + cut->first_piece, cut->piece_count)
+                : copy_node(graph, source, *own)) &&
            add_edges(graph, source, first_parts, node, is_checked, is_followed[node]);
     first_parts[node + 1] = (yoke_node)graph->nodes.count;
   }

@@ -54,6 +54,9 @@ static void fit_rules(const yk_graph *graph, const yk_node *node, bool has_one_g
         fault = "has a slice for each work-group, and the devices' variants have different ones";
       else if (!is_by_group && is_written(node, &args[i]) && granularity->all.offset % each)
         fault = "is written, and the global offset falls inside one of its slices";
+    } else if (rules[i].kind == YK_RULE_INFERRED) {
+      granularity->halo = YK_MAX(granularity->halo, rules[i].halo);
+      granularity->granule = common_multiple(granularity->granule, rules[i].granule);
     } else if (rules[i].kind == YK_RULE_WHOLE && is_written(node, &args[i])) {
       fault = "is written, and has neither slices nor a reduction";
     }
@@ -69,6 +72,8 @@ static void check_sharing(const yk_graph *graph, const yk_node *node,
   for (size_t i = 0; i < node->arg_count; i++)
     for (size_t j = 0; is_written(node, &args[i]) && j < node->arg_count && !why->bytes.count; j++)
       if (j != i && yk_arg_touches(node, &args[j]) && args[j].slot == args[i].slot &&
+          rules[i].kind != YK_RULE_INFERRED && rules[j].kind != YK_RULE_INFERRED &&
+          !node->is_inferred &&
           yk_slices_cross(&args[i], &rules[i], &args[j], &rules[j], granularity->all,
                           granularity->granule))
         yk_text_add(why, "one piece would write bytes of %s that another has as %s",
@@ -104,10 +109,21 @@ yk_window yk_granularity_hull(const yk_arg *arg, const yk_rule *rule, yk_indices
                      yk_region_end(region)};
 }
 
+// A window is widened to the reach, and then to whole indices.
+static size_t inferred_bytes(const yk_rule *rule, const yk_granularity *granularity,
+                             size_t granules) {
+  double indices = (double)granules * (double)granularity->granule - (double)rule->granule +
+                   2 * (double)(granularity->reach - YK_MIN(granularity->reach, rule->halo) + 1);
+  return rule->fixed_bytes + (size_t)(rule->bytes_per_index * indices) + YK_VECTOR_ALIGNMENT;
+}
+
 static size_t arg_bytes(const yk_arg *arg, const yk_rule *rule, const yk_granularity *granularity,
                         size_t granules) {
   yoke_region region = arg->region;
   size_t span = yk_region_end(region) - region.offset;
+  if (rule->kind == YK_RULE_INFERRED && arg->layout != YOKE_LAYOUT_PACKED && !arg->image_type)
+    return YK_MIN(span, inferred_bytes(rule, granularity, granules)) +
+           region.offset % YK_VECTOR_ALIGNMENT;
   if (rule->kind != YK_RULE_SLICED)
     return arg->layout == YOKE_LAYOUT_PACKED ? yk_region_bytes(region) : span;
   double whole = (double)(span + region.offset % YK_VECTOR_ALIGNMENT);
@@ -117,7 +133,7 @@ static size_t arg_bytes(const yk_arg *arg, const yk_rule *rule, const yk_granula
   double part =
       steps * (double)rule->slices.step + (double)rule->slices.bytes + YK_VECTOR_ALIGNMENT +
       (region.rows > 1 && !yk_slices_are_rows(arg, rule) ? 2 * (double)region.row_bytes : 0);
-  return (size_t)(rule->slices.pitch ? whole : fmin(whole, part));
+  return (size_t)(rule->slices.pitch || rule->slices.wraps ? whole : fmin(whole, part));
 }
 
 uint64_t yk_granularity_bytes(const yk_graph *graph, const yk_node *node,

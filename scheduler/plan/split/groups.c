@@ -24,7 +24,7 @@ static void join_by_slots(const yk_graph *graph, const yk_cuts *cuts, uint32_t i
   const yk_cut *cut = &cuts->cuts.items[index];
   const yk_node *node = &graph->nodes.items[cut->node];
   for (size_t i = 0; i < node->arg_count; i++) {
-    if (yk_node_rules(graph, node)[i].kind == YK_RULE_WHOLE)
+    if (yk_rule_is_whole(&yk_node_rules(graph, node)[i]))
       continue;
     slot_use *use = &slots[yk_node_args(graph, node)[i].slot];
     if (use->cut && cuts->cuts.items[use->cut - 1].granularity.able == cut->granularity.able) {
@@ -50,10 +50,13 @@ static void weigh(const yk_plan_request *request, const yk_node *node, size_t in
     use->start = YK_MIN(use->start, arg->region.offset);
     use->end = YK_MAX(use->end, yk_region_end(arg->region));
     double added = (double)(use->end - use->start - before);
-    bool is_sliced = rule->kind == YK_RULE_SLICED && !rule->slices.pitch;
+    bool is_sliced =
+        rule->kind == YK_RULE_SLICED
+            ? !rule->slices.pitch
+            : rule->kind == YK_RULE_INFERRED && rule->is_sliced && rule->bytes_per_index > 0;
     *(is_sliced ? &group->sliced_bytes : &group->whole_bytes) += added;
     group->rewritten_bytes += is_sliced && request->origins[arg->slot].host_wrote ? added : 0;
-    if (rule->kind != YK_RULE_WHOLE && group->slot == NONE)
+    if (!yk_rule_is_whole(rule) && group->slot == NONE)
       group->slot = arg->slot;
   }
 }
@@ -135,6 +138,8 @@ bool yk_partition_group_share(const yk_plan_request *request, const yk_partition
   bool is_measured = false, has_last = false;
   yk_device_cost costs[YOKE_MAX_DEVICES] = {0};
   yk_share_problem problem = {count, costs, 0, 1 + (double)request->runs, true};
+  if (request->follows_cuts) // The other launches would move the data back each time.
+    problem.runs = 0.5;
   for (size_t i = 0; i < count; i++) {
     yk_device_cost *cost = &costs[i];
     cost->last_share =

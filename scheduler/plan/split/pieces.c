@@ -119,7 +119,7 @@ static void remember_shares(const division *self, const yk_node *node, bool is_s
   size_t count = self->request->machine->count;
   for (size_t i = 0; i < node->arg_count; i++)
     for (size_t device = 0;
-         yk_node_rules(self->request->graph, node)[i].kind != YK_RULE_WHOLE && device < count;
+         !yk_rule_is_whole(&yk_node_rules(self->request->graph, node)[i]) && device < count;
          device++)
       self->cuts->shares[yk_node_args(self->request->graph, node)[i].slot * count + device] =
           is_spread ? (float)self->shares[device] : 0;

@@ -28,18 +28,30 @@ static yk_slice take_range(yoke_region region, wide from, wide to) {
                     left == 0 && right == region.row_bytes};
 }
 
-yk_slice yk_slice_of(const yk_arg *arg, const yk_rule *rule, yk_indices indices) {
+// The slices, moved by some number of the region's lengths, or of its rows' widths.
+static yk_slice take(const yk_arg *arg, const yk_rule *rule, yk_indices indices, int turns) {
   yoke_region region = arg->region;
-  if (rule->kind != YK_RULE_SLICED || !region.rows)
-    return (yk_slice){region, true};
   const yoke_slices *own = &rule->slices;
   size_t offset = own->indices == YOKE_EACH_GROUP ? 0 : indices.offset;
   size_t each = yk_slice_indices(rule, indices.group), lead = yk_plain_window(arg).lead;
-  wide origin = (wide)own->origin - (own->pitch ? lead % own->pitch : lead);
+  size_t period = own->pitch ? YK_MIN(region.row_bytes, own->pitch) : region.rows * region.pitch;
+  wide origin = (wide)own->origin - (own->pitch ? lead % own->pitch : lead) + (wide)turns * period;
   wide start = origin + ((wide)((offset + indices.first) / each) - own->halo) * own->step;
   wide end =
       origin + ((wide)((offset + indices.end - 1) / each) + own->halo) * own->step + own->bytes;
   return own->pitch ? take_columns(region, own->pitch, start, end) : take_range(region, start, end);
+}
+
+yk_slice yk_slice_of(const yk_arg *arg, const yk_rule *rule, yk_indices indices) {
+  return rule->kind == YK_RULE_SLICED && arg->region.rows ? take(arg, rule, indices, 0)
+                                                          : (yk_slice){arg->region, true};
+}
+
+yoke_region yk_slice_wrapped(const yk_arg *arg, const yk_rule *rule, yk_indices indices,
+                             bool is_after) {
+  return rule->slices.wraps && rule->slices.halo && arg->region.rows
+             ? take(arg, rule, indices, is_after ? -1 : 1).region
+             : (yoke_region){0};
 }
 
 bool yk_slices_are_rows(const yk_arg *arg, const yk_rule *rule) {

@@ -18,6 +18,10 @@ typedef struct yk_slice {
 // An argument that is not sliced gives its whole region.
 yk_slice yk_slice_of(const yk_arg *arg, const yk_rule *rule, yk_indices indices);
 
+// What a halo that wraps has at the region's far end, beyond its start or with `is_after` its end.
+yoke_region yk_slice_wrapped(const yk_arg *arg, const yk_rule *rule, yk_indices indices,
+                             bool is_after);
+
 // Whether no slice starts or ends inside a row of a strided region, so that all are exact.
 bool yk_slices_are_rows(const yk_arg *arg, const yk_rule *rule);
 

@@ -1,0 +1,123 @@
+#include "compiler/analyser/frontend.h"
+
+#include <llvm-c/BitReader.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+typedef struct dialect {
+  const char *target, *standard;
+  bool has_single_constants;
+} dialect;
+
+static bool starts_with(const char *text, const char *start) {
+  return strncmp(text, start, strlen(start)) == 0;
+}
+
+// The macros are in the source already. An option that is not known might change a type's layout.
+static bool read_options(const char *options, dialect *own, yk_text *error) {
+  static const char *const harmless[] = {"-cl-", "-D", "-U", "-I", "-O", "-W", "-w", "-g"};
+  for (char *rest = strdup(options), *word; (word = strsep(&rest, " \t\r\n"));) {
+    bool is_harmless = *word != '-';
+    for (size_t i = 0; i < YK_COUNT(harmless); i++)
+      is_harmless |= starts_with(word, harmless[i]);
+    if (!is_harmless) {
+      yk_text_add(error, "the analyser does not know the option %s", word);
+      return false;
+    }
+    own->standard = starts_with(word, "-cl-std=") ? word : own->standard;
+    own->has_single_constants |= strcmp(word, "-cl-single-precision-constant") == 0;
+  }
+  return true;
+}
+
+static bool run_clang(dialect own, int output, int log) {
+  const char *arguments[] = {YK_CLANG,
+                             own.target,
+                             "-xcl",
+                             own.standard,
+                             "-O1", // Or else `inline` functions have no bodies.
+                             "-Xclang",
+                             "-disable-llvm-passes",
+                             "-Xclang",
+                             "-disable-lifetime-markers",
+                             "-gline-tables-only",
+                             "-fno-discard-value-names",
+                             "-Wno-everything",
+                             "-ferror-limit=1",
+                             "-fno-crash-diagnostics",
+                             "-emit-llvm",
+                             "-c",
+                             "-o-",
+                             "-",
+                             own.has_single_constants ? "-cl-single-precision-constant" : NULL,
+                             NULL};
+  lseek(STDIN_FILENO, 0, SEEK_SET);
+  pid_t child = fork();
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    dup2(output, STDOUT_FILENO);
+    dup2(log, STDERR_FILENO);
+    execv(*arguments, (char **)arguments);
+    perror("error: " YK_CLANG);
+    _exit(1);
+  }
+  int status = 1;
+  return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+static void read_first_error(int log, yk_text *error) {
+  char text[4096] = "", *line = NULL;
+  if (pread(log, text, sizeof text - 1, 0) > 0)
+    for (char *rest = text; (line = strsep(&rest, "\n")) && !strstr(line, "error: ");) {
+    }
+  yk_text_add(error, "Clang cannot read the source: %s",
+              line ? line : "it crashed, or passed its limit of time or memory");
+}
+
+static void inline_all(LLVMModuleRef module) {
+  unsigned always = LLVMGetEnumAttributeKindForName("alwaysinline", strlen("alwaysinline")),
+           never = LLVMGetEnumAttributeKindForName("noinline", strlen("noinline")),
+           unoptimised = LLVMGetEnumAttributeKindForName("optnone", strlen("optnone"));
+  LLVMAttributeIndex whole = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
+  for (LLVMValueRef own = LLVMGetFirstFunction(module); own; own = LLVMGetNextFunction(own)) {
+    if (LLVMIsDeclaration(own))
+      continue;
+    LLVMRemoveEnumAttributeAtIndex(own, whole, never);
+    LLVMRemoveEnumAttributeAtIndex(own, whole, unoptimised);
+    LLVMAddAttributeAtIndex(own, whole, LLVMCreateEnumAttribute(LLVMGetGlobalContext(), always, 0));
+  }
+  // The second round frees the variables that pointers in the first round's hid.
+  LLVMErrorRef failure = LLVMRunPasses(module, "always-inline,function(sroa,sroa)", NULL,
+                                       LLVMCreatePassBuilderOptions());
+  yk_require(!failure);
+}
+
+LLVMModuleRef yk_frontend_compile(const char *address_bits, const char *options, yk_text *error) {
+  dialect own = {.target = strcmp(address_bits, "32") == 0 ? "--target=spir" : "--target=spir64"};
+  if (!read_options(options, &own, error))
+    return NULL;
+  // Drivers differ on the default. What both versions accept means the same in each.
+  const char *standards[] = {own.standard ? own.standard : "-cl-std=CL1.2",
+                             own.standard ? NULL : "-cl-std=CL2.0", NULL};
+  int log = memfd_create("log", 0);
+  for (const char **standard = standards; (own.standard = *standard); standard++) {
+    int output = memfd_create("module", 0);
+    if (!run_clang(own, output, log))
+      continue;
+    size_t size = (size_t)lseek(output, 0, SEEK_END);
+    const char *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, output, 0);
+    LLVMModuleRef module = NULL;
+    yk_require(
+        bytes != MAP_FAILED &&
+        !LLVMParseBitcode2(LLVMCreateMemoryBufferWithMemoryRange(bytes, size, "", false), &module));
+    inline_all(module);
+    return module;
+  }
+  read_first_error(log, error);
+  return NULL;
+}

@@ -1,0 +1,157 @@
+#include "scheduler/plan/infer/launch.h"
+
+#include "scheduler/graph/geometry.h"
+
+yk_parameter_use yk_launch_use(const yk_launch *self, size_t index) {
+  uint64_t all = self->node->kernel->representatives;
+  yk_parameter_use use = yk_launch_footprint(self, all)->parameters[index];
+  for (uint64_t devices = all & (all - 1); devices; devices &= devices - 1) {
+    const yk_parameter_use *other = &yk_launch_footprint(self, devices)->parameters[index];
+    use.escape = use.escape ? use.escape : other->escape;
+    use.write = use.write ? use.write : other->write;
+    use.is_compared |= other->is_compared;
+    use.is_reducible &= other->first == use.first;
+  }
+  return use;
+}
+
+yk_launch yk_launch_of(const yk_inferrer *inferrer, const yk_node *node) {
+  yk_launch self = {inferrer, node, yk_node_args(inferrer->graph, node), node->split, false};
+  // Whether it writes what was declared read-only must not be left in doubt.
+  for (size_t i = 0; inferrer->options->varying_count && i < node->arg_count; i++)
+    self.is_exact |= self.args[i].kind == YOKE_ARG_BUFFER && self.args[i].mode == YOKE_READ &&
+                     yk_launch_use(&self, i).write;
+  return self;
+}
+
+const char *yk_launch_value(const yk_launch *self, size_t index) {
+  const yk_inferrer *inferrer = self->inferrer;
+  const yk_arg *arg = &self->args[index];
+  return !self->is_exact && yk_inference_varies(inferrer->options, arg)
+             ? NULL
+             : yk_values_find(inferrer->values, inferrer->graph, arg);
+}
+
+// Where the kernel's pointer points, in the buffer.
+static size_t base_of(const yk_launch *self, size_t index) {
+  const yk_arg *arg = &self->args[index];
+  return arg->region.offset - yk_arg_window(self->inferrer->graph, arg).lead;
+}
+
+static yk_actual actual_of(const yk_launch *self, size_t index) {
+  const yk_arg *arg = &self->args[index];
+  if (arg->kind == YOKE_ARG_VALUE)
+    return (yk_actual){.value = yk_launch_value(self, index), .size = arg->size};
+  if (arg->kind != YOKE_ARG_BUFFER)
+    return (yk_actual){0};
+  yk_actual actual = {.start = arg->region.offset - base_of(self, index)};
+  actual.end = arg->layout == YOKE_LAYOUT_PACKED
+                   ? yk_region_bytes(arg->region)
+                   : yk_region_end(arg->region) - base_of(self, index);
+  if (arg->image_type) {
+    const yoke_image *image = &self->inferrer->origins[arg->slot].image;
+    size_t sides[] = {image->width, YK_MAX(image->height, 1), YK_MAX(image->depth, 1)};
+    memcpy(actual.image, sides, sizeof sides);
+    actual.image[3] = actual.end / (sides[0] * sides[1] * sides[2]);
+  }
+  return actual;
+}
+
+static bool measure(void *launch, size_t index, size_t start, size_t end, size_t size,
+                    yk_interval *out_range) {
+  const yk_launch *self = launch;
+  const yk_arg *arg = &self->args[index];
+  size_t base = base_of(self, index);
+  return arg->layout != YOKE_LAYOUT_PACKED && base % size == 0 &&
+         (self->is_oversize || !self->inferrer->origins[arg->slot].has_changed) &&
+         yk_measures_find(self->inferrer->measures, arg->slot, base + start, base + end, size,
+                          out_range);
+}
+
+// What it has of a region that the kernel must keep within, or else the rows of that which it
+// meets.
+static yoke_region confine(yoke_region own, yoke_region declared) {
+  if (declared.rows == 1 || yk_region_contains(declared, own))
+    return own;
+  size_t first = (own.offset - declared.offset) / declared.pitch,
+         last = (yk_region_end(own) - 1 - declared.offset) / declared.pitch;
+  return yk_region(declared.offset + first * declared.pitch, declared.row_bytes, last - first + 1,
+                   declared.pitch);
+}
+
+static void move_to_buffer(yk_region_set *set, size_t base, yoke_region declared) {
+  yk_region_set relative = *set;
+  set->count = 0;
+  for (yoke_region *own = relative.regions; own < relative.regions + relative.count; own++) {
+    own->offset += base;
+    if (set->kind != YK_SET_INNER)
+      yk_set_add(set,
+                 yk_regions_overlap(*own, declared) ? confine(*own, declared) : (yoke_region){0});
+    else if (yk_region_contains(*own, declared))
+      yk_set_add(set, declared);
+    else if (yk_region_contains(declared, *own))
+      yk_set_add(set, *own);
+  }
+}
+
+static void conclude(const yk_launch *self, size_t index, yk_touched *own) {
+  const yk_arg *arg = &self->args[index];
+  uint64_t all = self->node->kernel->representatives;
+  yk_touches *touches = &own->touches;
+  own->is_known = !yk_launch_use(self, index).escape && arg->layout != YOKE_LAYOUT_PACKED;
+  if (all & (all - 1) || !own->is_known) {
+    touches->overwritten.count = 0;
+    touches->has_unsure_write = true;
+  }
+  if (own->is_known) {
+    move_to_buffer(&touches->read, base_of(self, index), arg->region);
+    move_to_buffer(&touches->written, base_of(self, index), arg->region);
+    move_to_buffer(&touches->overwritten, base_of(self, index), arg->region);
+  } else {
+    touches->read.count = touches->written.count = 0;
+    yk_set_add(&touches->read, arg->region);
+    yk_set_add(&touches->written, arg->mode == YOKE_READ ? (yoke_region){0} : arg->region);
+  }
+}
+
+static bool evaluate_form(const yk_launch *self, const yk_evaluation *evaluation, yk_touched *all) {
+  yk_evaluator *evaluator = yk_evaluator_create(evaluation);
+  bool has_memory = evaluator;
+  for (size_t i = 0; evaluator && i < self->node->arg_count; i++)
+    if (yk_arg_touches(self->node, &self->args[i]))
+      yk_touches_add(&all[i].touches, evaluator, i);
+  free(evaluator);
+  return has_memory;
+}
+
+yk_touched *yk_launch_evaluate(const yk_launch *self, size_t dimension, size_t first, size_t end) {
+  const yk_node *node = self->node;
+  yk_actual actuals[YOKE_MAX_ARGS];
+  yk_touched *all = malloc((node->arg_count + 1u) * sizeof *all);
+  for (size_t i = 0; all && i < node->arg_count; i++) {
+    actuals[i] = actual_of(self, i);
+    all[i] = (yk_touched){.touches = yk_no_touches()};
+  }
+  yk_evaluation evaluation = {.actuals = actuals,
+                              .dimensions = node->range.dimensions,
+                              .measure = self->inferrer->measures ? measure : NULL,
+                              .context = (void *)self};
+  memcpy(evaluation.global, node->range.global, sizeof evaluation.global);
+  memcpy(evaluation.end, node->range.global, sizeof evaluation.end);
+  memcpy(evaluation.offset, node->range.offset, sizeof evaluation.offset);
+  evaluation.first[dimension] = first;
+  evaluation.end[dimension] = end;
+  YK_EACH_FORM (devices, self) {
+    const yk_instance *instance = &node->kernel->instances[__builtin_ctzll(devices)];
+    evaluation.footprint = instance->footprint;
+    memcpy(evaluation.local, yk_geometry_fixed_local(instance, node), sizeof evaluation.local);
+    if (!all || !evaluate_form(self, &evaluation, all)) {
+      free(all);
+      return NULL;
+    }
+  }
+  for (size_t i = 0; all && i < node->arg_count; i++)
+    if (yk_arg_touches(node, &self->args[i]))
+      conclude(self, i, &all[i]);
+  return all;
+}

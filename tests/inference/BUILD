@@ -1,0 +1,44 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("//tools:rules.bzl", "yoke_binary", "yoke_embed", "yoke_library", "yoke_test")
+
+ANALYSER = "//compiler/analyser:yoke-analyser"
+
+yoke_library(
+    name = "auditor",
+    srcs = ["audit.c"],
+    hdrs = ["audit.h"],
+    deps = ["//compiler/footprint"],
+)
+
+cc_binary(
+    name = "libaudit.so",
+    srcs = ["plugin.cc"],
+    copts = [
+        "-std=c++17",
+        "-fno-rtti",
+        "-isystem/usr/include/llvm-14",  # Oclgrind's.
+        "-isystem/usr/include/llvm-c-14",
+        "-DCL_TARGET_OPENCL_VERSION=300",
+    ],
+    linkopts = ["-Wl,-z,nodelete"],
+    linkshared = True,
+    deps = [":auditor"],
+)
+
+yoke_binary(
+    name = "random_kernels",
+    srcs = ["random_kernels.c"],
+    linkopts = ["-lOpenCL"],
+    deps = ["//base"],
+)
+
+sh_test(
+    name = "soundness_test",
+    srcs = ["soundness_test.sh"],
+    data = [
+        "libaudit.so",
+        ":random_kernels",
+        ANALYSER,
+    ],
+    tags = ["seeded"],
+)
