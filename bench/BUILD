@@ -1,10 +1,17 @@
-load("//tools:rules.bzl", "yoke_binary")
+load("//tools:rules.bzl", "yoke_analyser", "yoke_binary")
 
 package(default_visibility = ["//tests:__subpackages__"])
+
+yoke_analyser()
 
 yoke_binary(
     name = "yoke-bench",
     srcs = ["main.c"],
+    data = [
+        "yoke-analyser",
+        "//bench/driver:yoke-bench-plain",
+        "//icd:yoke-run",
+    ],
     deps = [
         "//bench/harness",
         "//bench/workloads",

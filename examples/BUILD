@@ -26,7 +26,7 @@ yoke_binary(
 yoke_embed(
     name = "cg_source",
     srcs = ["cg.cl"],
-    visibility = ["//bench/inputs:__pkg__"],
+    visibility = ["//bench:__subpackages__"],
 )
 
 yoke_binary(
@@ -52,6 +52,7 @@ SPLIT_LAUNCHES = [
 [yoke_embed(
     name = name + "_source",
     srcs = [name + ".cl"],
+    visibility = ["//bench:__subpackages__"],
 ) for name in SPLIT_LAUNCHES]
 
 [yoke_binary(

@@ -1,12 +1,6 @@
-load("//tools:rules.bzl", "yoke_binary")
+load("//tools:rules.bzl", "yoke_analyser", "yoke_binary")
 
-genrule(
-    name = "analyser",
-    srcs = ["//compiler/analyser:yoke-analyser"],
-    outs = ["yoke-analyser"],
-    cmd = "cp $< $@",
-    executable = True,
-)
+yoke_analyser()
 
 yoke_binary(
     name = "yoke-explain",

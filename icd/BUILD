@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "yoke_binary", "yoke_library")
+load("//tools:rules.bzl", "yoke_analyser", "yoke_binary", "yoke_library")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -19,6 +19,8 @@ genrule(
     outs = ["libyoke.so.0"],
     cmd = "cp $< $@",
 )
+
+yoke_analyser()
 
 # base/ comes after libyoke.so, so that yoke_fail and its message are libyoke's and not a copy.
 # It is never unloaded, since yoke's threads call into it.
@@ -55,6 +57,7 @@ yoke_binary(
         "libyoke-icd.so",
         "libyoke-icd-khronos.so",
         "libyoke.so.0",
+        "yoke-analyser",
     ],
     deps = ["//include"],
 )

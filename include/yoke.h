@@ -279,7 +279,7 @@ typedef struct yoke_variant {
   // each dimension. yoke divides, then rounds up to whole work-groups: the kernel guards its edges.
   size_t block[3];
   size_t local[3]; // The work-group size, in place of the launch's.
-  // Nothing is inferred for a kernel that has such a variant, or one with a `block`.
+  // Nothing is inferred for a kernel that has such a variant, or one that `fills_units`.
   int is_declared;
   int reserved; // 0.
 } yoke_variant;

@@ -1,4 +1,4 @@
-"""Adds to the wheel the library, which Bazel builds, and cffi's declarations of its headers."""
+"""Adds to the wheel the library and the analyser, which Bazel builds, and cffi's declarations."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from typing import Any
 from cffi import FFI
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-TARGET = "//packaging:libyoke.so"
+FILES = ["packaging/libyoke.so", "compiler/analyser/yoke-analyser"]
 # The package finds these through the library, which links the OpenCL loader.
 OPENCL_FUNCTIONS = """
 struct _cl_event *clCreateUserEvent(void *context, int32_t *error);
@@ -55,17 +55,20 @@ def declarations(include: Path) -> str:
     return "".join(f"typedef void *{name};\n" for name in opencl_handles) + text.replace('"', "")
 
 
-def build_library(root: Path, work: Path) -> Path:
-    """Returns libyoke.so. It honours CFLAGS."""
+def build_files(root: Path, work: Path) -> list[Path]:
+    """Returns them, stripped. It honours CFLAGS."""
     startup, flags = [], [f"--copt={flag}" for flag in shlex.split(os.environ.get("CFLAGS", ""))]
     # A clone that only pip builds must leave no server and no cache behind, nor fail on a newer
     # compiler's warnings.
     if not (root / "bazel-out").exists():
         startup = ["--batch", f"--output_base={work}/output", *SHORT_LIVED_JAVA]
         flags += ["--copt=-Wno-error", "--spawn_strategy=local"]
-    command = ["bazel", *startup, "build", *flags, f"--symlink_prefix={work}/", TARGET]
+    targets = ["//" + ":".join(file.rsplit("/", 1)) for file in FILES]
+    command = ["bazel", *startup, "build", *flags, f"--symlink_prefix={work}/", *targets]
     subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, check=True)
-    return work / "bin/packaging/libyoke.so"
+    for file in FILES:
+        output_of("strip", "--strip-debug", "-o", work / Path(file).name, work / "bin" / file)
+    return [work / Path(file).name for file in FILES]
 
 
 class Hook(BuildHookInterface):  # type: ignore[type-arg]
@@ -79,8 +82,7 @@ class Hook(BuildHookInterface):  # type: ignore[type-arg]
                 "On Debian, `tools/setup library` in a clone of yoke installs them."
             )
         self.folder = tempfile.TemporaryDirectory()
-        library = Path(self.folder.name, "libyoke.so")
-        output_of("strip", "--strip-debug", "-o", library, build_library(root, library.parent))
+        files = build_files(root, Path(self.folder.name))
 
         module = Path(self.folder.name, "_declarations.py")
         ffi = FFI()
@@ -88,7 +90,7 @@ class Hook(BuildHookInterface):  # type: ignore[type-arg]
         ffi.set_source("yoke._declarations", None)
         ffi.emit_python_code(str(module))
 
-        build_data["force_include"] = {str(file): f"yoke/{file.name}" for file in (library, module)}
+        build_data["force_include"] = {str(file): f"yoke/{file.name}" for file in (*files, module)}
         # Nothing is compiled against Python, so one wheel serves all its versions.
         build_data["tag"] = "py3-none-" + re.sub(r"\W", "_", sysconfig.get_platform())
         build_data["pure_python"] = False

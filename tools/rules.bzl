@@ -45,3 +45,13 @@ def yoke_embed(name, srcs, **attributes):
         tools = ["//tools:embed"],
         **attributes
     )
+
+def yoke_analyser():
+    """Puts yoke-analyser in this package's folder, where the library looks for it."""
+    native.genrule(
+        name = "analyser",
+        srcs = ["//compiler/analyser:yoke-analyser"],
+        outs = ["yoke-analyser"],
+        cmd = "cp $< $@",
+        executable = True,
+    )

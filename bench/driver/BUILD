@@ -6,13 +6,15 @@ yoke_embed(
 )
 
 yoke_binary(
-    name = "plain",
-    srcs = [
-        "plain.c",
+    name = "yoke-bench-plain",
+    srcs = glob(["*.c", "*.h"]) + [
         ":plain_source",
+        "//examples:cg_source",
+        "//examples:nbody_source",
     ],
     linkopts = [
         "-lOpenCL",
         "-lm",
     ],
+    visibility = ["//bench:__pkg__"],
 )

@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 PATTERNS = ["start", "launch", "event", "round-trip", "cold-build", "warm-build"]
-QUEUES = ["one-queue", "two-queues"]
+PROGRAMS = ["one-queue", "two-queues", "nbody", "stencil", "cg", "triad"]
 CLPEAK = ["compute-sp", "global-bandwidth", "transfer-bandwidth"]
 
 
@@ -25,18 +25,20 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add(
-        "names", nargs="*", help=f"of {', '.join(PATTERNS + QUEUES + CLPEAK)}; or a command to time"
+        "names",
+        nargs="*",
+        help=f"of {', '.join(PATTERNS + PROGRAMS + CLPEAK)}; or a command to time",
     )
     add("--driver", default="pocl.icd", help="the peer, as OCL_ICD_VENDORS names it")
     add("--members", help="the same for yoke's drivers; the default is the peer alone")
     add("--rounds", type=int, default=7)
-    add("--built", type=Path, help="a folder with icd/yoke-run and bench/driver/plain, as built")
+    add("--built", type=Path, help="a folder with the programs, as Bazel lays them out")
     return parser.parse_args()
 
 
 def measure(name: str, prefix: list[str], driver: str, built: Path) -> Iterator[tuple[str, float]]:
-    is_plain = name in PATTERNS + QUEUES
-    command = [f"{built}/bench/driver/plain", name] if is_plain else shlex.split(name)
+    is_plain = name in PATTERNS + PROGRAMS
+    command = [f"{built}/bench/driver/yoke-bench-plain", name] if is_plain else shlex.split(name)
     command = ["clpeak", f"--{name}"] if name in CLPEAK else command
     start = time.monotonic()
     settings = os.environ | {"OCL_ICD_VENDORS": driver}
@@ -50,11 +52,15 @@ def measure(name: str, prefix: list[str], driver: str, built: Path) -> Iterator[
 
 def main() -> None:
     options = parse_options()
-    build = [f"{Path(__file__).parents[2]}/tools/build", "//icd:yoke-run", "//bench/driver:plain"]
+    build = [
+        f"{Path(__file__).parents[2]}/tools/build",
+        "//icd:yoke-run",
+        "//bench/driver:yoke-bench-plain",
+    ]
     built = options.built or Path(subprocess.check_output(build, text=True).strip())
     sides = [([], options.driver), ([f"{built}/icd/yoke-run"], options.members or options.driver)]
     print("| Figure | Bare | yoke | Ratio |\n| --- | ---: | ---: | ---: |")
-    for name in options.names or PATTERNS + QUEUES:
+    for name in options.names or PATTERNS + PROGRAMS:
         figures: dict[str, list[list[float]]] = defaultdict(lambda: [[], []])
         for turn in range(options.rounds + 1):  # The first fills the caches.
             for side in (turn % 2, 1 - turn % 2):

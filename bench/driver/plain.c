@@ -1,124 +1,36 @@
-// A plain OpenCL program that knows nothing of yoke. It times one pattern on the first device of
-// the first platform, checks the result, and prints the seconds. compare.py runs it with yoke-run
-// and without.
-#include <CL/cl.h>
-#include <error.h>
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
+// yoke-bench-plain NAME [SIZE [PLATFORM]]: runs one of the programs of plain.h, and prints its
+// seconds. It takes the first device of the first platform, or of the one with that name.
+#include "bench/driver/plain.h"
 
-#define CHECK(condition) ((condition) ? (void)0 : error(1, 0, "line %d: %s", __LINE__, #condition))
-#define CL(call) CHECK((call) == CL_SUCCESS)
+cl_context context;
+cl_command_queue queues[2];
 
-enum {
-  GROUP = 64,
-  LAUNCHES = 20000,
-  CHURNS = 20,
-  ROUNDS = 10000000
-};
-
-extern const char plain_source[];
-static cl_device_id device;
-static cl_context context;
-static cl_command_queue queues[2];
-
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
-static cl_kernel build(const char *name, unsigned salt) {
-  char options[32];
-  snprintf(options, sizeof options, "-DSALT=%u", salt);
-  cl_program program =
-      clCreateProgramWithSource(context, 1, &(const char *){plain_source}, NULL, NULL);
-  CL(clBuildProgram(program, 0, NULL, options, NULL, NULL));
-  cl_kernel kernel = clCreateKernel(program, name, NULL);
-  CHECK(kernel);
-  return kernel;
-}
-
-static cl_mem give_buffer(cl_kernel kernel, cl_uint index, size_t size, void *bytes) {
-  cl_mem buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, size, bytes, NULL);
-  CL(clSetKernelArg(kernel, index, sizeof(cl_mem), &buffer));
-  return buffer;
-}
-
-static void launch(cl_command_queue queue, cl_kernel kernel, size_t items, cl_event *out_event) {
-  CL(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &items, 0, NULL, out_event));
-}
-
-static cl_uint read_number(cl_command_queue queue, cl_mem buffer) {
-  cl_uint number;
-  CL(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof number, &number, 0, NULL, NULL));
-  return number;
-}
-
-// For one launch, after as many again to warm up.
-static double time_launches(int has_events, int has_reads) {
-  cl_kernel kernel = build("tick", 0);
-  cl_mem count = give_buffer(kernel, 0, sizeof(cl_uint), &(cl_uint){0});
-  double start = 0;
-  for (cl_uint i = 1; i <= 2 * LAUNCHES; i++) {
-    cl_event event;
-    launch(*queues, kernel, GROUP, has_events ? &event : NULL);
-    if (has_events)
-      CL(clReleaseEvent(event));
-    if (has_reads || i % LAUNCHES == 0)
-      CHECK(read_number(*queues, count) == i);
-    start = i == LAUNCHES ? now() : start;
+static void open_device(const char *wanted) {
+  cl_platform_id platforms[16];
+  cl_uint count, chosen = 0;
+  CL(clGetPlatformIDs(16, platforms, &count));
+  for (char name[256]; wanted; chosen++) {
+    CHECK(chosen < count && chosen < 16);
+    CL(clGetPlatformInfo(platforms[chosen], CL_PLATFORM_NAME, sizeof name, name, NULL));
+    if (strcmp(name, wanted) == 0)
+      break;
   }
-  return (now() - start) / LAUNCHES;
+  cl_device_id device;
+  CL(clGetDeviceIDs(platforms[chosen], CL_DEVICE_TYPE_ALL, 1, &device, NULL));
+  context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+  for (size_t i = 0; i < 2; i++)
+    CHECK(queues[i] = clCreateCommandQueue(context, device, 0, NULL));
 }
 
-// Until the first result is there, since drivers put some of the work off until then.
-static double time_build(unsigned salt) {
-  float numbers[GROUP];
-  for (size_t i = 0; i < GROUP; i++)
-    numbers[i] = 3;
-  double start = now();
-  cl_kernel kernel = build("smooth", salt);
-  give_buffer(kernel, 0, sizeof numbers, numbers);
-  cl_mem out = give_buffer(kernel, 1, sizeof numbers, numbers);
-  CL(clSetKernelArg(kernel, 2, sizeof numbers, NULL));
-  CL(clSetKernelArg(kernel, 3, sizeof(cl_int), &(cl_int){GROUP}));
-  launch(*queues, kernel, GROUP, NULL);
-  CL(clEnqueueReadBuffer(*queues, out, CL_TRUE, 0, sizeof numbers, numbers, 0, NULL, NULL));
-  double seconds = now() - start;
-  CHECK(fabs(numbers[GROUP / 2] - (3.0 + salt)) < 0.5);
-  return seconds;
-}
-
-// Each queue has a chain of its own.
-static double time_queues(size_t count) {
-  cl_kernel kernels[2];
-  cl_mem states[2];
-  for (size_t i = 0; i < count; i++) {
-    kernels[i] = build("churn", 0);
-    states[i] = give_buffer(kernels[i], 0, sizeof(cl_uint), &(cl_uint){1});
-    CL(clSetKernelArg(kernels[i], 1, sizeof(cl_uint), &(cl_uint){ROUNDS}));
-  }
-  cl_uint expected = 1;
-  double seconds = 0;
-  for (int pass = 0; pass < 2; pass++) {
-    for (size_t i = 0; i < (size_t)CHURNS * ROUNDS; i++)
-      expected = expected * expected + (cl_uint)(i % ROUNDS);
-    double start = now();
-    for (size_t i = 0; i < CHURNS * count; i++) {
-      launch(queues[i % count], kernels[i % count], 1, NULL);
-      CL(clFlush(queues[i % count]));
-    }
-    for (size_t i = 0; i < count; i++)
-      CHECK(read_number(queues[i], states[i]) == expected);
-    seconds = now() - start;
-  }
-  return seconds;
-}
-
-static double time_pattern(const char *name, double start) {
+static double run(const char *name, size_t size, double start) {
+  static const struct {
+    const char *name;
+    double (*time)(size_t size);
+  } programs[] = {
+      {"nbody", time_nbody}, {"stencil", time_stencil}, {"cg", time_cg}, {"triad", time_triad}};
+  for (size_t i = 0; i < sizeof programs / sizeof *programs; i++)
+    if (strcmp(name, programs[i].name) == 0)
+      return programs[i].time(size);
   if (strcmp(name, "start") == 0)
     return now() - start;
   if (strcmp(name, "launch") == 0 || strcmp(name, "event") == 0 || strcmp(name, "round-trip") == 0)
@@ -130,16 +42,9 @@ static double time_pattern(const char *name, double start) {
 }
 
 int main(int count, char **arguments) {
-  if (count != 2)
-    error(2, 0,
-          "give one of start, launch, event, round-trip, cold-build, warm-build, one-queue and "
-          "two-queues");
+  if (count < 2)
+    error(2, 0, "this is run by `yoke-bench unchanged` and by bench/driver/compare.py");
   double start = now();
-  cl_platform_id platform;
-  CL(clGetPlatformIDs(1, &platform, NULL));
-  CL(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
-  context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
-  for (size_t i = 0; i < 2; i++)
-    CHECK(queues[i] = clCreateCommandQueue(context, device, 0, NULL));
-  printf("%.9g\n", time_pattern(arguments[1], start));
+  open_device(count > 3 ? arguments[3] : NULL);
+  printf("%.9g\n", run(arguments[1], count > 2 ? strtoull(arguments[2], NULL, 10) : 0, start));
 }

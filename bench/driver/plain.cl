@@ -25,3 +25,15 @@ kernel void smooth(global const float *in, global float *out, local float *tile,
   if (x < width)
     out[x] = sum / weights + SALT;
 }
+
+kernel void diffuse(global const float *in, global float *out, int n) {
+  int x = get_global_id(0), y = get_global_id(1);
+  long i = (long)y * n + x;
+  if (x > 0 && y > 0 && x < n - 1 && y < n - 1)
+    out[i] = 0.2F * (in[i] + in[i - 1] + in[i + 1] + in[i - n] + in[i + n]);
+}
+
+kernel void triad(global uint *a, global const uint *b, global const uint *c, global uint *d) {
+  size_t i = get_global_id(0);
+  d[i] = a[i] += b[i] + 3 * c[i];
+}

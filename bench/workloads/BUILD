@@ -10,7 +10,11 @@ KERNELS = {"bench_%s_source" % file[:-len(".cl")]: file for file in glob(["*.cl"
 
 yoke_library(
     name = "workloads",
-    srcs = glob(["*.c"]) + list(KERNELS),
+    srcs = glob(["*.c"]) + list(KERNELS) + [
+        "//examples:blur_source",
+        "//examples:histogram_source",
+        "//examples:nbody_source",
+    ],
     hdrs = glob(["*.h"]),
     visibility = ["//bench:__pkg__"],
     deps = [

@@ -8,6 +8,8 @@ extern const bench_workload bench_cg_workload;
 extern const bench_workload bench_stencil_workload;
 extern const bench_workload bench_nbody_workload;
 extern const bench_workload bench_stream_workload;
+extern const bench_workload bench_inferred_workload;
+extern const bench_workload bench_unchanged_workload;
 extern const bench_workload bench_llama_workload;
 extern const bench_workload bench_overhead_workload;
 extern const bench_workload bench_taskgraph_workload;
@@ -26,6 +28,8 @@ const bench_workload *const bench_workloads[] = {
     &bench_stencil_workload,
     &bench_nbody_workload,
     &bench_stream_workload,
+    &bench_inferred_workload,
+    &bench_unchanged_workload,
     &bench_llama_workload,
     &bench_overhead_workload,
     &bench_taskgraph_workload,

@@ -35,13 +35,15 @@ class Slices:
 
     The work-items at index i of the split dimension touch only slice i // `indices`, or with
     "group" the slice of their work-group. Slice k is `width` positions along `axis` from
-    k * `width`. They also read `halo` slices on each side.
+    k * `width`. They also read `halo` slices on each side, which with `wraps` go on at the
+    other end.
     """
 
     axis: int = 0
     width: int = 1
     indices: int | Literal["group"] = 1
     halo: int = 0
+    wraps: bool = False
 
 
 @dataclass(frozen=True)
@@ -181,6 +183,7 @@ def _slices(access: Access, rule: Slices) -> Any:
         origin=start % pitch if pitch else start,
         halo=rule.halo,
         pitch=pitch,
+        wraps=rule.wraps,
     )
 
 

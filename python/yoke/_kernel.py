@@ -6,13 +6,13 @@ import enum
 import functools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from ._errors import check
 from ._function import Function, opencl_callback
 from ._handle import Handle
 from ._interrupt import interruptible
-from ._library import ffi, from_text, lib, sized, to_address
+from ._library import ffi, from_text, lib, sized, to_address, to_text
 from ._signature import Parameter, Signature, read_parameters
 
 BuildOptions = str | Sequence[str]
@@ -39,6 +39,7 @@ class Variant:
     block: Sequence[int] = ()
     local: Sequence[int] = ()
     fills_units: bool = False
+    is_declared: bool = False
 
 
 @dataclass(frozen=True)
@@ -83,14 +84,37 @@ class Kernel(Handle):
     _kind = "kernel"
     _function: Function | None = None
     _signature: Signature | None = None
+    _stream: Any = None
 
     @functools.cached_property
     def _packed(self) -> dict[object, Any]:
         """Its launches in streams, by their forms."""
         return {}
 
+    def __call__(self, global_size: Any, local_size: Any, *args: Any) -> Any:
+        """Launches it on a stream of its own, which it returns. `local_size` may be None.
+
+        Buffers need no modes, since yoke infers what the launch touches.
+        """
+        if self._stream is None:
+            self._stream = cast(Any, self._owner).stream()
+        self._stream.launch(self, global_size, *args, local=local_size)
+        return self._stream
+
+    def explain(self, device: int = 0) -> str:
+        """What it touches through each pointer, and what keeps its launches whole."""
+
+        def build_and_read() -> str:
+            pointer, size = self._pointer, ffi.new("size_t *")
+            check(lib.yoke_kernel_explain(pointer, device, ffi.NULL, 0, size))
+            text = ffi.new("char[]", size[0])
+            check(lib.yoke_kernel_explain(pointer, device, text, size[0], size))
+            return to_text(text)
+
+        return interruptible(build_and_read)
+
     def close(self) -> None:
-        self._signature = None
+        self._signature = self._stream = None
         self._packed.clear()
         super().close()
 
@@ -141,6 +165,7 @@ def from_variants(runtime: Handle, name: str, variants: Sequence[Variant]) -> Ke
             "block": list(each.block),
             "local": list(each.local),
             "fills_units": each.fills_units,
+            "is_declared": each.is_declared,
         }
         for each in variants
     ]

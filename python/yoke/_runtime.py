@@ -85,6 +85,8 @@ class Runtime(Context):
         profile_path: Path | None = None,
         cache_path: Path | None = None,
         drivers: Path | None = None,
+        inference: Literal["on", "off"] | None = None,
+        analyser: Path | None = None,
     ) -> None:
         words = {
             "policy": policy,
@@ -92,12 +94,14 @@ class Runtime(Context):
             "quirks": quirks,
             "chaining": chaining,
             "splitting": splitting,
+            "inference": inference,
         }
         paths = {
             "devices": devices,
             "profile_path": profile_path,
             "cache_path": cache_path,
             "drivers": drivers,
+            "analyser": analyser,
         }
         texts = {
             name: from_text(os.fspath(text)) for name, text in paths.items() if text is not None

@@ -71,7 +71,7 @@ static void choose_analysis_time(yk_kernel *kernel, bool is_trusted) {
   bool is_analysed = kernel->compiler->analyser.path;
   const yk_variant *end = kernel->variants + kernel->variant_count;
   for (const yk_variant *own = kernel->variants; own < end; own++)
-    is_analysed &= own->program && !own->is_declared && !own->block[0] &&
+    is_analysed &= own->program && !own->is_declared && !own->fills_units &&
                    yk_program_source(own->program)->unit_count == 1;
   kernel->analysis_time = !is_analysed ? YK_NEVER_ANALYSED
                           : is_trusted ? YK_ANALYSED_ON_REQUEST

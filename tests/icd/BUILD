@@ -11,6 +11,7 @@ load("//tools:rules.bzl", "yoke_binary", "yoke_embed", "yoke_program_test", "yok
 DRIVER = [
     "//icd:libyoke-icd.so",
     "//icd:libyoke.so.0",
+    "//icd:yoke-analyser",
 ]
 
 # The first has two discrete members that take turns, and the second one that shares the host's memory.

@@ -42,3 +42,29 @@ sh_test(
     ],
     tags = ["seeded"],
 )
+
+yoke_embed(
+    name = "patterns_source",
+    srcs = ["patterns.cl"],
+)
+
+yoke_embed(
+    name = "inference_source",
+    srcs = ["kernels.cl"],
+)
+
+yoke_test(
+    name = "inference_test",
+    srcs = [
+        "footprint_test.c",
+        "launch_test.c",
+        ":inference_source",
+        ":patterns_source",
+    ],
+    data = [ANALYSER],
+    tags = ["asan"],
+    deps = [
+        "//compiler/footprint",
+        "//tests/split:fixture",
+    ],
+)

@@ -14,6 +14,7 @@ yoke_library(
         ":split_source",
     ],
     hdrs = ["fixture.h"],
+    visibility = ["//tests:__subpackages__"],
     deps = ["//tests/support"],
 )
 

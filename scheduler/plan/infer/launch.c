@@ -96,10 +96,9 @@ static void move_to_buffer(yk_region_set *set, size_t base, yoke_region declared
 
 static void conclude(const yk_launch *self, size_t index, yk_touched *own) {
   const yk_arg *arg = &self->args[index];
-  uint64_t all = self->node->kernel->representatives;
   yk_touches *touches = &own->touches;
   own->is_known = !yk_launch_use(self, index).escape && arg->layout != YOKE_LAYOUT_PACKED;
-  if (all & (all - 1) || !own->is_known) {
+  if (!own->is_known) {
     touches->overwritten.count = 0;
     touches->has_unsure_write = true;
   }
@@ -114,14 +113,43 @@ static void conclude(const yk_launch *self, size_t index, yk_touched *own) {
   }
 }
 
-static bool evaluate_form(const yk_launch *self, const yk_evaluation *evaluation, yk_touched *all) {
-  yk_evaluator *evaluator = yk_evaluator_create(evaluation);
-  bool has_memory = evaluator;
-  for (size_t i = 0; evaluator && i < self->node->arg_count; i++)
-    if (yk_arg_touches(self->node, &self->args[i]))
-      yk_touches_add(&all[i].touches, evaluator, i);
-  free(evaluator);
-  return has_memory;
+// Only what each form surely writes is sure.
+static bool evaluate_form(const yk_launch *self, const yk_evaluation *evaluation, bool is_first,
+                          yk_touched *all) {
+  YK_SCOPED_FREE yk_evaluator *evaluator = yk_evaluator_create(evaluation);
+  for (size_t i = 0; evaluator && i < self->node->arg_count; i++) {
+    if (!yk_arg_touches(self->node, &self->args[i]))
+      continue;
+    yk_region_set *sure = &all[i].touches.overwritten, before = *sure;
+    sure->count = 0;
+    yk_touches_add(&all[i].touches, evaluator, i);
+    size_t kept = 0;
+    for (size_t j = 0; j < sure->count; j++)
+      if (is_first || yk_set_contains(&before, sure->regions[j]))
+        sure->regions[kept++] = sure->regions[j];
+    all[i].touches.has_unsure_write |= kept < sure->count;
+    sure->count = kept;
+  }
+  return evaluator != NULL;
+}
+
+static size_t divide_up(size_t size, size_t unit) {
+  return (size + unit - 1) / unit;
+}
+
+// With a variant's block, the indices count elements, and the last work-group is filled up.
+static void set_box(const yk_node *node, const yk_instance *instance, size_t dimension,
+                    size_t first, size_t end, yk_evaluation *evaluation) {
+  memcpy(evaluation->local, yk_geometry_fixed_local(instance, node), sizeof evaluation->local);
+  for (size_t i = 0; i < 3; i++) {
+    size_t block = YK_MAX(instance->variant->block[i], 1),
+           group = instance->variant->block[i] ? YK_MAX(evaluation->local[i], 1) : 1;
+    evaluation->global[i] = divide_up(node->range.global[i], block * group) * group;
+    evaluation->offset[i] = node->range.offset[i];
+    evaluation->first[i] = i == dimension ? first / block : 0;
+    evaluation->end[i] =
+        i == dimension ? divide_up(end, block * group) * group : evaluation->global[i];
+  }
 }
 
 yk_touched *yk_launch_evaluate(const yk_launch *self, size_t dimension, size_t first, size_t end) {
@@ -136,16 +164,11 @@ yk_touched *yk_launch_evaluate(const yk_launch *self, size_t dimension, size_t f
                               .dimensions = node->range.dimensions,
                               .measure = self->inferrer->measures ? measure : NULL,
                               .context = (void *)self};
-  memcpy(evaluation.global, node->range.global, sizeof evaluation.global);
-  memcpy(evaluation.end, node->range.global, sizeof evaluation.end);
-  memcpy(evaluation.offset, node->range.offset, sizeof evaluation.offset);
-  evaluation.first[dimension] = first;
-  evaluation.end[dimension] = end;
   YK_EACH_FORM (devices, self) {
     const yk_instance *instance = &node->kernel->instances[__builtin_ctzll(devices)];
     evaluation.footprint = instance->footprint;
-    memcpy(evaluation.local, yk_geometry_fixed_local(instance, node), sizeof evaluation.local);
-    if (!all || !evaluate_form(self, &evaluation, all)) {
+    set_box(node, instance, dimension, first, end, &evaluation);
+    if (!all || !evaluate_form(self, &evaluation, devices == node->kernel->representatives, all)) {
       free(all);
       return NULL;
     }

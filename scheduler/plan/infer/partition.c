@@ -131,13 +131,14 @@ static size_t group_length(const search *self) {
   const yk_node *node = self->launch->node;
   size_t length = 1;
   YK_EACH_FORM (devices, self->launch) {
-    const size_t *local =
-        yk_geometry_fixed_local(&node->kernel->instances[__builtin_ctzll(devices)], node);
-    for (size_t i = 0; local[0] && i < 3; i++)
+    const yk_instance *instance = &node->kernel->instances[__builtin_ctzll(devices)];
+    const size_t *local = yk_geometry_fixed_local(instance, node),
+                 *block = instance->variant->block;
+    for (size_t i = 0; local[0] && !block[0] && i < 3; i++)
       if (node->range.global[i] % local[i])
         return 0;
-    if (local[0])
-      length *= local[self->dimension] / yk_common_divisor(length, local[self->dimension]);
+    size_t own = YK_MAX(local[self->dimension], 1) * YK_MAX(block[self->dimension], 1);
+    length *= own / yk_common_divisor(length, own);
   }
   return node->range.global[self->dimension] / length < YK_MAX_PIECE_GROUPS ? length : 0;
 }

@@ -131,6 +131,12 @@ static void apply_rule(const launch *self, const yk_piece *piece, size_t index, 
   }
 }
 
+static void choose_local(yk_node *node, const yk_granularity *granularity) {
+  node->has_chosen_local = !node->range.local[0];
+  if (node->has_chosen_local)
+    memcpy(node->range.local, granularity->local, sizeof granularity->local);
+}
+
 static bool add_piece(const launch *self, yk_piece *piece) {
   yk_graph *graph = self->rewrite->graph;
   const yk_granularity *granularity = &self->cut->granularity;
@@ -152,9 +158,7 @@ static bool add_piece(const launch *self, yk_piece *piece) {
   node.wanted = piece->wanted;
   node.first_index = piece->first;
   node.all_indices = granularity->all.end;
-  node.has_chosen_local = !node.range.local[0];
-  if (node.has_chosen_local)
-    memcpy(node.range.local, granularity->local, sizeof granularity->local);
+  choose_local(&node, granularity);
   node.range.global[yk_split_dimension(&node)] = piece->end - piece->first;
   node.range.work *= (double)(piece->end - piece->first) / (double)granularity->all.end;
   piece->node = (yoke_node)graph->nodes.count;
@@ -207,7 +211,9 @@ static int compare_turns(const void *first, const void *second) {
 bool yk_expansion_add(yk_rewrite *rewrite, const yk_graph *source, const yk_cut *cut,
                       const yk_inferrer *inferrer, yk_piece *pieces, size_t count) {
   const yk_node *node = &source->nodes.items[cut->node];
-  yk_launch inferred = {inferrer, node, yk_node_args(source, node), true, node->is_oversize};
+  yk_node grouped = *node;
+  choose_local(&grouped, &cut->granularity);
+  yk_launch inferred = {inferrer, &grouped, yk_node_args(source, node), true, node->is_oversize};
   launch self = {rewrite,
                  source,
                  inferrer && yk_node_has_footprints(node) ? &inferred : NULL,

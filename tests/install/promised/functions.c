@@ -32,6 +32,7 @@ FUNCTION(yoke_kernel_create_variants, yoke_status, yoke_runtime *, const char *,
          const yoke_variant *, size_t, yoke_kernel **);
 FUNCTION(yoke_kernel_build, yoke_status, yoke_kernel *);
 FUNCTION(yoke_kernel_query, yoke_status, yoke_kernel *, size_t, yoke_kernel_info *);
+FUNCTION(yoke_kernel_explain, yoke_status, yoke_kernel *, size_t, char *, size_t, size_t *);
 FUNCTION(yoke_kernel_parameter, yoke_status, yoke_kernel *, size_t, size_t, yoke_parameter *);
 FUNCTION(yoke_kernel_retain, void, yoke_kernel *);
 FUNCTION(yoke_kernel_release, void, yoke_kernel *);

@@ -37,7 +37,10 @@ FIELD(yoke_runtime_options, log_user, 88, void *);
 FIELD(yoke_runtime_options, share, 96, yoke_share_function *);
 FIELD(yoke_runtime_options, share_user, 104, void *);
 FIELD(yoke_runtime_options, drivers, 112, const char *);
-ENDS_WITH(yoke_runtime_options, drivers);
+FIELD(yoke_runtime_options, analyser, 120, const char *);
+FIELD(yoke_runtime_options, inference, 128, yoke_inference);
+FIELD(yoke_runtime_options, reserved, 132, int);
+ENDS_WITH(yoke_runtime_options, reserved);
 
 FIELD(yoke_device_info, struct_size, 0, size_t);
 FIELD(yoke_device_info, name, 8, const char *);
@@ -70,7 +73,9 @@ FIELD(yoke_variant, fills_units, 36, int);
 FIELD(yoke_variant, devices, 40, uint64_t);
 FIELD(yoke_variant, block, 48, size_t[3]);
 FIELD(yoke_variant, local, 72, size_t[3]);
-ENDS_WITH(yoke_variant, local);
+FIELD(yoke_variant, is_declared, 96, int);
+FIELD(yoke_variant, reserved, 100, int);
+ENDS_WITH(yoke_variant, reserved);
 
 FIELD(yoke_kernel_info, struct_size, 0, size_t);
 FIELD(yoke_kernel_info, variant, 8, size_t);
@@ -120,7 +125,9 @@ FIELD(yoke_slices, origin, 24, ptrdiff_t);
 FIELD(yoke_slices, step, 32, size_t);
 FIELD(yoke_slices, halo, 40, size_t);
 FIELD(yoke_slices, pitch, 48, size_t);
-ENDS_WITH(yoke_slices, pitch);
+FIELD(yoke_slices, wraps, 56, int);
+FIELD(yoke_slices, reserved, 60, int);
+ENDS_WITH(yoke_slices, reserved);
 
 FIELD(yoke_reduction, struct_size, 0, size_t);
 FIELD(yoke_reduction, combine, 8, yoke_combine);
