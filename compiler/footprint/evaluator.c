@@ -386,10 +386,11 @@ static yk_known *place_of(const yk_evaluator *self, yk_expression_id id) {
                                                                            : &self->trial[id];
 }
 
-// A constant that depends only on others that hold for all cases does so too.
-static yk_form remember(yk_evaluator *self, yk_expression_id id, yk_form form) {
+// A constant that depends only on others that hold for all cases does so too, unless it was reached
+// through a new symbol. The space had `symbol_count` of those before.
+static yk_form remember(yk_evaluator *self, yk_expression_id id, size_t symbol_count, yk_form form) {
   const yk_expression *own = expression_at(self, id);
-  bool is_general = !form.count && !(self->launch->footprint->traits[id] & YK_VARIES) &&
+  bool is_general = !form.count && self->cases.space.symbol_count == symbol_count && !(self->launch->footprint->traits[id] & YK_VARIES) &&
                     !self->cases.space.is_full && self->steps_left;
   for (size_t i = 0; is_general && i < yk_operand_count(own->op); i++)
     is_general = self->known[own->operands[i]].stamp == FOR_ALL_CASES;
@@ -414,7 +415,8 @@ static yk_form raw(yk_evaluator *self, yk_expression_id id) {
   const yk_known *known = place_of(self, id);
   if (is_current(self, known))
     return known->form;
-  return take_step(self) ? remember(self, id, calculate(self, id)) : yk_form_of(0);
+  size_t symbol_count = self->cases.space.symbol_count;
+  return take_step(self) ? remember(self, id, symbol_count, calculate(self, id)) : yk_form_of(0);
 }
 
 // A signed sum that overflows may wrap, or a compiler may calculate it in more bits.
@@ -431,7 +433,7 @@ yk_form yk_evaluate(yk_evaluator *self, yk_expression_id id, bool is_signed) {
   if (!is_data)
     return yk_wrap(&self->cases, &form, own->width, is_signed);
   // A guard and an address then share the symbol.
-  return remember(self, id,
+  return remember(self, id, 0,
                   unknown_within(self, vaguest->cause, yk_type_range(own->width, is_signed)));
 }
 
@@ -516,9 +518,10 @@ yk_verdict yk_decide(yk_evaluator *self, yk_expression_id id, yk_verdict wanted)
   const yk_known *known = place_of(self, id);
   if (is_current(self, known) && (known->form.constant != YK_MAYBE || wanted == YK_MAYBE))
     return (yk_verdict)known->form.constant;
+  size_t symbol_count = self->cases.space.symbol_count;
   yk_verdict verdict =
       take_step(self) && !self->cases.space.is_empty ? test(self, id, wanted) : YK_MAYBE;
   if (!self->cases.space.is_empty)
-    remember(self, id, yk_form_of(verdict));
+    remember(self, id, symbol_count, yk_form_of(verdict));
   return verdict;
 }
