@@ -21,6 +21,7 @@ yoke_status yk_loop_open(yk_loop *loop) {
 }
 
 static void run_loop(void *loop) {
+  yk_thread_prefer_latency();
   uv_run(loop, UV_RUN_DEFAULT);
 }
 

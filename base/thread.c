@@ -3,7 +3,10 @@
 #include "base/array.h"
 #include "base/status.h"
 
+#include <linux/sched.h>
 #include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 void yk_tasks_run(yk_list *tasks) {
   for (yk_task *task; (task = YK_CONTAINER(yk_list_take(tasks), yk_task, item));)
@@ -24,6 +27,25 @@ yoke_status yk_thread_start(uv_thread_t *thread, const char *name, uv_thread_cb 
     return YK_FAIL(YOKE_ERROR_SYSTEM, "cannot start a thread: %s", uv_strerror(error));
   pthread_setname_np(*thread, name);
   return YOKE_OK;
+}
+
+void yk_thread_prefer_latency(void) {
+  struct { // The kernel's header for it clashes with libc's.
+    uint32_t size, policy;
+    uint64_t flags;
+    int32_t nice;
+    uint32_t priority;
+    uint64_t slice, deadline, period;
+  } own = {0};
+  static _Thread_local bool has_asked;
+  if (has_asked)
+    return;
+  has_asked = true;
+  if (syscall(SYS_sched_getattr, 0, &own, sizeof own, 0) != 0 || own.policy != SCHED_OTHER)
+    return;
+  own.flags = SCHED_FLAG_RESET_ON_FORK; // The drivers' threads are not to inherit it.
+  own.slice = 100 * YK_MICROSECOND;     // The shortest.
+  syscall(SYS_sched_setattr, 0, &own, 0);
 }
 
 uint64_t yk_deadline_after(double seconds) {

@@ -20,6 +20,10 @@ void yk_tasks_run(yk_list *tasks);
 yoke_status yk_thread_start(uv_thread_t *thread, const char *name, uv_thread_cb body,
                             void *argument);
 
+// For a thread that hands work on: asks the system to run it soon after it wakes, and not to put a
+// driver's worker that it has woken before it. Linux does so from 6.12 on.
+void yk_thread_prefer_latency(void);
+
 // Times are nanoseconds of uv_hrtime.
 #define YK_MICROSECOND UINT64_C(1000)
 #define YK_MILLISECOND UINT64_C(1000000)

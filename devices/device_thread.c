@@ -166,6 +166,7 @@ static void serve(yk_dispatcher *dispatcher) {
 }
 
 static void run(void *argument) {
+  yk_thread_prefer_latency();
   yk_dispatcher *dispatcher = argument;
   yk_affinity_enter(&dispatcher->context->affinity);
   yoke_status status = create_staging(dispatcher);

@@ -37,7 +37,7 @@ static void launch(cl_kernel kernel, size_t items) {
 // `restart` comes before each batch, and may be NULL.
 static double time_steps(void (*step)(void), void (*restart)(void)) {
   double begun = now();
-  for (size_t count = 1;; count += count) {
+  for (size_t count = 1;;) {
     if (restart)
       restart();
     CL(clFinish(*queues));
@@ -48,7 +48,7 @@ static double time_steps(void (*step)(void), void (*restart)(void)) {
     double seconds = now() - start;
     if (seconds > 0.5 && start - begun > 2)
       return seconds / (double)count;
-    count /= 1 + (seconds > 0.5);
+    count *= seconds > 0.5 ? 1 : 2;
   }
 }
 

@@ -80,6 +80,9 @@ static void end(yk_job *job) {
   yk_list_remove(&engine->jobs.all, &job->item);
   if (job->counts_in_history)
     yk_planning_end(job);
+  for (const yk_use *use = job->uses; use < job->uses + job->use_count; use++)
+    if (use->own && use->own->last_write >= job->serial)
+      use->own->last_end = engine->now;
   yk_admission_end(job);
   if (job->kind == YK_JOB_WRITE_BACK) {
     yk_data_drop_views(job->uses[0].own);

@@ -105,7 +105,9 @@ typedef struct yk_data {
   // Its latest launches, which the engine keeps where there is a choice of devices.
   yk_mark last_launch;
   uint8_t last_device;           // One more than its index.
-  uint64_t last_use, last_write; // The serials of their jobs.
+  uint64_t last_use, last_write; // The serials of their jobs,
+  uint64_t last_whole_use;       // as is this, of one that needs much of it and will not be cut.
+  uint64_t last_end;             // When the last job ended that later ones had to wait for.
   struct {
     uint64_t sequence, position, capture;
     uint32_t arg, slot;

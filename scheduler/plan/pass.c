@@ -24,8 +24,6 @@ yoke_status yk_passes_run(yk_pass *const *passes, yk_plan_request *request, yk_r
   for (request->origins = NULL; describe_slots(request, given, rewrite) && *passes; passes++) {
     yk_graph *before = rewrite->graph;
     yoke_status status = (*passes)(request, rewrite);
-    if (!passes[1])
-      yk_measures_end(&rewrite->measures);
     if (rewrite->graph != before) {
       yk_graph_release(before);
       request->graph = rewrite->graph;
@@ -47,7 +45,6 @@ void yk_rewrite_destroy(yk_rewrite *rewrite) {
   free(rewrite->assumed_args.items);
   free(rewrite->assumed_bytes.items);
   free(rewrite->first_parts);
-  yk_measures_end(&rewrite->measures);
   free(rewrite->measures.used.items);
 }
 

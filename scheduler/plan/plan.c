@@ -266,10 +266,11 @@ static yoke_status create(yk_plan_request request, yk_pass *const *passes, bool 
 // Keeps the better of two plans, either of which may be NULL. Cuts know nothing of the nodes around
 // them, so they must beat a plan without them, unless that one would evict, which it does not
 // count.
-static yk_plan *choose(const yk_plan_request *request, yk_plan *spread, yk_plan *whole) {
+static yk_plan *choose(const yk_plan_request *request, yk_plan *spread, double more_seconds,
+                       yk_plan *whole) {
   bool whole_wins = !spread || (whole && !whole->lifetimes.overflowing &&
                                 whole->schedule.makespan * (1 - request->options.margin) <=
-                                    spread->schedule.makespan +
+                                    spread->schedule.makespan + more_seconds +
                                         (request->is_awaited ? YK_SPREAD_WAIT_SECONDS : 0));
   yk_plan_release(whole_wins ? spread : whole);
   return whole_wins ? whole : spread;
@@ -284,7 +285,7 @@ static yoke_status create_best(const yk_plan_request *request, yk_pass *const *p
       (spread ? spread->rewrite.cuts.is_in_doubt
               : request->graph->has_splits && status == YOKE_ERROR_MEMORY))
     status = create(*request, passes, false, &whole);
-  return (*out_plan = choose(request, spread, whole)) ? YOKE_OK : status;
+  return (*out_plan = choose(request, spread, 0, whole)) ? YOKE_OK : status;
 }
 
 // Whether sharing each launch among its devices, at no cost, would be clearly faster.
@@ -309,6 +310,28 @@ static bool leaves_devices_idle(const yk_plan *plan, const yk_plan_request *requ
                                     shared < (1 - YK_LEAST_IDLE_SHARE) * plan->schedule.makespan));
 }
 
+// What several pieces read has to be sent round again after each write, wherever it lies now.
+static double seconds_of_exchange(const yk_plan *plan, const yk_plan_request *request) {
+  YK_SCOPED_FREE double *bytes = yk_allocate(request->slot_count, sizeof *bytes);
+  const yk_graph *graph = plan->rewrite.graph;
+  double seconds = 0;
+  for (size_t i = 0; bytes && i < plan->rewrite.cuts.pieces.count; i++) {
+    yoke_node node = plan->rewrite.cuts.pieces.items[i].node;
+    const yk_arg *args = yk_node_args(graph, &graph->nodes.items[node]);
+    size_t device = plan->schedule.device[node];
+    for (const yk_arg *arg = args; arg < args + graph->nodes.items[node].arg_count; arg++) {
+      if (arg->kind != YOKE_ARG_BUFFER || arg->mode != YOKE_READ ||
+          arg->slot >= request->slot_count || !request->origins[arg->slot].device_wrote)
+        continue;
+      double own = (double)yk_region_bytes(arg->region),
+             again = (bytes[arg->slot] += own) - (double)request->origins[arg->slot].size;
+      seconds += fmin(fmax(again, 0), own) *
+                 link_between(request, request->machine->count, device).seconds_per_byte;
+    }
+  }
+  return seconds / (double)YK_MAX(plan->rewrite.cuts.cuts.count, 1);
+}
+
 // Replaces the plan by one with launches that are cut unasked, if that is faster.
 static yoke_status try_cuts(yk_plan_request request, yk_pass *const *passes, yk_plan **plan) {
   yk_plan *whole = *plan, *cut = NULL;
@@ -321,14 +344,20 @@ static yoke_status try_cuts(yk_plan_request request, yk_pass *const *passes, yk_
     return YOKE_PENDING;
   if (seconds > YK_SECONDS_WORTH_A_BUILD)
     request.inference.cuts = YK_CUTS_AT_ONCE;
-  if (create(request, passes, true, &cut) != YOKE_OK)
+  YK_SCOPED_FREE yk_origin *origins = yk_allocate(request.slot_count, sizeof *origins);
+  for (size_t i = 0; origins && i < request.slot_count; i++) {
+    origins[i] = request.origins[i];
+    origins[i].weight = origins[i].cut_weight;
+  }
+  if (!(request.origins = origins) || create(request, passes, true, &cut) != YOKE_OK)
     return YOKE_OK;
   if (cut->rewrite.awaited || !cut->rewrite.cuts.cuts.count) {
     whole->rewrite.awaited = cut->rewrite.awaited;
     whole->rewrite.cuts.has_choice = whole->rewrite.cuts.cuts.count || cut->rewrite.awaited;
     yk_plan_release(cut);
   } else {
-    *plan = choose(&request, cut, whole);
+    whole->may_follow_cuts = !request.follows_cuts;
+    *plan = choose(&request, cut, seconds_of_exchange(cut, &request), whole);
   }
   return YOKE_OK;
 }

@@ -37,8 +37,9 @@ typedef struct yk_plan {
   bool is_packed;    // It keeps inputs in place that no one memory holds, so any change moves many.
   bool moves_inputs; // Where the data lay may have swayed it.
   bool is_spread;    // Nodes that could share a device do not.
-  size_t best_device;             // For all of the nodes that it is able to run,
-  double best_seconds;            // which would then take this long, with the others.
+  bool may_follow_cuts; // It is whole, and might not be once other launches have cut its data.
+  size_t best_device;   // For all of the nodes that it is able to run,
+  double best_seconds;  // which would then take this long, with the others.
   double loads[YOKE_MAX_DEVICES]; // As in its request.
   double planning_seconds;
 } yk_plan;

@@ -21,7 +21,8 @@ typedef struct yk_origin {
   const char *name;      // NULL for a slot that is free, or that a pass adds.
   yk_region_map *places; // Where its bytes will be.
   size_t size;
-  double weight; // The share of the cost of moving it that this run should bear.
+  double weight;     // The share of the cost of moving it that this run should bear,
+  double cut_weight; // and that if it is cut unasked, which other launches may follow.
   yoke_image image;
   // Unless NULL: its bytes, which stay as they are while it has this version. The run only reads
   // them.
@@ -31,6 +32,7 @@ typedef struct yk_origin {
                     // them.
   bool is_temporary;
   bool host_wrote;        // Since the last run, and so probably before each.
+  bool device_wrote;      // In the last run or since.
   bool is_used_elsewhere; // By the launches of another graph, likewise.
 } yk_origin;
 
@@ -83,6 +85,7 @@ typedef struct yk_plan_request {
       *check;    // Unless NULL, each launch that can be cut follows a node that calls it.
   uint64_t runs; // Of the graph so far.
   yk_inference_options inference;
+  yk_table *summaries; // Of the `fixed_bytes`, which measures.c keeps from plan to plan.
   double work_seconds; // That its kernels have done so far.
   bool follows_cuts;   // Some of its data were left cut by other launches.
   bool may_block;      // It is not being made on the loop.

@@ -21,6 +21,7 @@ void yk_history_release(yk_history *history) {
   yk_history_set_plan(history, NULL);
   free(history->spare_temporaries.items);
   free(history->varying.items);
+  yk_table_clear_records(&history->summaries, NULL);
   free(history);
 }
 

@@ -20,6 +20,7 @@ struct yk_history {
   bool is_hopeful; // Its plan counts on other graphs to follow their data.
   yk_trial trial;
   yk_starts varying;    // See yk_inference_options.
+  yk_table summaries;   // See yk_plan_request. A plan in the making has taken them.
   uint64_t last_serial; // Of the operations, when its last run began.
 };
 
@@ -125,7 +126,10 @@ struct yk_job {
   yk_error last_refusal;
   struct yk_operation *hold;
 
-  bool awaits_inputs; // To be written, since they may show that it fits: see steps/infer.c.
+  // For steps/infer.c.
+  bool awaits_inputs;  // To be written, since they may show that it fits.
+  bool stays_whole;    // Its launches would not follow others that are cut.
+  bool meets_old_cuts; // Some that would are still being built, so its time says little.
 
   // For replan.c.
   unsigned capacity_changes; // Of the memory, that its plan knows of.

@@ -138,7 +138,8 @@ struct yk_engine {
   bool has_work_left, is_trim_due;
   yk_burst burst;
   yk_parallelism parallelism;
-  uint64_t now; // At the start of the turn.
+  uint64_t last_awaiting_cuts; // The serial of the last run that was whole for want of a build.
+  uint64_t now;                // At the start of the turn.
   // When the work that nobody attends should be done, or 0; and whether this turn comes after that.
   uint64_t unattended_end;
   bool is_late;

@@ -52,7 +52,7 @@ static bool open_inferrer(const yk_job *job, yk_inferrer *out_inferrer) {
   return origins || !needs_origins;
 }
 
-void yk_inference_remark(const yk_job *job) {
+static void remark_on(const yk_job *job) {
   yk_inferrer inferrer;
   if (!job->engine->inference.remark || job->kind != YK_JOB_RUN || !open_inferrer(job, &inferrer))
     return;
@@ -128,7 +128,8 @@ static yk_next_step weigh_cuts(yk_job *job, const yk_inferrer *inferrer, const y
       !yk_node_has_footprints(node))
     return YK_GO_UNPLANNED;
   yk_launch launch = yk_launch_of(inferrer, node);
-  return yk_infer_can_cut(&launch) ? YK_PLAN : YK_GO_UNPLANNED;
+  job->stays_whole = !yk_infer_can_cut(&launch);
+  return job->stays_whole ? YK_GO_UNPLANNED : YK_PLAN;
 }
 
 static yk_next_step choose_step(yk_job *job, const yk_inferrer *inferrer,
@@ -149,7 +150,7 @@ static yk_next_step choose_step(yk_job *job, const yk_inferrer *inferrer,
 
 yk_next_step yk_inference_begin(yk_job *job, yoke_status fit) {
   yk_engine *engine = job->engine;
-  if (job->kind != YK_JOB_RUN || !is_analysed(job->source) ||
+  if (job->kind != YK_JOB_RUN || job->is_internal || !is_analysed(job->source) ||
       (fit != YOKE_OK && fit != YOKE_ERROR_MEMORY)) {
     yk_error_keep(&job->error, fit);
     return YK_GO_UNPLANNED;
@@ -169,7 +170,7 @@ yk_next_step yk_inference_begin(yk_job *job, yoke_status fit) {
   if (step == YK_GO_UNPLANNED && narrowed && !yk_job_start_stage(job, narrowed))
     status = YK_OUT_OF_MEMORY();
   if (step == YK_GO_UNPLANNED && status == YOKE_OK)
-    yk_inference_remark(job);
+    remark_on(job);
   yk_error_keep(&job->error, status);
   yk_graph_release(narrowed);
   free((void *)inferrer.origins);
@@ -227,6 +228,28 @@ static bool find_fixed_bytes(const yk_job *job, yk_origin *origins) {
   return is_written;
 }
 
+static bool meets_cut_data(const yk_job *job) {
+  for (const yk_use *use = job->uses; use < job->uses + job->use_count; use++)
+    if (use->own && use->own->is_cut && use->own->last_use > job->history->last_job)
+      return true;
+  return false;
+}
+
+// Launches that take turns on the same data gain only if all are cut. So each counts on the others
+// to follow, unless one has shown that it will not.
+static void weigh_data(const yk_job *job, yk_origin *origins) {
+  const yk_history *history = job->history;
+  for (size_t i = 0; i < job->use_count; i++) {
+    const yk_data *data = job->uses[i].own;
+    if (!data)
+      continue;
+    origins[i].device_wrote = history->runs && data->last_write >= history->last_job;
+    origins[i].cut_weight = data->last_whole_use > history->last_job
+                                ? origins[i].weight
+                                : yk_origin_of(data, history->runs).weight;
+  }
+}
+
 bool yk_inference_describe(const yk_job *job, yk_plan_request *request) {
   const yk_engine *engine = job->engine;
   const yk_starts *varying = &job->history->varying;
@@ -239,13 +262,22 @@ bool yk_inference_describe(const yk_job *job, yk_plan_request *request) {
     return true;
   YK_EACH (kernel, job->source->kernels)
     request->work_seconds += (*kernel)->work_seconds;
-  for (size_t i = 0; i < job->use_count; i++)
-    request->follows_cuts |= job->uses[i].own && job->uses[i].own->is_cut &&
-                             (request->origins[i].is_used_elsewhere || !job->history->runs);
+  request->follows_cuts = meets_cut_data(job);
+  weigh_data(job, request->origins);
   size_t *starts = yk_allocate(varying->count, sizeof *starts);
   if ((request->inference.varying = starts) && (request->inference.varying_count = varying->count))
     memcpy(starts, varying->items, varying->count * sizeof *starts);
   return starts && (!request->may_block || find_fixed_bytes(job, request->origins));
+}
+
+void yk_inference_adopt(yk_job *job) {
+  yk_engine *engine = job->engine;
+  const yk_rewrite *rewrite = &job->history->plan->rewrite;
+  job->stays_whole = job->history->trial.is_together || !rewrite->cuts.has_choice;
+  job->meets_old_cuts = engine->last_awaiting_cuts > job->history->last_job;
+  if (rewrite->awaited)
+    engine->last_awaiting_cuts = job->serial;
+  remark_on(job);
 }
 
 bool yk_inference_awaits_writer(const yk_job *job) {
@@ -263,6 +295,8 @@ bool yk_inference_awaits_writer(const yk_job *job) {
 bool yk_inference_holds(const yk_job *job) {
   yk_history *history = job->history;
   const yk_plan *plan = history->plan;
+  if (plan->may_follow_cuts && meets_cut_data(job))
+    return false;
   YK_EACH (measured, plan->rewrite.measures.used)
     if (job->uses[measured->slot].own->version != measured->version)
       return false;

@@ -4,6 +4,7 @@
 // *regret*: what it would have saved on the launches since it was last the slower. That is set
 // against the cost of moving data to it.
 #include "scheduler/engine/steps/steps.h"
+#include "scheduler/plan/infer/infer.h"
 
 #include <math.h>
 
@@ -133,6 +134,7 @@ void yk_note_load(yk_operation *operation) {
   node->kernel->instances[device].last_used = node->kernel->work_seconds += operation->load;
   if (node->kernel->work_seconds > YK_SECONDS_BEFORE_OTHER_BUILDS)
     yk_kernel_request(node->kernel->head);
+  bool stays_whole = !node->is_piece && (job->stays_whole || !yk_node_may_be_cut(node));
   const yk_arg *args = yk_node_args(job->graph, node);
   for (size_t i = 0; i < node->arg_count; i++) {
     if (!yk_arg_touches(node, &args[i]))
@@ -142,5 +144,7 @@ void yk_note_load(yk_operation *operation) {
     data->last_device = (uint8_t)(device + 1);
     data->last_use = job->serial;
     data->last_write = args[i].mode == YOKE_READ ? data->last_write : job->serial;
+    if (stays_whole && yk_region_bytes(args[i].region) > data->size / YK_SPARSE_SHARE)
+      data->last_whole_use = job->serial;
   }
 }

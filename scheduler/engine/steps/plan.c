@@ -8,6 +8,7 @@ struct yk_planning {
   yk_job *job;
   yk_plan_request request;
   yk_region_map *snapshots; // Of the scoreboards, for a worker.
+  yk_table summaries;
   bool may_measure_later;
   yk_plan *plan;
   yk_error error;
@@ -79,7 +80,7 @@ static void adopt_plan(yk_job *job) {
   yk_history *history = job->history;
   yk_error_keep(&job->error, yk_job_adopt(job, history->plan));
   if (job->kind == YK_JOB_RUN) {
-    yk_inference_remark(job);
+    yk_inference_adopt(job);
     history->last_job = job->serial;
     history->last_serial = job->engine->operations.serial;
     job->expected_length = history->runs_in_flight ? 0 : history->last_length;
@@ -107,12 +108,22 @@ static void remember_shares(const yk_job *job, const yk_plan *plan) {
   }
 }
 
+// Those of older versions are dropped with the rest, before they take much room.
+static void return_summaries(struct yk_planning *planning) {
+  yk_table *kept = &planning->job->history->summaries;
+  if (kept->count || planning->summaries.count > 2 * planning->request.slot_count)
+    yk_table_clear_records(&planning->summaries, NULL);
+  else
+    *kept = planning->summaries;
+}
+
 static void plan_anew(yk_job *job, bool may_be_inline);
 
 static void conclude(yk_task *task) {
   struct yk_planning *planning = YK_CONTAINER(task, struct yk_planning, task);
   yk_job *job = planning->job;
   job->engine->jobs.planning--;
+  return_summaries(planning);
   if (planning->plan) {
     remember_shares(job, planning->plan);
     yk_trial_replan(&job->history->trial, planning->plan->schedule.makespan);
@@ -205,6 +216,9 @@ static void plan_anew(yk_job *job, bool may_be_inline) {
   yk_plan_request *request = &planning->request;
   *request = yk_request_for(engine, job->graph, job->use_count);
   request->values = job->values;
+  request->summaries = &planning->summaries;
+  planning->summaries = job->history->summaries;
+  job->history->summaries = (yk_table){0};
   request->may_block = !is_inline;
   request->options.first_turn = engine->jobs.turn;
   request->options.budget_seconds = is_inline ? YK_INLINE_SECONDS : YK_PLANNING_SECONDS;
@@ -300,15 +314,18 @@ void yk_planning_end(yk_job *job) {
   yk_engine *engine = job->engine;
   yk_history *history = job->history;
   const yk_plan *plan = job->plan;
-  uint64_t now = uv_hrtime(), own_length = now - YK_MAX(job->began, history->last_end);
+  uint64_t now = uv_hrtime(), start = YK_MAX(job->began, history->last_end);
+  for (const yk_use *use = job->uses; use < job->uses + job->use_count; use++)
+    start = use->own ? YK_MAX(start, use->own->last_end) : start;
   history->runs_in_flight--;
   history->last_length = now - job->began;
   history->last_end = now;
   yk_jobs_resume_deferred(engine);
   if (plan && plan == history->plan && !job->error.status && !engine->is_late &&
-      yk_engine_has_choice(engine) && engine->options->splitting == YOKE_SPLITTING_AUTO &&
+      !job->meets_old_cuts && yk_engine_has_choice(engine) &&
+      engine->options->splitting == YOKE_SPLITTING_AUTO &&
       yk_trial_applies(&history->trial, plan) &&
-      yk_trial_add(&history->trial, yk_seconds(own_length), plan->best_seconds)) {
+      yk_trial_add(&history->trial, yk_seconds(now - start), plan->best_seconds)) {
     yk_trial_log(engine, &history->trial, "graph");
     yk_history_set_plan(history, NULL);
   }

@@ -59,6 +59,7 @@ static void after_copy(yk_task *task) {
 
 static void copy_on_worker(yk_task *task) {
   yk_operation *operation = YK_CONTAINER(task, yk_operation, task);
+  yk_thread_prefer_latency();
   copy(operation);
   yk_post(operation->job->engine->loop, task, after_copy);
 }

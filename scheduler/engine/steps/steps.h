@@ -66,9 +66,9 @@ typedef enum yk_next_step {
 yk_next_step yk_inference_begin(yk_job *job, yoke_status fit);
 
 // Completes a job's request, which has its origins. The first gives false when out of memory, and
-// the caller frees the `varying` that it sets. The second is for the plan that comes of it.
+// the caller frees the `varying` that it sets. The second is for each run that takes a plan.
 bool yk_inference_describe(const yk_job *job, yk_plan_request *request);
-void yk_inference_remark(const yk_job *job);
+void yk_inference_adopt(yk_job *job);
 
 // Whether the values and the data on which the history's plan relies are the job's.
 bool yk_inference_holds(const yk_job *job);

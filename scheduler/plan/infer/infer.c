@@ -17,6 +17,7 @@ bool yk_node_may_be_cut(const yk_node *node) {
 
 yk_inferrer yk_inferrer_of(const yk_plan_request *request, yk_rewrite *rewrite) {
   rewrite->measures.origins = request->origins;
+  rewrite->measures.summaries = request->summaries;
   return (yk_inferrer){request->graph, request->values, request->origins, &request->inference,
                        &rewrite->measures};
 }

@@ -27,12 +27,17 @@ static range scan(range all, const char *bytes, size_t start, size_t end, size_t
 // A range for each whole block. NULL when out of memory.
 static const range *summary_of(yk_measures *self, uint32_t slot, size_t size) {
   const yk_origin *origin = &self->origins[slot];
-  size_t facts[] = {slot, size}, count = origin->size / BLOCK;
+  size_t facts[] = {slot, size, origin->version}, count = origin->size / BLOCK;
+  bool is_used = false;
+  YK_EACH (used, self->used)
+    is_used |= used->slot == slot;
+  if (!is_used && !YK_PUSH(self->used, (yk_measured){slot, origin->version}))
+    return NULL;
   yk_key key = yk_key_of(facts, sizeof facts);
-  range *blocks = yk_table_pointer(&self->summaries, key);
-  if (blocks || !YK_PUSH(self->used, (yk_measured){slot, origin->version}))
+  range *blocks = yk_table_pointer(self->summaries, key);
+  if (blocks)
     return blocks;
-  blocks = yk_table_record(&self->summaries, key, (count + 1) * sizeof *blocks);
+  blocks = yk_table_record(self->summaries, key, (count + 1) * sizeof *blocks);
   for (size_t i = 0; blocks && i < count; i++)
     blocks[i] =
         scan((range){INT64_MAX, INT64_MIN}, origin->fixed_bytes, i * BLOCK, (i + 1) * BLOCK, size);
@@ -56,9 +61,4 @@ bool yk_measures_find(yk_measures *self, uint32_t slot, size_t start, size_t end
     all = (range){YK_MIN(all.least, blocks[i].least), YK_MAX(all.most, blocks[i].most)};
   *out_range = (yk_interval){all.least, all.most};
   return true;
-}
-
-void yk_measures_end(yk_measures *self) {
-  yk_table_clear_records(&self->summaries, NULL);
-  self->origins = NULL;
 }

@@ -10,17 +10,13 @@ typedef struct yk_measured {
   uint64_t version;
 } yk_measured;
 
-// Zeroed, it has none. It keeps the slots on which a plan relies, and for as long as the plan is
-// being made, a summary of their blocks.
+// Zeroed, it has none. It keeps the slots on which a plan relies.
 typedef struct yk_measures {
-  const yk_origin *origins;
+  const yk_origin *origins; // This and the next are those of the request, while it lasts.
+  yk_table *summaries;
   YK_ARRAY(yk_measured) used;
-  yk_table summaries;
 } yk_measures;
 
 // As yk_measure, for bytes of a slot. False unless its origin has `fixed_bytes`.
 bool yk_measures_find(yk_measures *self, uint32_t slot, size_t start, size_t end, size_t size,
                       yk_interval *out_range);
-
-// Frees all but `used`.
-void yk_measures_end(yk_measures *self);
