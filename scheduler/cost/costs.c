@@ -161,7 +161,9 @@ const yk_estimate *yk_cost_estimate(yk_kernel_costs *kernel, size_t device, doub
 
 void yk_cost_learn_kernel(yk_kernel_costs *kernel, size_t device, double work, double seconds) {
   learn(kernel->costs, &kernel->devices[device].model, work, seconds);
-  kernel->devices[device].estimate.work = 0;
+  for (size_t i = 0; i < kernel->costs->machine->count; i++)
+    if (i == device || kernel->devices[i].model.sample_count < 2)
+      kernel->devices[i].estimate.work = 0;
 }
 
 void yk_cost_doubt_kernel(yk_kernel_costs *kernel, size_t device) {

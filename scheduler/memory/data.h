@@ -86,7 +86,7 @@ typedef struct yk_data {
   // that no other data has.
   uint64_t version;
   void *writer;    // Scratch for steps/infer.c.
-  bool is_cut;     // The latest plan with a split launch on it spread it over devices.
+  bool is_cut;     // The latest launch to use it was a piece, which had only some of it.
   bool host_wrote; // Since the last launch that used it was planned.
   yk_error loss;   // Why bytes were last lost,
   uint64_t loss_job;

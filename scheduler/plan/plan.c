@@ -310,26 +310,29 @@ static bool leaves_devices_idle(const yk_plan *plan, const yk_plan_request *requ
                                     shared < (1 - YK_LEAST_IDLE_SHARE) * plan->schedule.makespan));
 }
 
-// What several pieces read has to be sent round again after each write, wherever it lies now.
+// What several devices read has to be sent round again after each write, wherever it lies now.
 static double seconds_of_exchange(const yk_plan *plan, const yk_plan_request *request) {
-  YK_SCOPED_FREE double *bytes = yk_allocate(request->slot_count, sizeof *bytes);
   const yk_graph *graph = plan->rewrite.graph;
-  double seconds = 0;
+  size_t count = request->machine->count;
+  YK_SCOPED_FREE double *bytes = yk_allocate(request->slot_count * count, sizeof *bytes);
   for (size_t i = 0; bytes && i < plan->rewrite.cuts.pieces.count; i++) {
     yoke_node node = plan->rewrite.cuts.pieces.items[i].node;
     const yk_arg *args = yk_node_args(graph, &graph->nodes.items[node]);
-    size_t device = plan->schedule.device[node];
-    for (const yk_arg *arg = args; arg < args + graph->nodes.items[node].arg_count; arg++) {
-      if (arg->kind != YOKE_ARG_BUFFER || arg->mode != YOKE_READ ||
-          arg->slot >= request->slot_count || !request->origins[arg->slot].device_wrote)
-        continue;
-      double own = (double)yk_region_bytes(arg->region),
-             again = (bytes[arg->slot] += own) - (double)request->origins[arg->slot].size;
-      seconds += fmin(fmax(again, 0), own) *
-                 link_between(request, request->machine->count, device).seconds_per_byte;
-    }
+    for (const yk_arg *arg = args; arg < args + graph->nodes.items[node].arg_count; arg++)
+      if (arg->kind == YOKE_ARG_BUFFER && arg->mode == YOKE_READ &&
+          arg->slot < request->slot_count && request->origins[arg->slot].device_wrote) {
+        double *most = &bytes[arg->slot * count + plan->schedule.device[node]];
+        *most = fmax(*most, (double)yk_region_bytes(arg->region));
+      }
   }
-  return seconds / (double)YK_MAX(plan->rewrite.cuts.cuts.count, 1);
+  double seconds = 0;
+  for (size_t slot = 0; bytes && slot < request->slot_count; slot++) {
+    double beyond = -(double)request->origins[slot].size;
+    for (size_t i = 0; i < count; i++)
+      seconds += fmin(fmax(beyond += bytes[slot * count + i], 0), bytes[slot * count + i]) *
+                 link_between(request, count, i).seconds_per_byte;
+  }
+  return seconds;
 }
 
 // Replaces the plan by one with launches that are cut unasked, if that is faster.
@@ -337,6 +340,7 @@ static yoke_status try_cuts(yk_plan_request request, yk_pass *const *passes, yk_
   yk_plan *whole = *plan, *cut = NULL;
   double seconds = whole->schedule.makespan;
   whole->rewrite.cuts.has_choice = true;
+  whole->may_follow_cuts = !request.follows_cuts;
   if (request.inference.cuts == YK_CUTS_ONCE_BUILT && !request.follows_cuts &&
       request.work_seconds + seconds < YK_SECONDS_BEFORE_CUTS)
     return YOKE_OK;
@@ -356,7 +360,6 @@ static yoke_status try_cuts(yk_plan_request request, yk_pass *const *passes, yk_
     whole->rewrite.cuts.has_choice = whole->rewrite.cuts.cuts.count || cut->rewrite.awaited;
     yk_plan_release(cut);
   } else {
-    whole->may_follow_cuts = !request.follows_cuts;
     *plan = choose(&request, cut, seconds_of_exchange(cut, &request), whole);
   }
   return YOKE_OK;

@@ -148,6 +148,20 @@ static yk_next_step choose_step(yk_job *job, const yk_inferrer *inferrer,
              : YK_GO_UNPLANNED;
 }
 
+// A large buffer that is taken for written is no longer on the host, where other devices get it and
+// its indices are measured.
+static bool would_lose_copies(const yk_job *job) {
+  const yk_node *node = job->source->nodes.items;
+  if (!(job->able & (job->able - 1)) || !node->kernel || node->kernel->is_analysed ||
+      job->engine->machine->contexts[__builtin_ctzll(job->able)]->shares_memory)
+    return false;
+  YK_EACH (arg, job->source->args)
+    if (arg->kind == YOKE_ARG_BUFFER && arg->mode == YOKE_READ_WRITE &&
+        yk_region_bytes(arg->region) >= YK_LEAST_SPARSE_BYTES)
+      return true;
+  return false;
+}
+
 yk_next_step yk_inference_begin(yk_job *job, yoke_status fit) {
   yk_engine *engine = job->engine;
   if (job->kind != YK_JOB_RUN || job->is_internal || !is_analysed(job->source) ||
@@ -157,7 +171,7 @@ yk_next_step yk_inference_begin(yk_job *job, yoke_status fit) {
   }
   if (fit != YOKE_OK)
     return YK_PLAN;
-  bool is_needed = cuts_all(engine) || engine->inference.remark;
+  bool is_needed = cuts_all(engine) || engine->inference.remark || would_lose_copies(job);
   YK_EACH (kernel, job->source->kernels)
     if ((is_needed || engine->inference.is_useful) && !yk_kernel_request_analysis(*kernel) &&
         is_needed)

@@ -134,7 +134,8 @@ void yk_note_load(yk_operation *operation) {
   node->kernel->instances[device].last_used = node->kernel->work_seconds += operation->load;
   if (node->kernel->work_seconds > YK_SECONDS_BEFORE_OTHER_BUILDS)
     yk_kernel_request(node->kernel->head);
-  bool stays_whole = !node->is_piece && (job->stays_whole || !yk_node_may_be_cut(node));
+  bool is_cut = node->is_piece && node->range.global[yk_split_dimension(node)] < node->all_indices,
+       stays_whole = !is_cut && (job->stays_whole || !yk_node_may_be_cut(node));
   const yk_arg *args = yk_node_args(job->graph, node);
   for (size_t i = 0; i < node->arg_count; i++) {
     if (!yk_arg_touches(node, &args[i]))
@@ -144,7 +145,10 @@ void yk_note_load(yk_operation *operation) {
     data->last_device = (uint8_t)(device + 1);
     data->last_use = job->serial;
     data->last_write = args[i].mode == YOKE_READ ? data->last_write : job->serial;
-    if (stays_whole && yk_region_bytes(args[i].region) > data->size / YK_SPARSE_SHARE)
+    size_t bytes = yk_region_bytes(args[i].region);
+    if (is_cut || bytes > data->size / YK_SPARSE_SHARE)
+      data->is_cut = is_cut && bytes < data->size;
+    if (stays_whole && bytes > data->size / YK_SPARSE_SHARE)
       data->last_whole_use = job->serial;
   }
 }

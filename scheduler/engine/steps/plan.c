@@ -101,10 +101,8 @@ static void remember_shares(const yk_job *job, const yk_plan *plan) {
   size_t devices = job->engine->machine->count;
   for (size_t slot = 0; slot < job->use_count; slot++) {
     yk_data *data = job->uses[slot].own;
-    if (data)
-      data->is_cut = false;
     for (size_t i = 0; data && plan->rewrite.cuts.shares && i < devices; i++)
-      data->is_cut |= (data->sets[i].share = plan->rewrite.cuts.shares[slot * devices + i]) > 0;
+      data->sets[i].share = plan->rewrite.cuts.shares[slot * devices + i];
   }
 }
 

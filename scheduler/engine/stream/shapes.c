@@ -10,6 +10,7 @@ struct yk_shapes {
     yk_key shape;
     yk_graph *graph; // It keeps the kernels alive that the shape names.
     yk_history *history;
+    uint64_t last_use;
   } * items; // NULL until the first.
 };
 
@@ -55,18 +56,30 @@ static yk_key shape_of(const yk_job *job) {
   return yk_key_add(key, graph->rules.items, graph->rules.count * sizeof *graph->rules.items);
 }
 
+// Its own, or else the one that has been idle longest.
+static struct yk_shape_plan *place_of(const yk_shapes *shapes, yk_key shape) {
+  struct yk_shape_plan *oldest = shapes->items;
+  for (struct yk_shape_plan *own = oldest; own < shapes->items + SHAPE_COUNT; own++) {
+    if (memcmp(&own->shape, &shape, sizeof shape) == 0)
+      return own;
+    oldest = own->last_use < oldest->last_use ? own : oldest;
+  }
+  return oldest;
+}
+
 bool yk_shapes_give_history(yk_job *job) {
   yk_shapes *shapes = job->marker->shapes;
   if (!shapes->items && !(shapes->items = calloc(SHAPE_COUNT, sizeof *shapes->items)))
     return false;
   yk_key shape = shape_of(job);
-  struct yk_shape_plan *plan = &shapes->items[shape.low % SHAPE_COUNT];
+  struct yk_shape_plan *plan = place_of(shapes, shape);
   if (!plan->history || memcmp(&plan->shape, &shape, sizeof shape) != 0) {
     yk_history_release(plan->history);
     yk_graph_release(plan->graph);
     yk_retain(&job->source->refcount);
-    *plan = (struct yk_shape_plan){shape, job->source, yk_history_create()};
+    *plan = (struct yk_shape_plan){shape, job->source, yk_history_create(), 0};
   }
+  plan->last_use = job->serial;
   if ((job->history = plan->history))
     yk_retain(&job->history->refcount);
   return job->history;

@@ -26,7 +26,8 @@ typedef struct memo {
 } memo;
 
 enum {
-  KEY_WORDS = 128
+  KEY_WORDS = 128,
+  WAYS = 8
 };
 
 typedef struct hasher {
@@ -91,13 +92,21 @@ static yk_key key_of(const yk_launch *launch, question asked) {
   return self.key.low ? yk_key_add(self.key, self.words, size) : yk_key_of(self.words, size);
 }
 
+// A key has a set of neighbouring places, in which the latest comes first.
+static void **set_of(yk_kernel *kernel, yk_key key) {
+  return &kernel->memos.items[key.low % (YK_COUNT(kernel->memos.items) / WAYS) * WAYS];
+}
+
 // On success the kernel is locked.
 static const memo *recall(yk_kernel *kernel, yk_key key) {
   yk_lock(&kernel->monitor);
-  const memo *found = kernel->memos.items[key.low % YK_COUNT(kernel->memos.items)];
-  if (found && found->key.low == key.low && found->key.high == key.high) {
-    kernel->memos.hits++;
-    return found;
+  void **set = set_of(kernel, key);
+  for (size_t i = 0; i < WAYS && set[i]; i++) {
+    const memo *found = set[i];
+    if (found->key.low == key.low && found->key.high == key.high) {
+      kernel->memos.hits++;
+      return found;
+    }
   }
   yk_unlock(&kernel->monitor);
   return NULL;
@@ -106,8 +115,9 @@ static const memo *recall(yk_kernel *kernel, yk_key key) {
 // It takes the memo, whose making began at `start`.
 static void keep(yk_kernel *kernel, memo *own, uint64_t start) {
   yk_lock(&kernel->monitor);
-  void **place = &kernel->memos.items[own->key.low % YK_COUNT(kernel->memos.items)], *old = *place;
-  *place = own;
+  void **set = set_of(kernel, own->key), *old = set[WAYS - 1];
+  memmove(set + 1, set, (WAYS - 1) * sizeof *set);
+  *set = own;
   kernel->memos.misses++;
   kernel->memos.seconds = yk_seconds(uv_hrtime() - start);
   yk_unlock(&kernel->monitor);

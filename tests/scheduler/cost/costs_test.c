@@ -65,6 +65,12 @@ Test(costs, a_remembered_estimate_follows_each_sample) {
   cr_expect(yk_cost_estimate(kernel, 0, WORK)->is_settled);
 }
 
+Test(costs, a_remembered_guess_follows_the_samples_of_other_devices) {
+  cr_assert_lt(yk_cost_estimate(kernel, 1, WORK)->seconds, 0.1);
+  teach(0, 2, 2);
+  NEAR(yk_cost_estimate(kernel, 1, WORK)->seconds, 0.5);
+}
+
 Test(costs, models_are_stored_and_loaded_by_their_keys) {
   teach(0, 2, 3);
   for (int i = 0; i < 2; i++) {
