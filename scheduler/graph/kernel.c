@@ -22,6 +22,8 @@ static void destroy(yk_task *task) {
     yk_kernel_costs_destroy(kernel->costs);
   for (size_t i = 0; i < YK_COUNT(kernel->memos.items); i++)
     free(kernel->memos.items[i]);
+  if (kernel->latest)
+    kernel->latest->destroy(kernel->latest);
   yk_error_clear(&kernel->bar);
   yk_monitor_destroy(&kernel->monitor);
   free(kernel->variants);

@@ -52,6 +52,11 @@ typedef struct yk_memos {
   double seconds; // That the last miss took.
 } yk_memos;
 
+// The start of what scheduler/plan/infer/repeat.c keeps.
+typedef struct yk_latest_launch {
+  void (*destroy)(struct yk_latest_launch *self);
+} yk_latest_launch;
+
 typedef struct yk_kernel {
   yk_refcount refcount;
   // Itself, or the kernel that it was made for, whose count it shares and with which it ends.
@@ -86,6 +91,7 @@ typedef struct yk_kernel {
   // The loop's own: see probe.c.
   double work_seconds, next_probe;
   unsigned held_launches; // See steps/infer.c.
+  yk_latest_launch *latest;
 
   // The loop's own: see faults.c.
   unsigned deaths, last_loss;

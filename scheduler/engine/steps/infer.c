@@ -2,6 +2,7 @@
 #include "scheduler/plan/infer/infer.h"
 #include "scheduler/engine/state/planning.h"
 #include "scheduler/engine/steps/steps.h"
+#include "scheduler/plan/infer/repeat.h"
 #include "scheduler/plan/infer/whole.h"
 
 #include <math.h>
@@ -162,6 +163,17 @@ static bool would_lose_copies(const yk_job *job) {
   return false;
 }
 
+static yoke_status narrow(const yk_job *job, yk_inferrer *inferrer, yk_graph **out_graph) {
+  const yk_graph *graph = job->source;
+  bool may_repeat = graph->is_of_stream && yk_node_has_footprints(graph->nodes.items);
+  if (may_repeat && yk_repeat_recall(graph, out_graph))
+    return YOKE_OK;
+  YK_TRY(open_inferrer(job, inferrer) ? yk_infer_graph(inferrer, out_graph) : YK_OUT_OF_MEMORY());
+  if (may_repeat)
+    yk_repeat_remember(graph, *out_graph);
+  return YOKE_OK;
+}
+
 yk_next_step yk_inference_begin(yk_job *job, yoke_status fit) {
   yk_engine *engine = job->engine;
   if (job->kind != YK_JOB_RUN || job->is_internal || !is_analysed(job->source) ||
@@ -176,16 +188,16 @@ yk_next_step yk_inference_begin(yk_job *job, yoke_status fit) {
     if ((is_needed || engine->inference.is_useful) && !yk_kernel_request_analysis(*kernel) &&
         is_needed)
       return YK_WAIT;
-  yk_inferrer inferrer;
+  yk_inferrer inferrer = {job->source, job->values, .options = &engine->inference};
   yk_graph *narrowed = NULL;
-  yoke_status status =
-      open_inferrer(job, &inferrer) ? yk_infer_graph(&inferrer, &narrowed) : YK_OUT_OF_MEMORY();
+  yoke_status status = narrow(job, &inferrer, &narrowed);
   yk_next_step step = status == YOKE_OK ? choose_step(job, &inferrer, narrowed) : YK_GO_UNPLANNED;
   if (step == YK_GO_UNPLANNED && narrowed && !yk_job_start_stage(job, narrowed))
     status = YK_OUT_OF_MEMORY();
-  if (step == YK_GO_UNPLANNED && status == YOKE_OK)
+  if (status != YOKE_OK)
+    yk_error_keep(&job->error, status);
+  else if (step == YK_GO_UNPLANNED)
     remark_on(job);
-  yk_error_keep(&job->error, status);
   yk_graph_release(narrowed);
   free((void *)inferrer.origins);
   return step;

@@ -199,6 +199,10 @@ static memo *record(const yk_launch *launch, const yk_parts *parts) {
 
 yoke_status yk_infer_whole(const yk_launch *launch, yk_parts *out_parts, yk_outcome *out_outcome) {
   yk_kernel *kernel = launch->node->kernel;
+  bool is_checked = has_checks(launch);
+  *out_outcome = (yk_outcome){0};
+  if (!is_checked && !launch->inferrer->options->is_useful)
+    return YOKE_OK;
   yk_key key = key_of(launch, PARTS);
   const memo *known = recall(kernel, key);
   if (known) {
@@ -208,7 +212,6 @@ yoke_status yk_infer_whole(const yk_launch *launch, yk_parts *out_parts, yk_outc
     yk_unlock(&kernel->monitor);
     return YOKE_OK;
   }
-  bool is_checked = has_checks(launch);
   if (!is_checked && !is_affordable(launch->node)) {
     *out_outcome = (yk_outcome){.is_changed = narrow_modes(launch, out_parts)};
     return YOKE_OK;
