@@ -8,7 +8,7 @@ yoke_binary(
     name = "yoke-bench",
     srcs = ["main.c"],
     data = [
-        "yoke-analyser",
+        ":analyser",
         "//bench/driver:yoke-bench-plain",
         "//icd:yoke-run",
     ],

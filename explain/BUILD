@@ -5,7 +5,7 @@ yoke_analyser()
 yoke_binary(
     name = "yoke-explain",
     srcs = ["main.c"],
-    data = ["yoke-analyser"],
+    data = [":analyser"],
     visibility = ["//visibility:public"],
     deps = [
         "//:yoke",

@@ -57,7 +57,7 @@ yoke_binary(
         "libyoke-icd.so",
         "libyoke-icd-khronos.so",
         "libyoke.so.0",
-        "yoke-analyser",
+        ":analyser",
     ],
     deps = ["//include"],
 )

@@ -13,7 +13,9 @@ from typing import Any
 from cffi import FFI
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-FILES = ["packaging/libyoke.so", "compiler/analyser/yoke-analyser"]
+FILES = ["packaging/libyoke.so"]
+if shutil.which(os.environ.get("LLVM_CONFIG", "llvm-config-15")):
+    FILES.append("compiler/analyser/yoke-analyser")
 # The package finds these through the library, which links the OpenCL loader.
 OPENCL_FUNCTIONS = """
 struct _cl_event *clCreateUserEvent(void *context, int32_t *error);

@@ -47,11 +47,18 @@ def yoke_embed(name, srcs, **attributes):
     )
 
 def yoke_analyser():
-    """Puts yoke-analyser in this package's folder, where the library looks for it."""
+    """Defines :analyser, a copy of yoke-analyser in this package's folder, where programs seek it."""
     native.genrule(
-        name = "analyser",
+        name = "copy_analyser",
         srcs = ["//compiler/analyser:yoke-analyser"],
         outs = ["yoke-analyser"],
         cmd = "cp $< $@",
         executable = True,
+    )
+    native.filegroup(
+        name = "analyser",
+        srcs = select({
+            "//tools:without_llvm": [],
+            "//conditions:default": ["yoke-analyser"],
+        }),
     )

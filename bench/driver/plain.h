@@ -19,6 +19,9 @@ extern const char plain_source[], cg_source[], nbody_source[];
 extern cl_context context;
 extern cl_command_queue queues[2];
 
+// Sets those. With NULL it takes the first platform.
+void open_device(const char *wanted);
+
 static inline double now(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);

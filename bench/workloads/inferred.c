@@ -21,8 +21,8 @@ enum {
 typedef struct problem {
   const char *name, *source, *function, *options;
   yoke_range range;
-  yoke_split split;
   size_t sizes[3];
+  yoke_split split;
   yoke_mode modes[3];
   yoke_slices slices[3]; // With no bytes, the argument is whole, or reduced if it is written.
   size_t value_count;
@@ -38,8 +38,8 @@ static const problem problems[] = {
      "blur",
      NULL,
      {.global = {SIDE, SIDE / 4}, .local = {32, 8}},
-     YOKE_SPLIT_Y,
      {SIDE * SIDE / 4, SIDE *SIDE / 4},
+     YOKE_SPLIT_Y,
      {YOKE_READ, YOKE_DISCARD},
      {{.bytes = SIDE, .halo = 2}, {.bytes = SIDE}},
      3,
@@ -49,8 +49,8 @@ static const problem problems[] = {
      "histogram",
      NULL,
      {.global = {(size_t)SAMPLES / SAMPLES_PER_GROUP * 64}, .local = {64}},
-     YOKE_SPLIT_X,
      {SAMPLES, 1024},
+     YOKE_SPLIT_X,
      {YOKE_READ, YOKE_READ_WRITE},
      {{.bytes = SAMPLES_PER_GROUP, .indices = YOKE_EACH_GROUP}},
      2,
@@ -60,8 +60,8 @@ static const problem problems[] = {
      "advance",
      NULL,
      {.global = {BODIES}, .local = {64}},
-     YOKE_SPLIT_X,
      {16L * BODIES, 16L * BODIES, 16L * BODIES},
+     YOKE_SPLIT_X,
      {YOKE_READ, YOKE_DISCARD, YOKE_READ_WRITE},
      {{0}, {.bytes = 16}, {.bytes = 16}},
      3,
@@ -71,8 +71,8 @@ static const problem problems[] = {
      "stencil",
      "-DSPAN=1024",
      {.global = {SIDE / 1024, SIDE}, .local = {1, 8}},
-     YOKE_SPLIT_Y,
      {4L * SIDE * SIDE, 4L * SIDE *SIDE},
+     YOKE_SPLIT_Y,
      {YOKE_READ, YOKE_DISCARD},
      {{.bytes = 4L * SIDE, .halo = 1}, {.bytes = 4L * SIDE}},
      1,
@@ -175,8 +175,8 @@ static yoke_status open_runner(form_runner *self) {
   BENCH_TRY(yoke_kernel_create_variants(runtime, own->name, &only, 1, &self->kernel));
   for (size_t i = 0; i < 3 && own->sizes[i]; i++)
     BENCH_TRY(yoke_buffer_create(runtime, own->sizes[i], NULL, &self->buffers[i]));
-  return (self->output = malloc(own->sizes[1])) ? yoke_stream_create(runtime, &self->stream)
-                                                : bench_out_of_memory();
+  return (self->output = malloc(own->sizes[1] + 1)) ? yoke_stream_create(runtime, &self->stream)
+                                                    : bench_out_of_memory();
 }
 
 // Devices of different models may round differently.

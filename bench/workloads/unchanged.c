@@ -77,7 +77,7 @@ static yoke_status compare(bench_session *session, const char *name, double *tot
   char *const commands[][5] = {{run, plain, (char *)name, size, NULL},
                                {plain, (char *)name, size, platform, NULL}};
   size_t rounds = BENCH_MIN(bench_or(options->repeats, 3), MOST_ROUNDS);
-  double seconds[2][MOST_ROUNDS], ratios[MOST_ROUNDS];
+  double seconds[2][MOST_ROUNDS] = {0}, ratios[MOST_ROUNDS];
   for (size_t round = 0; round < rounds; round++) {
     for (size_t side = 0; side <= options->peers; side++)
       BENCH_TRY(run_program(commands[side], &seconds[side][round]));

@@ -17,7 +17,7 @@ static bool is_foreign_counter(const yk_made *leaf, const void *context) {
 }
 
 // Each way out of its loops comes before it, so its guard says that the iteration went that far.
-static bool is_regular(yk_values *values, const yk_kernel_access *access, uint32_t block) {
+static bool is_regular(yk_kernel_values *values, const yk_kernel_access *access, uint32_t block) {
   const yk_control *control = &values->control;
   const yk_block *blocks = control->blocks.items;
   for (uint32_t loop = blocks[block].loop; loop != YK_NONE; loop = blocks[loop].outer)
@@ -92,7 +92,7 @@ static void join_branches(yk_findings *self, size_t last) {
 // pointer.
 static void add(yk_findings *self, LLVMValueRef instruction, LLVMValueRef pointer,
                 yk_kernel_access given) {
-  yk_values *values = &self->values;
+  yk_kernel_values *values = &self->values;
   yk_expressions *made = &values->made;
   uint32_t block = yk_block_of(&values->control, instruction);
   for (size_t i = yk_first_source(&values->pointers, pointer);
@@ -143,7 +143,7 @@ static void add_store(yk_findings *self, LLVMValueRef store) {
 }
 
 // vload, vstore and their forms for halves. The aligned ones keep three halves in the room of four.
-static void add_vector_access(yk_findings *self, const yk_call *call, LLVMValueRef value) {
+static void add_vector_access(yk_findings *self, const yk_builtin_call *call, LLVMValueRef value) {
   bool writes = yk_call_starts(call, "vstore");
   LLVMValueRef vector = writes ? LLVMGetOperand(value, 0) : value;
   uint64_t count = yk_lane_count(vector),
@@ -156,7 +156,7 @@ static void add_vector_access(yk_findings *self, const yk_call *call, LLVMValueR
   add(self, value, LLVMGetOperand(value, 1 + writes), own);
 }
 
-static void add_copy(yk_findings *self, const yk_call *call, LLVMValueRef value) {
+static void add_copy(yk_findings *self, const yk_builtin_call *call, LLVMValueRef value) {
   yk_expressions *made = &self->values.made;
   bool is_async = yk_call_starts(call, "async_"), is_strided = strstr(call->name, "strided");
   for (unsigned side = !yk_call_starts(call, "llvm.memset.");; side--) {
@@ -175,7 +175,7 @@ static void add_copy(yk_findings *self, const yk_call *call, LLVMValueRef value)
   }
 }
 
-static void add_atomic(yk_findings *self, const yk_call *call, LLVMValueRef value) {
+static void add_atomic(yk_findings *self, const yk_builtin_call *call, LLVMValueRef value) {
   bool is_integer = LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMIntegerTypeKind;
   yk_access_kind kind =
       is_integer && !LLVMGetFirstUse(value) ? yk_call_atomic_kind(call) : YK_ACCESS_ATOMIC;
@@ -185,7 +185,7 @@ static void add_atomic(yk_findings *self, const yk_call *call, LLVMValueRef valu
 }
 
 static void add_call(yk_findings *self, LLVMValueRef value) {
-  yk_call call = yk_call_read(value);
+  yk_builtin_call call = yk_call_read(value);
   const char *fault = LLVMIsAInlineAsm(LLVMGetCalledValue(value)) ? "the kernel has inline assembly"
                       : !*call.name                 ? "the kernel has a call that cannot be inlined"
                       : yk_call_is(&call, "printf") ? "the kernel prints"
@@ -209,7 +209,7 @@ static void add_call(yk_findings *self, LLVMValueRef value) {
 }
 
 void yk_findings_read(LLVMValueRef kernel, yk_findings *out_findings) {
-  yk_values *values = &out_findings->values;
+  yk_kernel_values *values = &out_findings->values;
   *out_findings =
       (yk_findings){.values = {kernel, LLVMGetModuleDataLayout(LLVMGetGlobalParent(kernel)),
                                .of_call = yk_builtin_value},

@@ -10,7 +10,7 @@ typedef struct yk_found_access {
 } yk_found_access;
 
 typedef struct yk_findings {
-  yk_values values;
+  yk_kernel_values values;
   YK_ARRAY(yk_found_access) accesses;
   yk_table known;
   uint32_t failure; // The note that says why nothing is known of the kernel, or YK_NONE.

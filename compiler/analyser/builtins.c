@@ -1,10 +1,10 @@
 #include "compiler/analyser/builtins.h"
 
-static yk_expression_id position(yk_values *self, yk_operator op, int64_t dimension) {
+static yk_expression_id position(yk_kernel_values *self, yk_operator op, int64_t dimension) {
   return yk_make(&self->made, (yk_expression){dimension, .op = (uint8_t)op, .width = 64});
 }
 
-static yk_expression_id linear_id(yk_values *self, bool is_global) {
+static yk_expression_id linear_id(yk_kernel_values *self, bool is_global) {
   yk_expressions *made = &self->made;
   yk_expression_id id = yk_constant(made, 64, 0);
   for (int i = 3; i-- > 0;) {
@@ -17,13 +17,13 @@ static yk_expression_id linear_id(yk_values *self, bool is_global) {
   return id;
 }
 
-yk_expression_id yk_image_size(yk_values *self, size_t parameter, unsigned which) {
+yk_expression_id yk_image_size(yk_kernel_values *self, size_t parameter, unsigned which) {
   return yk_make(&self->made, (yk_expression){which, .op = YK_IMAGE, .width = 64,
                                               .parameter = (uint8_t)parameter});
 }
 
-static yk_expression_id of_image_query(yk_values *self, const yk_call *call, LLVMValueRef image,
-                                       unsigned lane) {
+static yk_expression_id of_image_query(yk_kernel_values *self, const yk_builtin_call *call,
+                                       LLVMValueRef image, unsigned lane) {
   static const char *const names[] = {"get_image_width", "get_image_height", "get_image_depth"};
   for (unsigned i = 0; LLVMIsAArgument(image) && i < YK_COUNT(names); i++)
     if (yk_call_is(call, names[i]) || (yk_call_is(call, "get_image_dim") && lane == i))
@@ -32,8 +32,8 @@ static yk_expression_id of_image_query(yk_values *self, const yk_call *call, LLV
 }
 
 // In 64 bits.
-static yk_expression_id of_query(yk_values *self, const yk_call *call, LLVMValueRef value,
-                                 unsigned lane) {
+static yk_expression_id of_query(yk_kernel_values *self, const yk_builtin_call *call,
+                                 LLVMValueRef value, unsigned lane) {
   static const struct {
     const char *name;
     yk_operator op;
@@ -65,7 +65,7 @@ static yk_expression_id is_negative(yk_expressions *made, yk_expression_id id) {
   return yk_binary(made, YK_LESS, true, id, yk_constant(made, yk_expression_at(made, id).width, 0));
 }
 
-static yk_expression_id of_any_or_all(yk_values *self, LLVMValueRef vector, bool is_all) {
+static yk_expression_id of_any_or_all(yk_kernel_values *self, LLVMValueRef vector, bool is_all) {
   yk_expression_id holds = is_all;
   for (unsigned i = 0; i < yk_lane_count(vector); i++)
     holds = yk_binary(&self->made, is_all ? YK_AND : YK_OR, false, holds,
@@ -83,8 +83,8 @@ static yk_expression_id product_of_24_bits(yk_expressions *made, const yk_expres
   return yk_product(made, narrow[0], narrow[1]);
 }
 
-static yk_expression_id of_arithmetic(yk_values *self, const yk_call *call, LLVMValueRef value,
-                                      const yk_expression_id *in) {
+static yk_expression_id of_arithmetic(yk_kernel_values *self, const yk_builtin_call *call,
+                                      LLVMValueRef value, const yk_expression_id *in) {
   yk_expressions *made = &self->made;
   unsigned width = yk_lane_width(self, LLVMTypeOf(value));
   bool is_signed = call->is_signed;
@@ -111,8 +111,8 @@ static yk_expression_id of_arithmetic(yk_values *self, const yk_call *call, LLVM
              : YK_NONE;
 }
 
-yk_expression_id yk_builtin_value(yk_values *self, LLVMValueRef value, unsigned lane) {
-  yk_call call = yk_call_read(value);
+yk_expression_id yk_builtin_value(yk_kernel_values *self, LLVMValueRef value, unsigned lane) {
+  yk_builtin_call call = yk_call_read(value);
   unsigned count = LLVMGetNumArgOperands(value);
   if (!*call.types || !is_integer(value))
     return YK_NONE;

@@ -18,8 +18,8 @@ static const char *scalar_type_in(const char *types, uint64_t *out_lanes) {
   }
 }
 
-yk_call yk_call_read(LLVMValueRef value) {
-  yk_call call = {.types = ""};
+yk_builtin_call yk_call_read(LLVMValueRef value) {
+  yk_builtin_call call = {.types = ""};
   LLVMValueRef callee = LLVMIsACallInst(value) ? LLVMIsAFunction(LLVMGetCalledValue(value)) : NULL;
   if (!callee || !LLVMIsDeclaration(callee))
     return call;
@@ -40,11 +40,11 @@ yk_call yk_call_read(LLVMValueRef value) {
   return call;
 }
 
-const char *yk_call_starts(const yk_call *call, const char *start) {
+const char *yk_call_starts(const yk_builtin_call *call, const char *start) {
   return strncmp(call->name, start, strlen(start)) == 0 ? call->name + strlen(start) : NULL;
 }
 
-yk_access_kind yk_call_atomic_kind(const yk_call *call) {
+yk_access_kind yk_call_atomic_kind(const yk_builtin_call *call) {
   static const struct {
     const char *verb;
     yk_access_kind kind;
@@ -65,7 +65,7 @@ bool yk_call_is_followed(LLVMValueRef value, unsigned argument) {
   static const char *const starts[] = {
       "vload",        "vstore",        "async_work_group_", "prefetch",    "llvm.memcpy.",
       "llvm.memset.", "llvm.memmove.", "read_image",        "write_image", "get_image_"};
-  yk_call call = yk_call_read(value);
+  yk_builtin_call call = yk_call_read(value);
   bool is_built_in = *call.types || yk_call_starts(&call, "llvm.");
   for (size_t i = 0; i < YK_COUNT(starts); i++)
     if (yk_call_starts(&call, starts[i]))

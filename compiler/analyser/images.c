@@ -9,11 +9,11 @@ enum {
 };
 
 // The integer that a lane of floats exceeds by `*added`, or YK_NONE.
-static yk_expression_id integer_in(yk_values *self, LLVMValueRef value, unsigned lane,
+static yk_expression_id integer_in(yk_kernel_values *self, LLVMValueRef value, unsigned lane,
                                    double *added) {
   value = yk_lane_source(value, &lane);
   LLVMOpcode opcode = yk_opcode(value);
-  yk_call call = yk_call_read(value);
+  yk_builtin_call call = yk_call_read(value);
   if (opcode == LLVMSIToFP || opcode == LLVMUIToFP ||
       (yk_call_starts(&call, "convert_float") && call.is_signed))
     return yk_resize(&self->made, yk_value(self, LLVMGetOperand(value, 0), lane), 64,
@@ -26,8 +26,8 @@ static yk_expression_id integer_in(yk_values *self, LLVMValueRef value, unsigned
   return fabs(number) < 1024 ? integer_in(self, LLVMGetOperand(value, 0), lane, added) : YK_NONE;
 }
 
-static yk_expression_id is_normalized(yk_values *self, LLVMValueRef sampler) {
-  yk_call call = yk_call_read(sampler);
+static yk_expression_id is_normalized(yk_kernel_values *self, LLVMValueRef sampler) {
+  yk_builtin_call call = yk_call_read(sampler);
   if (yk_call_is(&call, "__translate_sampler_initializer"))
     return yk_resize(&self->made, yk_value(self, LLVMGetOperand(sampler, 0), 0), 1, false);
   for (unsigned i = 0; i < LLVMCountParams(self->kernel); i++)
@@ -41,7 +41,7 @@ static yk_expression_id is_normalized(yk_values *self, LLVMValueRef sampler) {
 }
 
 // A filter takes the pixels on both sides, and a float may be rounded.
-static yk_expression_id coordinate(yk_values *self, LLVMValueRef value, LLVMValueRef sampler,
+static yk_expression_id coordinate(yk_kernel_values *self, LLVMValueRef value, LLVMValueRef sampler,
                                    LLVMValueRef place, unsigned lane) {
   LLVMTypeRef type = LLVMTypeOf(place);
   if (LLVMGetTypeKind(yk_lane_count(place) > 1 ? LLVMGetElementType(type) : type) ==
@@ -59,7 +59,7 @@ static yk_expression_id coordinate(yk_values *self, LLVMValueRef value, LLVMValu
 }
 
 // A read is taken to have all of its row or slice, and a write outside the image to do nothing.
-void yk_image_locate(yk_values *self, LLVMValueRef value, yk_kernel_access *access) {
+void yk_image_locate(yk_kernel_values *self, LLVMValueRef value, yk_kernel_access *access) {
   yk_expressions *made = &self->made;
   bool has_sampler = strstr(yk_call_read(value).types, "ocl_sampler");
   LLVMValueRef sampler = has_sampler ? LLVMGetOperand(value, 1) : NULL,

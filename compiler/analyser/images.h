@@ -4,4 +4,4 @@
 #include "compiler/analyser/values.h"
 
 // Sets the offset and the size of an access by read_image or write_image, and adds to its guard.
-void yk_image_locate(yk_values *self, LLVMValueRef value, yk_kernel_access *access);
+void yk_image_locate(yk_kernel_values *self, LLVMValueRef value, yk_kernel_access *access);

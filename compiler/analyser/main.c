@@ -16,12 +16,12 @@
 #define MOST_SECONDS 20
 #define MOST_BYTES ((rlim_t)2 << 30)
 
-typedef struct output {
+typedef struct json_writer {
   const yk_expressions *made;
   uint32_t *numbers; // One more than each expression's in the output, or 0.
   yk_table note_numbers;
   json_t *expressions, *notes;
-} output;
+} json_writer;
 
 // A file's name need not be UTF-8, which JSON is.
 static json_t *to_json(const char *text) {
@@ -32,7 +32,7 @@ static json_t *to_json(const char *text) {
   return own ? own : json_string(plain);
 }
 
-static json_int_t write_note(output *self, size_t note) {
+static json_int_t write_note(json_writer *self, size_t note) {
   uint32_t number = yk_recall(&self->note_numbers, NULL, note);
   if (number != YK_NONE)
     return number;
@@ -40,7 +40,7 @@ static json_int_t write_note(output *self, size_t note) {
   return yk_remember(&self->note_numbers, NULL, note, (uint32_t)json_array_size(self->notes) - 1);
 }
 
-static void mark(output *self, yk_expression_id id) {
+static void mark(json_writer *self, yk_expression_id id) {
   yk_expression own = yk_expression_at(self->made, id);
   if (self->numbers[id])
     return;
@@ -51,11 +51,11 @@ static void mark(output *self, yk_expression_id id) {
     mark(self, (yk_expression_id)own.number);
 }
 
-static json_int_t number_of(const output *self, yk_expression_id id) {
+static json_int_t number_of(const json_writer *self, yk_expression_id id) {
   return self->numbers[id] ? self->numbers[id] - 1 : 0;
 }
 
-static void write_expressions(output *self) {
+static void write_expressions(json_writer *self) {
   for (uint32_t i = 0, count = 0; i < self->made->all.count; i++)
     self->numbers[i] = self->numbers[i] ? ++count : 0;
   for (uint32_t i = 0; i < self->made->all.count; i++) {
@@ -74,7 +74,7 @@ static void write_expressions(output *self) {
   }
 }
 
-static json_t *write_parameters(yk_values *values) {
+static json_t *write_parameters(yk_kernel_values *values) {
   json_t *all = json_array();
   for (unsigned i = 0; i < values->pointers.parameters.count; i++) {
     const yk_pointer *own = &values->pointers.parameters.items[i];
@@ -95,8 +95,8 @@ static json_t *analyse(LLVMValueRef kernel) {
   const yk_expressions *made = &found.values.made;
   if (found.failure != YK_NONE)
     return json_pack("{so}", "failure", to_json(made->notes.items[found.failure]));
-  output self = {made, yk_allocate(made->all.count, sizeof(uint32_t)), .expressions = json_array(),
-                 .notes = json_array()};
+  json_writer self = {made, yk_allocate(made->all.count, sizeof(uint32_t)),
+                      .expressions = json_array(), .notes = json_array()};
   yk_require(self.numbers);
   YK_EACH (each, found.accesses) {
     mark(&self, each->access.guard);

@@ -17,7 +17,7 @@ static void escape(yk_pointer *own, LLVMValueRef use, const char *how) {
 }
 
 static bool is_followed(LLVMValueRef call, LLVMValueRef value, const yk_pointer *own) {
-  yk_call callee = yk_call_read(call);
+  yk_builtin_call callee = yk_call_read(call);
   for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
     if (LLVMGetOperand(call, i) == value &&
         (own->is_struct ? i != 1 || !yk_call_starts(&callee, "llvm.memcpy.")

@@ -20,30 +20,32 @@ static bool is_expressible(LLVMValueRef value) {
                                            kind == LLVMPointerTypeKind;
 }
 
-unsigned yk_lane_width(const yk_values *self, LLVMTypeRef type) {
+unsigned yk_lane_width(const yk_kernel_values *self, LLVMTypeRef type) {
   LLVMTypeKind kind = LLVMGetTypeKind(lane_type(type));
   return kind == LLVMIntegerTypeKind || kind == LLVMFloatTypeKind
              ? (unsigned)YK_MIN(LLVMSizeOfTypeInBits(self->layout, lane_type(type)), 64)
              : 64;
 }
 
-static unsigned width_of(const yk_values *self, LLVMValueRef value) {
+static unsigned width_of(const yk_kernel_values *self, LLVMValueRef value) {
   return yk_lane_width(self, LLVMTypeOf(value));
 }
 
-static yk_expression_id make_at(yk_values *self, LLVMValueRef value, yk_expression expression) {
+static yk_expression_id make_at(yk_kernel_values *self, LLVMValueRef value,
+                                yk_expression expression) {
   uint32_t block = yk_block_of(&self->control, value);
   return yk_make_unique(&self->made, expression, block == YK_NONE ? 0 : block);
 }
 
-yk_expression_id yk_unknown(yk_values *self, LLVMValueRef value, unsigned width, const char *what) {
+yk_expression_id yk_unknown(yk_kernel_values *self, LLVMValueRef value, unsigned width,
+                            const char *what) {
   return make_at(self, value,
                  (yk_expression){yk_note(&self->made, what, value), .op = YK_UNKNOWN,
                                  .width = (uint8_t)width});
 }
 
-yk_expression_id yk_between(yk_values *self, LLVMValueRef value, unsigned width, int64_t least,
-                            int64_t most, const char *what) {
+yk_expression_id yk_between(yk_kernel_values *self, LLVMValueRef value, unsigned width,
+                            int64_t least, int64_t most, const char *what) {
   return make_at(self, value,
                  (yk_expression){yk_note(&self->made, what, value),
                                  {yk_constant(&self->made, width, least),
@@ -52,7 +54,7 @@ yk_expression_id yk_between(yk_values *self, LLVMValueRef value, unsigned width,
                                  .width = (uint8_t)width});
 }
 
-static yk_expression_id operand(yk_values *self, LLVMValueRef value, unsigned index,
+static yk_expression_id operand(yk_kernel_values *self, LLVMValueRef value, unsigned index,
                                 unsigned lane) {
   LLVMValueRef own = LLVMGetOperand(value, index);
   return yk_value(self, own,
@@ -61,7 +63,7 @@ static yk_expression_id operand(yk_values *self, LLVMValueRef value, unsigned in
 
 // ---- Conditions
 
-static yk_expression_id takes_edge(yk_values *self, uint32_t from, uint32_t to) {
+static yk_expression_id takes_edge(yk_kernel_values *self, uint32_t from, uint32_t to) {
   const yk_block *own = &self->control.blocks.items[from];
   LLVMValueRef end = LLVMGetBasicBlockTerminator(own->handle);
   yk_expressions *made = &self->made;
@@ -79,15 +81,15 @@ static yk_expression_id takes_edge(yk_values *self, uint32_t from, uint32_t to) 
   return takes;
 }
 
-static yk_expression_id runs_after(yk_values *self, uint32_t block, uint32_t anchor);
+static yk_expression_id runs_after(yk_kernel_values *self, uint32_t block, uint32_t anchor);
 
-static yk_expression_id arrives_from(yk_values *self, uint32_t block, uint32_t before) {
+static yk_expression_id arrives_from(yk_kernel_values *self, uint32_t block, uint32_t before) {
   yk_expression_id runs = runs_after(self, before, self->control.blocks.items[block].anchor);
   return yk_both(&self->made, runs, takes_edge(self, before, block));
 }
 
 // Whether the block runs, given that one in its chain of anchors does.
-static yk_expression_id runs_after(yk_values *self, uint32_t block, uint32_t anchor) {
+static yk_expression_id runs_after(yk_kernel_values *self, uint32_t block, uint32_t anchor) {
   const yk_block *own = &self->control.blocks.items[block];
   yk_expression_id runs = block == anchor ? YK_TRUE : yk_recall(&self->conditions, own, anchor);
   if (runs != YK_NONE)
@@ -103,12 +105,12 @@ static yk_expression_id runs_after(yk_values *self, uint32_t block, uint32_t anc
   return yk_remember(&self->conditions, own, anchor, runs);
 }
 
-yk_expression_id yk_guard_of(yk_values *self, uint32_t block) {
+yk_expression_id yk_guard_of(yk_kernel_values *self, uint32_t block) {
   return runs_after(self, block, 0);
 }
 
 // Chooses among the values that come by forward edges.
-static yk_expression_id merge(yk_values *self, LLVMValueRef phi, unsigned lane) {
+static yk_expression_id merge(yk_kernel_values *self, LLVMValueRef phi, unsigned lane) {
   uint32_t block = yk_block_of(&self->control, phi);
   yk_expression_id merged = YK_NONE;
   for (unsigned i = LLVMCountIncoming(phi); i-- > 0;) {
@@ -126,7 +128,7 @@ static yk_expression_id merge(yk_values *self, LLVMValueRef phi, unsigned lane) 
 // ---- Pointers
 
 // What a getelementptr adds to its pointer.
-static yk_expression_id displacement(yk_values *self, LLVMValueRef value) {
+static yk_expression_id displacement(yk_kernel_values *self, LLVMValueRef value) {
   yk_expressions *made = &self->made;
   LLVMTypeRef type = LLVMGetGEPSourceElementType(value);
   yk_expression_id total = yk_constant(made, 64, 0);
@@ -148,13 +150,14 @@ static yk_expression_id displacement(yk_values *self, LLVMValueRef value) {
 }
 
 // The parameter that a pointer surely comes from, or YK_NONE.
-static uint32_t sure_source(yk_values *self, LLVMValueRef pointer) {
+static uint32_t sure_source(yk_kernel_values *self, LLVMValueRef pointer) {
   yk_expression own = yk_expression_at(&self->made, yk_value(self, pointer, YK_SOURCE_LANE));
   return own.op == YK_CONSTANT ? (uint32_t)own.number : YK_NONE;
 }
 
 // Widens the range by the numbers in a table. False if it has anything else.
-static bool add_table(const yk_values *self, LLVMValueRef table, unsigned width, int64_t *range) {
+static bool add_table(const yk_kernel_values *self, LLVMValueRef table, unsigned width,
+                      int64_t *range) {
   LLVMTypeRef type = LLVMTypeOf(table);
   if (LLVMIsAConstantInt(table) && width_of(self, table) == width) {
     range[0] = YK_MIN(range[0], LLVMConstIntGetSExtValue(table));
@@ -167,7 +170,7 @@ static bool add_table(const yk_values *self, LLVMValueRef table, unsigned width,
   return is_table;
 }
 
-static yk_expression_id of_load(yk_values *self, LLVMValueRef load, unsigned lane) {
+static yk_expression_id of_load(yk_kernel_values *self, LLVMValueRef load, unsigned lane) {
   LLVMValueRef pointer = LLVMGetOperand(load, 0), table = pointer;
   unsigned width = width_of(self, load);
   while (yk_opcode(table) == LLVMGetElementPtr)
@@ -198,7 +201,7 @@ static yk_expression_id of_load(yk_values *self, LLVMValueRef load, unsigned lan
 
 // ---- Loops
 
-static yk_expression_id counter_of(yk_values *self, uint32_t loop) {
+static yk_expression_id counter_of(yk_kernel_values *self, uint32_t loop) {
   yk_expression_id counter = yk_recall(&self->counters, NULL, loop);
   if (counter != YK_NONE)
     return counter;
@@ -230,7 +233,8 @@ typedef struct recurrence {
 } recurrence;
 
 // Whether it needs none of the loop's phis, so that asking for it does not lead back to this one.
-static bool is_apart(const yk_values *self, const recurrence *own, LLVMValueRef value, int depth) {
+static bool is_apart(const yk_kernel_values *self, const recurrence *own, LLVMValueRef value,
+                     int depth) {
   if (!yk_is_in_loop(&self->control, yk_block_of(&self->control, value), own->loop.header))
     return true;
   for (int i = 0; i < LLVMGetNumOperands(value); i++)
@@ -241,7 +245,8 @@ static bool is_apart(const yk_values *self, const recurrence *own, LLVMValueRef 
 }
 
 // The expression if it is the same in each iteration, with the phi's width. Otherwise YK_NONE.
-static yk_expression_id if_invariant(yk_values *self, const recurrence *own, yk_expression_id id) {
+static yk_expression_id if_invariant(yk_kernel_values *self, const recurrence *own,
+                                     yk_expression_id id) {
   return yk_has_leaf(&self->made, id, changes_in_loop, &own->loop)
              ? YK_NONE
              : yk_resize(&self->made, id, own->width, false);
@@ -251,9 +256,9 @@ enum {
   DEEPEST_STEP = 10
 };
 
-static yk_expression_id step_to(yk_values *self, recurrence *own, LLVMValueRef value);
+static yk_expression_id step_to(yk_kernel_values *self, recurrence *own, LLVMValueRef value);
 
-static yk_expression_id step_of_sum(yk_values *self, recurrence *own, LLVMValueRef sum) {
+static yk_expression_id step_of_sum(yk_kernel_values *self, recurrence *own, LLVMValueRef sum) {
   LLVMOpcode opcode = yk_opcode(sum);
   unsigned side = opcode == LLVMAdd && is_apart(self, own, LLVMGetOperand(sum, 0), DEEPEST_STEP);
   for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(sum); i++)
@@ -271,7 +276,7 @@ static yk_expression_id step_of_sum(yk_values *self, recurrence *own, LLVMValueR
 }
 
 // The same by each edge, for the header's phi by each that comes back.
-static yk_expression_id step_of_phi(yk_values *self, recurrence *own, LLVMValueRef phi) {
+static yk_expression_id step_of_phi(yk_kernel_values *self, recurrence *own, LLVMValueRef phi) {
   yk_expression_id step = YK_NONE;
   for (unsigned i = 0; i < LLVMCountIncoming(phi); i++) {
     uint32_t before = yk_block_index(&self->control, LLVMGetIncomingBlock(phi, i));
@@ -286,7 +291,7 @@ static yk_expression_id step_of_phi(yk_values *self, recurrence *own, LLVMValueR
 }
 
 // How much the value exceeds the phi, in the phi's bits, if that is the same in each iteration.
-static yk_expression_id step_to(yk_values *self, recurrence *own, LLVMValueRef value) {
+static yk_expression_id step_to(yk_kernel_values *self, recurrence *own, LLVMValueRef value) {
   if (value == own->phi)
     return yk_constant(&self->made, own->width, 0);
   uint32_t block = yk_block_of(&self->control, value);
@@ -309,7 +314,8 @@ static yk_expression_id step_to(yk_values *self, recurrence *own, LLVMValueRef v
 }
 
 // For a phi that is halved or doubled in each iteration, or the like. Otherwise YK_NONE.
-static yk_expression_id as_shifted(yk_values *self, const recurrence *own, yk_expression_id first) {
+static yk_expression_id as_shifted(yk_kernel_values *self, const recurrence *own,
+                                   yk_expression_id first) {
   yk_expressions *made = &self->made;
   if (LLVMCountIncoming(own->phi) != 2 || own->width < 32)
     return YK_NONE;
@@ -337,7 +343,7 @@ static yk_expression_id as_shifted(yk_values *self, const recurrence *own, yk_ex
                          yk_unknown(self, next, own->width, "a quotient"), shifted);
 }
 
-static yk_expression_id of_header_phi(yk_values *self, LLVMValueRef phi, unsigned lane) {
+static yk_expression_id of_header_phi(yk_kernel_values *self, LLVMValueRef phi, unsigned lane) {
   yk_expressions *made = &self->made;
   recurrence own = {phi, lane, width_of(self, phi),
                     .loop = {&self->control, yk_block_of(&self->control, phi), false}};
@@ -356,7 +362,8 @@ static yk_expression_id of_header_phi(yk_values *self, LLVMValueRef phi, unsigne
 }
 
 // What is left of a conjunction without the parts that change otherwise than by the counter.
-static yk_expression_id keep_counted(yk_values *self, yk_expression_id test, uint32_t header) {
+static yk_expression_id keep_counted(yk_kernel_values *self, yk_expression_id test,
+                                     uint32_t header) {
   yk_expression own = yk_expression_at(&self->made, test);
   if (!yk_has_leaf(&self->made, test, changes_in_loop, &(loop_of){&self->control, header, true}))
     return test;
@@ -367,7 +374,7 @@ static yk_expression_id keep_counted(yk_values *self, yk_expression_id test, uin
 }
 
 // From the exits that each iteration passes.
-static yk_expression_id test_of(yk_values *self, uint32_t header) {
+static yk_expression_id test_of(yk_kernel_values *self, uint32_t header) {
   const yk_control *control = &self->control;
   yk_expression_id test = YK_TRUE;
   for (uint32_t block = header; block < control->blocks.count; block++) {
@@ -384,7 +391,7 @@ static yk_expression_id test_of(yk_values *self, uint32_t header) {
   return test;
 }
 
-void yk_values_finish(yk_values *self) {
+void yk_values_finish(yk_kernel_values *self) {
   while (self->untested.count) {
     yk_expression_id counter = self->untested.items[--self->untested.count];
     yk_expression_id test = test_of(self, self->made.all.items[counter].block);
@@ -422,7 +429,7 @@ LLVMValueRef yk_lane_source(LLVMValueRef value, unsigned *lane) {
 }
 
 // Two pointers from one parameter compare as their offsets do.
-static yk_expression_id of_pointer_test(yk_values *self, LLVMValueRef test) {
+static yk_expression_id of_pointer_test(yk_kernel_values *self, LLVMValueRef test) {
   LLVMValueRef pointer = LLVMGetOperand(test, 0);
   LLVMIntPredicate predicate = LLVMGetICmpPredicate(test);
   while (yk_opcode(pointer) == LLVMBitCast)
@@ -437,7 +444,7 @@ static yk_expression_id of_pointer_test(yk_values *self, LLVMValueRef test) {
   return predicate == LLVMIntNE ? is_given : yk_not(&self->made, is_given);
 }
 
-static yk_expression_id of_comparison(yk_values *self, LLVMValueRef test, unsigned lane) {
+static yk_expression_id of_comparison(yk_kernel_values *self, LLVMValueRef test, unsigned lane) {
   LLVMValueRef first = LLVMGetOperand(test, 0);
   LLVMIntPredicate predicate = LLVMGetICmpPredicate(test);
   bool is_pointer = kind_of(first) == LLVMPointerTypeKind;
@@ -456,13 +463,13 @@ static yk_expression_id of_comparison(yk_values *self, LLVMValueRef test, unsign
   return (is_equality ? predicate == LLVMIntNE : order % 2) ? yk_not(&self->made, holds) : holds;
 }
 
-static yk_expression_id float_operand(yk_values *self, LLVMValueRef test, unsigned index,
+static yk_expression_id float_operand(yk_kernel_values *self, LLVMValueRef test, unsigned index,
                                       unsigned lane) {
   LLVMValueRef own = LLVMGetOperand(test, index);
   return yk_opcode(own) == LLVMFPExt ? operand(self, own, 0, lane) : yk_value(self, own, lane);
 }
 
-static yk_expression_id of_float(yk_values *self, LLVMValueRef constant) {
+static yk_expression_id of_float(yk_kernel_values *self, LLVMValueRef constant) {
   union {
     double wide;
     float narrow;
@@ -473,7 +480,7 @@ static yk_expression_id of_float(yk_values *self, LLVMValueRef constant) {
   return yk_constant(&self->made, width_of(self, constant), number.bits);
 }
 
-static yk_expression_id of_arithmetic(yk_values *self, LLVMValueRef value, unsigned lane) {
+static yk_expression_id of_arithmetic(yk_kernel_values *self, LLVMValueRef value, unsigned lane) {
   static const struct {
     LLVMOpcode opcode;
     yk_operator op;
@@ -494,7 +501,7 @@ static yk_expression_id of_arithmetic(yk_values *self, LLVMValueRef value, unsig
   return YK_NONE;
 }
 
-static yk_expression_id of_instruction(yk_values *self, LLVMValueRef value, unsigned lane) {
+static yk_expression_id of_instruction(yk_kernel_values *self, LLVMValueRef value, unsigned lane) {
   yk_expressions *made = &self->made;
   LLVMOpcode opcode = yk_opcode(value);
   LLVMValueRef first = LLVMGetNumOperands(value) > 0 ? LLVMGetOperand(value, 0) : NULL;
@@ -536,7 +543,7 @@ static yk_expression_id of_instruction(yk_values *self, LLVMValueRef value, unsi
   }
 }
 
-static yk_expression_id of_parameter(yk_values *self, LLVMValueRef value, unsigned lane) {
+static yk_expression_id of_parameter(yk_kernel_values *self, LLVMValueRef value, unsigned lane) {
   unsigned index = 0, width = width_of(self, value);
   while (LLVMGetParam(self->kernel, index) != value)
     index++;
@@ -548,7 +555,7 @@ static yk_expression_id of_parameter(yk_values *self, LLVMValueRef value, unsign
                                              .width = (uint8_t)width, .parameter = (uint8_t)index});
 }
 
-static yk_expression_id translate(yk_values *self, LLVMValueRef value, unsigned lane) {
+static yk_expression_id translate(yk_kernel_values *self, LLVMValueRef value, unsigned lane) {
   if (kind_of(value) == LLVMPointerTypeKind && yk_first_source(&self->pointers, value) == YK_NONE)
     return yk_constant(&self->made, 64, lane == YK_SOURCE_LANE ? -1 : 0);
   if (LLVMIsAConstantInt(value))
@@ -569,7 +576,7 @@ static const char *describe(LLVMValueRef value) {
                                                       : "a value that the analyser cannot follow";
 }
 
-yk_expression_id yk_value(yk_values *self, LLVMValueRef value, unsigned lane) {
+yk_expression_id yk_value(yk_kernel_values *self, LLVMValueRef value, unsigned lane) {
   value = yk_lane_source(value, &lane);
   // Each use of an undefined value may see another.
   yk_expression_id id = LLVMIsUndef(value) ? YK_NONE : yk_recall(&self->known, value, lane);

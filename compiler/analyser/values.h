@@ -8,7 +8,7 @@
 
 #include <llvm-c/Target.h>
 
-typedef struct yk_values {
+typedef struct yk_kernel_values {
   LLVMValueRef kernel;
   LLVMTargetDataRef layout;
   yk_control control;
@@ -17,29 +17,30 @@ typedef struct yk_values {
   yk_table known, conditions, counters;
   YK_ARRAY(yk_expression_id) untested; // Counters whose loops' conditions are still to be found.
   // Gives a lane of a call's result, or YK_NONE.
-  yk_expression_id (*of_call)(struct yk_values *self, LLVMValueRef call, unsigned lane);
-} yk_values;
+  yk_expression_id (*of_call)(struct yk_kernel_values *self, LLVMValueRef call, unsigned lane);
+} yk_kernel_values;
 
 // A lane of an integer or a vector. For a pointer, lane 0 is its offset in bytes from its
 // parameter, and YK_SOURCE_LANE is that parameter's index, or -1.
-yk_expression_id yk_value(yk_values *self, LLVMValueRef value, unsigned lane);
+yk_expression_id yk_value(yk_kernel_values *self, LLVMValueRef value, unsigned lane);
 
 enum {
   YK_SOURCE_LANE = 1
 };
 
 // Whether the block runs, for a work-item and the counts of the loops.
-yk_expression_id yk_guard_of(yk_values *self, uint32_t block);
+yk_expression_id yk_guard_of(yk_kernel_values *self, uint32_t block);
 
 // Gives the counters their conditions, once all the values have been asked for.
-void yk_values_finish(yk_values *self);
+void yk_values_finish(yk_kernel_values *self);
 
 // `what` says what kind of value it is.
-yk_expression_id yk_unknown(yk_values *self, LLVMValueRef value, unsigned width, const char *what);
+yk_expression_id yk_unknown(yk_kernel_values *self, LLVMValueRef value, unsigned width,
+                            const char *what);
 
 // The same for one that lies between two numbers.
-yk_expression_id yk_between(yk_values *self, LLVMValueRef value, unsigned width, int64_t least,
-                            int64_t most, const char *what);
+yk_expression_id yk_between(yk_kernel_values *self, LLVMValueRef value, unsigned width,
+                            int64_t least, int64_t most, const char *what);
 
 // The value that has a lane of this one, through the instructions that only move lanes.
 LLVMValueRef yk_lane_source(LLVMValueRef value, unsigned *lane);
@@ -47,4 +48,4 @@ LLVMValueRef yk_lane_source(LLVMValueRef value, unsigned *lane);
 unsigned yk_lane_count(LLVMValueRef value);
 
 // Of a lane. It is 64 for a pointer, and for a type that has no expressions.
-unsigned yk_lane_width(const yk_values *self, LLVMTypeRef type);
+unsigned yk_lane_width(const yk_kernel_values *self, LLVMTypeRef type);

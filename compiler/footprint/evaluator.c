@@ -126,23 +126,23 @@ static yk_form of_load(yk_evaluator *self, yk_expression_id id) {
 // A count at which the loop's condition is false for every work-item bounds its counter. So one is
 // guessed, and then tried. A trial makes no cases, and leaves nothing behind.
 
-typedef struct trial {
+typedef struct checkpoint {
   size_t symbol_count, constraint_count, division_count;
   uint32_t stamp;
   bool ignores_data;
-} trial;
+} checkpoint;
 
-static trial begin_trial(yk_evaluator *self, yk_expression_id counter, yk_wide count) {
+static checkpoint begin_trial(yk_evaluator *self, yk_expression_id counter, yk_wide count) {
   yk_cases *cases = &self->cases;
-  trial saved = {cases->space.symbol_count, cases->space.constraint_count, cases->division_count,
-                 self->stamp, self->ignores_data};
+  checkpoint saved = {cases->space.symbol_count, cases->space.constraint_count,
+                      cases->division_count, self->stamp, self->ignores_data};
   cases->may_choose = self->ignores_data = false;
   self->tried = counter;
   self->trial[counter] = (yk_known){yk_form_of(count), ++self->last_stamp};
   return saved;
 }
 
-static void end_trial(yk_evaluator *self, trial saved) {
+static void end_trial(yk_evaluator *self, checkpoint saved) {
   yk_cases *cases = &self->cases;
   cases->space.symbol_count = saved.symbol_count;
   cases->space.constraint_count = saved.constraint_count;
@@ -153,7 +153,7 @@ static void end_trial(yk_evaluator *self, trial saved) {
 }
 
 static bool has_ended(yk_evaluator *self, yk_expression_id counter, yk_wide count) {
-  trial saved = begin_trial(self, counter, count);
+  checkpoint saved = begin_trial(self, counter, count);
   bool is_false =
       yk_decide(self, (uint32_t)expression_at(self, counter)->number, YK_MAYBE) == YK_NO;
   end_trial(self, saved);
@@ -180,7 +180,7 @@ static void try_comparisons(yk_evaluator *self, yk_expression_id counter, yk_exp
     return;
   yk_interval gaps[2];
   for (int count = 0; count < 2; count++) {
-    trial saved = begin_trial(self, counter, count);
+    checkpoint saved = begin_trial(self, counter, count);
     yk_form gap = difference(self, test);
     gaps[count] = yk_form_bounds(&self->cases.space, &gap);
     end_trial(self, saved);
@@ -388,9 +388,11 @@ static yk_known *place_of(const yk_evaluator *self, yk_expression_id id) {
 
 // A constant that depends only on others that hold for all cases does so too, unless it was reached
 // through a new symbol. The space had `symbol_count` of those before.
-static yk_form remember(yk_evaluator *self, yk_expression_id id, size_t symbol_count, yk_form form) {
+static yk_form remember(yk_evaluator *self, yk_expression_id id, size_t symbol_count,
+                        yk_form form) {
   const yk_expression *own = expression_at(self, id);
-  bool is_general = !form.count && self->cases.space.symbol_count == symbol_count && !(self->launch->footprint->traits[id] & YK_VARIES) &&
+  bool is_general = !form.count && self->cases.space.symbol_count == symbol_count &&
+                    !(self->launch->footprint->traits[id] & YK_VARIES) &&
                     !self->cases.space.is_full && self->steps_left;
   for (size_t i = 0; is_general && i < yk_operand_count(own->op); i++)
     is_general = self->known[own->operands[i]].stamp == FOR_ALL_CASES;

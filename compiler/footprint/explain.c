@@ -8,11 +8,11 @@ enum {
   MOST_LISTED = 12
 };
 
-typedef struct writer {
+typedef struct formula_writer {
   const yk_footprint *footprint;
   yk_text *text;
   size_t limit; // Of the text's length.
-} writer;
+} formula_writer;
 
 // How tightly each binds, as in C.
 static const struct {
@@ -26,7 +26,7 @@ static const struct {
     [YK_OR] = {"|", NULL, 2},           [YK_XOR] = {"^", NULL, 2},
     [YK_EQUAL] = {"==", "!=", 4},       [YK_LESS] = {"<", ">=", 4}};
 
-static void write_leaf(const writer *self, const yk_expression *own) {
+static void write_leaf(const formula_writer *self, const yk_expression *own) {
   static const char *const positions[] = {"global_id",  "local_id",   "group_id",     "global_size",
                                           "local_size", "num_groups", "global_offset"};
   static const char *const sides[] = {"width", "height", "depth", "pixel_size"};
@@ -49,7 +49,8 @@ static void write_leaf(const writer *self, const yk_expression *own) {
                                                      : "?");
 }
 
-static void write_expression(const writer *self, yk_expression_id id, int rank, bool is_negated) {
+static void write_expression(const formula_writer *self, yk_expression_id id, int rank,
+                             bool is_negated) {
   const yk_expression *all = self->footprint->expressions.items, *own = &all[id];
   if (self->text->bytes.count > self->limit || self->text->failed)
     return;
@@ -93,7 +94,7 @@ static void write_expression(const writer *self, yk_expression_id id, int rank, 
 static void write_formula(const yk_footprint *footprint, const char *before, yk_expression_id id,
                           yk_text *text) {
   yk_text_add(text, "%s", before);
-  writer own = {footprint, text, text->bytes.count + LONGEST_FORMULA};
+  formula_writer own = {footprint, text, text->bytes.count + LONGEST_FORMULA};
   write_expression(&own, id, 0, false);
   if (text->bytes.count > own.limit) {
     text->bytes.count = own.limit;

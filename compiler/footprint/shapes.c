@@ -7,13 +7,13 @@ typedef struct rows {
   yk_wide offset, width, count, pitch;
 } rows;
 
-static void add_range(yk_shape *shape, yk_wide start, yk_wide end) {
+static void add_range(yk_access_shape *shape, yk_wide start, yk_wide end) {
   if (start < end)
     shape->regions[shape->count++] = yk_range((size_t)start, (size_t)end);
 }
 
-static yk_shape cut_off(rows own, yk_wide start, yk_wide end) {
-  yk_shape shape = {0};
+static yk_access_shape cut_off(rows own, yk_wide start, yk_wide end) {
+  yk_access_shape shape = {0};
   if (own.count == 1) {
     add_range(&shape, YK_MAX(start, own.offset), YK_MIN(end, own.offset + own.width));
     return shape;
@@ -36,8 +36,8 @@ static yk_shape cut_off(rows own, yk_wide start, yk_wide end) {
   return shape;
 }
 
-yk_shape yk_shape_outer(const yk_space *space, const yk_form *offset, yk_wide size, size_t start,
-                        size_t end) {
+yk_access_shape yk_shape_outer(const yk_space *space, const yk_form *offset, yk_wide size,
+                               size_t start, size_t end) {
   yk_interval hull = yk_form_bounds(space, offset);
   yk_wide from = YK_MAX(hull.least, (yk_wide)start), to = YK_MIN(hull.most + size, (yk_wide)end);
   rows best = {from, to - from, 1, 0};
@@ -54,7 +54,7 @@ yk_shape yk_shape_outer(const yk_space *space, const yk_form *offset, yk_wide si
     yk_wide first = YK_MAX(numbers.least, yk_floor_divide(from - columns.least - width, pitch) + 1),
             last = YK_MIN(numbers.most, yk_floor_divide(to - 1 - columns.least, pitch));
     if (first > last)
-      return (yk_shape){0};
+      return (yk_access_shape){0};
     if ((last - first + 1) * width < best.count * best.width)
       best = (rows){columns.least + first * pitch, width, last - first + 1, pitch};
   }
@@ -191,19 +191,20 @@ static bool shrink(yk_space *space, const yk_form *form) {
   return range->least <= range->most;
 }
 
-yk_shape yk_shape_inner(yk_space *space, yk_form offset, yk_wide size, size_t start, size_t end) {
+yk_access_shape yk_shape_inner(yk_space *space, yk_form offset, yk_wide size, size_t start,
+                               size_t end) {
   drop_implied(space);
   eliminate_quotients(space, &offset);
   if (space->is_inexact || !is_exact(space, &offset))
-    return (yk_shape){0};
+    return (yk_access_shape){0};
   for (; space->constraint_count; drop_implied(space)) {
     const yk_form *form = &space->constraints[0].form;
     for (size_t i = 1; i < space->constraint_count; i++)
       form = space->constraints[i].form.count < form->count ? &space->constraints[i].form : form;
     if (yk_form_range(space, form).most < 0 ||
         (!merge(space, &offset, *form) && !shrink(space, form)))
-      return (yk_shape){0};
+      return (yk_access_shape){0};
   }
   rows own;
-  return cover(space, &offset, size, &own) ? cut_off(own, start, end) : (yk_shape){0};
+  return cover(space, &offset, size, &own) ? cut_off(own, start, end) : (yk_access_shape){0};
 }

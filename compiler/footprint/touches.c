@@ -8,13 +8,13 @@ enum {
   STRAY_BYTES = 1 << 16
 };
 
-static void add_shape(yk_region_set *set, const yk_shape *shape) {
+static void add_shape(yk_region_set *set, const yk_access_shape *shape) {
   for (size_t i = 0; i < shape->count; i++)
     yk_set_add(set, shape->regions[i]);
 }
 
 static void note(yk_touches *self, const yk_footprint *footprint, const yk_kernel_access *access,
-                 const yk_shape *shape, const yk_symbol *vaguest) {
+                 const yk_access_shape *shape, const yk_symbol *vaguest) {
   bool writes = access->kind != YK_ACCESS_READ;
   bool is_unbounded = vaguest && vaguest->kind == YK_SYMBOL_DATA;
   if (writes)
@@ -45,7 +45,7 @@ static bool add_case(yk_touches *self, yk_evaluator *evaluator, const yk_kernel_
   yk_wide most = yk_form_bounds(space, &size).most;
   if (space->is_empty || most <= 0)
     return true;
-  yk_shape shape = yk_shape_outer(space, &offset, most, actual->start, actual->end);
+  yk_access_shape shape = yk_shape_outer(space, &offset, most, actual->start, actual->end);
   if (!shape.count) {
     yk_interval bytes = yk_form_bounds(space, &offset);
     self->is_astray |= bytes.most + STRAY_BYTES >= (yk_wide)actual->start &&
@@ -62,7 +62,7 @@ static bool add_case(yk_touches *self, yk_evaluator *evaluator, const yk_kernel_
   self->has_plain_write |= is_plain && access->kind == YK_ACCESS_WRITE;
   shape = is_plain && access->flags & YK_ACCESS_IS_REGULAR && !size.count
               ? yk_shape_inner(space, offset, most, actual->start, actual->end)
-              : (yk_shape){0};
+              : (yk_access_shape){0};
   add_shape(&self->overwritten, &shape);
   self->has_unsure_write |= access->kind != YK_ACCESS_READ && !shape.count;
   return true;
@@ -72,7 +72,7 @@ void yk_touches_add(yk_touches *touches, yk_evaluator *evaluator, size_t paramet
   const yk_footprint *footprint = evaluator->launch->footprint;
   const yk_actual *actual = &evaluator->launch->actuals[parameter];
   const yk_parameter_use *use = &footprint->parameters[parameter];
-  yk_shape all = {1, {yk_range(actual->start, actual->end)}};
+  yk_access_shape all = {1, {yk_range(actual->start, actual->end)}};
   for (const yk_kernel_access *own = use->first; all.regions->rows && own < use->end; own++) {
     if (own->kind == YK_ACCESS_READ && touches->is_read_first &&
         yk_set_contains(&touches->read, *all.regions))

@@ -15,10 +15,11 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
-from .cases import BARE, CACHE, CONFIGURATIONS, Case, Result, Runner, log_path
+from .cases import AUDIT, BARE, CACHE, CONFIGURATIONS, DISCRETE, Case, Result, Runner, log_path
+from .inference import REACH_HEAD, count_verdicts, reach_row
 from .suites import CLIENTS, PYOPENCL, shell
 
 TOOLS = Path(__file__).parents[2] / "tools"
@@ -50,8 +51,9 @@ def parse_options() -> argparse.Namespace:
     add(
         "--configuration",
         action="append",
-        choices=CONFIGURATIONS,
-        help="may be repeated; the default is all. discrete is portable/2 with separate memories",
+        choices=[*CONFIGURATIONS, AUDIT],
+        help="may be repeated. discrete is portable/2 with separate memories, and cuts all it can. "
+        "audit, which is no default, checks the footprints against the accesses on Oclgrind",
     )
     add("--yoke-run", metavar="PATH", help="use this program instead of building yoke-run")
     add("--fresh", action="store_true", help="run bare again, even where a result is saved")
@@ -109,8 +111,19 @@ def repeat_command(client: str, case: Case, configuration: str, yoke_run: str | 
     return shlex.join(words)
 
 
+def print_table(head: list[str], rows: list[list[str]]) -> None:
+    print()
+    for row in (head, ["---"] + ["---:"] * (len(head) - 1), *rows):
+        print("|", " | ".join(row), "|")
+
+
 def run_client(
-    client: str, under: list[str], runner: Runner, options: argparse.Namespace, total: Counter[str]
+    client: str,
+    under: list[str],
+    runner: Runner,
+    options: argparse.Namespace,
+    total: Counter[str],
+    reach: dict[str, Counter[str]],
 ) -> list[str]:
     """Returns the client's row of the table, and counts each case in each configuration."""
     saved = Saved(client)
@@ -131,7 +144,12 @@ def run_client(
             total["pass"] += 1
         for configuration in under:
             log = log_path(client, case, configuration)
-            result = runner.run(case, configuration, log, bare)
+            if configuration == AUDIT:
+                result = runner.audit(case, log)
+            else:
+                result = runner.run(case, configuration, log, bare)
+            if configuration == DISCRETE:
+                reach[client] += count_verdicts(log.with_suffix(".txt"))
             results[configuration].append(result)
             total[result.status] += 1
             title = f"{client} {case.name} ({configuration})"
@@ -152,7 +170,7 @@ def main() -> int:
     options = parse_options()
     clients = [name for name in CLIENTS if name in (options.client or CLIENTS)]
     chosen = options.configuration or CONFIGURATIONS
-    under = [name for name in CONFIGURATIONS if name in chosen and name != BARE]
+    under = [name for name in (*CONFIGURATIONS, AUDIT) if name in chosen and name != BARE]
     (CACHE / "vendors").mkdir(parents=True, exist_ok=True)
     shutil.copy("/etc/OpenCL/vendors/pocl.icd", CACHE / "vendors")
 
@@ -169,20 +187,23 @@ def main() -> int:
     if options.yoke_run:
         yoke_run = str(Path(shutil.which(options.yoke_run) or "").absolute())
     elif under:
-        built = subprocess.check_output([TOOLS / "build", "//icd:yoke-run"], text=True)
+        targets = ["//icd:yoke-run", *(["//tests/inference:libaudit.so"] if AUDIT in under else [])]
+        built = subprocess.check_output([TOOLS / "build", *targets], text=True)
         yoke_run = f"{built.strip()}/icd/yoke-run"
 
     total: Counter[str] = Counter()
+    reach: dict[str, Counter[str]] = defaultdict(Counter)
     with tempfile.TemporaryDirectory(prefix="yoke-clients-") as scratch:
         runner = Runner(yoke_run, options.timeout, scratch)
-        rows = [row for name in clients if (row := run_client(name, under, runner, options, total))]
+        rows = [run_client(name, under, runner, options, total, reach) for name in clients]
+    rows = [row for row in rows if row]
     if not rows:
         sys.exit("No case matches. --all --list shows their names.")
     head = ["Client", "Cases", "Passed bare", *(f"Passed on {name}" for name in under)]
     head.append(f"Seconds ({' / '.join([BARE, *under])})")
-    print()
-    for row in (head, ["---"] + ["---:"] * (len(head) - 1), *rows):
-        print("|", " | ".join(row), "|")
+    print_table(head, rows)
+    if reach:
+        print_table(REACH_HEAD, [reach_row(*item) for item in reach.items() if item[1]])
     print(f"\n{total['pass']} passed, {total['fail']} failed, {total['skip']} skipped")
     return int(total["fail"] > 0)
 

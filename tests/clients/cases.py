@@ -1,7 +1,6 @@
 """Runs one case in one configuration. Each gets a process, so a crash or a hang loses no other."""
 
 import contextlib
-import csv
 import os
 import re
 import shlex
@@ -14,12 +13,14 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import quote
 
+from .inference import audit_settings, read_verdicts
+
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "yoke-clients"
-BARE = "bare"
+BARE, DISCRETE, AUDIT = "bare", "discrete", "audit"
 CONFIGURATIONS = {
     BARE: {},
     "portable": {"YOKE_DEVICES": "portable"},
-    "discrete": {"YOKE_DEVICES": "portable/2", "YOKE_DISCRETE": "1", "YOKE_POLICY": "round-robin"},
+    DISCRETE: {"YOKE_DEVICES": "portable/2", "YOKE_DISCRETE": "1", "YOKE_POLICY": "round-robin"},
 }
 
 Status = Literal["pass", "fail", "skip"]
@@ -49,7 +50,7 @@ class Case:
 def environment() -> dict[str, str]:
     """The user's environment, with PoCL as the only driver."""
     kept = {k: v for k, v in os.environ.items() if not k.startswith(("OCL_ICD_", "PYOPENCL_"))}
-    for name in ("YOKE_PROFILE", *CONFIGURATIONS["discrete"]):
+    for name in ("YOKE_PROFILE", *CONFIGURATIONS[DISCRETE]):
         kept.pop(name, None)
     return kept | driver_settings()
 
@@ -67,17 +68,27 @@ def log_path(client: str, case: Case, configuration: str) -> Path:
 class Runner:
     yoke_run: str
     timeout: float
-    scratch: (
-        str  # For the caches of yoke and the clients, which an older yoke must not have filled.
-    )
+    scratch: str  # For the caches of yoke and the clients, which no older yoke has filled.
+
+    def audit(self, case: Case, log: Path) -> Result:
+        """Checks the footprints of the launches that a case makes on Oclgrind within the time."""
+        log.parent.mkdir(parents=True, exist_ok=True)
+        start = time.monotonic()
+        settings = case.environment | audit_settings(Path(self.yoke_run).parents[1])
+        self.execute(case.command, settings, case.folder, log, self.timeout)
+        text, seconds = log.read_text(errors="replace"), time.monotonic() - start
+        if failure := re.search("audit: FAILED: (.*)", text):
+            return Result("fail", failure[1], seconds=seconds)
+        kernels = re.findall(r"audit: (\w+) holds", text)
+        return Result("pass" if kernels else "skip", "no launch was audited", kernels, [], seconds)
 
     def run(self, case: Case, configuration: str, log: Path, bare: Result | None) -> Result:
         """Runs a case bare, or else under yoke, to be compared with its bare result."""
-        profile = log.with_suffix(".csv")
+        profile = log.with_suffix(".txt")
         log.parent.mkdir(parents=True, exist_ok=True)
         profile.unlink(missing_ok=True)
         settings = driver_settings() | CONFIGURATIONS[configuration] | case.environment
-        if bare and case.kernel:
+        if bare and (case.kernel or configuration == DISCRETE):
             settings |= {"YOKE_PROFILE": str(profile), "YOKE_TIMING": "sampled"}
         command = [self.yoke_run, *case.command] if bare else case.command
         timeout = max(self.timeout, 5 * bare.seconds) if bare else 5 * self.timeout
@@ -132,7 +143,4 @@ class Runner:
 
 
 def has_kernel(profile: Path, pattern: str) -> bool:
-    if not profile.exists():
-        return False
-    with profile.open(errors="replace", newline="") as file:
-        return any(re.search(pattern, row.get("kernel") or "") for row in csv.DictReader(file))
+    return any(re.search(pattern, kernel) for _, kernel, _ in read_verdicts(profile))

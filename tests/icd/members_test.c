@@ -68,7 +68,7 @@ Test(members, code_that_may_need_lockstep_stays_on_the_best_member) {
   for (int i = 0; i < 2; i++)
     blend(queue, x, NULL, 0, NULL, NULL);
   expect_numbers(x, 0, 9);
-  cr_expect_eq(driver_count().devices[1].kernels, 1);
+  cr_expect_eq(driver_count().devices[1].kernels, 2); // A piece of each.
 }
 
 Test(members, another_kind_of_member_builds_only_for_a_kernel_that_has_worked_long) {

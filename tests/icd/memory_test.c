@@ -136,10 +136,14 @@ Test(limited, a_buffer_larger_than_any_member_is_used_through_sub_buffers, .fini
                           (size_t)PART * PARTS, NO_EVENTS);
   for (size_t i = 0; i < (size_t)PART * PARTS / 4; i++)
     cr_assert_eq(numbers[i], 9 + 4 * (i * 4 / PART));
-  // All of it fits no member, and the program is told.
+  // A launch needs room only for what it touches. One that may touch all of it fits no member.
   blend(queue, all, NULL, 0, NULL, NULL);
+  CL(clFinish(queue));
+  cl_kernel scatter = kernel_from("kernel void scatter(global uint *x) { x[*x] = 1; }", "scatter");
+  SET(scatter, 0, cl_mem, all);
+  CL(clEnqueueTask(queue, scatter, NO_EVENTS));
   GIVES(clFinish(queue), CL_MEM_OBJECT_ALLOCATION_FAILURE);
-  SAYS(last_message, "blend");
+  SAYS(last_message, "scatter");
   CL(clFinish(queue));
 }
 

@@ -181,6 +181,8 @@ static void check_overwritten(const box *own, size_t parameter) {
 }
 
 void audit_end(void) {
+  static yk_table reported;
+  bool was_checked = box_count;
   for (; box_count; box_count--) {
     box *own = &boxes[box_count - 1];
     for (size_t i = 0; i < launch->argument_count; i++) {
@@ -190,6 +192,10 @@ void audit_end(void) {
     free(own->is_written);
     free(own->touches);
   }
+  bool *is_reported = yk_table_record(&reported, yk_key_of(&footprint, sizeof(void *)), 1);
+  if (was_checked && !*is_reported)
+    fprintf(stderr, "audit: %s holds\n", launch->kernel);
+  *is_reported |= was_checked;
 }
 
 void audit_report(void) {

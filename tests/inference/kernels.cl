@@ -43,3 +43,10 @@ kernel void shift(read_only image2d_t in, write_only image2d_t out) {
   int2 at = (int2)(get_global_id(0), get_global_id(1));
   write_imageui(out, at, read_imageui(in, edge, at + (int2)(1, 1)));
 }
+
+kernel void churn(global uint *words, uint rounds) {
+  uint own = words[get_global_id(0)];
+  for (uint i = 0; i < rounds; i++)
+    own = own * own * 2 + own + 1;
+  words[get_global_id(0)] = own;
+}

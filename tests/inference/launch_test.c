@@ -155,6 +155,48 @@ Test(inference, a_stencil_moves_its_halos_and_each_device_has_its_share) {
   free(text);
 }
 
+// The two kernels take turns on the same data, and so gain only if both are cut.
+Test(inference, long_launches_are_cut_unasked) {
+  begin_with((yoke_runtime_options){.policy = YOKE_POLICY_AUTO});
+  yoke_buffer *words = new_words("words", COUNT);
+  yoke_kernel *kernels[] = {OWN("churn"), compile(inference_source, "churn", "-DOTHER")};
+  yoke_stream *stream;
+  OK(yoke_stream_create(runtime, &stream));
+  size_t launches = 0;
+  for (; totals(YOKE_ANY_DEVICE).nodes < launches + 4; launches++) {
+    cr_assert_lt(launches, 20000);
+    OK(yoke_stream_launch(stream, &(yoke_launch){.kernel = kernels[launches % 2],
+                                                 LINE(COUNT),
+                                                 ARGS(ANY(words), NUMBER(100))}));
+    OK(yoke_stream_finish(stream));
+  }
+  yoke_stream_release(stream);
+  const uint32_t *found = contents(words);
+  for (size_t i = 0; i < COUNT; i += 4099) {
+    for (size_t round = 0; round < 100 * launches; round++)
+      expected[i] = expected[i] * expected[i] * 2 + expected[i] + 1;
+    cr_assert_eq(found[i], expected[i]);
+  }
+}
+
+// The second launch is like the first but for a value that decides what it touches.
+Test(inference, a_launch_that_nearly_repeats_is_inferred_again) {
+  begin_alone();
+  yoke_buffer *in = new_words("in", COUNT), *out = new_words("out", COUNT);
+  yoke_kernel *kernel = OWN("scale");
+  yoke_stream *stream;
+  OK(yoke_stream_create(runtime, &stream));
+  for (size_t i = 0; i < 6; i++) {
+    size_t count = 1000 * (1 + i / 2);
+    OK(yoke_stream_launch(
+        stream,
+        &(yoke_launch){.kernel = kernel, LINE(COUNT), ARGS(ANY(in), ANY(out), NUMBER(count))}));
+    expect_scaled(out, count);
+    cr_expect_eq(totals(0).bytes_in, count * WORD);
+  }
+  yoke_stream_release(stream);
+}
+
 Test(inference, a_launch_that_fits_no_device_is_cut) {
   begin_with((yoke_runtime_options){
       .devices = "portable", .policy = YOKE_POLICY_AUTO, .memory_limit = BYTES / 2});

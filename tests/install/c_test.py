@@ -159,3 +159,11 @@ def test_the_debian_package(folder):
     build_with_pkg_config(folder / "root/usr")
     check_shared_and_static(folder)
     check_bench(folder / "root/usr/bin/yoke-bench")
+
+
+def test_the_installed_analyser_is_found(prefix, folder):
+    source, expected = blocks("docs/inference.md", "c")[0], blocks("docs/inference.md", "text")[0]
+    (folder / "smooth.cl").write_text(source)
+    assert run(prefix / "bin/yoke-explain", "smooth.cl") == expected
+    result = attempt(prefix / "bin/yoke-explain", "absent.cl")
+    assert (result.returncode, "absent.cl: No such file" in result.stderr) == (1, True)

@@ -10,11 +10,13 @@ RECORD = sorted((ROOT / "tests/install/promised").glob("*.c"))
 HEADERS = [*ROOT.glob("include/*.h"), *ROOT.glob("mpi/include/*.h")]
 INCLUDES = ["-DCL_TARGET_OPENCL_VERSION=300", "-DOMPI_SKIP_MPICXX", "-Iinclude", "-Impi/include"]
 SETTINGS = [
+    "ANALYSER",
     "CACHE",
     "CHAINING",
     "DEVICES",
     "DISCRETE",
     "DRIVERS",
+    "INFERENCE",
     "LOG",
     "MAX_ALLOC",
     "MEMORY",

@@ -50,6 +50,19 @@ yoke_library(
     "split_property_test",
 ]]
 
+# The same with inference, which narrows and cuts their launches.
+[yoke_test(
+    name = "inferred_" + name,
+    srcs = [name + ".c"],
+    data = ["//compiler/analyser:yoke-analyser"],
+    env = {"YOKE_ANALYSER": "compiler/analyser/yoke-analyser"},
+    tags = ["asan", "long", "seeded"],
+    deps = [":cases", "//tests/support:spinning"],
+) for name in [
+    "property_test",
+    "split_property_test",
+]]
+
 yoke_library(
     name = "cases",
     testonly = True,
@@ -65,6 +78,8 @@ yoke_library(
 yoke_program_test(
     name = "threads_test",
     srcs = ["threads_test.c"],
+    data = ["//compiler/analyser:yoke-analyser"],
+    env = {"YOKE_ANALYSER": "compiler/analyser/yoke-analyser"},
     tags = ["seeded", "tsan"],
     deps = [
         ":scenario",

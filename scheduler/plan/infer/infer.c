@@ -65,7 +65,7 @@ static yoke_status finish(output *self, yoke_status status) {
              : status;
 }
 
-static yoke_status narrow(const yk_launch *launch, output *out, yk_outcome *out_outcome) {
+static yoke_status narrow(const yk_launch *launch, output *out, yk_narrowing *out_outcome) {
   yk_parts parts;
   YK_TRY(yk_infer_whole(launch, &parts, out_outcome));
   if (!out_outcome->is_changed)
@@ -85,7 +85,7 @@ yoke_status yk_infer_graph(const yk_inferrer *inferrer, yk_graph **out_graph) {
     if (status != YOKE_OK || !yk_node_has_footprints(node))
       continue;
     yk_launch launch = yk_launch_of(inferrer, node);
-    status = narrow(&launch, &out, &(yk_outcome){0});
+    status = narrow(&launch, &out, &(yk_narrowing){0});
   }
   if ((status = finish(&out, status)) != YOKE_OK)
     yk_graph_release(out.graph);
@@ -252,7 +252,7 @@ static yoke_status infer_node(pass *self, yk_node node) {
     return YOKE_OK;
   if (node.is_oversize)
     return shrink(self, &exact);
-  yk_outcome outcome;
+  yk_narrowing outcome;
   YK_TRY(narrow(&launch, &self->out, &outcome));
   return outcome.relies_on_values ? assume_values(self, &launch) : YOKE_OK;
 }

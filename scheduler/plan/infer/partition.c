@@ -12,7 +12,7 @@ enum {
   FEW_CUTS = 8
 };
 
-typedef struct search {
+typedef struct cut_search {
   const yk_launch *launch;
   const yk_touched *whole;
   const yk_rule *declared; // NULL unless the launch names its dimension.
@@ -21,22 +21,22 @@ typedef struct search {
   // Of the dimension that is being tried:
   size_t dimension, length, granule;
   bool is_reduced[YOKE_MAX_ARGS];
-} search;
+} cut_search;
 
 #define GIVE_REASON(self, ...)                                                                     \
   (snprintf((self)->result->why.text, sizeof(self)->result->why.text, __VA_ARGS__), true)
 
-static bool is_inferred(const search *self, size_t index) {
+static bool is_inferred(const cut_search *self, size_t index) {
   return yk_arg_touches(self->launch->node, &self->launch->args[index]) &&
          (!self->declared || self->declared[index].kind == YK_RULE_WHOLE);
 }
 
-static yk_name name_of(const search *self, size_t index) {
+static yk_name name_of(const cut_search *self, size_t index) {
   return yk_parameter_describe(self->launch->node->kernel, index);
 }
 
 // Copies are merged after all the pieces, so no other argument may have the same bytes.
-static bool is_reducible(const search *self, size_t index) {
+static bool is_reducible(const cut_search *self, size_t index) {
   const yk_launch *launch = self->launch;
   const yk_arg *args = launch->args;
   if (!yk_launch_use(launch, index).is_reducible || !self->whole[index].is_known ||
@@ -51,7 +51,7 @@ static bool is_reducible(const search *self, size_t index) {
   return true;
 }
 
-static bool find_obstacle(search *self) {
+static bool find_obstacle(cut_search *self) {
   const yk_launch *launch = self->launch;
   if (launch->node->kernel->why_uncut)
     return GIVE_REASON(self, "%s", launch->node->kernel->why_uncut);
@@ -71,7 +71,7 @@ static bool find_obstacle(search *self) {
   return false;
 }
 
-static yk_touched *evaluate(search *self, size_t first, size_t end) {
+static yk_touched *evaluate(cut_search *self, size_t first, size_t end) {
   yk_touched *all = yk_launch_evaluate(self->launch, self->dimension, first, end);
   self->is_out_of_memory |= !all;
   return all;
@@ -85,7 +85,7 @@ static bool writes_into(const yk_touches *writer, const yk_touches *other) {
   return false;
 }
 
-static void explain_conflict(search *self, size_t writer, size_t other) {
+static void explain_conflict(cut_search *self, size_t writer, size_t other) {
   const yk_touches *own = &self->whole[writer].touches, *second = &self->whole[other].touches;
   const char *place = own->write ? own->write : own->unbounded ? own->unbounded : "some line";
   if (own->unbounded || second->unbounded)
@@ -100,7 +100,7 @@ static void explain_conflict(search *self, size_t writer, size_t other) {
 }
 
 // Whether the two sides conflict, but for the arguments that it notes as reduced.
-static bool conflict_at(search *self, size_t cut) {
+static bool conflict_at(cut_search *self, size_t cut) {
   const yk_arg *args = self->launch->args;
   YK_SCOPED_FREE yk_touched *left = evaluate(self, 0, cut);
   YK_SCOPED_FREE yk_touched *right = evaluate(self, cut, self->length);
@@ -121,13 +121,13 @@ static bool conflict_at(search *self, size_t cut) {
 }
 
 // An odd multiple, so that a coarser pattern does not pass by luck.
-static size_t cut_near(const search *self, size_t index) {
+static size_t cut_near(const cut_search *self, size_t index) {
   size_t cut = (index / self->granule | 1) * self->granule;
   return cut < self->length ? cut : self->granule;
 }
 
 // The indices of a work-group on every device, or 0 if the launch cannot be cut there.
-static size_t group_length(const search *self) {
+static size_t group_length(const cut_search *self) {
   const yk_node *node = self->launch->node;
   size_t length = 1;
   YK_EACH_FORM (devices, self->launch) {
@@ -143,7 +143,7 @@ static size_t group_length(const search *self) {
   return node->range.global[self->dimension] / length < YK_MAX_PIECE_GROUPS ? length : 0;
 }
 
-static bool find_granule(search *self) {
+static bool find_granule(cut_search *self) {
   self->length = self->launch->node->range.global[self->dimension];
   for (self->granule = group_length(self);
        self->granule && self->granule < self->length && !self->is_out_of_memory;
@@ -170,7 +170,7 @@ static double touched_bytes(const yk_touches *touches) {
 }
 
 // Raises the rules' sizes to those of a stretch, and of its first granule.
-static void sample(search *self, size_t first, size_t end, yk_rule *rules) {
+static void sample(cut_search *self, size_t first, size_t end, yk_rule *rules) {
   size_t one = YK_MIN(first + self->granule, end);
   YK_SCOPED_FREE yk_touched *small = evaluate(self, first, one);
   YK_SCOPED_FREE yk_touched *large = evaluate(self, first, end);
@@ -186,7 +186,7 @@ static void sample(search *self, size_t first, size_t end, yk_rule *rules) {
 }
 
 // Returns about the bytes that two halves would need.
-static double make_rules(search *self, size_t samples, yk_rule *rules) {
+static double make_rules(cut_search *self, size_t samples, yk_rule *rules) {
   size_t middle = cut_near(self, self->length / 2),
          granules = (self->length - 1) / self->granule + 1;
   YK_SCOPED_FREE yk_touched *left = evaluate(self, 0, middle);
@@ -217,8 +217,9 @@ static double make_rules(search *self, size_t samples, yk_rule *rules) {
 bool yk_partition_find(const yk_launch *launch, const yk_touched *whole, bool is_thorough,
                        yk_partition *out_partition) {
   const yk_node *node = launch->node;
-  search self = {launch, whole, node->split ? yk_node_rules(launch->inferrer->graph, node) : NULL,
-                 .result = out_partition};
+  cut_search self = {launch, whole,
+                     node->split ? yk_node_rules(launch->inferrer->graph, node) : NULL,
+                     .result = out_partition};
   out_partition->split = YOKE_SPLIT_NONE;
   (void)GIVE_REASON(&self, "it has one work-group, or a partial one");
   if (find_obstacle(&self))

@@ -197,10 +197,11 @@ static memo *record(const yk_launch *launch, const yk_parts *parts) {
   return own;
 }
 
-yoke_status yk_infer_whole(const yk_launch *launch, yk_parts *out_parts, yk_outcome *out_outcome) {
+yoke_status yk_infer_whole(const yk_launch *launch, yk_parts *out_parts,
+                           yk_narrowing *out_outcome) {
   yk_kernel *kernel = launch->node->kernel;
   bool is_checked = has_checks(launch);
-  *out_outcome = (yk_outcome){0};
+  *out_outcome = (yk_narrowing){0};
   if (!is_checked && !launch->inferrer->options->is_useful)
     return YOKE_OK;
   yk_key key = key_of(launch, PARTS);
@@ -213,7 +214,7 @@ yoke_status yk_infer_whole(const yk_launch *launch, yk_parts *out_parts, yk_outc
     return YOKE_OK;
   }
   if (!is_checked && !is_affordable(launch->node)) {
-    *out_outcome = (yk_outcome){.is_changed = narrow_modes(launch, out_parts)};
+    *out_outcome = (yk_narrowing){.is_changed = narrow_modes(launch, out_parts)};
     return YOKE_OK;
   }
   uint64_t start = uv_hrtime();
@@ -226,7 +227,7 @@ yoke_status yk_infer_whole(const yk_launch *launch, yk_parts *out_parts, yk_outc
     return YK_OUT_OF_MEMORY();
   own->key = key;
   own->is_checked = is_checked;
-  *out_outcome = (yk_outcome){own->count, own->count || is_checked};
+  *out_outcome = (yk_narrowing){own->count, own->count || is_checked};
   keep(kernel, own, start);
   return YOKE_OK;
 }

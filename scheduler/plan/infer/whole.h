@@ -4,13 +4,13 @@
 
 #include "scheduler/plan/infer/parts.h"
 
-typedef struct yk_outcome {
+typedef struct yk_narrowing {
   bool is_changed;       // Otherwise the parts have not been set.
   bool relies_on_values; // Those that the footprints name.
-} yk_outcome;
+} yk_narrowing;
 
 // It fails as yk_parts_check does.
-yoke_status yk_infer_whole(const yk_launch *launch, yk_parts *out_parts, yk_outcome *out_outcome);
+yoke_status yk_infer_whole(const yk_launch *launch, yk_parts *out_parts, yk_narrowing *out_outcome);
 
 // Whether its work-groups can be shared among devices.
 bool yk_infer_can_cut(const yk_launch *launch);

@@ -31,6 +31,8 @@ Test(usage, each_workload_keeps_its_released_flags) {
       {"stack", DEVICES TIMED "block products precision scaling"},
       {"stencil", DEVICES TIMED "size steps unroll scaling"},
       {"nbody", DEVICES TIMED "size steps scaling"},
+      {"inferred", DEVICES TIMED "pattern"},
+      {"unchanged", DEVICES TIMED "pattern size bytes"},
       {"stream", DEVICES "steps bytes"},
       {"llama", DEVICES TIMED "shape steps"},
       {"overhead", DEVICES TIMED "nodes width scaling"},

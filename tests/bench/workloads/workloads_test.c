@@ -182,6 +182,20 @@ Test(workloads, nbody_is_right_on_two_devices_and_on_each_alone) {
   cr_expect_gt(number_in(report, "efficiency"), 0);
 }
 
+Test(workloads, inferred_moves_what_the_declared_form_does) {
+  json_t *report = report_of(0, "inferred --devices portable/2 --discrete --policy round-robin "
+                                "--pattern histogram --repeats 1");
+  double moved = number_in(json_object_get(report, "moved_bytes"), "histogram");
+  cr_expect_geq(moved, 1 << 23);
+  cr_expect_eq(moved, number_in(json_object_get(report, "declared_moved_bytes"), "histogram"));
+}
+
+Test(workloads, unchanged_runs_a_launch_that_is_larger_than_the_devices) {
+  json_t *report = report_of(0, "unchanged --devices portable/2 --memory 2M --pattern triad "
+                                "--bytes 6M --peers --repeats 1");
+  cr_expect_gt(number_in(json_object_get(report, "over_bare"), "triad"), 0);
+}
+
 Test(workloads, plan_records_each_shape_for_real_devices) {
   static const char *const shapes[] = {"cholesky", "chains", "fan", "random"};
   for (size_t i = 0; i < 4; i++) {
