@@ -205,6 +205,7 @@
 #define YK_LEAST_CUT_SECONDS 1e-3
 #define YK_SECONDS_BEFORE_CUTS 0.1
 #define YK_SECONDS_WORTH_A_BUILD 2.0
+#define YK_MOST_UNASKED_BUILDS 4 // Of one kernel, for the pieces of launches with offsets.
 // Cuts are tried if sharing all the work evenly would save this much of a plan without them.
 #define YK_LEAST_IDLE_SHARE 0.15
 // Launches that differ each time are evaluated this often, and then only if they are long.
@@ -213,6 +214,23 @@
 #define YK_MOST_HELD_LAUNCHES 4
 // A piece's storage has this fraction more on each side.
 #define YK_PIECE_MARGIN 16
+
+// ---- Fusion
+
+// Kernels are analysed, a fused one is sought in the cache, and one is compiled, once fusing might
+// have saved about as much as that costs.
+#define YK_SAVING_WORTH_AN_ANALYSIS 0.025
+#define YK_SAVING_WORTH_A_LOAD 0.005
+#define YK_SAVING_WORTH_A_BUILD 0.25
+// With this many members, little of the cost of launching is left.
+#define YK_USUAL_MEMBERS 16
+#define YK_LONGEST_FUSION_SECONDS 1.0 // A display's watchdog ends a longer kernel.
+// Launches are kept back this long for the next. Waiting in vain undoes this many gains.
+#define YK_FUSION_PATIENCE YK_MILLISECOND
+#define YK_COST_OF_A_DELAY 8
+// A fused kernel is dropped when it is this much slower in this many samples in a row.
+#define YK_FUSION_MARGIN 0.05
+#define YK_FUSION_SAMPLES 8
 
 // ---- Streams
 

@@ -8,7 +8,10 @@ load("//tools:rules.bzl", "yoke_embed", "yoke_library")
 # Part of the cache's key, so that no change to the code that writes kernels can leave it stale.
 genrule(
     name = "revision",
-    srcs = glob(["*.c", "*.h"]) + ["//compiler/text:sources"],
+    srcs = glob(["*.c", "*.h"]) + [
+        "//compiler/fusion:sources",
+        "//compiler/text:sources",
+    ],
     outs = ["revision.c"],
     cmd = """printf 'const char yk_generator_revision[] = "%.32s";\\n' \
         "$$(cat $(SRCS) | sha256sum)" >$@""",
@@ -28,6 +31,7 @@ yoke_library(
     ],
     deps = [
         "//compiler/footprint",
+        "//compiler/fusion",
         "//compiler/text",
         "//devices",
     ],

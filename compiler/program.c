@@ -249,6 +249,14 @@ const yk_footprint *yk_program_footprint(yk_program *program, size_t device, con
       reading_of(program, program->compiler->machine->contexts[device], outcomes), name);
 }
 
+yoke_status yk_program_member(yk_program *program, size_t device, const char *name,
+                              yk_member **out_member) {
+  yk_unit unit = first_unit(program);
+  return yk_member_read(unit.text, unit.options,
+                        yk_signatures_outcomes(program->builds[device].build->signatures), name,
+                        out_member);
+}
+
 static yoke_status build_once(yk_program *program, size_t device) {
   const yk_machine *machine = program->compiler->machine;
   device_build *own = &program->builds[device];

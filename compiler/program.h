@@ -9,6 +9,7 @@
 #include "base/workers.h"
 #include "compiler/footprint/analyser.h"
 #include "compiler/footprint/footprint.h"
+#include "compiler/fusion/member.h"
 #include "compiler/piece.h"
 #include "compiler/source.h"
 #include "devices/machine.h"
@@ -76,3 +77,7 @@ void yk_program_expect_analysis(yk_program *program);
 // For a kernel that has been built for the device. It blocks, and the result lasts as long as the
 // program. NULL when out of memory.
 const yk_footprint *yk_program_footprint(yk_program *program, size_t device, const char *name);
+
+// The same, but the caller destroys it. It fails as yk_member_read does.
+yoke_status yk_program_member(yk_program *program, size_t device, const char *name,
+                              yk_member **out_member);

@@ -24,6 +24,7 @@ typedef struct yk_copy {
 typedef struct yk_command {
   uint32_t bytes; // With the bindings that follow a launch.
   uint8_t queue;
+  uint8_t count; // The places in its queue that it takes: one for each launch that it has fused.
   bool is_launch;
   bool wants_times;
   bool is_set_apart; // What comes before it must be seen complete without waiting for it.
@@ -39,6 +40,13 @@ typedef struct yk_command {
     yk_copy copy;
   };
 } yk_command;
+
+// Commands laid end to end.
+typedef YK_ARRAY(char) yk_batch;
+
+static inline const yk_command *yk_command_next(const yk_command *command) {
+  return (const yk_command *)((const char *)command + command->bytes);
+}
 
 // Whether its event times it. That of the application's own calls only follows them.
 static inline bool yk_command_is_single(const yk_command *command) {

@@ -11,9 +11,6 @@
 
 typedef struct yk_dispatcher yk_dispatcher;
 
-// Commands laid end to end.
-typedef YK_ARRAY(char) yk_batch;
-
 // Pinned host memory through which other host memory is copied: this many slots for uploads, and
 // then as many for downloads.
 enum {

@@ -98,8 +98,7 @@ yoke_status yk_function_bind(yk_function *function, const yk_binding *bindings) 
     formal->is_set = true;
     formal->number = bindings->number;
     index += 1 + takes_offset(function, formal);
-    size_t value_bytes = formal->kind == YOKE_ARG_VALUE ? yk_padded((size_t)bindings->number) : 0;
-    bindings = (const yk_binding *)((const char *)(bindings + 1) + value_bytes);
+    bindings = yk_binding_next(bindings, formal->kind == YOKE_ARG_VALUE);
   }
   return YOKE_OK;
 }

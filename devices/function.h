@@ -15,6 +15,11 @@ static inline size_t yk_padded(size_t size) {
   return (size + 7) & ~(size_t)7;
 }
 
+static inline const yk_binding *yk_binding_next(const yk_binding *binding, bool is_value) {
+  return (const yk_binding *)((const char *)(binding + 1) +
+                              (is_value ? yk_padded((size_t)binding->number) : 0));
+}
+
 typedef struct yk_formal {
   yoke_arg_kind kind;
   const char *name, *type;

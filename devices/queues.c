@@ -109,8 +109,9 @@ yoke_status yk_queues_enqueue(yk_queues *queues, const yk_command *command, bool
     own.queued = uv_hrtime();
   YK_TRY(yk_command_enqueue(command, queues->context, handle_of(queues, command->queue), wait_count,
                             waits, ends_stretch || keeps_event ? &own.event : NULL));
-  if (state->covered == state->enqueued++)
+  if (state->covered == state->enqueued)
     state->stretch_queued = own.queued;
+  state->enqueued += command->count;
   state->stretch_seconds += command->seconds;
   state->stretch_is_paced |= queues->is_paced;
   drop_last_event(state);

@@ -136,6 +136,13 @@ typedef enum yoke_inference {
   YOKE_INFERENCE_OFF // Take the modes, regions and slices as they are declared.
 } yoke_inference;
 
+typedef enum yoke_fusion {
+  YOKE_FUSION_DEFAULT,
+  YOKE_FUSION_ON, // Run launches that repeat as one kernel, where that is faster. The default.
+  YOKE_FUSION_OFF,
+  YOKE_FUSION_FORCE // For tests: fuse all that can be at the first chance, and wait for the builds.
+} yoke_fusion;
+
 typedef enum yoke_log_level {
   YOKE_LOG_WARNING,
   YOKE_LOG_INFO
@@ -189,7 +196,7 @@ typedef struct yoke_runtime_options {
   // the library, in ../bin from there, and on the PATH.
   const char *analyser;
   yoke_inference inference; // YOKE_INFERENCE: on, off
-  int reserved;             // 0.
+  yoke_fusion fusion;       // YOKE_FUSION: on, off, force
 } yoke_runtime_options;
 
 // Opens the devices and starts the scheduler. `options` may be NULL.

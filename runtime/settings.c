@@ -117,6 +117,7 @@ static yoke_status read_choices(yoke_runtime_options *options) {
   YK_TRY(READ_CHOICE("YOKE_SPLITTING", &options->splitting, YOKE_SPLITTING_AUTO, "auto", "fixed",
                      "check"));
   YK_TRY(READ_CHOICE("YOKE_INFERENCE", &options->inference, YOKE_INFERENCE_ON, "on", "off"));
+  YK_TRY(READ_CHOICE("YOKE_FUSION", &options->fusion, YOKE_FUSION_ON, "on", "off", "force"));
   return READ_CHOICE("YOKE_CHAINING", &options->chaining, YOKE_CHAINING_EVENTS, "events", "host");
 }
 
@@ -132,8 +133,6 @@ yoke_status yk_settings_read(const yoke_runtime_options *given, yk_settings *out
     options->drivers = variable("YOKE_DRIVERS");
   if (!options->analyser || !*options->analyser)
     options->analyser = variable("YOKE_ANALYSER");
-  if (options->reserved)
-    return YK_FAIL(YOKE_ERROR_INVALID, "`reserved` is not 0");
   if (!options->profile_path)
     options->profile_path = variable("YOKE_PROFILE");
   else if (!*options->profile_path)

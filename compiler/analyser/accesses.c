@@ -134,6 +134,8 @@ static yk_expression_id wide_argument(yk_findings *self, LLVMValueRef call, unsi
 static void add_store(yk_findings *self, LLVMValueRef store) {
   LLVMValueRef value = LLVMGetOperand(store, 0);
   yk_kernel_access own = plain(self, YK_ACCESS_WRITE, size_of(self, value));
+  if (LLVMIsAConstantFP(value))
+    value = LLVMConstBitCast(value, LLVMIntType(8 * (unsigned)size_of(self, value)));
   if (LLVMIsAConstantInt(value) && size_of(self, value) <= sizeof own.stored &&
       LLVMGetAlignment(store) >= size_of(self, value)) {
     own.flags |= YK_ACCESS_IS_CONSTANT;

@@ -28,8 +28,11 @@ static json_t *to_json(const char *text) {
   json_t *own = json_string(text);
   char *plain = own ? NULL : strdup(text);
   for (char *at = plain; at && *at; at++)
-    *at = *at & 0x80 ? '?' : *at;
-  return own ? own : json_string(plain);
+    if (*at & 0x80)
+      *at = '?';
+  own = own ? own : json_string(plain);
+  free(plain);
+  return own;
 }
 
 static json_int_t write_note(json_writer *self, size_t note) {

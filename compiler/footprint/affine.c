@@ -162,8 +162,8 @@ void yk_space_constrain(yk_space *space, yk_form form, int defines) {
   for (size_t i = 0; unit > 1 && i < form.count; i++)
     form.factors[i] /= (int64_t)unit;
   form.constant = unit > 1 ? yk_floor_divide(form.constant, unit) : form.constant;
-  const yk_symbol *vaguest = yk_form_vaguest(space, &form);
-  space->is_inexact |= defines < 0 && vaguest && vaguest->kind >= YK_SYMBOL_ESTIMATE;
+  for (size_t i = 0; defines < 0 && i < form.count; i++)
+    space->is_inexact |= space->symbols[form.symbols[i]].kind >= YK_SYMBOL_ESTIMATE;
   space->is_empty |= upper_bound(space, form) < 0;
   propagate(space, &form);
   for (size_t i = 0; i < space->constraint_count; i++)

@@ -46,7 +46,8 @@ void yk_evaluator_begin_case(yk_evaluator *self) {
   const yk_evaluation *launch = self->launch;
   self->stamp = ++self->last_stamp;
   for (size_t i = 0; i < 3; i++) {
-    size_t size = launch->footprint->uses_groups[i] ? local_size(launch, i) : 0;
+    size_t size =
+        launch->footprint->uses_groups[i] || launch->by_groups ? local_size(launch, i) : 0;
     if (size) {
       self->local_ids[i] = new_id(self, 0, size);
       self->group_ids[i] =
@@ -457,6 +458,9 @@ static yk_verdict test_floats(yk_evaluator *self, const yk_expression *own) {
       return YK_MAYBE;
     numbers[i] = is_wide ? number.wide : number.narrow;
   }
+  // A device without doubles compares floats.
+  if (numbers[0] != numbers[1] && (float)numbers[0] == (float)numbers[1])
+    return YK_MAYBE;
   return !!(own->number & (numbers[0] == numbers[1]  ? YK_FLOATS_EQUAL
                            : numbers[0] > numbers[1] ? YK_FLOAT_GREATER
                                                      : YK_FLOAT_LESS));

@@ -26,6 +26,7 @@ typedef struct yk_evaluation {
   size_t first[3], end[3];
   yk_measure *measure; // May be NULL.
   void *context;
+  bool by_groups; // Work-groups have ids even if the footprint does not ask for them.
 } yk_evaluation;
 
 typedef struct yk_known {

@@ -41,7 +41,7 @@ static void write_leaf(const formula_writer *self, const yk_expression *own) {
     yk_text_add(self->text, "%s(%s)", sides[own->number], name);
   else if (name)
     yk_text_add(self->text, own->op == YK_LOAD ? "%s[...]" : "%s", name);
-  else if (own->op <= YK_GLOBAL_OFFSET)
+  else if (own->op >= YK_GLOBAL_ID && own->op <= YK_GLOBAL_OFFSET)
     yk_text_add(self->text, "%s(%" PRId64 ")", positions[own->op - YK_GLOBAL_ID], own->number);
   else
     yk_text_add(self->text, own->op == YK_DIMENSIONS ? "work_dim"

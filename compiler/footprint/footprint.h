@@ -47,7 +47,7 @@ typedef struct yk_footprint {
 } yk_footprint;
 
 // `result` is the analyser's for a source. NULL when out of memory, which the other accepts.
-yk_footprint *yk_footprint_read(const json_t *result, const char *kernel);
+yk_footprint *yk_footprint_read(const json_t *result, const char *name);
 void yk_footprint_destroy(yk_footprint *footprint);
 
 static inline const char *yk_footprint_note(const yk_footprint *footprint, size_t note) {

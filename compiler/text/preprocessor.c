@@ -109,7 +109,6 @@ static yoke_status read_reports(yk_preprocessor *self, const char *names) {
   }
   self->is_cpp = self->taken[0];
   self->has_generic_pointers = self->taken[1];
-  self->branch = YK_COUNT(questions);
   return reported == count ? YOKE_OK
                            : YK_FAIL(YOKE_ERROR_BUILD, "the driver does not list all the kernels");
 }
@@ -170,8 +169,8 @@ yoke_status yk_preprocessor_init(yk_preprocessor *preprocessor, const char *text
   return yk_build_options_read(options, &preprocessor->options);
 }
 
-yoke_status yk_preprocessor_run(yk_preprocessor *preprocessor, const char *kernel_names) {
-  YK_TRY(read_reports(preprocessor, kernel_names));
+static yoke_status expand(yk_preprocessor *preprocessor) {
+  preprocessor->branch = YK_COUNT(questions);
   bool done = YK_PUSH(preprocessor->tokens, yk_token_of("\n"));
   YK_EACH_LINE (line, preprocessor->known_macros)
     done = done && obey(preprocessor, line);
@@ -180,6 +179,24 @@ yoke_status yk_preprocessor_run(yk_preprocessor *preprocessor, const char *kerne
   YK_TRY(done ? yk_expand_macros(&preprocessor->expander, &preprocessor->tokens)
               : YK_OUT_OF_MEMORY());
   return YK_PUSH(preprocessor->tokens, yk_token_of("\n")) ? YOKE_OK : YK_OUT_OF_MEMORY();
+}
+
+yoke_status yk_preprocessor_run(yk_preprocessor *preprocessor, const char *kernel_names) {
+  YK_TRY(read_reports(preprocessor, kernel_names));
+  return expand(preprocessor);
+}
+
+yoke_status yk_preprocessor_run_decided(yk_preprocessor *preprocessor, const char *outcomes) {
+  size_t count = 0;
+  YK_EACH_LINE (line, preprocessor->lexed)
+    count += yk_line_is(line, YK_BRANCH_DIRECTIVES);
+  if (strlen(outcomes) != count)
+    return YK_FAIL(YOKE_ERROR_BUILD, "the outcomes are those of another source");
+  if (!(preprocessor->taken = calloc(YK_COUNT(questions) + count, sizeof(bool))))
+    return YK_OUT_OF_MEMORY();
+  for (size_t i = 0; i < count; i++)
+    preprocessor->taken[YK_COUNT(questions) + i] = outcomes[i] == '1';
+  return expand(preprocessor);
 }
 
 void yk_preprocessor_destroy(yk_preprocessor *preprocessor) {

@@ -49,3 +49,6 @@ void yk_preprocessor_write_outcomes(const yk_preprocessor *preprocessor, yk_text
 
 // `kernel_names` is CL_PROGRAM_KERNEL_NAMES of the marked text.
 yoke_status yk_preprocessor_run(yk_preprocessor *preprocessor, const char *kernel_names);
+
+// The same from the outcomes that an earlier run wrote. It leaves the last two results false.
+yoke_status yk_preprocessor_run_decided(yk_preprocessor *preprocessor, const char *outcomes);

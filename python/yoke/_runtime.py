@@ -87,6 +87,7 @@ class Runtime(Context):
         drivers: Path | None = None,
         inference: Literal["on", "off"] | None = None,
         analyser: Path | None = None,
+        fusion: Literal["on", "off", "force"] | None = None,
     ) -> None:
         words = {
             "policy": policy,
@@ -95,6 +96,7 @@ class Runtime(Context):
             "chaining": chaining,
             "splitting": splitting,
             "inference": inference,
+            "fusion": fusion,
         }
         paths = {
             "devices": devices,

@@ -27,7 +27,7 @@ static bool suits_short_way(const yk_engine *engine, size_t device) {
 static bool hand_on(yk_engine *engine, size_t device, bool needs_news) {
   yk_device_state *state = &engine->devices[device];
   bool is_borrowed = false;
-  if (state->batch_count) {
+  if (state->batch_count && !state->awaits_members) {
     bool is_short = suits_short_way(engine, device) &&
                     !(needs_news && state->sent_operations > state->batch_count);
     if (state->batch_count > state->held_count)

@@ -38,6 +38,7 @@ yoke_status yk_engine_start(const yoke_runtime_options *options, yk_compiler *co
   for (size_t i = 0; engine->may_spin && i < machine->count; i++)
     yk_dispatcher_allow_spinning(machine->dispatchers[i]);
   YK_TRY(yk_inference_start(engine));
+  YK_TRY(yk_fusers_start(engine));
   size_t cores = uv_available_parallelism();
   YK_TRY(yk_workers_start(&engine->background, "yoke-background", YK_MAX(YK_MIN(cores, 16), 2)));
   YK_TRY(yk_workers_start(&engine->functions, "yoke-host", APPLICATION_THREADS));
@@ -82,6 +83,7 @@ void yk_engine_stop(yk_engine *engine) {
   yk_workers_stop(&engine->callbacks);
   yk_workers_stop(&engine->functions);
   yk_workers_stop(&engine->background);
+  yk_fusers_stop(engine);
 }
 
 void yk_engine_destroy(yk_engine *engine) {

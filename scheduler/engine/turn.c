@@ -38,7 +38,16 @@ static void hear_device(yk_engine *engine, size_t device) {
 
 // A visitor sends the batches itself.
 static void dispatch(yk_engine *engine, size_t device) {
+  yk_device_state *state = &engine->devices[device];
   yk_dispatch(engine, device);
+  state->awaits_members =
+      state->fuser && yk_fuser_end_turn(state->fuser, engine->waiters || engine->operations.reads ||
+                                                          yk_turn_needs_news(engine));
+  if (state->awaits_members) {
+    if (!state->held_count || !engine->is_visited)
+      yk_dispatcher_remind(engine->machine->dispatchers[device]);
+    state->held_count = state->batch_count;
+  }
   engine->has_work_left |=
       !engine->is_visited && !yk_dispatch_send(engine, device, YK_DELIVERY_ATTENDED);
 }
@@ -111,6 +120,8 @@ void yk_turn(yk_engine *engine) {
   engine->has_work_left = false;
   if (may_start)
     start_work(engine);
+  for (size_t i = 0; !may_start && i < engine->machine->count; i++)
+    engine->devices[i].awaits_members = false;
   if (!engine->operations.sent && (engine->is_broken ? !engine->operations.working : was_busy))
     yk_jobs_resume_deferred(engine);
   engine->has_work_left |= (may_start && engine->jobs.runnable.first) ||

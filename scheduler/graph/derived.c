@@ -37,10 +37,25 @@ static yoke_status make_for_pieces(const yk_kernel *unused, const void *node,
   return YOKE_OK;
 }
 
-yoke_status yk_derive_for_pieces(yk_node *node) {
+static yk_key key_for_pieces(const yk_node *node) {
   yk_piece_shape shape = shape_of(node);
-  yk_key key = yk_key_add(yk_key_of(&shape, sizeof shape), &node->kernel, sizeof(yk_kernel *));
-  return yk_kernel_derive(node->kernel, key, make_for_pieces, node, &node->kernel);
+  return yk_key_add(yk_key_of(&shape, sizeof shape), &node->kernel, sizeof(yk_kernel *));
+}
+
+yoke_status yk_derive_for_pieces(yk_node *node) {
+  return yk_kernel_derive(node->kernel, key_for_pieces(node), make_for_pieces, node, &node->kernel);
+}
+
+bool yk_derived_for_pieces_fit(const yk_node *node, size_t most) {
+  yk_key key = key_for_pieces(node);
+  yk_kernel *head = node->kernel->head;
+  size_t count = 0;
+  yk_lock(&head->monitor);
+  const yk_kernel *own = head->next_derived;
+  for (; own && memcmp(&own->derivation, &key, sizeof key) != 0; own = own->next_derived)
+    count += own->is_for_pieces;
+  yk_unlock(&head->monitor);
+  return own || count < most;
 }
 
 typedef struct reducer {

@@ -6,6 +6,9 @@
 // Gives a piece, whose kernel is built, the form of that kernel that suits its launch's range.
 yoke_status yk_derive_for_pieces(yk_node *node);
 
+// Whether its kernel has that form already, or fewer than `most` such forms.
+bool yk_derived_for_pieces_fit(const yk_node *node, size_t most);
+
 // Makes a zeroed rule that of a reduction, which has been checked. `combine` is the application's,
 // or NULL. The kernels that it makes get these costs and this label.
 yoke_status yk_derive_for_reduction(yk_kernel *kernel, const yoke_reduction *reduction,

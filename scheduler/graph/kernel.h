@@ -36,6 +36,8 @@ typedef struct yk_instance {
   size_t chosen_global[3], chosen_local[3];
   uint64_t barred_through;          // Jobs up to this serial may not use it.
   unsigned refusals, wary_launches; // The second are those still to be treated as long.
+  struct yk_known_member *member;   // This and the next are for fusion.
+  bool is_never_fused;
   double last_used; // The kernel's `work_seconds` when the device last got a launch of it.
 } yk_instance;
 

@@ -115,8 +115,8 @@ yoke_status yk_data_create(yk_memory *memory, void *bytes, size_t size,
   yk_data *data = calloc(1, sizeof *data + memory->machine->count * sizeof(yk_replica_set));
   if (!data)
     return YK_OUT_OF_MEMORY();
-  static _Atomic uint64_t latest_version = UINT64_C(1) << 63;
-  data->version = ++latest_version;
+  static _Atomic uint64_t latest_id;
+  data->id = ++latest_id;
   data->memory = memory;
   data->bytes = bytes;
   data->size = size;

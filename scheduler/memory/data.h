@@ -82,13 +82,12 @@ typedef struct yk_data {
   // Those of the operations in flight. A write or a transfer has as its kind the device that it
   // fills.
   yk_accesses accesses;
-  // The serial of the operation that last wrote it, or before any a number with the top bit set
-  // that no other data has.
-  uint64_t version;
-  void *writer;    // Scratch for steps/infer.c.
-  bool is_cut;     // The latest launch to use it was a piece, which had only some of it.
-  bool host_wrote; // Since the last launch that used it was planned.
-  yk_error loss;   // Why bytes were last lost,
+  uint64_t id;      // No other data has had it.
+  uint64_t version; // The serial of the operation that last wrote it, or 0.
+  void *writer;     // Scratch for steps/infer.c and fusion/fuser.c.
+  bool is_cut;      // The latest launch to use it was a piece, which had only some of it.
+  bool host_wrote;  // Since the last launch that used it was planned.
+  yk_error loss;    // Why bytes were last lost,
   uint64_t loss_job;
   size_t spare_pieces; // That fetches have met since it was last gathered: see gather.c.
   uint64_t rewound;

@@ -372,7 +372,12 @@ yoke_status yk_plan_create(const yk_plan_request *request, yk_pass *const *passe
   bool has_choice =
       plain.inference.cuts == YK_CUTS_ONCE_BUILT || plain.inference.cuts == YK_CUTS_AT_ONCE;
   plain.inference.cuts = has_choice ? YK_NO_CUTS : plain.inference.cuts;
-  YK_TRY(create_best(&plain, passes, out_plan));
+  yoke_status status = create_best(&plain, passes, out_plan);
+  if (status == YOKE_ERROR_MEMORY && plain.inference.cuts == YK_ALL_CUTS) {
+    plain.inference.cuts = YK_NO_CUTS; // Pieces and their reductions may need more room.
+    status = create_best(&plain, passes, out_plan);
+  }
+  YK_TRY(status);
   if (has_choice && !request->keeps_together && leaves_devices_idle(*out_plan, request) &&
       try_cuts(*request, passes, out_plan) == YOKE_PENDING) {
     yk_plan_release(*out_plan);

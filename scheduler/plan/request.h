@@ -27,7 +27,7 @@ typedef struct yk_origin {
   // Unless NULL: its bytes, which stay as they are while it has this version. The run only reads
   // them.
   const char *fixed_bytes;
-  uint64_t version;
+  uint64_t id, version;
   bool has_changed; // Since the last run, so only a launch that would not fit otherwise relies on
                     // them.
   bool is_temporary;
@@ -53,7 +53,8 @@ typedef struct yk_inference_options {
   const size_t *varying;
   size_t varying_count;
   uint16_t reduction_label;
-  // Unless NULL, it is told what has been found for launches, and no analysis is done without.
+  bool is_awaited; // No launch goes ahead without its analysis.
+  // Unless NULL, it is told what has been found for launches.
   void (*remark)(void *user, const yk_kernel *kernel, const char *text);
   void *user;
 } yk_inference_options;

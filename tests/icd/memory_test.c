@@ -68,7 +68,7 @@ static void note(cl_mem memory, void *letter) {
 }
 
 Test(memory, destructors_come_in_reverse_once_the_last_sub_buffer_has_gone) {
-  cl_mem x = MADE(clCreateBuffer, context, 0, 2 * BYTES, NULL);
+  cl_mem x = MADE(clCreateBuffer, context, 0, (size_t)2 * BYTES, NULL);
   cl_buffer_region half = {BYTES, BYTES};
   cl_mem part = MADE(clCreateSubBuffer, x, 0, CL_BUFFER_CREATE_TYPE_REGION, &half);
   CL(clSetMemObjectDestructorCallback(x, note, "a"));

@@ -58,7 +58,7 @@ Test(programs, a_binary_of_version_1_opens_and_a_damaged_one_says_why_not) {
   cl_program program = from_binary(binary, size);
   CL(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
   expect_sets(program, 7);
-  cl_int own;
+  cl_int own = CL_SUCCESS;
   for (size_t cut = 1; cut < size; cut++)
     REFUSES(CL_INVALID_BINARY, clCreateProgramWithBinary, context, 1, &device, &cut, &bytes, &own);
   cr_expect_eq(own, CL_INVALID_BINARY);

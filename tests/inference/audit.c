@@ -16,7 +16,7 @@ enum {
 typedef struct box {
   yk_evaluation evaluation;
   yk_touches *touches; // By parameter.
-  char **is_written;   // By parameter and byte.
+  bool **is_written;   // By parameter and byte.
 } box;
 
 static const audit_launch *launch;
@@ -146,7 +146,7 @@ static void check_byte(box *own, size_t address, bool writes) {
     found = i;
     yoke_region byte = yk_range(offset, offset + 1);
     bool may_write = yk_set_overlaps(&own->touches[i].written, byte);
-    own->is_written[i][offset] |= writes;
+    own->is_written[i][offset] = own->is_written[i][offset] || writes;
     is_listed |= footprint->parameters[i].escape || (may_write && own->is_written[i][offset]) ||
                  (!writes && yk_set_overlaps(&own->touches[i].read, byte));
   }

@@ -27,7 +27,7 @@ typedef struct audit_launch {
 } audit_launch;
 
 // The launch lasts until the end.
-void audit_begin(const audit_launch *launch);
+void audit_begin(const audit_launch *given);
 void audit_access(const size_t group[3], size_t address, size_t size, bool writes);
 void audit_end(void);
 

@@ -50,3 +50,17 @@ kernel void churn(global uint *words, uint rounds) {
     own = own * own * 2 + own + 1;
   words[get_global_id(0)] = own;
 }
+
+kernel void number_both(global uint *up, global uint *down) {
+  uint i = get_group_id(0) * get_local_size(0) + get_local_id(0);
+  up[i] = i;
+  down[i] = get_global_size(0) - 1 - i;
+}
+
+kernel void look_up(global const uint *places, global const uint *x, global uint *y) {
+  y[get_global_id(0)] = x[places[get_global_id(0)]];
+}
+
+kernel void count_all(global uint *bins) {
+  atomic_inc(&bins[get_global_id(0) * 40503 % get_global_size(0)]);
+}

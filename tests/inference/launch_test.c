@@ -94,6 +94,18 @@ Test(inference, a_false_discard_keeps_the_bytes_and_a_false_read_is_refused) {
         "argument 1 (out) is declared read-only, and the kernel writes it at line 5");
 }
 
+Test(inference, a_false_discard_is_overruled_however_often_its_values_change) {
+  begin_alone();
+  yoke_buffer *in = new_words("in", COUNT), *out = new_words("out", COUNT);
+  ADD(OWN("scale"), LINE(COUNT), ARGS(ANY(in), yoke_whole(out, YOKE_DISCARD), NUMBER(1)));
+  for (size_t count = 1; count < 8; count++) {
+    store(out, other);
+    OK(yoke_node_set_arg(graph, 0, 2, NUMBER(count)));
+    OK(yoke_graph_run(graph));
+    expect_scaled(out, count);
+  }
+}
+
 Test(inference, without_it_launches_are_as_they_were_declared) {
   for (int i = 0; i < 2; i++, end()) {
     begin_with((yoke_runtime_options){.analyser = i ? "/bin/false" : NULL,
@@ -103,7 +115,7 @@ Test(inference, without_it_launches_are_as_they_were_declared) {
     ADD(kernel, LINE(COUNT), ARGS(ANY(in), ANY(out), NUMBER(100)));
     OK(yoke_graph_run(graph));
     expect_scaled(out, 100);
-    cr_expect_eq(totals(YOKE_ANY_DEVICE).bytes_in, 2 * BYTES);
+    cr_expect_eq(totals(YOKE_ANY_DEVICE).bytes_in, (size_t)2 * BYTES);
     char text[256];
     OK(yoke_kernel_explain(kernel, 0, text, sizeof text, &(size_t){0}));
     CONTAINS(text, i ? "crashed" : "inference is off");
@@ -304,6 +316,48 @@ Test(inference, a_sparse_matrix_larger_than_a_device_runs_and_may_change) {
     OK(yoke_graph_run(graph));
     expect_words(y);
   }
+}
+
+// One launch writes both buffers of indices, so only their identities tell them apart.
+Test(inference, measured_indices_are_not_taken_for_those_of_another_buffer) {
+  begin_with((yoke_runtime_options){0});
+  yoke_buffer *up = new_words("up", COUNT), *down = new_words("down", COUNT),
+              *x = new_words("x", COUNT), *y = new_words("y", COUNT);
+  ADD(OWN("number_both"), LINE(COUNT), ARGS(ANY(up), ANY(down)));
+  OK(yoke_node_pin(graph, 0, 0));
+  OK(yoke_graph_run(graph));
+  contents(up);
+  contents(down);
+  clear_graph();
+  ADD(OWN("look_up"), LINE(COUNT), ARGS(ANY(up), ANY(x), ANY(y)));
+  for (int i = 0; i < 3; i++)
+    OK(yoke_graph_run(graph));
+  OK(yoke_graph_rebind(graph, up, down));
+  OK(yoke_graph_run(graph));
+  for (size_t i = 0; i < COUNT; i++)
+    expected[i] = initial(COUNT - 1 - i);
+  expect_words(y);
+}
+
+Test(inference, a_launch_with_no_local_size_is_cut_between_the_groups_that_yoke_chooses) {
+  begin_with((yoke_runtime_options){0});
+  yoke_buffer *up = new_words("up", COUNT), *down = new_words("down", COUNT);
+  ADD(OWN("number_both"), .range.global = {COUNT}, ARGS(ANY(up), ANY(down)));
+  cr_expect_eq(pieces_of(0), 2);
+  OK(yoke_graph_run(graph));
+  for (size_t i = 0; i < COUNT; i++)
+    expected[i] = (uint32_t)i;
+  expect_words(up);
+}
+
+Test(inference, a_launch_whose_pieces_need_too_much_room_stays_whole) {
+  begin_with((yoke_runtime_options){.memory_limit = 3 * BYTES / 2});
+  yoke_buffer *bins = new_words("bins", COUNT);
+  ADD(OWN("count_all"), LINE(COUNT), ARGS(ANY(bins)));
+  OK(yoke_graph_run(graph));
+  for (size_t i = 0; i < COUNT; i++)
+    expected[i]++;
+  expect_words(bins);
 }
 
 Test(inference, images_are_cut_by_rows) {

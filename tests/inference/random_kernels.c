@@ -117,14 +117,14 @@ static void write_block(int depth) {
     int kind = below(depth > 0 ? 10 : 6);
     if (kind < 5) {
       write_pattern(
-          below(3) ? ONE_OF("@[#] = sum;", "@[#] = sum;", "sum += @[#];", "b[y * 100 + x] = sum;",
-                            "b[#] = 1;")
-                   : ONE_OF("@[#] += 1;", "vstore4((int4)sum, #, @);", "sum += vload3(#, @).z;",
-                            "atomic_add(@ + #, 1);", "((global item *)b)[#].count = sum;",
-                            "((global item *)b)[#] = s;", "((global char *)@)[#] = 1;", "p += #;",
-                            "if ? return;", "if ? b[x] = 1; else b[x] = sum;", "put(@, #);",
-                            "switch (#) { case 1: @[#] = 2; case 2: @[#] = 3; break; default: sum "
-                            "+= @[#]; }"),
+          below(3)
+              ? ONE_OF("@[#] = sum;", "@[#] = sum;", "sum += @[#];", "b[y * 100 + x] = sum;",
+                       "b[#] = 1;")
+              : ONE_OF("@[#] += 1;", "vstore4((int4)sum, #, @);", "sum += vload3(#, @).z;",
+                       "atomic_add(@ + #, 1);", "((global item *)b)[#].count = sum;",
+                       "((global item *)b)[#] = s;", "((global char *)@)[#] = 1;", "p += #;",
+                       "if ? return;", "if ? b[x] = 1; else b[x] = sum;", "put(@, #);",
+                       "switch (#) { case 1: @[#]=2; case 2: @[#]=3; break; default: sum+=@[#]; }"),
           3);
     } else if (kind == 5) {
       yk_text_add(&source, "int v%d = ", variables);

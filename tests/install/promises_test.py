@@ -16,6 +16,7 @@ SETTINGS = [
     "DEVICES",
     "DISCRETE",
     "DRIVERS",
+    "FUSION",
     "INFERENCE",
     "LOG",
     "MAX_ALLOC",

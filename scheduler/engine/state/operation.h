@@ -45,6 +45,8 @@ typedef struct yk_operation {
   uint64_t sequence;              // In its queue, or 0 until sent.
   double seconds;                 // Predicted, and then measured if it is timed.
   double window_seconds;
+  struct yk_fusion *fusion;         // Unless NULL, the kernel that runs it with its neighbours,
+  double unfused_seconds;           // and its prediction without that.
   double load, expected_end;        // Its part in its device's load, and when that should be done.
   uint64_t not_before;              // When its predecessors ended, in the profile.
   yk_chain chain;                   // The longest that leads to it, for the profile.

@@ -23,6 +23,8 @@ typedef struct yk_queue {
 typedef struct yk_device_state {
   yk_queue queues[YK_QUEUE_COUNT];
   yk_batch batch;
+  struct yk_fuser *fuser; // May be NULL.
+  bool awaits_members;    // The batch is kept for launches that will be fused with its last.
   size_t batch_count, held_count; // Commands, and those of them that earlier visits held back.
   bool batch_may_block;           // Or has to be on the device's thread for another reason.
   size_t clocked;      // Commands in flight that the host must see complete, to time them.

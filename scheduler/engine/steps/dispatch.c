@@ -6,7 +6,8 @@ static yk_operation *first_sent(const yk_queue *queue) {
   return YK_CONTAINER(queue->sent.first, yk_operation, task.item);
 }
 
-static bool has_room(const yk_queue *queue, yk_queue_kind kind) {
+static bool has_room(const yk_device_state *state, yk_queue_kind kind) {
+  const yk_queue *queue = &state->queues[kind];
   uint64_t depth = queue->sent_count - queue->completed_count;
   if (kind != YK_QUEUE_COMPUTE)
     return depth < YK_TRANSFER_DEPTH;
@@ -16,7 +17,8 @@ static bool has_room(const yk_queue *queue, yk_queue_kind kind) {
                   : queue->is_in_batch       ? YK_WINDOW_SECONDS
                                              : YK_WINDOW_SECONDS - YK_EVENT_SECONDS;
   return !depth || (depth < YK_QUEUE_DEPTH &&
-                    queue->sent_seconds - first_sent(queue)->window_seconds < window);
+                    (queue->sent_seconds - first_sent(queue)->window_seconds < window ||
+                     yk_fuser_expects_more(state->fuser)));
 }
 
 static void predict_launch(yk_operation *operation) {
@@ -115,12 +117,13 @@ static void send_operation(yk_engine *engine, yk_device_state *state, yk_operati
       successor->operation->after[operation->queue] = operation->sequence;
       yk_operation_unblock(successor->operation);
     }
+  yk_fuser_add(state->fuser, operation, command);
 }
 
 static bool fill_queue(yk_engine *engine, yk_device_state *state, yk_queue_kind kind) {
   yk_queue *queue = &state->queues[kind];
   uint64_t before = queue->sent_count;
-  while (queue->ready.count && has_room(queue, kind) && !engine->needs_rewind) {
+  while (queue->ready.count && has_room(state, kind) && !engine->needs_rewind) {
     yk_operation *operation = queue->ready.items[0].item;
     if (operation->direction == YK_QUEUE_DOWNLOAD && operation->transfer.is_staged &&
         !yk_staging_reserve(operation))
@@ -152,12 +155,13 @@ static void begin_batch(yk_device_state *state) {
   for (int queue = 0; queue < YK_QUEUE_COUNT; queue++)
     state->queues[queue].is_in_batch = false;
   state->batch.count = state->batch_count = state->held_count = 0;
-  state->batch_may_block = false;
+  state->batch_may_block = state->awaits_members = false;
+  yk_fuser_note_sent(state->fuser);
 }
 
 bool yk_dispatch_send(yk_engine *engine, size_t device, yk_delivery delivery) {
   yk_device_state *state = &engine->devices[device];
-  if (!state->batch_count && delivery != YK_DELIVERY_AWAITED)
+  if ((!state->batch_count || state->awaits_members) && delivery != YK_DELIVERY_AWAITED)
     return true;
   if (!yk_dispatcher_send(engine->machine->dispatchers[device], &state->batch, delivery))
     return false;
@@ -192,7 +196,7 @@ static void learn(yk_operation *last, const yk_progress *progress, uint64_t coun
     last->seconds = others > 0 ? span * last->seconds / (others + last->seconds) : span;
   last->times = progress->times;
   last->is_timed = true;
-  if (last->transfer.data)
+  if (last->transfer.data || last->fusion)
     return;
   const yk_node *node = yk_operation_node(last);
   size_t device = (size_t)last->device;
@@ -218,10 +222,15 @@ void yk_dispatch_complete(yk_engine *engine, size_t device, const yk_progress *p
       progress->is_paced && yk_seconds(progress->waited) >
                                 YK_SURPRISE_SECONDS + 2 * queue->sent_seconds +
                                     2 * (double)count * yk_cost_of_launch(engine->costs, device);
+  yk_operation *latest[YK_MOST_MEMBERS]; // At the end of the stretch.
   for (uint64_t left = count; left; left--) {
     yk_operation *operation = YK_CONTAINER(yk_list_take(&queue->sent), yk_operation, task.item);
+    latest[YK_COUNT(latest) - YK_MIN(left, YK_COUNT(latest))] = operation;
     if (left == 1 && progress->has_times)
       learn(operation, progress, count, others);
+    if (left == 1 && progress->has_times && operation->fusion)
+      yk_fuser_learn(latest + YK_COUNT(latest) - operation->fusion->member_count,
+                     operation->fusion->member_count, progress->is_exact);
     if (is_surprise && !operation->transfer.data)
       yk_operation_node(operation)->kernel->instances[device].wary_launches = YK_WARY_LAUNCHES;
     others += operation->seconds;
@@ -247,6 +256,7 @@ void yk_dispatch_reset(yk_engine *engine, size_t device) {
                         .sent_count = queue->completed_count,
                         .completed_count = queue->completed_count};
   begin_batch(state);
+  yk_fuser_reset(state->fuser);
   engine->operations.sent -= state->sent_operations;
   state->sent_operations = state->clocked = 0;
 }

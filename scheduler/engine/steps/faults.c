@@ -28,6 +28,10 @@ static bool absorb_refusal(yk_engine *engine, size_t device, const yk_fault *fau
       YK_CONTAINER(state->queues[fault->queue].sent.first, yk_operation, task.item);
   yk_log_write(engine->machine->log, YOKE_LOG_WARNING, "%s refused a command: %s",
                yk_device_name(engine->machine, (int)device).text, yk_error_message(&fault->error));
+  if (refused->fusion) { // Its members are tried again by themselves.
+    yk_fusion_drop(refused->fusion, yk_error_message(&fault->error));
+    return true;
+  }
   yk_error_replace(&engine->memory->pools[device].last_refusal, yk_error_raise(&fault->error));
   yk_replica *const ends[] = {refused->transfer.from, refused->transfer.to};
   if (yk_capacity_learn(

@@ -18,6 +18,8 @@ yoke_status yk_inference_start(yk_engine *engine) {
       .is_useful = engine->machine->count > 1 || !engine->machine->contexts[0]->shares_memory,
       .remark = extension && strcasecmp(extension, ".txt") == 0 ? remark : NULL,
       .user = engine->counters};
+  engine->inference.is_awaited =
+      engine->inference.remark || engine->options->fusion == YOKE_FUSION_FORCE;
   return engine->compiler->analyser.path
              ? yk_counters_label(engine->counters, "reduce", &engine->inference.reduction_label)
              : YOKE_OK;
@@ -183,7 +185,7 @@ yk_next_step yk_inference_begin(yk_job *job, yoke_status fit) {
   }
   if (fit != YOKE_OK)
     return YK_PLAN;
-  bool is_needed = cuts_all(engine) || engine->inference.remark || would_lose_copies(job);
+  bool is_needed = cuts_all(engine) || engine->inference.is_awaited || would_lose_copies(job);
   YK_EACH (kernel, job->source->kernels)
     if ((is_needed || engine->inference.is_useful) && !yk_kernel_request_analysis(*kernel) &&
         is_needed)
@@ -248,8 +250,9 @@ static bool find_fixed_bytes(const yk_job *job, yk_origin *origins) {
         !yk_region_map_has(&data->valid, yk_range(0, data->size), &data->host))
       continue;
     origins[i].fixed_bytes = data->bytes;
+    origins[i].id = data->id;
     origins[i].version = data->version;
-    origins[i].has_changed = data->version > job->history->last_serial && !(data->version >> 63);
+    origins[i].has_changed = data->version > job->history->last_serial;
   }
   return is_written;
 }
@@ -324,7 +327,8 @@ bool yk_inference_holds(const yk_job *job) {
   if (plan->may_follow_cuts && meets_cut_data(job))
     return false;
   YK_EACH (measured, plan->rewrite.measures.used)
-    if (job->uses[measured->slot].own->version != measured->version)
+    if (job->uses[measured->slot].own->id != measured->id ||
+        job->uses[measured->slot].own->version != measured->version)
       return false;
   if (yk_rewrite_holds(&plan->rewrite, job->source, job->values))
     return true;

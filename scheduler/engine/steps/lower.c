@@ -45,6 +45,7 @@ yk_command *yk_lower(const yk_operation *operation, yk_batch *batch) {
   batch->count += bytes;
   command->bytes = (uint32_t)bytes;
   command->queue = operation->queue;
+  command->count = 1;
   command->is_launch = is_launch;
   memcpy(command->after, operation->after, sizeof command->after);
   if (is_launch) {

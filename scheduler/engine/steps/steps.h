@@ -6,6 +6,7 @@
 #pragma once
 
 #include "scheduler/engine/failure/failure.h"
+#include "scheduler/engine/fusion/fuser.h"
 #include "scheduler/engine/stream/stream.h"
 #include "scheduler/engine/waits/waits.h"
 

@@ -33,7 +33,7 @@ typedef struct output {
 static bool add_node(yk_graph *graph, yk_node node, const yk_parts *parts, const yk_rule *rules) {
   node.first_rule = node.split ? graph->rules.count : node.first_rule;
   graph->has_splits |= node.split;
-  return (!node.split || YK_APPEND(graph->rules, rules, node.arg_count)) &&
+  return (!rules || YK_APPEND(graph->rules, rules, node.arg_count)) &&
          yk_parts_append(parts, node, graph);
 }
 
@@ -129,6 +129,28 @@ static bool is_ready(const pass *self, yk_kernel *kernel, const yk_node *node, b
   return true;
 }
 
+// A piece's kernel may need more registers than the launch's own.
+static bool takes_groups(const yk_kernel *kernel, const yk_node *node) {
+  const size_t *local = node->range.local;
+  for (size_t i = 0; i < kernel->machine->count; i++) {
+    const yk_function *own = kernel->instances[i].function,
+                      *whole = node->kernel->instances[i].function;
+    if (own && whole &&
+        own->work_group_size < YK_MIN(local[0] * local[1] * local[2], whole->work_group_size))
+      return false;
+  }
+  return true;
+}
+
+// Each offset in another dimension than that of the cuts takes a build of its own.
+static bool may_build_for_pieces(const pass *self, const yk_node *node) {
+  bool has_offset = false;
+  for (size_t i = 0; i < 3; i++)
+    has_offset |= i != yk_split_dimension(node) && node->range.offset[i];
+  return !has_offset || (self->request->runs >= YK_HOPEFUL_RUNS &&
+                         yk_derived_for_pieces_fit(node, YK_MOST_UNASKED_BUILDS));
+}
+
 // The copies have only the elements that may be written.
 static yoke_status make_reduction(const pass *self, const yk_launch *launch, size_t index,
                                   const yk_touches *touches, yk_parts *parts, yk_rule *out_rule) {
@@ -183,8 +205,10 @@ static yoke_status cut(pass *self, const yk_launch *launch, yk_node node, bool *
   node.split = (uint8_t)partition.split;
   yk_node piece = node;
   if (node.is_inferred) {
+    if (!must_wait && !may_build_for_pieces(self, &node))
+      return YOKE_OK;
     YK_TRY(yk_derive_for_pieces(&piece));
-    can_cut &= is_ready(self, piece.kernel, &node, must_wait);
+    can_cut &= is_ready(self, piece.kernel, &node, must_wait) && takes_groups(piece.kernel, &node);
   }
   return (*out_is_cut = can_cut) ? replace(&self->out, node, &parts, partition.rules) : YOKE_OK;
 }
@@ -235,7 +259,7 @@ static yoke_status infer_node(pass *self, yk_node node) {
     return YOKE_OK; // The plan will say so.
   node.is_oversize = fit == YOKE_ERROR_MEMORY;
   YK_TRY(await_analysis(self, node.kernel,
-                        node.is_oversize || options->cuts == YK_ALL_CUTS || options->remark));
+                        node.is_oversize || options->cuts == YK_ALL_CUTS || options->is_awaited));
   if (!yk_node_has_footprints(own))
     return YOKE_OK;
   yk_inferrer inferrer = yk_inferrer_of(self->request, self->rewrite), unmeasured = inferrer;
@@ -246,7 +270,9 @@ static yoke_status infer_node(pass *self, yk_node node) {
   if (node.split || (yk_node_may_be_cut(own) && (node.is_oversize || options->cuts > YK_NO_CUTS))) {
     if (!self->request->may_block)
       return YOKE_PENDING;
-    YK_TRY(cut(self, &exact, node, &is_cut));
+    yk_node grouped = yk_node_grouped(&node);
+    YK_TRY(cut(self, &(yk_launch){&inferrer, &grouped, launch.args, true, node.is_oversize},
+               grouped, &is_cut));
   }
   if (is_cut || node.split)
     return YOKE_OK;

@@ -17,11 +17,33 @@ yk_parameter_use yk_launch_use(const yk_launch *self, size_t index) {
 
 yk_launch yk_launch_of(const yk_inferrer *inferrer, const yk_node *node) {
   yk_launch self = {inferrer, node, yk_node_args(inferrer->graph, node), node->split, false};
-  // Whether it writes what was declared read-only must not be left in doubt.
+  // Whether it keeps to its declarations must not be left in doubt.
   for (size_t i = 0; inferrer->options->varying_count && i < node->arg_count; i++)
-    self.is_exact |= self.args[i].kind == YOKE_ARG_BUFFER && self.args[i].mode == YOKE_READ &&
-                     yk_launch_use(&self, i).write;
+    self.is_exact |= self.args[i].kind == YOKE_ARG_BUFFER &&
+                     (self.args[i].mode == YOKE_READ
+                          ? yk_launch_use(&self, i).write != NULL
+                          : self.args[i].mode == YOKE_DISCARD && !yk_launch_is_temporary(&self, i));
   return self;
+}
+
+yk_node yk_node_grouped(const yk_node *node) {
+  yk_node own = *node;
+  uint64_t devices = 0;
+  bool uses_groups = false, is_fixed = node->split;
+  for (size_t i = 0; i < node->kernel->machine->count; i++) {
+    const yk_instance *instance = &node->kernel->instances[i];
+    if (!instance->function)
+      continue;
+    const bool *uses = instance->footprint->uses_groups;
+    devices |= UINT64_C(1) << i;
+    uses_groups |= uses[0] || uses[1] || uses[2];
+    is_fixed |= yk_geometry_fixed_local(instance, node)[0] || instance->variant->block[0];
+  }
+  own.split = (uint8_t)(YOKE_SPLIT_X + node->range.dimensions - 1);
+  if (uses_groups && !is_fixed)
+    yk_geometry_common_local(&own, devices, SIZE_MAX, own.range.local);
+  own.split = node->split;
+  return own;
 }
 
 const char *yk_launch_value(const yk_launch *self, size_t index) {

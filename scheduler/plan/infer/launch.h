@@ -30,6 +30,9 @@ static inline bool yk_node_has_footprints(const yk_node *node) {
          node->kernel->representatives;
 }
 
+// For such a node: the same with a local size, if it has none and its accesses depend on that.
+yk_node yk_node_grouped(const yk_node *node);
+
 // For such a node, whose arguments match its kernel.
 yk_launch yk_launch_of(const yk_inferrer *inferrer, const yk_node *node);
 

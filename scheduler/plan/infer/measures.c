@@ -27,11 +27,11 @@ static range scan(range all, const char *bytes, size_t start, size_t end, size_t
 // A range for each whole block. NULL when out of memory.
 static const range *summary_of(yk_measures *self, uint32_t slot, size_t size) {
   const yk_origin *origin = &self->origins[slot];
-  size_t facts[] = {slot, size, origin->version}, count = origin->size / BLOCK;
+  size_t facts[] = {origin->id, origin->version, size}, count = origin->size / BLOCK;
   bool is_used = false;
   YK_EACH (used, self->used)
     is_used |= used->slot == slot;
-  if (!is_used && !YK_PUSH(self->used, (yk_measured){slot, origin->version}))
+  if (!is_used && !YK_PUSH(self->used, (yk_measured){slot, origin->id, origin->version}))
     return NULL;
   yk_key key = yk_key_of(facts, sizeof facts);
   range *blocks = yk_table_pointer(self->summaries, key);

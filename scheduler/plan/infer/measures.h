@@ -7,7 +7,7 @@
 
 typedef struct yk_measured {
   uint32_t slot;
-  uint64_t version;
+  uint64_t id, version;
 } yk_measured;
 
 // Zeroed, it has none. It keeps the slots on which a plan relies.

@@ -273,10 +273,13 @@ static bool ask_partition(const yk_launch *launch, bool remarks) {
     return can_cut;
   }
   uint64_t start = uv_hrtime();
-  YK_SCOPED_FREE yk_touched *all = yk_launch_evaluate_all(launch);
+  yk_node node = yk_node_grouped(launch->node);
+  yk_launch grouped = *launch;
+  grouped.node = &node;
+  YK_SCOPED_FREE yk_touched *all = yk_launch_evaluate_all(&grouped);
   YK_SCOPED_FREE yk_text text = {0};
   yk_partition partition;
-  if (!all || !yk_partition_find(launch, all, false, &partition))
+  if (!all || !yk_partition_find(&grouped, all, false, &partition))
     return false;
   write_remark(launch, all, &partition, &text);
   if (remarks)

@@ -136,13 +136,24 @@ static size_t arg_bytes(const yk_arg *arg, const yk_rule *rule, const yk_granula
   return (size_t)(rule->slices.pitch || rule->slices.wraps ? whole : fmin(whole, part));
 }
 
+// Whether an earlier argument has the same bytes whole, and so the same storage.
+static bool is_repeated(const yk_arg *args, const yk_rule *rules, size_t index) {
+  for (size_t i = 0; yk_rule_is_whole(&rules[index]) && i < index; i++)
+    if (args[i].kind == YOKE_ARG_BUFFER && args[i].slot == args[index].slot &&
+        args[i].layout == args[index].layout &&
+        yk_region_equal(args[i].region, args[index].region) && yk_rule_is_whole(&rules[i]) &&
+        (rules[i].kind == YK_RULE_WHOLE || rules[i].fixed_bytes >= args[i].region.row_bytes))
+      return true;
+  return false;
+}
+
 uint64_t yk_granularity_bytes(const yk_graph *graph, const yk_node *node,
                               const yk_granularity *granularity, size_t granules, yk_room room) {
   const yk_arg *args = yk_node_args(graph, node);
   const yk_rule *rules = yk_node_rules(graph, node);
   uint64_t total = 0;
   for (size_t i = 0; i < node->arg_count; i++) {
-    if (!yk_arg_touches(node, &args[i]))
+    if (!yk_arg_touches(node, &args[i]) || is_repeated(args, rules, i))
       continue;
     bool is_view =
         room.shares_memory && args[i].layout != YOKE_LAYOUT_PACKED && !args[i].image_type;

@@ -39,8 +39,8 @@ FIELD(yoke_runtime_options, share_user, 104, void *);
 FIELD(yoke_runtime_options, drivers, 112, const char *);
 FIELD(yoke_runtime_options, analyser, 120, const char *);
 FIELD(yoke_runtime_options, inference, 128, yoke_inference);
-FIELD(yoke_runtime_options, reserved, 132, int);
-ENDS_WITH(yoke_runtime_options, reserved);
+FIELD(yoke_runtime_options, fusion, 132, yoke_fusion);
+ENDS_WITH(yoke_runtime_options, fusion);
 
 FIELD(yoke_device_info, struct_size, 0, size_t);
 FIELD(yoke_device_info, name, 8, const char *);

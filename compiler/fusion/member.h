@@ -1,0 +1,37 @@
+// A kernel as text that can stand in a fused kernel beside those of any other source.
+//
+// Its macros have been expanded as its device did, and each name that its source declares has a
+// prefix of that source's. A name that was missed can only keep the fused kernel from compiling.
+#pragma once
+
+#include "compiler/text/preprocessor.h"
+
+// The fused kernel defines these macros around each member.
+#define YK_OWN YK_RESERVED "own"  // (name): a name that no other member has.
+#define YK_AT YK_RESERVED "at_"   // With a parameter's number, (index): its index.
+#define YK_ASK YK_RESERVED "ask_" // With a function of YK_ASKED, (dimension): its result.
+#define YK_ASKED "get_global_id get_global_size get_num_groups"
+
+typedef struct yk_member_parameter {
+  yk_text declaration, name;
+  // For a pointer that is only ever subscripted, the type of an element. Otherwise it is empty.
+  yk_text element;
+} yk_member_parameter;
+
+typedef struct yk_member {
+  yk_key source_key;
+  yk_key
+      dialect; // Members with the same one can be built together, with these options. 0 suits any.
+  yk_text options;
+  yk_text source;      // All but its kernels.
+  yk_text variables;   // Those in local and constant memory, which belong to the outermost block.
+  yk_text body;        // It returns by going to the label YK_OWN(end).
+  bool needs_its_size; // It learns the launch's size in another way than by YK_ASK.
+  size_t parameter_count;
+  yk_member_parameter parameters[];
+} yk_member;
+
+// `outcomes` are the device's. It fails, with the reason, for a kernel that cannot be a member.
+yoke_status yk_member_read(const char *text, const char *options, const char *outcomes,
+                           const char *kernel, yk_member **out_member);
+void yk_member_destroy(yk_member *member);

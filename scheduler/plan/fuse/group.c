@@ -1,0 +1,312 @@
+#include "scheduler/plan/fuse/group.h"
+
+enum {
+  ALL_WORDS = 128,     // Every device takes parameters of 1,024 bytes,
+  MEMBERS_WORDS = 104, // of which some are kept for variables.
+  MOST_CONSTANTS = 8,  // Every device takes this many.
+  MOST_UNITS = 16
+};
+
+void yk_group_clear(yk_group *self) {
+  yk_fused_form *form = &self->form;
+  form->member_count = form->arg_count = form->pointer_count = 0;
+  self->fixed_size = self->words = self->constants = self->shared_count = self->local_bytes = 0;
+}
+
+static yk_key key_after(yk_key before, const yk_joiner *joiner) {
+  const size_t *local = joiner->geometry.local;
+  uint64_t words[] = {before.low, before.high, joiner->key.low, joiner->key.high,
+                      local[0],   local[1],    local[2]};
+  return yk_key_of(words, sizeof words);
+}
+
+yk_key yk_group_first_key(const yk_joiner *joiner) {
+  return key_after((yk_key){0}, joiner);
+}
+
+static const yk_arg *args_of(const yk_joiner *joiner) {
+  return yk_node_args(joiner->launch.graph, joiner->launch.node);
+}
+
+static size_t find_shared(const yk_shared *all, size_t count, const void *data) {
+  size_t index = 0;
+  while (index < count && all[index].data != data)
+    index++;
+  return index;
+}
+
+size_t yk_group_common_bytes(const yk_group *self, const yk_joiner *joiner) {
+  size_t bytes = 0;
+  for (size_t i = 0; i < joiner->member->parameter_count; i++)
+    if (find_shared(self->shared, self->shared_count, joiner->uses[i].data) < self->shared_count)
+      bytes += yk_region_bytes(args_of(joiner)[i].region);
+  return bytes;
+}
+
+// ---- Whether a launch can join
+
+static bool suits_geometry(const yk_group *self, const yk_joiner *joiner) {
+  const yk_geometry *all = &self->geometry, *own = &joiner->geometry;
+  for (size_t i = 0; i < 3; i++)
+    if (own->global[i] % own->local[i] ||
+        (self->form.member_count &&
+         (own->local[i] != all->local[i] || own->offset[i] != all->offset[i] ||
+          (i && own->global[i] != all->global[i]))))
+      return false;
+  return !self->form.member_count ||
+         (own->dimensions == all->dimensions &&
+          (!self->fixed_size || own->global[0] <= self->fixed_size) &&
+          (!joiner->member->needs_its_size || own->global[0] >= all->global[0]) &&
+          (!joiner->member->dialect.high || !self->leader->dialect.high ||
+           memcmp(&joiner->member->dialect, &self->leader->dialect, sizeof(yk_key)) == 0));
+}
+
+static uint8_t kind_of(const yk_formal *formal) {
+  return formal->kind == YOKE_ARG_VALUE                 ? YK_FUSED_VALUE
+         : formal->kind == YOKE_ARG_LOCAL               ? YK_FUSED_LOCAL
+         : formal->qualifiers & YOKE_QUALIFIER_CONSTANT ? YK_FUSED_CONSTANT
+                                                        : YK_FUSED_GLOBAL;
+}
+
+// It writes beyond the group's counts.
+static bool add_args(yk_group *self, const yk_joiner *joiner, yk_joining *out) {
+  const yk_function *function = joiner->launch.command->launch.function;
+  const yk_binding *binding = yk_first_binding(joiner->launch.command);
+  for (size_t i = 0; i < function->formal_count; i++) {
+    yk_fused_arg *arg = &self->form.args[self->form.arg_count + i];
+    *arg = (yk_fused_arg){kind_of(&function->formals[i]), .writes = joiner->uses[i].writes};
+    size_t words = arg->kind == YK_FUSED_VALUE ? yk_padded((size_t)binding->number) / 8
+                                               : arg->kind != YK_FUSED_LOCAL;
+    if ((out->words += words) + out->pointer_count >= MEMBERS_WORDS)
+      return false;
+    size_t index = arg->kind == YK_FUSED_LOCAL ? out->pointer_count : 0;
+    while (arg->kind != YK_FUSED_VALUE && index < out->pointer_count &&
+           (self->pointers[index].binding.storage != binding->storage ||
+            self->pointers[index].kind != arg->kind))
+      index++;
+    arg->number = (uint8_t)(arg->kind == YK_FUSED_VALUE ? words : index);
+    if (arg->kind != YK_FUSED_VALUE && index == out->pointer_count) {
+      int64_t bytes = arg->kind == YK_FUSED_LOCAL ? binding->number : 0;
+      self->pointers[index].binding = (yk_binding){binding->storage, bytes};
+      self->pointers[out->pointer_count++].kind = arg->kind;
+      out->constants += arg->kind == YK_FUSED_CONSTANT;
+      out->local_bytes += bytes ? (uint64_t)bytes + sizeof(cl_long16) : 0;
+    }
+    binding = yk_binding_next(binding, arg->kind == YK_FUSED_VALUE);
+  }
+  return true;
+}
+
+static yoke_region hull_of(yoke_region a, yoke_region b) {
+  return !a.rows ? yk_range(b.offset, yk_region_end(b))
+                 : yk_range(YK_MIN(a.offset, b.offset), YK_MAX(yk_region_end(a), yk_region_end(b)));
+}
+
+static bool meets(yoke_region range, yoke_region other) {
+  return range.rows && range.offset < yk_region_end(other) && other.offset < yk_region_end(range);
+}
+
+static size_t group_count(const yk_geometry *geometry) {
+  return geometry->global[0] / geometry->local[0] * (geometry->global[1] / geometry->local[1]) *
+         (geometry->global[2] / geometry->local[2]);
+}
+
+// `usage` is NULL unless the argument could be a variable.
+static void note_element(yk_shared *own, const yk_usage *usage, yk_binding binding,
+                         size_t alignment) {
+  if (usage && !own->touched.rows) {
+    own->element = usage->element;
+    own->first = usage->first;
+    own->end = usage->end;
+    own->is_overwritten = usage->overwrites;
+    own->binding = binding;
+    own->alignment = alignment;
+  } else if (!usage || usage->element != own->element || usage->first != own->first ||
+             usage->end != own->end || binding.storage != own->binding.storage ||
+             binding.number != own->binding.number) {
+    own->element = 0;
+  } else if (own->users == 1) { // Another parameter of the first member may read it.
+    own->is_overwritten &= usage->overwrites;
+  }
+}
+
+static void note_arg(const yk_group *self, const yk_joiner *joiner, size_t index,
+                     yk_binding binding, yk_shared *own) {
+  const yk_arg *arg = &args_of(joiner)[index];
+  const yk_formal *formal = &joiner->launch.command->launch.function->formals[index];
+  const yk_usage *usage =
+      joiner->usages && arg->layout != YOKE_LAYOUT_PACKED ? &joiner->usages[index] : NULL;
+  size_t base = arg->region.offset - yk_arg_window(joiner->launch.graph, arg).lead;
+  own->users += !own->users || own->last_user != self->form.member_count;
+  own->last_user = self->form.member_count;
+  own->is_constant |= kind_of(formal) == YK_FUSED_CONSTANT;
+  own->has_several_groups |= group_count(&joiner->geometry) > 1;
+  yk_pattern_add(&own->items, usage ? &usage->items : &(yk_pattern){.is_unknown = true}, base);
+  yk_pattern_add(&own->groups, usage ? &usage->groups : &(yk_pattern){.is_unknown = true}, base);
+  bool is_element = usage && joiner->member->parameters[index].element.bytes.count &&
+                    !own->is_constant && arg->region.rows == 1 &&
+                    (arg->mode != YOKE_READ || !joiner->uses[index].writes);
+  note_element(own, is_element ? usage : NULL, binding, formal->alignment);
+}
+
+static void add_buffers(yk_group *self, const yk_joiner *joiner, yk_joining *out) {
+  const yk_node *node = joiner->launch.node;
+  const yk_arg *args = args_of(joiner);
+  const yk_binding *binding = yk_first_binding(joiner->launch.command);
+  for (size_t i = 0; i < node->arg_count; i++) {
+    size_t parameter = yk_arg_parameter(args, i);
+    yk_binding own_binding = args[i].owner ? (yk_binding){0} : *binding;
+    if (!args[i].owner) {
+      self->shared_of[self->form.arg_count + i] = 0;
+      binding = yk_binding_next(binding, args[i].kind == YOKE_ARG_VALUE);
+    }
+    if (!yk_arg_touches(node, &args[i]))
+      continue;
+    const void *data = joiner->uses[parameter].data;
+    size_t at = find_shared(out->shared, out->count, data),
+           place = find_shared(self->shared, self->shared_count, data);
+    const yk_shared *before =
+        place < self->shared_count ? &self->shared[place] : &(yk_shared){.data = data};
+    if (at == out->count) {
+      out->shared[out->count++] = *before;
+      out->places[at] = (uint8_t)(before->users ? place : self->shared_count + out->new_count++);
+      out->conflicts[at] = false;
+    }
+    yk_shared *own = &out->shared[at];
+    bool writes = joiner->uses[parameter].writes;
+    out->conflicts[at] |= meets(writes ? before->touched : before->written, args[i].region);
+    self->shared_of[self->form.arg_count + parameter] = (uint8_t)(out->places[at] + 1);
+    if (args[i].owner)
+      own->element = 0;
+    else
+      note_arg(self, joiner, i, own_binding, own);
+    own->touched = hull_of(own->touched, args[i].region);
+    own->written = writes ? hull_of(own->written, args[i].region) : own->written;
+  }
+}
+
+// A device may keep constant memory in a cache that stores do not reach.
+static bool find_order(const yk_joining *own, const yk_geometry *geometry,
+                       bool *out_needs_barrier) {
+  bool is_one_item = geometry->local[0] * geometry->local[1] * geometry->local[2] == 1;
+  for (const yk_shared *each = own->shared; each < own->shared + own->count; each++) {
+    if (!own->conflicts[each - own->shared])
+      continue;
+    if (each->is_constant)
+      return false;
+    if (yk_pattern_is_disjoint(&each->items))
+      continue;
+    if (each->has_several_groups && !yk_pattern_is_disjoint(&each->groups))
+      return false;
+    *out_needs_barrier = !is_one_item;
+  }
+  return true;
+}
+
+bool yk_group_add(yk_group *self, const yk_joiner *joiner, const yk_device *device) {
+  yk_fused_form *form = &self->form;
+  const yk_function *function = joiner->launch.command->launch.function;
+  size_t index = form->member_count;
+  yk_joining *own = &self->joining;
+  own->words = self->words + 1;
+  own->constants = self->constants;
+  own->pointer_count = form->pointer_count;
+  own->local_bytes = self->local_bytes + function->local_memory_bytes;
+  own->count = own->new_count = 0;
+  if (index == YK_MOST_MEMBERS || form->arg_count + function->formal_count > YK_MOST_FUSED_ARGS ||
+      !suits_geometry(self, joiner) || !add_args(self, joiner, own) ||
+      own->constants > MOST_CONSTANTS || own->local_bytes > device->local_memory_bytes)
+    return false;
+  bool needs_barrier = false;
+  add_buffers(self, joiner, own);
+  if (!find_order(own, &joiner->geometry, &needs_barrier))
+    return false;
+  for (size_t i = 0; i < own->count; i++)
+    self->shared[own->places[i]] = own->shared[i];
+  self->shared_count += own->new_count;
+  self->words = own->words;
+  self->constants = own->constants;
+  self->local_bytes = own->local_bytes;
+  size_t size = joiner->geometry.global[0];
+  if (!index || size > self->geometry.global[0])
+    self->geometry = joiner->geometry;
+  self->fixed_size = joiner->member->needs_its_size ? size : self->fixed_size;
+  if (!index || !self->leader->dialect.high)
+    self->leader = joiner->member;
+  self->members[index] = joiner->member;
+  self->sizes[index] = size;
+  self->keys[index] = key_after(index ? self->keys[index - 1] : (yk_key){0}, joiner);
+  form->steps[form->member_count++].follows_barrier = needs_barrier;
+  form->arg_count += (uint8_t)function->formal_count;
+  form->pointer_count = (uint8_t)own->pointer_count;
+  return true;
+}
+
+// ---- The fused launch
+
+// One more than its index, or 0 if the buffer stays in memory.
+static uint8_t add_variable(yk_group *self, size_t index) {
+  const yk_shared *own = &self->shared[index];
+  yk_fused_form *form = &self->form;
+  size_t unit = YK_MIN(YK_MIN(own->element & -own->element, own->alignment), sizeof(cl_uint4));
+  if (!unit || own->users < 2 || own->element / unit > MOST_UNITS ||
+      self->words + form->pointer_count + YK_WORDS_PER_VARIABLE * (form->variable_count + 1u) >
+          ALL_WORDS)
+    return 0;
+  self->variables[form->variable_count] = (uint8_t)index;
+  form->variables[form->variable_count] = (yk_fused_variable){
+      (uint8_t)unit, (uint8_t)(own->element / unit), !own->is_overwritten, own->written.rows};
+  return ++form->variable_count;
+}
+
+yk_key yk_group_settle(yk_group *self) {
+  yk_fused_form *form = &self->form;
+  uint8_t variables[YK_MOST_FUSED_ARGS + 1];
+  variables[0] = form->variable_count = 0;
+  for (size_t i = 0; i < self->shared_count; i++)
+    variables[i + 1] = add_variable(self, i);
+  for (size_t i = 0; i < form->arg_count; i++)
+    form->args[i].variable = variables[self->shared_of[i]];
+  for (size_t i = 0; i < form->member_count; i++)
+    form->steps[i].is_shorter = self->sizes[i] < self->geometry.global[0];
+  for (size_t i = 0; i < 3; i++)
+    form->local[i] = (uint32_t)self->geometry.local[i];
+  yk_key parts[] = {self->keys[form->member_count - 1],
+                    yk_key_of(form->steps, form->member_count * sizeof *form->steps),
+                    yk_key_of(form->args, form->arg_count * sizeof *form->args),
+                    yk_key_of(form->variables, form->variable_count * sizeof *form->variables)};
+  return yk_key_of(parts, sizeof parts);
+}
+
+bool yk_group_bind(const yk_group *self, const yk_command *first, const bool *is_dead,
+                   yk_batch *batch) {
+  const yk_fused_form *form = &self->form;
+  int64_t words[ALL_WORDS], *next = words;
+  const yk_fused_arg *arg = form->args;
+  const yk_command *command = first;
+  for (size_t i = 0; i < form->member_count; i++, command = yk_command_next(command)) {
+    *next++ = (int64_t)self->sizes[i];
+    const yk_binding *binding = yk_first_binding(command);
+    for (const yk_fused_arg *end = arg + self->members[i]->parameter_count; arg < end; arg++) {
+      if (arg->kind == YK_FUSED_VALUE) {
+        next[arg->number - 1] = 0;
+        next = (int64_t *)memcpy(next, binding + 1, (size_t)binding->number) + arg->number;
+      } else if (arg->kind != YK_FUSED_LOCAL) {
+        *next++ = binding->number;
+      }
+      binding = yk_binding_next(binding, arg->kind == YK_FUSED_VALUE);
+    }
+  }
+  for (size_t i = 0; i < form->variable_count; i++) {
+    const yk_shared *own = &self->shared[self->variables[i]];
+    *next++ = (int64_t)own->first;
+    *next++ = (int64_t)own->end;
+    *next++ = is_dead[i] ? 0 : (int64_t)own->end;
+  }
+  size_t bytes = (size_t)(next - words) * sizeof *words;
+  for (size_t i = 0; i < form->pointer_count; i++)
+    if (!YK_APPEND(*batch, &self->pointers[i].binding, sizeof(yk_binding)))
+      return false;
+  return YK_APPEND(*batch, &((yk_binding){NULL, (int64_t)bytes}), sizeof(yk_binding)) &&
+         YK_APPEND(*batch, words, bytes);
+}

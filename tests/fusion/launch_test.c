@@ -1,0 +1,136 @@
+// What is fused, and when.
+#include "tests/driver/driver.h"
+#include "tests/fusion/fixture.h"
+
+#include <unistd.h>
+
+TestSuite(fusion, .timeout = 60);
+
+static float floats[FLOATS];
+
+static void begin_forced(void) {
+  begin_fusing((yoke_runtime_options){.fusion = YOKE_FUSION_FORCE});
+}
+
+// `floats` are those that `product` and then `sum` began with.
+static void expect_product_and_sum(yoke_buffer *buffer) {
+  const float *found = contents(buffer);
+  for (size_t i = 0; i < FLOATS; i++) {
+    volatile float product = floats[i] * 1.1F;
+    cr_assert_eq(found[i], product - 1.1F, "float %zu", i);
+  }
+}
+
+static yoke_buffer *new_input(void) {
+  yoke_buffer *x = new_floats("x", FLOATS);
+  memcpy(floats, contents(x), sizeof floats);
+  return x;
+}
+
+// So that no later launch waits for its build.
+static void warm_up(yoke_buffer *x, which first, which second) {
+  yoke_buffer *scratch = new_floats("scratch", FLOATS);
+  for (int i = 0; i < 2; i++) {
+    launch(i ? second : first, scratch, x);
+    OK(yoke_stream_finish(stream));
+  }
+}
+
+static void add(which kernel, yoke_arg target, yoke_buffer *source, size_t items) {
+  OK(yoke_graph_launch(graph, describe(&(step){0}, kernel, items, target, ANY(source), items),
+                       NULL));
+}
+
+Test(fusion, a_chain_from_two_sources_rounds_as_its_kernels_do_and_stores_no_temporary) {
+  begin_forced();
+  yoke_buffer *x = new_input(), *between = new_temporary("between", FLOATS),
+              *y = new_floats("y", FLOATS);
+  add(PRODUCT, yoke_whole(between, YOKE_DISCARD), x, FLOATS);
+  add(SUM, ANY(y), between, FLOATS);
+  OK(yoke_graph_run(graph));
+  expect_product_and_sum(y);
+  cr_expect_eq(totals(0).nodes, 2);
+  // Its later reader is a neighbour's, and so cannot join.
+  add(SHIFTED, ANY(x), between, FLOATS);
+  OK(yoke_graph_run(graph));
+  cr_expect_eq(((const float *)contents(x))[GROUP - 1],
+               (volatile float){floats[GROUP + 2] * 1.1F} - 1.1F);
+  const char *summary = end_fusing();
+  CONTAINS(summary, " 1  product\n                fused: product, sum\n"
+                    "                not stored: buffer 'between'\n");
+  cr_expect(built == 1 && !strstr(summary, "sum, shifted"));
+}
+
+Test(fusion, a_buffer_that_was_released_is_not_stored) {
+  begin_forced();
+  yoke_buffer *x = new_input(), *y = new_floats("y", FLOATS);
+  warm_up(x, PRODUCT, SUM);
+  for (int i = 0; i < 20; i++) { // A pause between the calls would keep them apart.
+    yoke_buffer *between;
+    OK(yoke_buffer_create(runtime, sizeof floats, &(yoke_buffer_options){.name = "t"}, &between));
+    launch(PRODUCT, between, x);
+    launch(SUM, y, between);
+    OK(yoke_buffer_release(between));
+    expect_product_and_sum(y);
+  }
+  CONTAINS(end_fusing(), "fused: product, sum\n                not stored: buffer 't'\n");
+}
+
+Test(fusion, work_groups_siblings_fills_and_copies_join) {
+  begin_forced();
+  yoke_buffer *x = new_input(), *a = new_floats("a", FLOATS), *b = new_floats("b", FLOATS),
+              *c = new_floats("c", FLOATS), *sums = new_floats("sums", FLOATS);
+  add(MIRRORED, ANY(a), x, FLOATS);
+  OK(yoke_graph_fill(graph, b, yoke_all(), &(float){2}, WORD, NULL));
+  add(MIRRORED, ANY(a), b, FLOATS);
+  OK(yoke_graph_copy(graph, b, yoke_all(), a, yoke_all(), NULL));
+  add(TOTALS, ANY(sums), b, FLOATS);
+  add(MIRRORED, ANY(c), x, GROUP);
+  OK(yoke_graph_run(graph));
+  cr_expect_float_eq(((const float *)contents(sums))[3], 1.1 + GROUP * (2 + 4), 1e-4);
+  cr_expect_eq(((const float *)contents(c))[0], floats[GROUP - 2] + 1);
+  const char *fused = strstr(end_fusing(), "fused: ");
+  size_t commas = 0;
+  for (; fused && *fused != '\n'; fused++)
+    commas += *fused == ',';
+  cr_expect(built == 1 && commas == 5);
+}
+
+Test(fusion, a_fused_kernel_that_the_driver_refuses_is_dropped) {
+  driver_install(&(driver_machine){.platforms = {{"one"}}, .devices = {{"card"}}});
+  begin_fusing((yoke_runtime_options){.devices = "all", .fusion = YOKE_FUSION_FORCE});
+  yoke_buffer *x = new_input(), *y = new_floats("y", FLOATS);
+  add(PRODUCT, ANY(y), x, FLOATS);
+  add(SUM, ANY(y), y, FLOATS);
+  OK(yoke_graph_run(graph));
+  size_t before = driver_count().devices[0].kernels;
+  OK(yoke_graph_run(graph));
+  cr_expect_eq(driver_count().devices[0].kernels, before + 1);
+  driver_arm(
+      (driver_fault){DRIVER_FAIL, DRIVER_clEnqueueNDRangeKernel, .status = CL_OUT_OF_RESOURCES});
+  store(y, floats);
+  OK(yoke_graph_run(graph));
+  expect_product_and_sum(y);
+  cr_expect(driver_count().devices[0].kernels == before + 3 && dropped == 1);
+  end_fusing();
+}
+
+Test(fusion, a_loop_is_fused_unasked_and_a_launch_that_nothing_follows_still_runs) {
+  begin_fusing((yoke_runtime_options){0});
+  yoke_buffer *x = new_input(), *y = new_floats("y", FLOATS);
+  for (size_t rounds_left = 1000; rounds_left; rounds_left -= built > 0) {
+    for (int i = 0; i < 4; i++) {
+      launch(PRODUCT, y, x);
+      launch(SUM, y, y);
+    }
+    expect_product_and_sum(y);
+  }
+  size_t nodes = totals(0).nodes;
+  const volatile float *first = yoke_buffer_address(y);
+  launch(PRODUCT, y, x);
+  while (*first != floats[0] * 1.1F)
+    usleep(1000);
+  OK(yoke_stream_finish(stream));
+  cr_expect_eq(totals(0).nodes, nodes + 1);
+  CONTAINS(end_fusing(), "fused: product, sum, product, sum, product, sum, product, sum\n");
+}
