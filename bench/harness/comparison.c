@@ -11,7 +11,7 @@
 
 enum {
   MIN_TILE = 32,
-  MAX_RUNNERS = 4 + BENCH_MAX_PEERS + 2 * YOKE_MAX_DEVICES
+  MAX_RUNNERS = 5 + BENCH_MAX_PEERS + 2 * YOKE_MAX_DEVICES
 };
 
 // Each pointer is into `runners`, or NULL for one that does not take part.
@@ -20,7 +20,7 @@ typedef struct runner_set {
   const bench_comparison *comparison;
   bench_runner runners[MAX_RUNNERS];
   size_t count;
-  bench_runner *main, *extra, *peers[BENCH_MAX_PEERS], *raw_together, *independent;
+  bench_runner *main, *unfused, *extra, *peers[BENCH_MAX_PEERS], *raw_together, *independent;
   bench_runner *alone[YOKE_MAX_DEVICES], *raw_alone[YOKE_MAX_DEVICES];
 } runner_set;
 
@@ -53,14 +53,15 @@ static void take_one_device(void *user, const yoke_device_info *const *devices, 
 
 yoke_status bench_setup_runtime(const bench_session *session, bench_setup setup,
                                 yoke_runtime **out_runtime) {
-  if (setup.device == YOKE_ANY_DEVICE) {
+  if (setup.device == YOKE_ANY_DEVICE && !setup.is_unfused) {
     yoke_runtime_retain(*out_runtime = session->runtime);
     return YOKE_OK;
   }
   yoke_runtime_options options = session->options.runtime;
   options.timing = session->options.trace ? YOKE_TIMING_FULL : options.timing;
   options.profile_path = "";
-  options.share = take_one_device;
+  options.fusion = setup.is_unfused ? YOKE_FUSION_OFF : options.fusion;
+  options.share = setup.device == YOKE_ANY_DEVICE ? NULL : take_one_device;
   options.share_user = &setup.device;
   return yoke_runtime_create(&options, out_runtime);
 }
@@ -86,7 +87,7 @@ static yoke_status try_tile(void *state, size_t tile, double *out_seconds) {
   bench_session *session = self->runners->session;
   bench_runner runner = {0};
   yoke_status status = open_runner(self->runners, self->implementation,
-                                   (bench_setup){tile, self->device, false}, &runner);
+                                   (bench_setup){tile, .device = self->device}, &runner);
   if (status == YOKE_OK)
     status = bench_time(session, &runner, 1,
                         BENCH_MIN(bench_or(session->options.repeats, SIZE_MAX), BENCH_TRIAL_RUNS));
@@ -231,6 +232,13 @@ static yoke_status add_all(runner_set *self) {
   if (setup.tile)
     bench_set_count(self->session->report, "tile", setup.tile);
   setup.reported = false;
+  if (self->comparison->fuses) {
+    self->main->settles_slowly = true;
+    together.name = "yoke with fusion off";
+    BENCH_TRY(add_runner(self, &together, false,
+                         &(bench_setup){setup.tile, setup.device, .is_unfused = true},
+                         &self->unfused));
+  }
   if (self->comparison->extra.open)
     BENCH_TRY(add_runner(self, &self->comparison->extra, false, &setup, &self->extra));
   if (options->peers)
@@ -265,6 +273,8 @@ static void report(const runner_set *self) {
   bench_set_number(object, "seconds", self->main->seconds);
   if (comparison->rate_name)
     bench_set_number(object, comparison->rate_name, comparison->work / self->main->seconds / 1e9);
+  if (self->unfused)
+    bench_set_number(object, "unfused_seconds", self->unfused->seconds);
   if (self->extra)
     bench_set_number(object, comparison->extra.name, self->extra->seconds);
   for (size_t i = 0; i < BENCH_MAX_PEERS; i++)

@@ -8,6 +8,7 @@ typedef struct bench_setup {
   size_t tile;
   size_t device; // The one device to use, or YOKE_ANY_DEVICE.
   bool reported; // This runner's own figures, such as a residual, go into the report.
+  bool is_unfused;
 } bench_setup;
 
 // Fills in `out_runner` before anything can fail, so that it can always be closed. A peer or a
@@ -35,6 +36,7 @@ typedef struct bench_comparison {
   // Without --tile, runners that are compared with a tiled one each get their best size.
   size_t tile, whole_tile;
   bool times_alone;      // With several devices, it times each alone even without --scaling.
+  bool fuses;            // It is timed with fusion off too, so `open` must use bench_setup_runtime.
   const char *rate_name; // The report's field for `work` / seconds / 1e9, or NULL.
   double work;
 } bench_comparison;
@@ -57,7 +59,7 @@ bool bench_are_alike(const bench_session *session, size_t first, size_t second);
 yoke_status bench_pin(yoke_graph *graph, bench_setup setup);
 
 // A stream has no nodes to pin, so for a setup with a device this opens a runtime that has no
-// other. Otherwise it retains the session's.
+// other. An unfused setup gets its own too. Otherwise it retains the session's.
 yoke_status bench_setup_runtime(const bench_session *session, bench_setup setup,
                                 yoke_runtime **out_runtime);
 

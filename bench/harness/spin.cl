@@ -57,7 +57,9 @@ kernel void task_4(global uint *own, uint iterations, uint name, global const ui
   run_task(own, iterations, name, mix_in(mix_in(mix_in(*a, *b), *c), *d));
 }
 
-// The least that a kernel can do and still be checked.
-kernel void tick(global uint *count) {
-  *count += 1;
-}
+// The least that a kernel can do and still be checked, as eight kernels that follow each other.
+#define TICK(n)                                                                                    \
+  kernel void tick_##n(global uint *count) {                                                       \
+    *count += n + 1;                                                                               \
+  }
+TICK(0) TICK(1) TICK(2) TICK(3) TICK(4) TICK(5) TICK(6) TICK(7)

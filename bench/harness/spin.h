@@ -17,4 +17,14 @@ yoke_status bench_spin_rate(const bench_session *session, size_t device, double 
 yoke_status bench_open_raw_spin(const bench_session *session, uint64_t devices,
                                 bench_runner *out_runner);
 
+// The kernels `tick_N`, which add N + 1 to a word.
+enum {
+  BENCH_TICKS = 8
+};
+static inline const char *bench_tick_name(size_t index) {
+  static const char *const names[] = {"tick_0", "tick_1", "tick_2", "tick_3",
+                                      "tick_4", "tick_5", "tick_6", "tick_7"};
+  return index < BENCH_TICKS ? names[index] : NULL;
+}
+
 #endif

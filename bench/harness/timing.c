@@ -12,10 +12,11 @@
 enum {
   MIN_WARM_UPS = 2,
   MAX_WARM_UPS = 6,
+  MAX_SLOW_WARM_UPS = 400,
   MIN_ROUNDS = 3,
   MAX_ROUNDS = 51
 };
-static const double WARM_UP_SECONDS = 1, RUNNER_SECONDS = 1;
+static const double WARM_UP_SECONDS = 1, SLOW_WARM_UP_SECONDS = 4, RUNNER_SECONDS = 1;
 
 double bench_now(void) {
   return (double)uv_hrtime() * 1e-9;
@@ -76,7 +77,9 @@ static yoke_status run_once(bench_session *session, bench_runner *runner, bool w
 // Gives the wall time of the last run, with its preparation.
 static yoke_status warm_up(bench_session *session, bench_runner *runner, double *out_seconds) {
   double spent = 0, unused;
-  for (size_t i = 0; i < MIN_WARM_UPS || (i < MAX_WARM_UPS && spent < WARM_UP_SECONDS); i++) {
+  const size_t most = runner->settles_slowly ? MAX_SLOW_WARM_UPS : MAX_WARM_UPS;
+  const double enough = runner->settles_slowly ? SLOW_WARM_UP_SECONDS : WARM_UP_SECONDS;
+  for (size_t i = 0; i < MIN_WARM_UPS || (i < most && spent < enough); i++) {
     bench_progress("warm-up %zu%s%s", i + 1, *runner->name ? " of " : "", runner->name);
     double start = bench_now();
     BENCH_TRY(run_once(session, runner, i == 0, &unused));

@@ -13,8 +13,9 @@ typedef struct bench_runner {
   yoke_status (*check)(void *state);  // After the last run.
   void (*close)(void *state);         // Must cope with a runner that was only partly opened.
   double (*measure)(void *state);     // The latest run's figure, if not its wall time.
-  bool profiled; // The report's `devices` describe this runner's last timed run.
-  char name[48]; // For the line of progress. It may be empty.
+  bool profiled;       // The report's `devices` describe this runner's last timed run.
+  bool settles_slowly; // Its fused kernels are built in the background, so it warms up for longer.
+  char name[48];       // For the line of progress. It may be empty.
 
   double seconds; // The median, once timed.
 } bench_runner;

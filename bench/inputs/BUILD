@@ -1,4 +1,4 @@
-load("//tools:rules.bzl", "yoke_library")
+load("//tools:rules.bzl", "yoke_embed", "yoke_library")
 
 package(default_visibility = [
     "//bench/peers:__pkg__",
@@ -23,22 +23,30 @@ yoke_library(
     ],
 )
 
+yoke_embed(
+    name = "bench_chain_source",
+    srcs = ["chain.cl"],
+)
+
 yoke_library(
     name = "problems",
     srcs = [
         "block_matrix.c",
         "cg.c",
+        "chain.c",
         "dense.c",
         "gemm.c",
         "launches.c",
         "sparse.c",
         "stack.c",
         "tasks.c",
+        ":bench_chain_source",
         "//examples:cg_source",
     ],
     hdrs = [
         "block_matrix.h",
         "cg.h",
+        "chain.h",
         "cholesky.h",
         "dense.h",
         "gemm.h",

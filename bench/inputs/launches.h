@@ -3,7 +3,7 @@
 #ifndef YOKE_BENCH_INPUTS_LAUNCHES_H
 #define YOKE_BENCH_INPUTS_LAUNCHES_H
 
-#include "bench/harness/harness.h"
+#include "bench/harness/spin.h"
 
 typedef enum bench_wait {
   BENCH_WAIT_NONE,
@@ -11,21 +11,31 @@ typedef enum bench_wait {
   BENCH_WAIT_FINISH
 } bench_wait;
 
-// A chain is a block of two words, of which the first counts its launches. The rounds go to the
+// A chain is a block of two words, to the first of which each launch adds. The rounds go to the
 // chains in turn.
 typedef struct bench_launches {
   bench_session *session;
   size_t rounds, round_launches, chains;
   bench_wait wait;
-  uint32_t iterations; // Of the kernel `spin`. With 0, the kernel is `tick`.
+  uint32_t iterations; // Of the kernel `spin`. With 0, the kernels are ticks.
 } bench_launches;
 
 enum {
   BENCH_CHAIN_BYTES = 2 * sizeof(uint32_t)
 };
 
-static inline const char *bench_launches_function(const bench_launches *problem) {
-  return problem->iterations ? "spin" : "tick";
+// A chain's launches take the kernels in turn. A round that ends with a wait starts from the first.
+static inline size_t bench_launches_kernel_count(const bench_launches *problem) {
+  return problem->wait == BENCH_WAIT_NONE ? BENCH_TICKS : problem->round_launches;
+}
+
+static inline size_t bench_launches_kernel(const bench_launches *problem, size_t round,
+                                           size_t launch) {
+  return problem->wait == BENCH_WAIT_NONE ? round / problem->chains % BENCH_TICKS : launch;
+}
+
+static inline const char *bench_launches_function(const bench_launches *problem, size_t kernel) {
+  return problem->iterations ? "spin" : bench_tick_name(kernel);
 }
 
 // Checks the count that `who` read from a chain, after so many whole runs and further rounds.

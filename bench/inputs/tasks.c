@@ -1,32 +1,20 @@
 #include "bench/inputs/tasks.h"
 
-#include "bench/harness/spin.h"
-
 #include <stdlib.h>
 
-const char *bench_tasks_function(const bench_tasks *graph, size_t input_count) {
+const char *bench_tasks_function(const bench_tasks *graph, size_t kernel) {
   static const char *const names[] = {"task_0", "task_1", "task_2", "task_3", "task_4"};
-  if (graph->ticks)
-    return input_count == 0 ? "tick" : NULL;
-  return input_count < BENCH_COUNT(names) ? names[input_count] : NULL;
+  return graph->ticks                  ? bench_tick_name(kernel)
+         : kernel < BENCH_COUNT(names) ? names[kernel]
+                                       : NULL;
 }
 
 yoke_status bench_tasks_open(bench_tasks *graph) {
   graph->tasks = calloc(graph->task_count, sizeof *graph->tasks);
-  if (!graph->tasks)
-    return bench_out_of_memory();
-  const char *name;
-  for (size_t i = 0; (name = bench_tasks_function(graph, i)); i++) {
-    BENCH_TRY(yoke_kernel_create(graph->session->runtime, bench_spin_source, name, NULL,
-                                 &graph->kernels[i]));
-    BENCH_TRY(yoke_kernel_build(graph->kernels[i]));
-  }
-  return YOKE_OK;
+  return graph->tasks ? YOKE_OK : bench_out_of_memory();
 }
 
 void bench_tasks_close(bench_tasks *graph) {
-  for (size_t i = 0; i < BENCH_COUNT(graph->kernels); i++)
-    yoke_kernel_release(graph->kernels[i]);
   free(graph->tasks);
 }
 
@@ -41,7 +29,8 @@ static void run_on_host(const bench_tasks *graph, uint32_t *states) {
     uint32_t inputs = 0, *own = &states[task->block];
     for (size_t j = 0; j < bench_task_input_count(task); j++)
       inputs = mix_in(inputs, states[bench_task_input(graph, task, j)]);
-    *own = graph->ticks ? *own + 1 : mix_in(mix_in(*own, i + 1), inputs);
+    *own = graph->ticks ? *own + 1 + (uint32_t)bench_task_kernel(graph, i)
+                        : mix_in(mix_in(*own, i + 1), inputs);
   }
 }
 

@@ -3,11 +3,12 @@
 #ifndef YOKE_BENCH_INPUTS_TASKS_H
 #define YOKE_BENCH_INPUTS_TASKS_H
 
-#include "bench/harness/harness.h"
+#include "bench/harness/spin.h"
 
 enum {
   BENCH_MAX_INPUTS = 4,
-  BENCH_BLOCK_WORDS = 2
+  BENCH_BLOCK_WORDS = 2,
+  BENCH_TASK_KERNELS = BENCH_TICKS
 };
 
 typedef struct bench_task {
@@ -22,16 +23,15 @@ typedef struct bench_task {
 
 typedef struct bench_tasks {
   bench_session *session;
-  // Every task is the kernel `tick`, which takes only its block and has no predecessors but the
+  // Every task is a tick, which takes only its block and has no predecessors but the
   // earlier tasks of that block. Otherwise each is a `task_N` of spin.cl.
   bool ticks;
   size_t task_count, block_count;
   double mean_seconds;
   bench_task *tasks;
-  yoke_kernel *kernels[BENCH_MAX_INPUTS + 1]; // By the number of inputs.
 } bench_tasks;
 
-// Builds the kernels and makes room for the tasks, zeroed. Close it in any case.
+// Makes room for the tasks, zeroed. Close it in any case.
 yoke_status bench_tasks_open(bench_tasks *graph);
 void bench_tasks_close(bench_tasks *graph);
 
@@ -48,8 +48,13 @@ static inline size_t bench_task_input(const bench_tasks *graph, const bench_task
   return graph->tasks[task->predecessors[bench_task_edge_count(task) + input]].block;
 }
 
-// The kernel function for this many inputs, or NULL if the graph has no use for one.
-const char *bench_tasks_function(const bench_tasks *graph, size_t input_count);
+static inline size_t bench_task_kernel(const bench_tasks *graph, size_t index) {
+  return graph->ticks ? index / graph->block_count % BENCH_TICKS
+                      : bench_task_input_count(&graph->tasks[index]);
+}
+
+// NULL beyond the graph's last kernel.
+const char *bench_tasks_function(const bench_tasks *graph, size_t kernel);
 
 // Compares the blocks, which follow each other in `words` and began as zeros, with what `runs` runs
 // give on the host. `who` computed them.

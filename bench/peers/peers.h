@@ -23,6 +23,9 @@ bench_opener bench_open_starpu_tasks;
 // For bench_launches, and for bench_tasks that are ticks dealt to the blocks in turn.
 bench_opener bench_open_raw_launches, bench_open_raw_ticks;
 
+// For a bench_chain.
+bench_opener bench_open_raw_chain, bench_open_raw_fused_chain;
+
 // For a bench_cg.
 bench_opener bench_open_raw_cg;
 

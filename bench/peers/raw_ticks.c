@@ -11,20 +11,23 @@
 typedef struct raw_runner {
   bench_launches problem;
   bench_queue queue;
-  cl_kernel kernel;
-  cl_mem *blocks, bound;
+  cl_kernel kernels[BENCH_TICKS];
+  cl_mem *blocks, bound[BENCH_TICKS];
   size_t runs;
 } raw_runner;
 
-static yoke_status launch_round(raw_runner *self, cl_mem block) {
+static yoke_status launch_round(raw_runner *self, size_t round, cl_mem block) {
   const size_t one = 1;
   cl_int error = CL_SUCCESS;
-  if (block != self->bound)
-    error = clSetKernelArg(self->kernel, 0, sizeof block, &block);
-  self->bound = block;
-  for (size_t i = 0; i < self->problem.round_launches && error == CL_SUCCESS; i++)
-    error =
-        clEnqueueNDRangeKernel(self->queue.queue, self->kernel, 1, NULL, &one, &one, 0, NULL, NULL);
+  for (size_t i = 0; i < self->problem.round_launches && error == CL_SUCCESS; i++) {
+    const size_t own = bench_launches_kernel(&self->problem, round, i);
+    if (block != self->bound[own])
+      error = clSetKernelArg(self->kernels[own], 0, sizeof block, &block);
+    self->bound[own] = block;
+    if (error == CL_SUCCESS)
+      error = clEnqueueNDRangeKernel(self->queue.queue, self->kernels[own], 1, NULL, &one, &one, 0,
+                                     NULL, NULL);
+  }
   return bench_opencl(error, "a raw launch");
 }
 
@@ -43,7 +46,7 @@ static yoke_status run_loop(void *state) {
   const bench_launches *problem = &self->problem;
   for (size_t round = 0; round < problem->rounds; round++) {
     const size_t chain = round % problem->chains;
-    BENCH_TRY(launch_round(self, self->blocks[chain]));
+    BENCH_TRY(launch_round(self, round, self->blocks[chain]));
     if (problem->wait == BENCH_WAIT_READ)
       BENCH_TRY(check_chain(self, round + 1, chain));
     else if (problem->wait == BENCH_WAIT_FINISH)
@@ -64,7 +67,8 @@ static void close_runner(void *state) {
   raw_runner *self = state;
   for (size_t i = 0; self->blocks && i < self->problem.chains; i++)
     bench_release_memory(self->blocks[i]);
-  bench_release_kernel(self->kernel);
+  for (size_t i = 0; i < BENCH_TICKS; i++)
+    bench_release_kernel(self->kernels[i]);
   bench_queue_close(&self->queue);
   free(self->blocks);
   free(self);
@@ -87,12 +91,13 @@ yoke_status bench_open_raw_launches(const void *problem, bench_setup setup,
   const char zeros[BENCH_CHAIN_BYTES] = {0};
   for (size_t i = 0; i < launches->chains; i++)
     BENCH_TRY(bench_queue_allocate(&self->queue, sizeof zeros, zeros, &self->blocks[i]));
-  BENCH_TRY(bench_queue_build(&self->queue, bench_spin_source, bench_launches_function(launches),
-                              NULL, &self->kernel));
+  for (size_t i = 0; i < bench_launches_kernel_count(launches); i++)
+    BENCH_TRY(bench_queue_build(&self->queue, bench_spin_source,
+                                bench_launches_function(launches, i), NULL, &self->kernels[i]));
   if (!launches->iterations)
     return YOKE_OK;
   return bench_opencl(
-      clSetKernelArg(self->kernel, 1, sizeof launches->iterations, &launches->iterations),
+      clSetKernelArg(*self->kernels, 1, sizeof launches->iterations, &launches->iterations),
       "clSetKernelArg");
 }
 

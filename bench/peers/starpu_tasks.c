@@ -9,7 +9,7 @@
 typedef struct starpu_tasks {
   const bench_tasks *problem;
   bench_starpu *starpu;
-  cl_kernel kernels[BENCH_STARPU_MAX_DEVICES][BENCH_MAX_INPUTS + 1];
+  cl_kernel kernels[BENCH_STARPU_MAX_DEVICES][BENCH_TASK_KERNELS];
   uint32_t *words;
   size_t runs;
 } starpu_tasks;
@@ -17,7 +17,7 @@ typedef struct starpu_tasks {
 static cl_int enqueue_task(const bench_starpu_task *task, size_t worker, cl_command_queue queue,
                            const cl_mem *memory) {
   const starpu_tasks *self = task->user;
-  cl_kernel kernel = self->kernels[worker][task->block_count - 1];
+  cl_kernel kernel = self->kernels[worker][bench_task_kernel(self->problem, task->index)];
   const size_t one = 1;
   cl_int error = clSetKernelArg(kernel, 0, sizeof *memory, memory);
   if (!self->problem->ticks) {
@@ -57,7 +57,7 @@ static yoke_status check_blocks(void *state) {
 static void close_runner(void *state) {
   starpu_tasks *self = state;
   for (size_t worker = 0; worker < BENCH_STARPU_MAX_DEVICES; worker++)
-    for (size_t i = 0; i <= BENCH_MAX_INPUTS; i++)
+    for (size_t i = 0; i < BENCH_TASK_KERNELS; i++)
       bench_release_kernel(self->kernels[worker][i]);
   bench_starpu_close(self->starpu);
   free(self);

@@ -137,6 +137,7 @@ static yoke_status run_cg(bench_session *session) {
       .peers = {{"raw", bench_open_raw_cg, false}},
       .extra = {"graph_seconds", open_graph_solver, false},
       .times_alone = true,
+      .fuses = true,
   };
   if (status == YOKE_OK) {
     bench_set_count(session->report, "rows", problem.matrix.n);

@@ -14,7 +14,7 @@ enum {
 typedef struct chain {
   yoke_buffer *block;
   yoke_arg args[2];
-  yoke_launch launch;
+  yoke_launch launches[BENCH_TICKS];
   yoke_graph *graph;
   yoke_run *latest;
 } chain;
@@ -23,7 +23,7 @@ typedef struct launch_runner {
   const bench_launches *problem;
   bool reported;
   yoke_runtime *runtime;
-  yoke_kernel *kernel;
+  yoke_kernel *kernels[BENCH_TICKS];
   yoke_stream *stream; // NULL for graphs and acquires.
   chain *chains;
   size_t runs;
@@ -76,7 +76,8 @@ static yoke_status stream_rounds(launch_runner *self, size_t first, size_t end) 
   for (size_t round = first; round < end; round++) {
     const size_t index = round % problem->chains;
     for (size_t i = 0; i < problem->round_launches; i++)
-      BENCH_TRY(yoke_stream_launch(self->stream, &self->chains[index].launch));
+      BENCH_TRY(yoke_stream_launch(
+          self->stream, &self->chains[index].launches[bench_launches_kernel(problem, round, i)]));
     if (problem->wait == BENCH_WAIT_READ)
       BENCH_TRY(check_chain(self, round + 1, index));
     else if (problem->wait == BENCH_WAIT_FINISH)
@@ -103,11 +104,12 @@ static yoke_status run_stream(void *state) {
 
 // ---- Through graphs and acquires ---------------------------------------------------------------
 
-static yoke_status record_round(const launch_runner *self, chain *own) {
+static yoke_status record_round(const launch_runner *self, size_t round, chain *own) {
   yoke_graph_release(own->graph);
   BENCH_TRY(yoke_graph_create(self->runtime, &own->graph));
   for (size_t i = 0; i < self->problem->round_launches; i++)
-    BENCH_TRY(yoke_graph_launch(own->graph, &own->launch, NULL));
+    BENCH_TRY(yoke_graph_launch(
+        own->graph, &own->launches[bench_launches_kernel(self->problem, round, i)], NULL));
   return YOKE_OK;
 }
 
@@ -122,7 +124,7 @@ static yoke_status run_fresh_graphs(void *state) {
       yoke_run_release(own->latest);
       own->latest = NULL;
     }
-    BENCH_TRY(record_round(self, own));
+    BENCH_TRY(record_round(self, round, own));
     BENCH_TRY(yoke_graph_submit(own->graph, NULL, is_last ? &own->latest : NULL));
   }
   self->runs++;
@@ -171,7 +173,8 @@ static void close_runner(void *state) {
     yoke_buffer_release(self->chains[i].block);
   }
   yoke_stream_release(self->stream);
-  yoke_kernel_release(self->kernel);
+  for (size_t i = 0; i < BENCH_TICKS; i++)
+    yoke_kernel_release(self->kernels[i]);
   yoke_runtime_release(self->runtime);
   free(self->chains);
   free(self);
@@ -182,11 +185,12 @@ static yoke_status open_chain(const launch_runner *self, chain *own) {
   BENCH_TRY(yoke_buffer_create(self->runtime, BENCH_CHAIN_BYTES, NULL, &own->block));
   own->args[0] = yoke_whole(own->block, YOKE_READ_WRITE);
   own->args[1] = yoke_value(iterations, sizeof *iterations);
-  own->launch = (yoke_launch){
-      .kernel = self->kernel,
-      .range = {.global = {1}, .local = {1}, .work = BENCH_SPIN_OPERATIONS * *iterations},
-      .args = own->args,
-      .arg_count = *iterations ? 2 : 1};
+  for (size_t i = 0; i < BENCH_TICKS; i++)
+    own->launches[i] = (yoke_launch){
+        .kernel = self->kernels[i],
+        .range = {.global = {1}, .local = {1}, .work = BENCH_SPIN_OPERATIONS * *iterations},
+        .args = own->args,
+        .arg_count = *iterations ? 2 : 1};
   return YOKE_OK;
 }
 
@@ -201,9 +205,11 @@ static yoke_status open_runner(const bench_launches *problem, bench_setup setup,
   if (!self->chains)
     return bench_out_of_memory();
   BENCH_TRY(bench_setup_runtime(problem->session, setup, &self->runtime));
-  BENCH_TRY(yoke_kernel_create(self->runtime, bench_spin_source, bench_launches_function(problem),
-                               NULL, &self->kernel));
-  BENCH_TRY(yoke_kernel_build(self->kernel));
+  for (size_t i = 0; i < bench_launches_kernel_count(problem); i++) {
+    BENCH_TRY(yoke_kernel_create(self->runtime, bench_spin_source,
+                                 bench_launches_function(problem, i), NULL, &self->kernels[i]));
+    BENCH_TRY(yoke_kernel_build(self->kernels[i]));
+  }
   for (size_t i = 0; i < problem->chains; i++)
     BENCH_TRY(open_chain(self, &self->chains[i]));
   return YOKE_OK;
@@ -212,7 +218,8 @@ static yoke_status open_runner(const bench_launches *problem, bench_setup setup,
 // A driver may finish compiling at the first launch, and that memory is not growth.
 static yoke_status launch_once(const launch_runner *self) {
   const char zero = 0;
-  yoke_stream_launch(self->stream, &self->chains[0].launch);
+  for (size_t i = 0; i < bench_launches_kernel_count(self->problem); i++)
+    yoke_stream_launch(self->stream, &self->chains[0].launches[i]);
   yoke_stream_fill(self->stream, self->chains[0].block, yoke_all(), &zero, sizeof zero);
   return yoke_stream_finish(self->stream);
 }
@@ -234,6 +241,6 @@ yoke_status bench_open_graph_launches(const void *problem, bench_setup setup,
   launch_runner *self = out_runner->state;
   out_runner->run = self->problem->wait == BENCH_WAIT_NONE ? run_fresh_graphs : run_recorded_graphs;
   for (size_t i = 0; i < self->problem->chains; i++)
-    BENCH_TRY(record_round(self, &self->chains[i]));
+    BENCH_TRY(record_round(self, i, &self->chains[i]));
   return YOKE_OK;
 }

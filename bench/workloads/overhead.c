@@ -37,6 +37,7 @@ static yoke_status compare_tasks(bench_tasks *graph) {
       .open = bench_open_task_replay,
       .peers = {{"raw", bench_open_raw_ticks, false}, {"starpu", bench_open_starpu_tasks, false}},
       .extra = {"first_seconds", bench_open_task_first_run, false},
+      .fuses = true,
   };
   return bench_compare(graph->session, &comparison);
 }
@@ -64,6 +65,7 @@ static yoke_status compare_launches(bench_session *session, const pattern *self,
       .problem = &problem,
       .open = bench_open_stream_launches,
       .peers = {{"raw", bench_open_raw_launches, false}},
+      .fuses = bench_launches_kernel_count(&problem) > 1,
   };
   if (rounds * self->round_launches <= MAX_GRAPH_NODES)
     comparison.extra = (bench_implementation){"graph_seconds", bench_open_graph_launches, false};
@@ -96,6 +98,7 @@ static yoke_status run_pattern(bench_session *session, const pattern *self) {
   bench_set_count(report, "width", width);
   BENCH_TRY(self->compare(session, self, rounds, width));
   report_per_launch(session, "seconds", json_object_get(report, "seconds"), nodes);
+  report_per_launch(session, "unfused_seconds", json_object_get(report, "unfused_seconds"), nodes);
   report_per_launch(session, "graph_seconds", json_object_get(report, "graph_seconds"), nodes);
   report_per_launch(session, "raw_seconds",
                     json_object_get(json_object_get(report, "peers"), "raw"), nodes);

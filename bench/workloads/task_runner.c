@@ -11,6 +11,8 @@ typedef struct task_runner {
   const bench_tasks *problem;
   bench_setup setup;
   yoke_buffer **blocks;
+  yoke_runtime *runtime;
+  yoke_kernel *kernels[BENCH_TASK_KERNELS];
   yoke_graph *graph;
   size_t runs;
 } task_runner;
@@ -29,7 +31,7 @@ static yoke_status record_task(task_runner *self, uint32_t index) {
   for (size_t i = 0; i < input_count; i++)
     args[count++] = yoke_whole(self->blocks[bench_task_input(self->problem, task, i)], YOKE_READ);
   yoke_launch launch = {
-      .kernel = self->problem->kernels[input_count],
+      .kernel = self->kernels[bench_task_kernel(self->problem, index)],
       .range = {.global = {1}, .local = {1}, .work = BENCH_SPIN_OPERATIONS * task->iterations},
       .args = args,
       .arg_count = count};
@@ -40,7 +42,7 @@ static yoke_status record_task(task_runner *self, uint32_t index) {
 }
 
 static yoke_status record(task_runner *self) {
-  BENCH_TRY(yoke_graph_create(self->problem->session->runtime, &self->graph));
+  BENCH_TRY(yoke_graph_create(self->runtime, &self->graph));
   for (uint32_t i = 0; i < self->problem->task_count; i++)
     BENCH_TRY(record_task(self, i));
   return bench_pin(self->graph, self->setup);
@@ -96,6 +98,9 @@ static void close_runner(void *state) {
   yoke_graph_release(self->graph);
   for (size_t i = 0; self->blocks && i < self->problem->block_count; i++)
     yoke_buffer_release(self->blocks[i]);
+  for (size_t i = 0; i < BENCH_COUNT(self->kernels); i++)
+    yoke_kernel_release(self->kernels[i]);
+  yoke_runtime_release(self->runtime);
   free(self->blocks);
   free(self);
 }
@@ -111,9 +116,16 @@ yoke_status bench_open_task_replay(const void *problem, bench_setup setup,
   *self = (task_runner){graph, setup, .blocks = calloc(graph->block_count, sizeof *self->blocks)};
   if (!self->blocks)
     return bench_out_of_memory();
+  setup.device = YOKE_ANY_DEVICE; // The nodes are pinned.
+  BENCH_TRY(bench_setup_runtime(graph->session, setup, &self->runtime));
+  const char *name;
+  for (size_t i = 0; (name = bench_tasks_function(graph, i)); i++) {
+    BENCH_TRY(yoke_kernel_create(self->runtime, bench_spin_source, name, NULL, &self->kernels[i]));
+    BENCH_TRY(yoke_kernel_build(self->kernels[i]));
+  }
   for (size_t i = 0; i < graph->block_count; i++)
-    BENCH_TRY(yoke_buffer_create(graph->session->runtime, BENCH_BLOCK_WORDS * sizeof(uint32_t),
-                                 NULL, &self->blocks[i]));
+    BENCH_TRY(yoke_buffer_create(self->runtime, BENCH_BLOCK_WORDS * sizeof(uint32_t), NULL,
+                                 &self->blocks[i]));
   return YOKE_OK;
 }
 

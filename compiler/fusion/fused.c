@@ -42,7 +42,8 @@ static void write_head(const fused_writer *self) {
   const yk_fused_form *form = self->form;
   for (size_t i = 0; i < form->member_count; i++) {
     size_t first = 0;
-    while (memcmp(&self->members[first]->source_key, &self->members[i]->source_key, sizeof(yk_key)))
+    while (memcmp(&self->members[first]->source_key, &self->members[i]->source_key,
+                  sizeof(yk_key)) != 0)
       first++;
     if (first == i)
       yk_text_add(self->text, "%s\n", yk_text_string(&self->members[i]->source));

@@ -311,43 +311,50 @@ static bool has_failed(const yk_member *member) {
   return failed;
 }
 
-yoke_status yk_member_read(const char *text, const char *options, const char *outcomes,
-                           const char *name, yk_member **out_member) {
-  YK_SCOPED(destroy_reader) member_reader self = {0};
-  YK_TRY(yk_preprocessor_init(&self.preprocessor, text, options));
-  YK_TRY(yk_preprocessor_run_decided(&self.preprocessor, outcomes));
-  YK_TRY(yk_outline_read(&self.preprocessor.tokens, &self.outline));
+static yoke_status read_member(member_reader *self, const char *text, const char *options,
+                               const char *outcomes, const char *name) {
+  YK_TRY(yk_preprocessor_init(&self->preprocessor, text, options));
+  YK_TRY(yk_preprocessor_run_decided(&self->preprocessor, outcomes));
+  YK_TRY(yk_outline_read(&self->preprocessor.tokens, &self->outline));
   const yk_token *parameters = NULL;
-  const yk_declaration *kernel = find_kernel(&self, name, &parameters);
+  const yk_declaration *kernel = find_kernel(self, name, &parameters);
   if (!kernel)
     return YK_FAIL(YOKE_ERROR_BUILD, "it has an unusual declaration");
   size_t count = count_parameters(parameters);
-  yk_member *member = self.member = calloc(1, sizeof *member + count * sizeof *member->parameters);
+  yk_member *member = self->member = calloc(1, sizeof *member + count * sizeof *member->parameters);
   if (!member)
     return YK_OUT_OF_MEMORY();
   member->parameter_count = count;
   member->source_key =
       yk_key_add_text(yk_key_add_text(yk_key_of(text, strlen(text)), options), outcomes);
-  yk_key_format(member->source_key, stpcpy(self.prefix, YK_RESERVED));
-  collect_names(&self);
+  yk_key_format(member->source_key, stpcpy(self->prefix, YK_RESERVED));
+  collect_names(self);
   YK_TRY(read_options(member, options));
-  YK_TRY(check_words(&self));
-  YK_TRY(read_pragmas(&self, kernel));
-  YK_EACH (declaration, self.outline.declarations) {
-    pass_directives(&self, declaration->first, &member->source);
+  YK_TRY(check_words(self));
+  YK_TRY(read_pragmas(self, kernel));
+  YK_EACH (declaration, self->outline.declarations) {
+    pass_directives(self, declaration->first, &member->source);
     if (declaration == kernel) {
-      YK_TRY(read_kernel(&self, kernel, parameters));
+      YK_TRY(read_kernel(self, kernel, parameters));
     } else if (!is_kernel(declaration)) {
-      write_tokens(&self, declaration->first, declaration->end, &member->source);
+      write_tokens(self, declaration->first, declaration->end, &member->source);
       yk_text_add(&member->source, "%s", declaration->body ? "" : ";\n");
     }
-    pass_directives(&self, declaration->end - 1, NULL);
+    pass_directives(self, declaration->end - 1, NULL);
   }
-  if (self.is_out_of_memory || has_failed(member))
-    return YK_OUT_OF_MEMORY();
-  *out_member = member;
-  self.member = NULL;
-  return YOKE_OK;
+  return self->is_out_of_memory || has_failed(member) ? YK_OUT_OF_MEMORY() : YOKE_OK;
+}
+
+yoke_status yk_member_read(const char *text, const char *options, const char *outcomes,
+                           const char *name, yk_member **out_member) {
+  member_reader self = {0};
+  yoke_status status = read_member(&self, text, options, outcomes, name);
+  if (status == YOKE_OK) {
+    *out_member = self.member;
+    self.member = NULL;
+  }
+  destroy_reader(&self);
+  return status;
 }
 
 void yk_member_destroy(yk_member *member) {

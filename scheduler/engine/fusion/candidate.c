@@ -41,7 +41,7 @@ static bool describe_launch(yk_library *library, yk_joiner *joiner) {
 }
 
 // One that starts a group takes the last one's geometry, which in a loop is often the next one's.
-static bool describe_builtin(yk_library *library, const yk_group *group, yk_joiner *joiner) {
+static bool describe_builtin(yk_library *library, const yk_fusable *group, yk_joiner *joiner) {
   const yk_node *node = joiner->launch.node;
   size_t element = yk_builtin_element(&joiner->launch, &group->geometry);
   if (!element ||
@@ -58,7 +58,7 @@ static bool describe_builtin(yk_library *library, const yk_group *group, yk_join
 
 // The length of a launch that the application times must be true.
 bool yk_candidate_find(yk_library *library, const yk_operation *operation,
-                       const yk_command *command, const yk_group *group, yk_joiner *out_joiner) {
+                       const yk_command *command, const yk_fusable *group, yk_joiner *out_joiner) {
   const yk_job *job = operation->job;
   const yk_node *node = yk_operation_node(operation);
   out_joiner->launch = (yk_sent_launch){job->graph, node, command};

@@ -7,4 +7,4 @@
 // For a launch that is being sent. It asks for the kernel's analysis and its reading, and gives
 // false until those are done.
 bool yk_candidate_find(yk_library *library, const yk_operation *operation,
-                       const yk_command *command, const yk_group *group, yk_joiner *out_joiner);
+                       const yk_command *command, const yk_fusable *group, yk_joiner *out_joiner);

@@ -28,7 +28,7 @@ struct yk_fuser {
   double seconds, saving;
   prefix *prefix;
   yk_operation *operations[YK_MOST_MEMBERS]; // They may have retired, unless they are in the batch.
-  yk_group group;
+  yk_fusable group;
 };
 
 // llvmpipe limits the iterations of all a kernel's loops together. A timeout is for one launch.
@@ -140,14 +140,15 @@ static void remark(const yk_fuser *self, const bool *are_dead) {
 static void replace_commands(yk_fuser *self, yk_fusion *fusion) {
   yk_device_state *state = self->state;
   yk_batch *batch = &state->batch, *scratch = &self->scratch;
-  const yk_group *group = &self->group;
+  const yk_fusable *group = &self->group;
   bool are_dead[YK_COUNT(group->variables)];
   for (size_t i = 0; i < group->form.variable_count; i++)
     are_dead[i] = group->form.variables[i].is_stored && is_dead(self, data_of(self, i));
   yk_command command = merge_commands(self, fusion);
   scratch->count = 0;
   if (!YK_APPEND(*scratch, &command, sizeof command) ||
-      !yk_group_bind(group, (const yk_command *)(batch->items + self->start), are_dead, scratch) ||
+      !yk_fusable_bind(group, (const yk_command *)(batch->items + self->start), are_dead,
+                       scratch) ||
       !YK_RESERVE(*batch, batch->count + scratch->count))
     return;
   ((yk_command *)scratch->items)->bytes = (uint32_t)scratch->count;
@@ -189,7 +190,7 @@ static yk_fusion *settle(yk_fuser *self, yk_key key) {
 
 static void close_group(yk_fuser *self) {
   if (count_of(self) > 1) {
-    yk_key key = yk_group_settle(&self->group);
+    yk_key key = yk_fusable_settle(&self->group);
     bool was_in_batch = self->is_in_batch;
     yk_library_want(&self->library, &self->group, key, self->saving);
     const yk_fusion *fusion = settle(self, key);
@@ -202,7 +203,7 @@ static void close_group(yk_fuser *self) {
 void yk_fuser_reset(yk_fuser *self) {
   if (!self)
     return;
-  yk_group_clear(&self->group);
+  yk_fusable_clear(&self->group);
   self->is_in_batch = false;
   self->prefix = NULL;
 }
@@ -216,7 +217,7 @@ static prefix *find_prefix(const yk_fuser *self, yk_key key) {
 static bool starts_group(const yk_fuser *self, const yk_joiner *joiner) {
   if (self->prefix)
     return false;
-  yk_key key = yk_group_first_key(joiner);
+  yk_key key = yk_fusable_first_key(joiner);
   return (count_of(self) >= YK_USUAL_MEMBERS && memcmp(&key, self->group.keys, sizeof key) == 0) ||
          (!self->has_known_start && find_prefix(self, key));
 }
@@ -225,12 +226,12 @@ static bool starts_group(const yk_fuser *self, const yk_joiner *joiner) {
 static bool extend(yk_fuser *self, const yk_joiner *joiner, const yk_operation *operation) {
   yk_engine *engine = self->engine;
   double seconds = operation->seconds;
-  size_t common = yk_group_common_bytes(&self->group, joiner);
+  size_t common = yk_fusable_common_bytes(&self->group, joiner);
   bool gains = self->library.is_forced ||
                ((common || self->seconds + seconds < YK_LONG_SECONDS * (double)count_of(self)) &&
                 self->seconds + seconds < YK_LONGEST_FUSION_SECONDS);
   if (!gains || starts_group(self, joiner) ||
-      !yk_group_add(&self->group, joiner, engine->machine->contexts[operation->device]->device))
+      !yk_fusable_add(&self->group, joiner, engine->machine->contexts[operation->device]->device))
     return false;
   self->saving += yk_cost_of_launch(engine->costs, (size_t)operation->device) +
                   fmin(seconds / 2, (double)common * YK_GUESSED_SECONDS_PER_BYTE);
@@ -263,8 +264,8 @@ void yk_fuser_add(yk_fuser *self, yk_operation *operation, yk_command *command) 
     if (count_of(self))
       close_group(self);
     joiner.launch.command = (const yk_command *)(batch->items + batch->count - bytes);
-    if (!can_join || !yk_group_add(&self->group, &joiner,
-                                   self->engine->machine->contexts[operation->device]->device))
+    if (!can_join || !yk_fusable_add(&self->group, &joiner,
+                                     self->engine->machine->contexts[operation->device]->device))
       return;
     self->is_in_batch = true;
     self->start = batch->count - bytes;
@@ -303,7 +304,7 @@ bool yk_fuser_end_turn(yk_fuser *self, bool is_urgent) {
     if (count_of(self))
       close_group(self);
   } else if (self->is_in_batch && count_of(self) > 1 && self->has_known_start) {
-    settle(self, yk_group_settle(&self->group));
+    settle(self, yk_fusable_settle(&self->group));
   }
   return false;
 }

@@ -115,7 +115,7 @@ static double add_saving(yk_library *self, yk_key key, double seconds) {
   return yk_table_set(&self->savings, key, sum) ? yk_seconds(sum.index) : 0;
 }
 
-void yk_library_want(yk_library *self, const yk_group *group, yk_key key, double seconds) {
+void yk_library_want(yk_library *self, const yk_fusable *group, yk_key key, double seconds) {
   yk_fusion *own = yk_table_pointer(&self->fusions, key);
   if (own && own->state != YK_FUSION_WANTED)
     return;

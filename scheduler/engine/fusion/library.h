@@ -56,7 +56,7 @@ const yk_member *yk_library_builtin(yk_library *self, yk_node_kind kind, size_t 
 yk_fusion *yk_library_find(const yk_library *self, yk_key key);
 
 // Counts what the kernel would have saved, and has it built once that is enough.
-void yk_library_want(yk_library *self, const yk_group *group, yk_key key, double seconds);
+void yk_library_want(yk_library *self, const yk_fusable *group, yk_key key, double seconds);
 
 // Takes the time of a launch, and those of its members and of launching them alone.
 void yk_fusion_learn(yk_fusion *self, double seconds, double members_seconds, double saved_seconds);

@@ -7,7 +7,7 @@ enum {
   MOST_UNITS = 16
 };
 
-void yk_group_clear(yk_group *self) {
+void yk_fusable_clear(yk_fusable *self) {
   yk_fused_form *form = &self->form;
   form->member_count = form->arg_count = form->pointer_count = 0;
   self->fixed_size = self->words = self->constants = self->shared_count = self->local_bytes = 0;
@@ -20,7 +20,7 @@ static yk_key key_after(yk_key before, const yk_joiner *joiner) {
   return yk_key_of(words, sizeof words);
 }
 
-yk_key yk_group_first_key(const yk_joiner *joiner) {
+yk_key yk_fusable_first_key(const yk_joiner *joiner) {
   return key_after((yk_key){0}, joiner);
 }
 
@@ -35,7 +35,7 @@ static size_t find_shared(const yk_shared *all, size_t count, const void *data) 
   return index;
 }
 
-size_t yk_group_common_bytes(const yk_group *self, const yk_joiner *joiner) {
+size_t yk_fusable_common_bytes(const yk_fusable *self, const yk_joiner *joiner) {
   size_t bytes = 0;
   for (size_t i = 0; i < joiner->member->parameter_count; i++)
     if (find_shared(self->shared, self->shared_count, joiner->uses[i].data) < self->shared_count)
@@ -45,7 +45,7 @@ size_t yk_group_common_bytes(const yk_group *self, const yk_joiner *joiner) {
 
 // ---- Whether a launch can join
 
-static bool suits_geometry(const yk_group *self, const yk_joiner *joiner) {
+static bool suits_geometry(const yk_fusable *self, const yk_joiner *joiner) {
   const yk_geometry *all = &self->geometry, *own = &joiner->geometry;
   for (size_t i = 0; i < 3; i++)
     if (own->global[i] % own->local[i] ||
@@ -69,7 +69,7 @@ static uint8_t kind_of(const yk_formal *formal) {
 }
 
 // It writes beyond the group's counts.
-static bool add_args(yk_group *self, const yk_joiner *joiner, yk_joining *out) {
+static bool add_args(yk_fusable *self, const yk_joiner *joiner, yk_joining *out) {
   const yk_function *function = joiner->launch.command->launch.function;
   const yk_binding *binding = yk_first_binding(joiner->launch.command);
   for (size_t i = 0; i < function->formal_count; i++) {
@@ -130,7 +130,7 @@ static void note_element(yk_shared *own, const yk_usage *usage, yk_binding bindi
   }
 }
 
-static void note_arg(const yk_group *self, const yk_joiner *joiner, size_t index,
+static void note_arg(const yk_fusable *self, const yk_joiner *joiner, size_t index,
                      yk_binding binding, yk_shared *own) {
   const yk_arg *arg = &args_of(joiner)[index];
   const yk_formal *formal = &joiner->launch.command->launch.function->formals[index];
@@ -149,7 +149,7 @@ static void note_arg(const yk_group *self, const yk_joiner *joiner, size_t index
   note_element(own, is_element ? usage : NULL, binding, formal->alignment);
 }
 
-static void add_buffers(yk_group *self, const yk_joiner *joiner, yk_joining *out) {
+static void add_buffers(yk_fusable *self, const yk_joiner *joiner, yk_joining *out) {
   const yk_node *node = joiner->launch.node;
   const yk_arg *args = args_of(joiner);
   const yk_binding *binding = yk_first_binding(joiner->launch.command);
@@ -203,7 +203,7 @@ static bool find_order(const yk_joining *own, const yk_geometry *geometry,
   return true;
 }
 
-bool yk_group_add(yk_group *self, const yk_joiner *joiner, const yk_device *device) {
+bool yk_fusable_add(yk_fusable *self, const yk_joiner *joiner, const yk_device *device) {
   yk_fused_form *form = &self->form;
   const yk_function *function = joiner->launch.command->launch.function;
   size_t index = form->member_count;
@@ -245,7 +245,7 @@ bool yk_group_add(yk_group *self, const yk_joiner *joiner, const yk_device *devi
 // ---- The fused launch
 
 // One more than its index, or 0 if the buffer stays in memory.
-static uint8_t add_variable(yk_group *self, size_t index) {
+static uint8_t add_variable(yk_fusable *self, size_t index) {
   const yk_shared *own = &self->shared[index];
   yk_fused_form *form = &self->form;
   size_t unit = YK_MIN(YK_MIN(own->element & -own->element, own->alignment), sizeof(cl_uint4));
@@ -259,7 +259,7 @@ static uint8_t add_variable(yk_group *self, size_t index) {
   return ++form->variable_count;
 }
 
-yk_key yk_group_settle(yk_group *self) {
+yk_key yk_fusable_settle(yk_fusable *self) {
   yk_fused_form *form = &self->form;
   uint8_t variables[YK_MOST_FUSED_ARGS + 1];
   variables[0] = form->variable_count = 0;
@@ -278,8 +278,8 @@ yk_key yk_group_settle(yk_group *self) {
   return yk_key_of(parts, sizeof parts);
 }
 
-bool yk_group_bind(const yk_group *self, const yk_command *first, const bool *is_dead,
-                   yk_batch *batch) {
+bool yk_fusable_bind(const yk_fusable *self, const yk_command *first, const bool *is_dead,
+                     yk_batch *batch) {
   const yk_fused_form *form = &self->form;
   int64_t words[ALL_WORDS], *next = words;
   const yk_fused_arg *arg = form->args;

@@ -45,7 +45,7 @@ typedef struct yk_joining {
   size_t new_count;
 } yk_joining;
 
-typedef struct yk_group {
+typedef struct yk_fusable {
   yk_geometry geometry;    // Of the fused launch.
   const yk_member *leader; // The first that has a dialect, or else the first.
   size_t fixed_size;       // Unless 0, some member needs it to have this size in dimension 0.
@@ -64,23 +64,23 @@ typedef struct yk_group {
   uint8_t variables[YK_MOST_FUSED_ARGS / 2]; // Their indices in `shared`.
   yk_fused_form form;
   yk_joining joining; // It is too large for an application's stack.
-} yk_group;
+} yk_fusable;
 
-void yk_group_clear(yk_group *self);
+void yk_fusable_clear(yk_fusable *self);
 
 // The key of a group that begins with the launch.
-yk_key yk_group_first_key(const yk_joiner *joiner);
+yk_key yk_fusable_first_key(const yk_joiner *joiner);
 
 // The bytes that the launch may touch of buffers that the group has too.
-size_t yk_group_common_bytes(const yk_group *self, const yk_joiner *joiner);
+size_t yk_fusable_common_bytes(const yk_fusable *self, const yk_joiner *joiner);
 
 // False, with the group as it was, if the launch cannot join.
-bool yk_group_add(yk_group *self, const yk_joiner *joiner, const yk_device *device);
+bool yk_fusable_add(yk_fusable *self, const yk_joiner *joiner, const yk_device *device);
 
 // Completes the form for the members so far, and returns the key of its kernel.
-yk_key yk_group_settle(yk_group *self);
+yk_key yk_fusable_settle(yk_fusable *self);
 
 // Appends the bindings of a settled group, from its members' commands, which follow each other.
 // `is_dead` says by variable whether nothing will read its buffer. False when out of memory.
-bool yk_group_bind(const yk_group *self, const yk_command *first, const bool *is_dead,
-                   yk_batch *batch);
+bool yk_fusable_bind(const yk_fusable *self, const yk_command *first, const bool *is_dead,
+                     yk_batch *batch);

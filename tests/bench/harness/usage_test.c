@@ -36,6 +36,7 @@ Test(usage, each_workload_keeps_its_released_flags) {
       {"stream", DEVICES "steps bytes"},
       {"llama", DEVICES TIMED "shape steps"},
       {"overhead", DEVICES TIMED "nodes width scaling"},
+      {"chain", DEVICES TIMED "bytes"},
       {"taskgraph", DEVICES TIMED "graph task-us scaling"},
       {"plan", "graph shape gpus nodes devices discrete"},
       {"transfer", DEVICES TIMED "bytes"},

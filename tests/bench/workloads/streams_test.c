@@ -34,6 +34,7 @@ Test(overhead, each_pattern_runs_through_a_stream_graphs_and_a_bare_loop) {
     cr_expect_float_eq(
         number_in(each, "graph_seconds") * nodes / number_in(report, "graph_seconds"), 1, 1e-9);
     cr_expect_float_eq(number_in(each, "raw_seconds") * nodes / number_in(peers, "raw"), 1, 1e-9);
+    cr_expect_eq(json_is_real(json_object_get(each, "unfused_seconds")), i % 2 == 0);
     const double first = number_in(report, "first_tenth_seconds"),
                  last = number_in(report, "last_tenth_seconds");
     cr_expect(first > 0 && last > 0 && first + last < number_in(report, "seconds"));
@@ -46,6 +47,15 @@ Test(overhead, a_stream_is_timed_on_each_device_alone) {
                                 "--pattern solver --nodes 16 --scaling --repeats 1");
   cr_expect_eq(nodes_on_two_devices(report), 16);
   cr_expect_gt(number_in(report, "efficiency"), 0);
+}
+
+Test(chain, runs_fused_and_unfused_beside_both_peers) {
+  json_t *report = report_of(0, "chain --devices portable --bytes 5000 --peers --repeats 1");
+  cr_expect_eq(number_in(report, "bytes"), 5120);
+  cr_expect_eq(number_in(device_in(report, 0), "nodes"), 8);
+  cr_expect_gt(number_in(report, "unfused_seconds"), 0);
+  cr_expect_gt(number_in(json_object_get(report, "peers"), "raw"), 0);
+  cr_expect_gt(number_in(json_object_get(report, "peers"), "raw_fused"), 0);
 }
 
 Test(overhead, replay_is_the_default_and_an_unknown_pattern_is_refused) {
