@@ -72,17 +72,27 @@ static void write_transfer(const fused_writer *self, int index, bool stores) {
     arg++;
   size_t word = self->variable_words + (size_t)YK_WORDS_PER_VARIABLE * (size_t)index;
   const char *type = type_of(variable, false);
+  if (!self->form->is_whole)
+    yk_text_add(self->text, "if (" ID " >= " WORD " && " ID " < " WORD ") ", word,
+                word + 1 + stores);
+  else if (stores)
+    yk_text_add(self->text, "if (" WORD ") ", word + 2);
   yk_text_add(self->text,
-              "if (" ID " >= " WORD " && " ID " < " WORD
-              ") {\n  __global %s *at = (__global %s *)(" POINTER " + " WORD ") + " ID " * %d;\n",
-              word, word + 1 + stores, type, type, arg->number, self->words[arg - self->form->args],
-              variable->units);
+              "{\n  __global %s *at = (__global %s *)(" POINTER " + " WORD ") + " ID " * %d;\n",
+              type, type, arg->number, self->words[arg - self->form->args], variable->units);
   for (int i = 0; i < variable->units; i++)
     if (stores)
       yk_text_add(self->text, "  at[%d] = " VARIABLE "[%d];\n", i, index, i);
     else
       yk_text_add(self->text, "  " VARIABLE "[%d] = at[%d];\n", index, i, i);
   yk_text_add(self->text, "}\n");
+}
+
+static bool uses_variable(const yk_fused_arg *args, size_t count, int index, bool must_write) {
+  for (size_t i = 0; i < count; i++)
+    if (args[i].variable == index + 1 && (args[i].writes || !must_write))
+      return true;
+  return false;
 }
 
 // A member has a copy of each variable, in the types of its parameters.
@@ -141,13 +151,6 @@ static void write_questions(const fused_writer *self, size_t index) {
 static void write_own(const fused_writer *self, size_t index) {
   yk_text_add(self->text, "#undef " YK_OWN "\n#define " YK_OWN "(name) " YK_RESERVED "%zu_##name\n",
               index);
-}
-
-static bool uses_variable(const yk_fused_arg *args, size_t count, int index, bool must_write) {
-  for (size_t i = 0; i < count; i++)
-    if (args[i].variable == index + 1 && (args[i].writes || !must_write))
-      return true;
-  return false;
 }
 
 static void write_member(const fused_writer *self, size_t index, const yk_fused_arg *args) {

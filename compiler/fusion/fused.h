@@ -47,6 +47,7 @@ typedef struct yk_fused_step {
 typedef struct yk_fused_form {
   uint32_t local[3];
   uint8_t member_count, arg_count, pointer_count, variable_count;
+  bool is_whole; // Every work-item has an element of each variable. A CPU then needs no masks.
   yk_fused_step steps[YK_MOST_MEMBERS];
   yk_fused_arg args[YK_MOST_FUSED_ARGS];
   yk_fused_variable variables[YK_MOST_FUSED_ARGS / 2];

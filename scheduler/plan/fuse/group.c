@@ -271,10 +271,15 @@ yk_key yk_fusable_settle(yk_fusable *self) {
     form->steps[i].is_shorter = self->sizes[i] < self->geometry.global[0];
   for (size_t i = 0; i < 3; i++)
     form->local[i] = (uint32_t)self->geometry.local[i];
+  size_t first = self->geometry.offset[0], end = first + self->geometry.global[0];
+  form->is_whole = true;
+  for (const uint8_t *i = self->variables; i < self->variables + form->variable_count; i++)
+    form->is_whole &= self->shared[*i].first <= first && self->shared[*i].end >= end;
   yk_key parts[] = {self->keys[form->member_count - 1],
                     yk_key_of(form->steps, form->member_count * sizeof *form->steps),
                     yk_key_of(form->args, form->arg_count * sizeof *form->args),
-                    yk_key_of(form->variables, form->variable_count * sizeof *form->variables)};
+                    yk_key_of(form->variables, form->variable_count * sizeof *form->variables),
+                    {.low = form->is_whole}};
   return yk_key_of(parts, sizeof parts);
 }
 
