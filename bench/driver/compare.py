@@ -17,7 +17,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 PATTERNS = ["start", "launch", "event", "round-trip", "cold-build", "warm-build"]
-PROGRAMS = ["one-queue", "two-queues", "nbody", "stencil", "cg", "triad"]
+PROGRAMS = ["one-queue", "two-queues", "nbody", "stencil", "cg", "triad", "arrays"]
+ROOT = Path(__file__).resolve().parents[2]
 CLPEAK = ["compute-sp", "global-bandwidth", "transfer-bandwidth"]
 
 
@@ -40,6 +41,8 @@ def measure(name: str, prefix: list[str], driver: str, built: Path) -> Iterator[
     is_plain = name in PATTERNS + PROGRAMS
     command = [f"{built}/bench/driver/yoke-bench-plain", name] if is_plain else shlex.split(name)
     command = ["clpeak", f"--{name}"] if name in CLPEAK else command
+    if name == "arrays":
+        command = [f"{ROOT}/tools/python", f"{ROOT}/bench/driver/arrays.py"]
     start = time.monotonic()
     settings = os.environ | {"OCL_ICD_VENDORS": driver}
     text = subprocess.check_output(prefix + command, env=settings, text=True)
@@ -53,7 +56,7 @@ def measure(name: str, prefix: list[str], driver: str, built: Path) -> Iterator[
 def main() -> None:
     options = parse_options()
     build = [
-        f"{Path(__file__).parents[2]}/tools/build",
+        f"{ROOT}/tools/build",
         "//icd:yoke-run",
         "//bench/driver:yoke-bench-plain",
     ]

@@ -14,8 +14,10 @@ static int64_t take_out_period(const yk_space *space, yk_form *rest, const yk_pa
   yk_wide least = (yk_wide)llabs(pattern->strides[0]) * pattern->extents[0];
   for (size_t i = 0; i < rest->count; i++) {
     int64_t factor = rest->factors[i];
-    if (space->symbols[rest->symbols[i]].kind != YK_SYMBOL_ID && least && llabs(factor) >= least) {
-      yk_form_add(rest, -factor, &(yk_form){0, {1}, {rest->symbols[i]}, 1});
+    yk_form counter = {0, {1}, {rest->symbols[i]}, 1};
+    if (space->symbols[rest->symbols[i]].kind != YK_SYMBOL_ID && least && llabs(factor) >= least &&
+        yk_form_bounds(space, &counter).most != 0) {
+      yk_form_add(rest, -factor, &counter);
       return llabs(factor);
     }
   }
@@ -86,18 +88,19 @@ void yk_pattern_add(yk_pattern *pattern, const yk_pattern *other, size_t offset)
 // Each dimension in turn must step over all that the finer ones span.
 bool yk_pattern_is_disjoint(const yk_pattern *pattern) {
   yk_wide span = (yk_wide)pattern->end - pattern->start;
-  unsigned left = 0;
-  for (size_t i = 0; i < 3; i++)
-    left |= (unsigned)(pattern->extents[i] > 1) << i;
-  while (left) {
-    int finest = __builtin_ctz(left);
-    for (int i = finest + 1; i < 3; i++)
-      if (left >> i & 1 && llabs(pattern->strides[i]) < llabs(pattern->strides[finest]))
+  bool is_done[3] = {0};
+  for (size_t round = 0; round < 3; round++) {
+    size_t finest = 3;
+    for (size_t i = 0; i < 3; i++)
+      if (!is_done[i] && pattern->extents[i] > 1 &&
+          (finest == 3 || llabs(pattern->strides[i]) < llabs(pattern->strides[finest])))
         finest = i;
+    if (finest == 3)
+      break;
     if (llabs(pattern->strides[finest]) < span)
       return false;
     span += (yk_wide)llabs(pattern->strides[finest]) * (pattern->extents[finest] - 1);
-    left &= ~(1u << finest);
+    is_done[finest] = true;
   }
   return !pattern->is_unknown && (!pattern->period || pattern->period >= span);
 }

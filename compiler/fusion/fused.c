@@ -73,10 +73,7 @@ static void write_transfer(const fused_writer *self, int index, bool stores) {
   size_t word = self->variable_words + (size_t)YK_WORDS_PER_VARIABLE * (size_t)index;
   const char *type = type_of(variable, false);
   if (!self->form->is_whole)
-    yk_text_add(self->text, "if (" ID " >= " WORD " && " ID " < " WORD ") ", word,
-                word + 1 + stores);
-  else if (stores)
-    yk_text_add(self->text, "if (" WORD ") ", word + 2);
+    yk_text_add(self->text, "if (" ID " >= " WORD " && " ID " < " WORD ") ", word, word + 1);
   yk_text_add(self->text,
               "{\n  __global %s *at = (__global %s *)(" POINTER " + " WORD ") + " ID " * %d;\n",
               type, type, arg->number, self->words[arg - self->form->args], variable->units);
@@ -119,9 +116,12 @@ static void write_parameter(const fused_writer *self, const yk_member_parameter 
   size_t word = self->words[arg - self->form->args];
   yk_text_add(self->text, "#undef " YK_AT "%zu\n#define " YK_AT "%zu(i) %s\n", index, index,
               arg->variable ? "((void)i, 0)" : "i");
+  yk_text_add(self->text,
+              "#undef " YK_UNLESS_VARIABLE "%zu\n#define " YK_UNLESS_VARIABLE "%zu(text) %s\n",
+              index, index, arg->variable ? "" : "text");
   if (arg->variable) {
     yk_text_add(self->text, "%s*%s= &" ELEMENT ".as_%zu;\n", yk_text_string(&parameter->element),
-                name, arg->variable - 1, index);
+                yk_text_string(&parameter->subscripted), arg->variable - 1, index);
   } else if (arg->kind == YK_FUSED_VALUE) {
     yk_text_add(self->text,
                 "union { long " YK_RESERVED "all[%d]; %s; } " YK_RESERVED "value_%zu = {{",
@@ -159,6 +159,8 @@ static void write_member(const fused_writer *self, size_t index, const yk_fused_
   size_t count = member->parameter_count;
   write_own(self, index);
   write_questions(self, index);
+  yk_text_add(self->text, "#undef " YK_AFTER_TURN "\n#define " YK_AFTER_TURN " %s\n",
+              form->steps[index].is_regridded ? "break;" : "");
   if (form->steps[index].follows_barrier)
     yk_text_add(self->text, "barrier(CLK_GLOBAL_MEM_FENCE);\n");
   if (form->steps[index].is_shorter)

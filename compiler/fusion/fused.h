@@ -37,13 +37,14 @@ typedef struct yk_fused_variable {
 typedef struct yk_fused_step {
   bool is_shorter; // It has fewer work-groups in dimension 0 than the launch.
   bool follows_barrier;
+  bool is_regridded; // It is a grid-stride loop, and has a work-item for each turn.
 } yk_fused_step;
 
 // All that the source depends on, beside the members. What is not in use is zero.
 //
 // The kernel takes its pointers, and then a struct of 64-bit words. For each member those are its
 // size in dimension 0, and then its pointers' offsets and its values. For each variable they are
-// then the first id that has an element, and the ends of those that are loaded and stored.
+// then the first id that has an element, and the end of those.
 typedef struct yk_fused_form {
   uint32_t local[3];
   uint8_t member_count, arg_count, pointer_count, variable_count;
@@ -54,7 +55,7 @@ typedef struct yk_fused_form {
 } yk_fused_form;
 
 enum {
-  YK_WORDS_PER_VARIABLE = 3
+  YK_WORDS_PER_VARIABLE = 2
 };
 
 void yk_fused_write(const yk_fused_form *form, const yk_member *const *members, yk_text *text);

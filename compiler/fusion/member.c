@@ -1,6 +1,6 @@
 #include "compiler/fusion/member.h"
 
-#include "compiler/text/outline.h"
+#include "compiler/fusion/grid_stride.h"
 
 #include <stdio.h>
 
@@ -15,6 +15,7 @@ typedef struct member_reader {
   yk_table own_names; // Of the kernel's variables that leave its body.
   yk_table pointers;  // By name: the indices of the parameters that are only subscripted.
   size_t directive;   // The next one.
+  yk_grid_stride loop;
   bool is_in_body, is_out_of_memory;
 } member_reader;
 
@@ -141,8 +142,8 @@ static void write_tokens(member_reader *self, const yk_token *at, const yk_token
 // ---- The kernel
 
 // Whether each use names a whole element, and takes no address.
-static bool is_only_subscripted(const yk_declaration *kernel, const yk_token *name) {
-  for (const yk_token *at = kernel->body; at < kernel->end; at++) {
+static bool is_only_subscripted(const yk_token *at, const yk_token *end, const yk_token *name) {
+  for (; at < end; at++) {
     if (!yk_tokens_equal(at, name) || is_field(at))
       continue;
     const yk_token *before = at - 1, *after = yk_after(at + 1);
@@ -156,6 +157,20 @@ static bool is_only_subscripted(const yk_declaration *kernel, const yk_token *na
   return true;
 }
 
+// `uses` is the rest of the kernel after the pointer's declaration, from `first` to its name.
+static void read_element(member_reader *self, const yk_token *first, yk_declarator pointer,
+                         yk_declaration uses, size_t index) {
+  yk_member_parameter *own = &self->member->parameters[index];
+  if (!pointer.star || find(first, pointer.name, "volatile") ||
+      !is_only_subscripted(uses.first, uses.end, pointer.name))
+    return;
+  write_word(self, pointer.name, &own->subscripted);
+  for (const yk_token *at = first; at < pointer.star; at++)
+    if (!yk_token_is_among(at, SPACES " const"))
+      write_tokens(self, at, at + 1, &own->element);
+  add_name(self, &self->pointers, pointer.name, index);
+}
+
 static yoke_status read_parameter(member_reader *self, const yk_declaration *kernel,
                                   yk_declaration parameter, size_t index) {
   yk_member_parameter *own = &self->member->parameters[index];
@@ -167,14 +182,46 @@ static yoke_status read_parameter(member_reader *self, const yk_declaration *ker
   for (const yk_token *at = parameter.first; at < parameter.end; at++)
     if (!yk_token_is_among(at, "restrict __restrict __restrict__ private __private"))
       write_tokens(self, at, at + 1, &own->declaration);
-  if (!declarator.star || find(parameter.first, parameter.end, "volatile") ||
-      !is_only_subscripted(kernel, declarator.name))
-    return YOKE_OK;
-  add_name(self, &self->pointers, declarator.name, index);
-  for (const yk_token *at = parameter.first; at < declarator.star; at++)
-    if (!yk_token_is_among(at, SPACES " const"))
-      write_tokens(self, at, at + 1, &own->element);
+  read_element(self, parameter.first, declarator,
+               (yk_declaration){kernel->body, .end = kernel->end}, index);
   return YOKE_OK;
+}
+
+static size_t count_uses(const yk_token *at, const yk_token *end, const yk_token *name) {
+  size_t count = 0;
+  for (; at < end; at++)
+    count += yk_tokens_equal(at, name);
+  return count;
+}
+
+// Array libraries write `global T *x = (global T *)((global char *)base + offset);`, and have no
+// other use of `base`.
+static bool write_alias(member_reader *self, const yk_declaration *kernel,
+                        const yk_token *parameters, const yk_token *first, const yk_token *end) {
+  const yk_token *equals = find(first, end, "="), *base = end - 5;
+  if (!equals || !yk_token_is_among(first, "global __global const") || base < equals + 2 ||
+      !yk_token_is(equals - 2, "*") || !yk_token_is(base + 1, "+") || !yk_token_is(base + 3, ")"))
+    return false;
+  for (const yk_token *at = first; at < base; at++)
+    if (at != equals && !yk_token_is(at, "*") && (at < equals || !yk_token_is_among(at, "( )")) &&
+        (!yk_token_is_word(at) || yk_token_is(at + 1, "(")))
+      return false;
+  for (size_t i = 0;
+       count_uses(kernel->body, kernel->end, base) == 1 && i < self->member->parameter_count; i++) {
+    yk_declaration parameter = yk_parameter_at(parameters, i);
+    if (!yk_tokens_equal(parameter.end - 1, base) || !find(parameter.first, parameter.end, "*") ||
+        find(parameter.first, parameter.end, "volatile") ||
+        count_uses(kernel->body, equals, equals - 1) > 1)
+      continue;
+    yk_text_add(&self->member->body, YK_UNLESS_VARIABLE "%zu(", i);
+    write_tokens(self, first, end, &self->member->body);
+    yk_text_add(&self->member->body, ")\n");
+    self->is_in_body = false;
+    read_element(self, first, (yk_declarator){.name = equals - 1, .star = equals - 2},
+                 (yk_declaration){end, .end = kernel->end}, i);
+    return self->is_in_body = true;
+  }
+  return false;
 }
 
 // The end of a statement that declares a variable in local or constant memory, or NULL.
@@ -193,7 +240,18 @@ static const yk_token *read_variables(member_reader *self, const yk_token *first
   return has_storage ? statement.end + 1 : NULL;
 }
 
-static void write_body(member_reader *self, const yk_declaration *kernel) {
+// `continue` goes on to the end of the turn.
+static void write_loop(member_reader *self, const yk_token *first) {
+  yk_text *body = &self->member->body;
+  write_tokens(self, first, self->loop.statement, body);
+  yk_text_add(body, "{ do {\n");
+  write_tokens(self, self->loop.statement, self->loop.end, body);
+  yk_text_add(body, "} while (0); " YK_AFTER_TURN " }\n");
+  self->member->limit = self->loop.limit + 1;
+}
+
+static void write_body(member_reader *self, const yk_declaration *kernel,
+                       const yk_token *parameters) {
   yk_member *member = self->member;
   const yk_token *at = kernel->body + 1, *close = kernel->end - 1;
   self->is_in_body = true;
@@ -204,7 +262,10 @@ static void write_body(member_reader *self, const yk_declaration *kernel) {
     if (!has_variables)
       for (end = yk_after(at); end < close && !yk_token_is_among(end - 1, "; }");)
         end = yk_after(end);
-    write_tokens(self, at, end, has_variables ? &member->variables : &member->body);
+    if (end == self->loop.end)
+      write_loop(self, at);
+    else if (has_variables || !write_alias(self, kernel, parameters, at, end))
+      write_tokens(self, at, end, has_variables ? &member->variables : &member->body);
   }
   yk_text_add(&member->body, "}\n");
   self->is_in_body = false;
@@ -218,7 +279,8 @@ static yoke_status read_kernel(member_reader *self, const yk_declaration *kernel
   pass_directives(self, kernel->body, NULL);
   for (size_t i = 0; i < self->member->parameter_count; i++)
     YK_TRY(read_parameter(self, kernel, yk_parameter_at(parameters, i), i));
-  write_body(self, kernel);
+  self->loop = yk_grid_stride_find(&self->outline, kernel, parameters);
+  write_body(self, kernel, parameters);
   return YOKE_OK;
 }
 
@@ -306,7 +368,8 @@ static bool has_failed(const yk_member *member) {
                 member->body.failed;
   for (size_t i = 0; i < member->parameter_count; i++) {
     const yk_member_parameter *own = &member->parameters[i];
-    failed |= own->declaration.failed || own->name.failed || own->element.failed;
+    failed |= own->declaration.failed || own->name.failed || own->element.failed ||
+              own->subscripted.failed;
   }
   return failed;
 }
@@ -320,14 +383,14 @@ static yoke_status read_member(member_reader *self, const char *text, const char
   const yk_declaration *kernel = find_kernel(self, name, &parameters);
   if (!kernel)
     return YK_FAIL(YOKE_ERROR_BUILD, "it has an unusual declaration");
+  yk_key key = yk_key_add_text(yk_key_add_text(yk_key_of(text, strlen(text)), options), outcomes);
+  yk_key_format(key, stpcpy(self->prefix, YK_RESERVED));
   size_t count = count_parameters(parameters);
   yk_member *member = self->member = calloc(1, sizeof *member + count * sizeof *member->parameters);
   if (!member)
     return YK_OUT_OF_MEMORY();
   member->parameter_count = count;
-  member->source_key =
-      yk_key_add_text(yk_key_add_text(yk_key_of(text, strlen(text)), options), outcomes);
-  yk_key_format(member->source_key, stpcpy(self->prefix, YK_RESERVED));
+  member->source_key = key;
   collect_names(self);
   YK_TRY(read_options(member, options));
   YK_TRY(check_words(self));
@@ -364,6 +427,7 @@ void yk_member_destroy(yk_member *member) {
     free(member->parameters[i].declaration.bytes.items);
     free(member->parameters[i].name.bytes.items);
     free(member->parameters[i].element.bytes.items);
+    free(member->parameters[i].subscripted.bytes.items);
   }
   free(member->options.bytes.items);
   free(member->source.bytes.items);

@@ -52,3 +52,18 @@ kernel void quads(global float4 *out, global const float4 *in, int n, real k) {
   if (i < n / 4)
     out[i] = in[i] * k - out[i];
 }
+
+// As an array library writes it.
+kernel void elementwise(global real *out_base, global const real *in_base, int n, real k) {
+  int own = get_local_id(0);
+  int start = get_local_size(0) * get_group_id(0);
+  int offset = 0;
+  long i;
+  global real *out = (global real *)((global char *)out_base + offset);
+  global const real *in = (global const real *)((global const char *)in_base + offset);
+  for (i = start + own; i < n; i += get_num_groups(0) * get_local_size(0)) {
+    if (i % 5 == BIAS)
+      continue;
+    out[i] = in[i] * k + i;
+  }
+}

@@ -49,9 +49,9 @@ yoke_buffer *new_floats(const char *name, size_t count) {
 
 const yoke_launch *describe(step *out, which kernel, size_t items, yoke_arg target, yoke_arg source,
                             size_t n) {
-  static const char *const names[] = {"product", "shaped", "shifted", "mirrored",
-                                      "strided", "quads",  "sum",     "shaped",
-                                      "bits",    "totals", "tabled"};
+  static const char *const names[] = {"product", "shaped", "shifted",     "mirrored",
+                                      "strided", "quads",  "elementwise", "sum",
+                                      "shaped",  "bits",   "totals",      "tabled"};
   if (!kernels[kernel])
     kernels[kernel] = kernel < SUM
                           ? compile(first_source, names[kernel], "-DGROUP=16 -DSCALE=0.3f")

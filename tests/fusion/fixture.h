@@ -13,6 +13,7 @@ typedef enum which {
   MIRRORED,
   STRIDED,
   QUADS,
+  ELEMENTWISE,
   SUM,
   SECOND_SHAPED,
   BITS,

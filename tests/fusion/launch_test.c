@@ -58,7 +58,7 @@ Test(fusion, a_chain_from_two_sources_rounds_as_its_kernels_do_and_stores_no_tem
   const char *summary = end_fusing();
   CONTAINS(summary, " 1  product\n                fused: product, sum\n"
                     "                not stored: buffer 'between'\n");
-  cr_expect(built == 1 && !strstr(summary, "sum, shifted"));
+  cr_expect(built == 2 && !strstr(summary, "sum, shifted"));
 }
 
 Test(fusion, a_buffer_that_was_released_is_not_stored) {
@@ -74,6 +74,38 @@ Test(fusion, a_buffer_that_was_released_is_not_stored) {
     expect_product_and_sum(y);
   }
   CONTAINS(end_fusing(), "fused: product, sum\n                not stored: buffer 't'\n");
+}
+
+Test(fusion, grid_stride_loops_get_a_work_item_for_each_turn_unless_turns_conflict) {
+  begin_forced();
+  yoke_buffer *x = new_input(), *between = new_temporary("between", FLOATS),
+              *y = new_floats("y", FLOATS);
+  const size_t items = 2 * (size_t)GROUP;
+  add(PRODUCT, yoke_whole(between, YOKE_DISCARD), x, FLOATS);
+  OK(yoke_graph_launch(
+      graph, describe(&(step){0}, ELEMENTWISE, items, ANY(between), ANY(x), FLOATS), NULL));
+  OK(yoke_graph_launch(
+      graph, describe(&(step){0}, STRIDED, items, ANY(between), ANY(between), FLOATS), NULL));
+  add(SUM, ANY(y), between, FLOATS);
+  OK(yoke_graph_run(graph));
+  const float *found = contents(y);
+  for (size_t i = 0; i < FLOATS; i++) {
+    const double value = floats[i] * 1.1 + (i % 5 == 1 ? 0 : (double)i);
+    cr_assert_float_eq(found[i], value + value / 1.1 - 1.1, 1e-3, "float %zu", i);
+  }
+  // Each work-item's second turn reads what its first wrote.
+  yoke_buffer *z = new_floats("z", FLOATS + items);
+  const float first = *(const float *)contents(z);
+  OK(yoke_stream_launch(
+      stream, describe(&(step){0}, ELEMENTWISE, items,
+                       yoke_part(z, yoke_bytes(items * WORD, sizeof floats), YOKE_READ_WRITE),
+                       ANY(z), FLOATS)));
+  cr_expect_float_eq(((const float *)contents(z))[2 * items], first * 1.1 * 1.1 + (double)items,
+                     1e-3);
+  CONTAINS(
+      end_fusing(),
+      "fused: product, elementwise, strided, sum\n                not stored: buffer 'between'\n");
+  cr_expect_eq(built, 1);
 }
 
 Test(fusion, work_groups_siblings_fills_and_copies_join) {

@@ -2,6 +2,8 @@
 #include "compiler/fusion/member.h"
 #include "tests/support/support.h"
 
+#include <stdio.h>
+
 Test(member, what_would_mean_something_else_in_another_place_is_refused) {
   static const char *const cases[][3] = {
       {"kernel void f(global int *x) { *x = __LINE__; }", "", "__LINE__"},
@@ -40,4 +42,59 @@ Test(member, the_dialect_follows_the_options_that_change_the_code) {
             members[0]->dialect.low != members[2]->dialect.low);
   for (size_t i = 0; i < 3; i++)
     yk_member_destroy(members[i]);
+}
+
+#define HEAD "for (int i = get_global_id(0); i < n; i += get_global_size(0))"
+
+static size_t limit_of(const char *helpers, const char *body) {
+  char source[512];
+  snprintf(source, sizeof source, "%s kernel void f(global int *x, int m, uint n) { %s }", helpers,
+           body);
+  yk_member *member;
+  OK(yk_member_read(source, "", "", "f", &member));
+  size_t limit = member->limit;
+  yk_member_destroy(member);
+  return limit;
+}
+
+Test(member, a_grid_stride_loop_is_one_whose_turns_know_only_their_index) {
+  static const char *const loops[] = {
+      HEAD "x[i] = twice(m);",
+      "const int a = x[m] + 1; ; " HEAD "{ int b = a; b++; if (b) continue; x[i] += b; } ;",
+      "int l = get_local_id(0); size_t s = get_local_size(0); long i; for (i = (int)(s * "
+      "get_group_id(0)) + l; i < n; i += get_num_groups(0) * s) x[i] = 0;"};
+  static const char *const others[] = {
+      HEAD "x[i] = m++;",
+      HEAD "x[i] = (m) += 2;",
+      HEAD "x[i++] = 0;",
+      HEAD "x[i] = frexp(1.f, &m);",
+      HEAD "x[i] = get_local_id(0);",
+      HEAD "{ if (x[i]) break; x[i] = 1; }",
+      HEAD "{ if (x[i]) return; x[i] = 1; }",
+      HEAD "{ barrier(0); x[i] = 1; }",
+      HEAD "x[i] = 1; x[0] = 2;",
+      "x[0]++; " HEAD "x[i] = 1;",
+      "int a = x[0]++; " HEAD "x[i] = a;",
+      "int a = atomic_inc(x); " HEAD "x[i] = a;",
+      "int a = 0; " HEAD "x[i] = a += x[i];",
+      "int a = get_global_id(0) / 2; int b = a; " HEAD "x[i] = b;",
+      "int a = 0; int *b = &a; " HEAD "x[i] = b[0] += 1;",
+      "int a[1] = {0}; " HEAD "x[i] = a[0] += 1;",
+      "if (m) return; " HEAD "x[i] = 1;",
+      "for (int i = get_local_id(0); i < n; i += get_global_size(0)) x[i]++;",
+      "for (int i = get_global_id(0); i < n; i += get_local_size(0)) x[i]++;",
+      "for (int i = get_global_id(1); i < n; i += get_global_size(0)) x[i]++;",
+      "for (int i = get_global_id(0) + 1; i < n; i += get_global_size(0)) x[i]++;",
+      "for (int i = get_global_id(0); i <= n; i += get_global_size(0)) x[i]++;",
+      "for (int i = get_global_id(0); i < n + 1; i += get_global_size(0)) x[i]++;",
+      "for (char i = get_global_id(0); i < n; i += get_global_size(0)) x[i]++;",
+      "for (int i = (char)get_global_id(0); i < n; i += get_global_size(0)) x[i]++;",
+      "for (;;) x[0]++;",
+      "for (;;);",
+      ""};
+  for (size_t i = 0; i < sizeof loops / sizeof *loops; i++)
+    cr_expect_eq(limit_of("int twice(int a) { return 2 * a; }", loops[i]), 3, "%s", loops[i]);
+  for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+    cr_expect_eq(limit_of("", others[i]), 0, "%s", others[i]);
+  cr_expect_eq(limit_of("int twice(int a) { return get_local_id(0); }", loops[0]), 0);
 }

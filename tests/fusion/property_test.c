@@ -38,7 +38,7 @@ static void add_step(yoke_buffer *const *buffers, bool is_recorded) {
                    : yoke_stream_fill(stream, buffers[target], to, &pattern, WORD));
   if (kernel >= KERNEL_COUNT)
     return;
-  describe(&own, kernel, kernel == STRIDED ? 2 * GROUP : count,
+  describe(&own, kernel, kernel == STRIDED || kernel == ELEMENTWISE ? 2 * GROUP : count,
            yoke_part(buffers[target], to, YOKE_READ_WRITE),
            yoke_part(buffers[source], from, below(2) ? YOKE_READ_WRITE : YOKE_READ),
            below(4) ? count : count - below(GROUP + 4));
@@ -68,7 +68,7 @@ Test(random_programs, give_the_same_bits, .timeout = 14400) {
     unsigned seed = 1000 * (unsigned)seed_offset() + first;
     for (size_t is_fused = 0; is_fused < 2; is_fused++) {
       begin_fusing(
-          (yoke_runtime_options){.discrete = first / IN_A_RUNTIME % 2,
+          (yoke_runtime_options){.discrete = first / IN_A_RUNTIME % 2 == 1,
                                  .fusion = is_fused ? YOKE_FUSION_FORCE : YOKE_FUSION_OFF});
       for (unsigned i = 0; i < IN_A_RUNTIME; i++)
         run_program(seed + i, words[is_fused][i]);

@@ -20,6 +20,32 @@ static yk_known_member *find_member(yk_library *library, yk_kernel *kernel) {
   return instance->member;
 }
 
+// The bound of the member's grid-stride loop, or 0 if the loop's integers might overflow.
+static size_t count_turns(const yk_joiner *joiner) {
+  const yk_arg *args = yk_node_args(joiner->launch.graph, joiner->launch.node);
+  const yk_binding *binding = yk_first_binding(joiner->launch.command);
+  for (size_t i = 0; i + 1 < joiner->member->limit; i++)
+    binding = yk_binding_next(binding, args[i].kind == YOKE_ARG_VALUE);
+  uint64_t turns = 0;
+  memcpy(&turns, binding + 1, YK_MIN((size_t)binding->number, sizeof turns));
+  return turns < INT32_MAX / 4 && joiner->geometry.global[0] < INT32_MAX / 4 ? turns : 0;
+}
+
+// Such loops would pass no data in registers, and a CPU's driver makes them miss its caches.
+static bool regrid(yk_joiner *joiner, yk_usages *known, const yk_footprint *footprint) {
+  yk_geometry geometry = joiner->geometry;
+  size_t local = geometry.local[0], turns = joiner->member->limit ? count_turns(joiner) : 0;
+  if (!turns || geometry.dimensions > 1 || geometry.offset[0] || geometry.global[0] % local)
+    return false;
+  geometry.global[0] = (turns + local - 1) / local * local;
+  joiner->usages = yk_usages_find(known, footprint, &joiner->launch, &geometry);
+  for (size_t i = 0; joiner->usages && i < footprint->parameter_count; i++)
+    if (joiner->uses[i].writes && !yk_pattern_is_disjoint(&joiner->usages[i].items))
+      return false;
+  joiner->geometry = joiner->usages ? geometry : joiner->geometry;
+  return joiner->usages;
+}
+
 static bool describe_launch(yk_library *library, yk_joiner *joiner) {
   const yk_node *node = joiner->launch.node;
   const yk_instance *instance = &node->kernel->instances[library->device];
@@ -29,14 +55,15 @@ static bool describe_launch(yk_library *library, yk_joiner *joiner) {
   const yk_geometry *geometry = &joiner->launch.command->launch.geometry;
   joiner->key = instance->key;
   joiner->geometry = *geometry;
-  bool is_one_group = memcmp(geometry->global, geometry->local, sizeof geometry->local) == 0;
-  joiner->usages =
-      is_one_group ? NULL : yk_usages_find(&known->usages, instance->footprint, &joiner->launch);
   const yk_arg *args = yk_node_args(joiner->launch.graph, node);
   for (size_t i = 0; i < instance->function->formal_count; i++) {
     const yk_parameter_use *use = &instance->footprint->parameters[i];
     joiner->uses[i].writes = use->write || (use->escape && args[i].mode != YOKE_READ);
   }
+  if (memcmp(geometry->global, geometry->local, sizeof geometry->local) == 0)
+    joiner->usages = NULL;
+  else if (!(joiner->is_regridded = regrid(joiner, &known->usages, instance->footprint)))
+    joiner->usages = yk_usages_find(&known->usages, instance->footprint, &joiner->launch, geometry);
   return true;
 }
 
@@ -62,6 +89,7 @@ bool yk_candidate_find(yk_library *library, const yk_operation *operation,
   const yk_job *job = operation->job;
   const yk_node *node = yk_operation_node(operation);
   out_joiner->launch = (yk_sent_launch){job->graph, node, command};
+  out_joiner->is_regridded = false;
   if (job->is_timed || job->is_internal || node->is_piece ||
       !(node->kind == YK_NODE_LAUNCH ? describe_launch(library, out_joiner)
                                      : describe_builtin(library, group, out_joiner)))

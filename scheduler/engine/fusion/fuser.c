@@ -8,12 +8,14 @@
 // The start of a group that has had a kernel.
 typedef struct prefix {
   const yk_fusion *fusion;
-  int patience; // Waiting for more is worth it unless this is negative.
+  int patience;  // Waiting for more is worth it unless this is negative.
+  bool is_whole; // It is all of the group, and waits only for its last temporaries to be released.
 } prefix;
 
 struct yk_fuser {
   yk_engine *engine;
   yk_device_state *state;
+  bool is_cpu;
   yk_library library;
   yk_table prefixes;
   bool follows_launch;     // No wait has come since the last one.
@@ -45,6 +47,7 @@ yoke_status yk_fusers_start(yk_engine *engine) {
       return YK_OUT_OF_MEMORY();
     self->engine = engine;
     self->state = &engine->devices[i];
+    self->is_cpu = device->capabilities & YOKE_DEVICE_CPU;
     self->library =
         (yk_library){engine->compiler, i, .is_forced = options->fusion == YOKE_FUSION_FORCE};
   }
@@ -67,6 +70,11 @@ void yk_fusers_stop(yk_engine *engine) {
 
 static size_t count_of(const yk_fuser *self) {
   return self->group.form.member_count;
+}
+
+static bool has_kernel(const yk_fuser *self) {
+  return count_of(self) > 1 ||
+         (count_of(self) && self->is_cpu && self->group.form.steps->is_regridded);
 }
 
 // ---- Replacing the commands
@@ -125,13 +133,14 @@ static yk_command merge_commands(const yk_fuser *self, const yk_fusion *fusion) 
   return all;
 }
 
-static void remark(const yk_fuser *self, const bool *are_dead) {
+static void remark(const yk_fuser *self) {
   YK_SCOPED_FREE yk_text text = {0};
   yk_text_add(&text, "fused:");
   for (size_t i = 0; i < count_of(self); i++)
     yk_text_add(&text, "%s %s", i ? "," : "", yk_operation_node(self->operations[i])->kernel->name);
   for (size_t i = 0; i < self->group.form.variable_count; i++)
-    if (are_dead[i])
+    if (self->group.shared[self->group.variables[i]].written.rows &&
+        !self->group.form.variables[i].is_stored)
       yk_text_add(&text, "\nnot stored: %s", data_of(self, i)->name);
   yk_counters_remark(self->engine->counters, yk_operation_node(*self->operations)->kernel->label,
                      yk_text_string(&text));
@@ -141,14 +150,10 @@ static void replace_commands(yk_fuser *self, yk_fusion *fusion) {
   yk_device_state *state = self->state;
   yk_batch *batch = &state->batch, *scratch = &self->scratch;
   const yk_fusable *group = &self->group;
-  bool are_dead[YK_COUNT(group->variables)];
-  for (size_t i = 0; i < group->form.variable_count; i++)
-    are_dead[i] = group->form.variables[i].is_stored && is_dead(self, data_of(self, i));
   yk_command command = merge_commands(self, fusion);
   scratch->count = 0;
   if (!YK_APPEND(*scratch, &command, sizeof command) ||
-      !yk_fusable_bind(group, (const yk_command *)(batch->items + self->start), are_dead,
-                       scratch) ||
+      !yk_fusable_bind(group, (const yk_command *)(batch->items + self->start), scratch) ||
       !YK_RESERVE(*batch, batch->count + scratch->count))
     return;
   ((yk_command *)scratch->items)->bytes = (uint32_t)scratch->count;
@@ -165,38 +170,67 @@ static void replace_commands(yk_fuser *self, yk_fusion *fusion) {
     self->operations[i]->seconds *= fusion->ratio;
   }
   if (self->engine->inference.remark)
-    remark(self, are_dead);
+    remark(self);
 }
 
 // ---- Groups
 
-static void learn_prefixes(yk_fuser *self, const yk_fusion *fusion) {
-  for (size_t i = 0; i + 1 < count_of(self); i++) {
+static void learn_prefixes(yk_fuser *self, const yk_fusion *fusion, bool has_dead_stores) {
+  for (size_t i = 0; i + !has_dead_stores < count_of(self); i++) {
     prefix *own = yk_table_record(&self->prefixes, self->group.keys[i], sizeof *own);
-    if (own)
+    if (own) {
+      own->is_whole = i + 1 == count_of(self) && (own->is_whole || !own->fusion);
       own->fusion = fusion;
+    }
   }
 }
 
-// Fuses the launches so far if they can be, and returns their kernel if that is ready.
-static yk_fusion *settle(yk_fuser *self, yk_key key) {
-  yk_fusion *fusion = yk_library_find(&self->library, key);
+// Returns whether there were any. A masked store would not do, since on a CPU it is slow if its
+// page has never been touched.
+static bool drop_dead_stores(yk_fuser *self) {
+  yk_fused_form *form = &self->group.form;
+  bool has_dropped = false;
+  for (size_t i = 0; self->is_in_batch && i < form->variable_count; i++)
+    if (form->variables[i].is_stored && is_dead(self, data_of(self, i))) {
+      form->variables[i].is_stored = false;
+      has_dropped = true;
+    }
+  return has_dropped;
+}
+
+// Fuses the launches so far if they can be. The kernel that stores all serves until there is a
+// leaner one.
+static void settle(yk_fuser *self, bool is_complete) {
+  yk_library *library = &self->library;
+  yk_fusable_settle(&self->group);
+  yk_key key = yk_fusable_key(&self->group);
+  yk_fusion *full = yk_library_find(library, key), *fusion = full;
+  bool has_dead_stores = drop_dead_stores(self);
+  if (has_dead_stores || !full) {
+    key = has_dead_stores ? yk_fusable_key(&self->group) : key;
+    if (is_complete || full)
+      yk_library_want(library, &self->group, key, self->saving);
+    if (!(fusion = yk_library_find(library, key)) && (fusion = full))
+      yk_fusable_settle(&self->group);
+  }
+  if (fusion && (!self->is_in_batch || !fusion->launches))
+    learn_prefixes(self, fusion, has_dead_stores);
   if (fusion && self->is_in_batch) {
     replace_commands(self, fusion);
     self->is_in_batch = false;
   }
-  return fusion;
+}
+
+static void reward_patience(const yk_fuser *self) {
+  if (self->prefix && self->engine->now - self->last_addition < YK_FUSION_PATIENCE)
+    self->prefix->patience = YK_MIN(self->prefix->patience + 1, 2 * YK_COST_OF_A_DELAY);
 }
 
 static void close_group(yk_fuser *self) {
-  if (count_of(self) > 1) {
-    yk_key key = yk_fusable_settle(&self->group);
-    bool was_in_batch = self->is_in_batch;
-    yk_library_want(&self->library, &self->group, key, self->saving);
-    const yk_fusion *fusion = settle(self, key);
-    if (fusion && (!was_in_batch || fusion->launches < 2))
-      learn_prefixes(self, fusion);
-  }
+  if (self->prefix && self->prefix->is_whole)
+    reward_patience(self);
+  if (has_kernel(self))
+    settle(self, true);
   yk_fuser_reset(self);
 }
 
@@ -215,28 +249,28 @@ static prefix *find_prefix(const yk_fuser *self, yk_key key) {
 
 // A sequence should be divided at the same places each time round, so that few kernels serve it.
 static bool starts_group(const yk_fuser *self, const yk_joiner *joiner) {
-  if (self->prefix)
+  if (self->prefix && !self->prefix->is_whole)
     return false;
   yk_key key = yk_fusable_first_key(joiner);
   return (count_of(self) >= YK_USUAL_MEMBERS && memcmp(&key, self->group.keys, sizeof key) == 0) ||
          (!self->has_known_start && find_prefix(self, key));
 }
 
-// Long launches gain only by the data that they share.
+// Long launches gain only by the data that they share, as one of the same size may with the next.
 static bool extend(yk_fuser *self, const yk_joiner *joiner, const yk_operation *operation) {
   yk_engine *engine = self->engine;
   double seconds = operation->seconds;
   size_t common = yk_fusable_common_bytes(&self->group, joiner);
   bool gains = self->library.is_forced ||
-               ((common || self->seconds + seconds < YK_LONG_SECONDS * (double)count_of(self)) &&
-                self->seconds + seconds < YK_LONGEST_FUSION_SECONDS);
+               ((common || joiner->geometry.global[0] == self->group.geometry.global[0] ||
+                 self->seconds + seconds < YK_LONG_SECONDS * (double)count_of(self)) &&
+                (self->is_cpu || self->seconds + seconds < YK_LONGEST_FUSION_SECONDS));
   if (!gains || starts_group(self, joiner) ||
       !yk_fusable_add(&self->group, joiner, engine->machine->contexts[operation->device]->device))
     return false;
   self->saving += yk_cost_of_launch(engine->costs, (size_t)operation->device) +
                   fmin(seconds / 2, (double)common * YK_GUESSED_SECONDS_PER_BYTE);
-  if (self->prefix && engine->now - self->last_addition < YK_FUSION_PATIENCE)
-    self->prefix->patience = YK_MIN(self->prefix->patience + 1, 2 * YK_COST_OF_A_DELAY);
+  reward_patience(self);
   return true;
 }
 
@@ -274,6 +308,7 @@ void yk_fuser_add(yk_fuser *self, yk_operation *operation, yk_command *command) 
   size_t index = count_of(self) - 1;
   self->operations[index] = operation;
   self->seconds += operation->seconds;
+  self->saving += self->is_cpu && joiner.is_regridded ? operation->seconds / 2 : 0;
   self->end = batch->count;
   self->last_addition = self->engine->now;
   self->prefix = find_prefix(self, self->group.keys[index]);
@@ -303,8 +338,8 @@ bool yk_fuser_end_turn(yk_fuser *self, bool is_urgent) {
     self->follows_launch = false;
     if (count_of(self))
       close_group(self);
-  } else if (self->is_in_batch && count_of(self) > 1 && self->has_known_start) {
-    settle(self, yk_fusable_settle(&self->group));
+  } else if (self->is_in_batch && has_kernel(self) && self->has_known_start) {
+    settle(self, false);
   }
   return false;
 }

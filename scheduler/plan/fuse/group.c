@@ -170,10 +170,11 @@ static void add_buffers(yk_fusable *self, const yk_joiner *joiner, yk_joining *o
     if (at == out->count) {
       out->shared[out->count++] = *before;
       out->places[at] = (uint8_t)(before->users ? place : self->shared_count + out->new_count++);
-      out->conflicts[at] = false;
+      out->conflicts[at] = out->writes[at] = false;
     }
     yk_shared *own = &out->shared[at];
     bool writes = joiner->uses[parameter].writes;
+    out->writes[at] |= writes;
     out->conflicts[at] |= meets(writes ? before->touched : before->written, args[i].region);
     self->shared_of[self->form.arg_count + parameter] = (uint8_t)(out->places[at] + 1);
     if (args[i].owner)
@@ -221,6 +222,10 @@ bool yk_fusable_add(yk_fusable *self, const yk_joiner *joiner, const yk_device *
   add_buffers(self, joiner, own);
   if (!find_order(own, &joiner->geometry, &needs_barrier))
     return false;
+  for (size_t i = 0; joiner->is_regridded && i < own->count;
+       i++) // Two arguments may share a buffer.
+    if (own->writes[i] && !yk_pattern_is_disjoint(&own->shared[i].items))
+      return false;
   for (size_t i = 0; i < own->count; i++)
     self->shared[own->places[i]] = own->shared[i];
   self->shared_count += own->new_count;
@@ -236,7 +241,8 @@ bool yk_fusable_add(yk_fusable *self, const yk_joiner *joiner, const yk_device *
   self->members[index] = joiner->member;
   self->sizes[index] = size;
   self->keys[index] = key_after(index ? self->keys[index - 1] : (yk_key){0}, joiner);
-  form->steps[form->member_count++].follows_barrier = needs_barrier;
+  form->steps[form->member_count++] =
+      (yk_fused_step){.follows_barrier = needs_barrier, .is_regridded = joiner->is_regridded};
   form->arg_count += (uint8_t)function->formal_count;
   form->pointer_count = (uint8_t)own->pointer_count;
   return true;
@@ -250,7 +256,8 @@ static uint8_t add_variable(yk_fusable *self, size_t index) {
   yk_fused_form *form = &self->form;
   size_t unit = YK_MIN(YK_MIN(own->element & -own->element, own->alignment), sizeof(cl_uint4));
   if (!unit || own->users < 2 || own->element / unit > MOST_UNITS ||
-      self->words + form->pointer_count + YK_WORDS_PER_VARIABLE * (form->variable_count + 1u) >
+      self->words + form->pointer_count +
+              YK_WORDS_PER_VARIABLE * ((size_t)form->variable_count + 1) >
           ALL_WORDS)
     return 0;
   self->variables[form->variable_count] = (uint8_t)index;
@@ -259,7 +266,7 @@ static uint8_t add_variable(yk_fusable *self, size_t index) {
   return ++form->variable_count;
 }
 
-yk_key yk_fusable_settle(yk_fusable *self) {
+void yk_fusable_settle(yk_fusable *self) {
   yk_fused_form *form = &self->form;
   uint8_t variables[YK_MOST_FUSED_ARGS + 1];
   variables[0] = form->variable_count = 0;
@@ -275,6 +282,10 @@ yk_key yk_fusable_settle(yk_fusable *self) {
   form->is_whole = true;
   for (const uint8_t *i = self->variables; i < self->variables + form->variable_count; i++)
     form->is_whole &= self->shared[*i].first <= first && self->shared[*i].end >= end;
+}
+
+yk_key yk_fusable_key(const yk_fusable *self) {
+  const yk_fused_form *form = &self->form;
   yk_key parts[] = {self->keys[form->member_count - 1],
                     yk_key_of(form->steps, form->member_count * sizeof *form->steps),
                     yk_key_of(form->args, form->arg_count * sizeof *form->args),
@@ -283,8 +294,7 @@ yk_key yk_fusable_settle(yk_fusable *self) {
   return yk_key_of(parts, sizeof parts);
 }
 
-bool yk_fusable_bind(const yk_fusable *self, const yk_command *first, const bool *is_dead,
-                     yk_batch *batch) {
+bool yk_fusable_bind(const yk_fusable *self, const yk_command *first, yk_batch *batch) {
   const yk_fused_form *form = &self->form;
   int64_t words[ALL_WORDS], *next = words;
   const yk_fused_arg *arg = form->args;
@@ -306,7 +316,6 @@ bool yk_fusable_bind(const yk_fusable *self, const yk_command *first, const bool
     const yk_shared *own = &self->shared[self->variables[i]];
     *next++ = (int64_t)own->first;
     *next++ = (int64_t)own->end;
-    *next++ = is_dead[i] ? 0 : (int64_t)own->end;
   }
   size_t bytes = (size_t)(next - words) * sizeof *words;
   for (size_t i = 0; i < form->pointer_count; i++)

@@ -13,6 +13,7 @@ typedef struct yk_joiner {
   const yk_member *member;
   yk_key key;             // Of the member.
   yk_geometry geometry;   // In place of the command's.
+  bool is_regridded;      // That has a work-item for each turn of its grid-stride loop.
   yk_usage own_usages[3]; // For those of a copy or a fill.
   const yk_usage *usages; // By parameter, or NULL if they are not known.
   struct {
@@ -41,7 +42,7 @@ typedef struct yk_joining {
   size_t count; // Of the buffers that it uses.
   yk_shared shared[YK_MOST_FUSED_ARGS];
   uint8_t places[YK_MOST_FUSED_ARGS]; // Of those in the group.
-  bool conflicts[YK_MOST_FUSED_ARGS];
+  bool conflicts[YK_MOST_FUSED_ARGS], writes[YK_MOST_FUSED_ARGS];
   size_t new_count;
 } yk_joining;
 
@@ -77,10 +78,12 @@ size_t yk_fusable_common_bytes(const yk_fusable *self, const yk_joiner *joiner);
 // False, with the group as it was, if the launch cannot join.
 bool yk_fusable_add(yk_fusable *self, const yk_joiner *joiner, const yk_device *device);
 
-// Completes the form for the members so far, and returns the key of its kernel.
-yk_key yk_fusable_settle(yk_fusable *self);
+// Completes the form for the members so far. The caller may then clear a variable's `is_stored`.
+void yk_fusable_settle(yk_fusable *self);
+
+// Of a settled group's kernel.
+yk_key yk_fusable_key(const yk_fusable *self);
 
 // Appends the bindings of a settled group, from its members' commands, which follow each other.
-// `is_dead` says by variable whether nothing will read its buffer. False when out of memory.
-bool yk_fusable_bind(const yk_fusable *self, const yk_command *first, const bool *is_dead,
-                     yk_batch *batch);
+// False when out of memory.
+bool yk_fusable_bind(const yk_fusable *self, const yk_command *first, yk_batch *batch);

@@ -24,8 +24,7 @@ static yk_actual actual_of(const yk_sent_launch *launch, size_t index, const yk_
 }
 
 static size_t list_words(const yk_footprint *footprint, const yk_sent_launch *launch,
-                         yk_actual *out_actuals, uint64_t *out_words) {
-  const yk_geometry *geometry = &launch->command->launch.geometry;
+                         const yk_geometry *geometry, yk_actual *out_actuals, uint64_t *out_words) {
   const yk_binding *binding = yk_first_binding(launch->command);
   uint64_t *next = out_words;
   *next++ = geometry->dimensions;
@@ -94,13 +93,13 @@ static bool evaluate(const yk_footprint *footprint, const yk_geometry *geometry,
 }
 
 const yk_usage *yk_usages_find(yk_usages *self, const yk_footprint *footprint,
-                               const yk_sent_launch *launch) {
+                               const yk_sent_launch *launch, const yk_geometry *geometry) {
   yk_actual actuals[YK_MOST_FUSED_ARGS];
   uint64_t words[MOST_WORDS];
   size_t parameters = footprint->parameter_count;
   if (10 + 2 * parameters + footprint->scalars.count > MOST_WORDS)
     return NULL;
-  size_t count = list_words(footprint, launch, actuals, words);
+  size_t count = list_words(footprint, launch, geometry, actuals, words);
   for (size_t i = 0; i < YK_COUNT(self->items) && self->items[i]; i++)
     if (self->items[i]->word_count == count &&
         memcmp(self->items[i]->words, words, count * sizeof *words) == 0) {
@@ -111,7 +110,7 @@ const yk_usage *yk_usages_find(yk_usages *self, const yk_footprint *footprint,
     return NULL;
   self->misses++;
   known_usage *own = calloc(1, sizeof *own + parameters * sizeof(yk_usage) + count * sizeof *words);
-  if (!own || !evaluate(footprint, &launch->command->launch.geometry, actuals, own->usages)) {
+  if (!own || !evaluate(footprint, geometry, actuals, own->usages)) {
     free(own);
     return NULL;
   }

@@ -37,5 +37,5 @@ static inline const yk_binding *yk_first_binding(const yk_command *command) {
 // For at most YK_MOST_FUSED_ARGS parameters, until the next call. NULL if the launches differ too
 // often to be evaluated, and when out of memory.
 const yk_usage *yk_usages_find(yk_usages *self, const yk_footprint *footprint,
-                               const yk_sent_launch *launch);
+                               const yk_sent_launch *launch, const yk_geometry *geometry);
 void yk_usages_destroy(yk_usages *self);
