@@ -186,7 +186,8 @@ static yoke_status read_tensor(cursor *self, placement *place) {
   llama_encoding encoding = llama_encoding_of((uint32_t)type);
   if (!encoding.block_weights)
     return llama_refuse("tensor %s has type %" PRIu64
-                        " (%s); the supported types are F32, F16, Q8_0, Q4_0 and Q6_K",
+                        " (%s); the supported types are F32, F16, BF16, Q8_0, Q5_0, Q5_1, Q4_0, "
+                        "Q4_1, Q6_K, Q5_K and Q4_K",
                         name.string, type, encoding.name);
   if (width % encoding.block_weights)
     return llama_refuse("tensor %s has rows of %" PRIu64 ", which are not whole blocks of %s",
@@ -278,6 +279,9 @@ yoke_status gguf_open(const char *path, gguf_file *out_file) {
 }
 
 void gguf_close(gguf_file *file) {
+  for (size_t i = 0; i < file->later_count; i++)
+    gguf_close(&file->later_parts[i]);
+  free(file->later_parts);
   free(file->keys.entries);
   free(file->tensor_names.entries);
   free(file->values);

@@ -18,6 +18,8 @@ typedef struct gguf_file {
   llama_tensor *tensors;
   void *mapping;
   size_t mapped_bytes;
+  struct gguf_file *later_parts; // See parts.h.
+  size_t later_count;
 } gguf_file;
 
 // After either, every value and tensor lies inside the file, and no two tensors overlap. Close the

@@ -1,6 +1,7 @@
 // yoke-llama: continues a text with a llama model. See docs/llama.md.
 #include "examples/llama/engine.h"
 #include "examples/llama/options.h"
+#include "examples/llama/parts.h"
 #include "examples/llama/synthetic.h"
 #include "examples/llama/tokeniser.h"
 
@@ -23,7 +24,7 @@ typedef struct session {
 } session;
 
 static yoke_status load_file(session *self) {
-  LLAMA_TRY(gguf_open(self->options.path, &self->file));
+  LLAMA_TRY(gguf_open_parts(self->options.path, &self->file));
   LLAMA_TRY(llama_model_load(&self->file, &self->model));
   LLAMA_TRY(llama_tokeniser_load(&self->file, &self->tokeniser));
   if (llama_tokeniser_size(self->tokeniser) != self->model.shape.vocabulary)

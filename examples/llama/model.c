@@ -53,10 +53,7 @@ yoke_status llama_model_outline(const llama_shape *shape, llama_model *out_model
 
 static yoke_status check_architecture(const gguf_file *file) {
   llama_text architecture, scaling = llama_text_of("none");
-  size_t parts = 0, experts = 0;
-  LLAMA_TRY(gguf_optional_integer(file, "split.count", 0, SIZE_MAX, &parts));
-  if (parts > 1)
-    return llama_refuse("the model is split into %zu files; merge them first", parts);
+  size_t experts = 0;
   LLAMA_TRY(gguf_text(file, "general.architecture", &architecture));
   if (!llama_text_is(architecture, "llama"))
     return llama_refuse("the architecture '%s' is not supported, only 'llama'",

@@ -9,8 +9,14 @@ typedef enum llama_type {
   LLAMA_F32 = 0,
   LLAMA_F16 = 1,
   LLAMA_Q4_0 = 2,
+  LLAMA_Q4_1 = 3,
+  LLAMA_Q5_0 = 6,
+  LLAMA_Q5_1 = 7,
   LLAMA_Q8_0 = 8,
-  LLAMA_Q6_K = 14
+  LLAMA_Q4_K = 12,
+  LLAMA_Q5_K = 13,
+  LLAMA_Q6_K = 14,
+  LLAMA_BF16 = 30
 } llama_type;
 
 typedef struct llama_encoding {

@@ -25,7 +25,9 @@ SPEED_STEPS = 128
 
 # The most that any logit may differ by. The logits span about 40. Both programs round the inputs of
 # quantised matrices to bytes, each in its own way.
-TOLERANCES = {"F16": 0.1, "Q8_0": 2.0, "Q4_0": 2.0}
+# The K mixtures have Q5_0 and Q5_1 too, for rows that are no multiple of 256.
+QUANTISED = ["Q8_0", "Q4_0", "Q4_1", "Q4_K_M", "Q5_K_M"]
+TOLERANCES = {"F16": 0.1, "BF16": 0.5} | dict.fromkeys(QUANTISED, 2.0)
 
 TEXTS = [
     "Hello, world! It's 2024, and I'LL say they've won't 'S.",
@@ -59,15 +61,16 @@ def report(holds: bool, text: str) -> bool:
 
 
 def prepare(folder: Path) -> None:
-    if (folder / "Q4_0.gguf").exists():
+    if list(folder.glob("parts-*.gguf")):
         return
     source = folder / "source"
     snapshot_download(MODEL, local_dir=source, allow_patterns=["*.json", "model.safetensors"])
     convert(source, folder / "F16.gguf", "smollm")
     # Llama 3's rules over the same vocabulary.
     convert(source, folder / "llama-bpe.gguf", "llama-bpe")
-    for kind in "Q8_0", "Q4_0":
+    for kind in "BF16", *QUANTISED:
         run("llama-quantize", folder / "F16.gguf", folder / f"{kind}.gguf", kind)
+    run("llama-gguf-split", "--split-max-tensors", 100, folder / "Q4_K_M.gguf", folder / "parts")
 
 
 def compare_tokens(program: Path, model: Path) -> bool:
@@ -116,6 +119,15 @@ def compare_text(program: Path, model: Path, prompt: str) -> bool:
     return report(same, f"{model.name}: {ours!r}" + ("" if same else f" against {theirs!r}"))
 
 
+def compare_parts(program: Path, folder: Path) -> bool:
+    parts = sorted(folder.glob("parts-*.gguf"))
+    whole, joined = (
+        run(program, "-m", model, "-p", PROMPTS[0], "-n", 4, "--print", "logits")
+        for model in (folder / "Q4_K_M.gguf", parts[0])
+    )
+    return report(whole == joined, f"Q4_K_M in {len(parts)} parts: the logits of the whole")
+
+
 def compare_speed(program: Path, model: Path) -> bool:
     ours, theirs = [], []
     cores = len(os.sched_getaffinity(0))
@@ -127,7 +139,7 @@ def compare_speed(program: Path, model: Path) -> bool:
                    "-o", "json")  # fmt: skip
         theirs.append(json.loads(rows)[0]["avg_ts"])
     rate, peer = statistics.median(ours), statistics.median(theirs)
-    return report(2 * rate >= peer, f"{model.name}: {rate:.1f} tokens/s against {peer:.1f}")
+    return report(rate >= peer, f"{model.name}: {rate:.1f} tokens/s against {peer:.1f}")
 
 
 def main() -> int:
@@ -149,6 +161,7 @@ def main() -> int:
         results += [compare_text(program, models[0], prompt) for prompt in PROMPTS]
     if options.only in (None, "quantised"):
         results += [compare_logits(program, model) for model in models[1:]]
+        results += [compare_parts(program, folder)]
     if options.only in (None, "speed"):
         results += [compare_speed(program, model) for model in models]
     return 0 if all(results) else 1

@@ -104,7 +104,8 @@ static void check_model(const specimen_kind *kind, size_t prompt_length) {
 
 // The table's type needs no build of its own.
 static void check_each_table_type(size_t prompt_length) {
-  const llama_type types[] = {LLAMA_Q4_0, LLAMA_Q8_0, LLAMA_Q6_K, LLAMA_F32};
+  const llama_type types[] = {LLAMA_Q4_0, LLAMA_Q8_0, LLAMA_Q6_K, LLAMA_F32, LLAMA_BF16,
+                              LLAMA_Q4_1, LLAMA_Q5_0, LLAMA_Q5_1, LLAMA_Q5_K};
   specimen_kind kind = quantised_kind;
   for (size_t i = 0; i < LLAMA_COUNT(types); i++) {
     kind.embedding_type = types[i];
@@ -139,6 +140,7 @@ Test(engine, float_weights_on_a_processor) {
 Test(engine, quantised_weights_on_a_processor) {
   open_runtime((yoke_runtime_options){.devices = "portable"});
   check_each_table_type(TWO_BATCHES);
+  check_model(&biased_kind, 3);
 }
 
 static void open_work_group_device(void) {
@@ -154,6 +156,7 @@ Test(engine, float_weights_in_work_groups) {
 Test(engine, quantised_weights_in_work_groups) {
   open_work_group_device();
   check_model(&quantised_kind, 3);
+  check_model(&biased_kind, 3);
 }
 
 Test(engine, attention_in_work_groups_over_several_rounds) {

@@ -1,4 +1,5 @@
 // The GGUF reader and the model's checks, on sound and damaged files.
+#include "examples/llama/parts.h"
 #include "examples/llama/tokeniser.h"
 #include "tests/llama/specimen.h"
 #include "tests/support/support.h"
@@ -36,7 +37,7 @@ static void check_tensor(const llama_tensor *read, const llama_tensor *truth) {
 }
 
 Test(reader, every_type_gives_the_numbers_that_were_written) {
-  const specimen_kind *kinds[] = {&float_kind, &quantised_kind};
+  const specimen_kind *kinds[] = {&float_kind, &quantised_kind, &biased_kind};
   for (size_t i = 0; i < LLAMA_COUNT(kinds); i++) {
     specimen made = specimen_make(kinds[i]);
     specimen_save(&made, scratch_path("model.gguf"));
@@ -52,6 +53,46 @@ Test(reader, every_type_gives_the_numbers_that_were_written) {
     gguf_close(&file);
     specimen_free(&made);
   }
+}
+
+static void save_part(const char *name, size_t part, size_t parts) {
+  specimen_kind kind = float_kind;
+  kind.part = part;
+  kind.parts = parts;
+  specimen made = specimen_make(&kind);
+  specimen_save(&made, scratch_path(name));
+  specimen_free(&made);
+}
+
+static void expect_bad_parts(const char *name, const char *message) {
+  gguf_file file;
+  FAILS(gguf_open_parts(scratch_path(name), &file), YOKE_ERROR_INVALID, message);
+  gguf_close(&file);
+}
+
+Test(reader, a_model_in_parts_opens_from_any_of_them) {
+  static const char *const names[] = {"%s-00001-of-00003.gguf", "%s-00002-of-00003.gguf",
+                                      "%s-00003-of-00003.gguf"};
+  save_part("renamed.gguf", 1, 3);
+  expect_bad_parts("renamed.gguf", "part 2 of 3, so its name must end in -00002-of-00003.gguf");
+  save_part(names[0], 0, 3);
+  expect_bad_parts(names[0], "%s-00002-of-00003.gguf: No such file");
+  save_part(names[1], 2, 3);
+  expect_bad_parts(names[0], "split.no is 2");
+  save_part(names[1], 1, 3);
+  save_part(names[2], 2, 3);
+  specimen whole = specimen_make(&float_kind);
+  for (size_t i = 0; i < LLAMA_COUNT(names); i++) {
+    gguf_file file;
+    llama_model model;
+    OK(gguf_open_parts(scratch_path(names[i]), &file));
+    OK(llama_model_load(&file, &model));
+    for (size_t role = 0; role < LLAMA_ROLES; role++)
+      check_tensor(&model.layers[1].tensors[role], &whole.truth.layers[1].tensors[role]);
+    llama_model_free(&model);
+    gguf_close(&file);
+  }
+  specimen_free(&whole);
 }
 
 Test(reader, a_file_cut_anywhere_is_called_truncated) {
@@ -91,7 +132,6 @@ static const damage damages[] = {
     {"general.architecture", 12, BYTES("qw\33n2"), "the architecture 'qw?n2' is not supported"},
     {"general.alignment", 4, BYTES("\0"), "general.alignment is 0"},
     {"general.alignment", 4, BYTES("\14"), "not a multiple of 8"},
-    {"split.count", 4, BYTES("\3"), "split into 3 files"},
     {"split.count", -11, BYTES("test.nested"), "key test.nested is there twice"},
     {"expert_count", 4, BYTES("\10"), "8 experts"},
     {"block_count", -1, BYTES("x"), "key llama.block_count is missing"},
@@ -118,7 +158,7 @@ static const damage damages[] = {
     {"attn_q.weight", 12, HUGE, "attn_q.weight has the impossible size"},
     {"attn_q.weight", 12, BYTES("\0"), "attn_q.weight has the impossible size 0"},
     {"attn_q.weight", 12, BYTES("\x80"), "overlaps another"},
-    {"attn_q.weight", 20, BYTES("\14"), "attn_q.weight has type 12 (Q4_K)"},
+    {"attn_q.weight", 20, BYTES("\13"), "attn_q.weight has type 11 (Q3_K)"},
     {"attn_q.weight", 20, BYTES("\xFF\xFF"), "type 65535 (unknown)"},
     {"attn_q.weight", 24, BYTES("\xE0\xFF\xFF\xFF\xFF\xFF\xFF\xFF"),
      "attn_q.weight has 2304 bytes"},

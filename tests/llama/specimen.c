@@ -25,6 +25,15 @@ const specimen_kind quantised_kind = {
     .pre_tokeniser = "llama-bpe",
 };
 
+const specimen_kind biased_kind = {
+    .shape = {2, 256, 512, 4, 2, 64, SPECIMEN_VOCABULARY, 100, 1e-5, 100},
+    .layer_types = {LLAMA_Q4_1, LLAMA_Q5_0, LLAMA_Q5_1, LLAMA_BF16, LLAMA_Q4_K, LLAMA_Q5_0,
+                    LLAMA_Q5_K},
+    .embedding_type = LLAMA_Q4_K,
+    .is_tied = true,
+    .pre_tokeniser = "smollm",
+};
+
 const specimen_kind least_kind = {
     .shape = {1, 64, 64, 2, 1, 32, SPECIMEN_VOCABULARY, 100, 1e-5, 100},
     .layer_types = {LLAMA_Q4_0, LLAMA_Q4_0, LLAMA_Q4_0, LLAMA_Q4_0, LLAMA_Q4_0, LLAMA_Q4_0,
@@ -42,7 +51,8 @@ static const char *const merges[SPECIMEN_MERGES] = {"b c", "a b",  "a a", "Ġ a"
 
 typedef struct writer {
   FILE *keys, *tensors, *data;
-  uint64_t key_count, tensor_count, random;
+  uint64_t key_count, tensor_count, random, dealt;
+  const specimen_kind *kind;
 } writer;
 
 static void put(FILE *file, uint64_t number, size_t bytes) {
@@ -129,7 +139,8 @@ static void put_tokeniser(writer *self, const specimen_kind *kind) {
 static void put_shape(writer *self, const llama_shape *shape) {
   put_text(begin_key(self, "general.architecture", STRING), "llama");
   put_count(self, "general.alignment", 32);
-  put_count(self, "split.count", 1);
+  put_count(self, "split.count", self->kind->parts);
+  put_count(self, "split.no", self->kind->part);
   put_count(self, "llama.expert_count", 0);
   put_count(self, "llama.block_count", shape->layers);
   put_count(self, "llama.context_length", shape->context);
@@ -186,11 +197,66 @@ static void put_q6_k(writer *self, double size, float *values) {
     values[i] *= scale;
 }
 
+// The biases are about what centres the weights, as in real files.
+static float put_half_like(writer *self, double size, float sign) {
+  long start = ftell(self->data);
+  float value;
+  while ((value = put_half(self, size)) * sign < 0)
+    fseek(self->data, start, SEEK_SET);
+  return value;
+}
+
+static void put_k(writer *self, int most, double size, float *values) {
+  uint8_t factors[12] = {0}, fifths[32] = {0}, nibbles[128] = {0};
+  float scale = put_half(self, size / (20 * most)), least = put_half_like(self, size / 40, scale);
+  for (int part = 0; part < 8; part++) {
+    int times = draw(self, 0, 63), less = draw(self, 0, 63);
+    factors[part % 4] |= part < 4 ? times : times / 16 * 64;
+    factors[4 + part % 4] |= part < 4 ? less : less / 16 * 64;
+    factors[8 + part % 4] = part < 4 ? 0 : times % 16 + less % 16 * 16;
+    for (int i = 0; i < 32; i++) {
+      int stored = draw(self, 0, most);
+      nibbles[part / 2 * 32 + i] |= stored % 16 << (part % 2 ? 4 : 0);
+      fifths[i] |= stored / 16 << part;
+      *values++ = scale * (float)times * (float)stored - least * (float)less;
+    }
+  }
+  fwrite(factors, 1, sizeof factors, self->data);
+  fwrite(fifths, most > 15, sizeof fifths, self->data);
+  fwrite(nibbles, 1, sizeof nibbles, self->data);
+}
+
+static void put_biased(writer *self, llama_type type, double size, float *values) {
+  int most = type == LLAMA_Q4_1 ? 15 : 31, stored[32];
+  float scale = put_half(self, size * 2 / most),
+        bias = type == LLAMA_Q5_0 ? -16 * scale : put_half_like(self, size, -scale);
+  uint64_t fifths = 0;
+  for (int i = 0; i < 32; i++) {
+    fifths |= (uint64_t)((stored[i] = draw(self, 0, most)) / 16) << i;
+    values[i] = scale * (float)stored[i] + bias;
+  }
+  put(self->data, fifths, most > 15 ? 4 : 0);
+  for (int i = 0; i < 16; i++)
+    fputc(stored[i] % 16 + stored[i + 16] % 16 * 16, self->data);
+}
+
 // Writes a block of weights of about this size, and gives their number.
 static size_t put_block(writer *self, llama_type type, double size, float *values) {
   if (type == LLAMA_F32) {
     *values = (float)(size * draw(self, -1700, 1700) / 1000);
     return fwrite(values, 4, 1, self->data);
+  }
+  if (type == LLAMA_BF16) {
+    *values = ldexpf((float)draw(self, -255, 255), ilogb(size) - 7);
+    return fwrite((const char *)values + 2, 2, 1, self->data);
+  }
+  if (type == LLAMA_Q4_K || type == LLAMA_Q5_K) {
+    put_k(self, type == LLAMA_Q4_K ? 15 : 31, size, values);
+    return 256;
+  }
+  if (type == LLAMA_Q4_1 || type == LLAMA_Q5_0 || type == LLAMA_Q5_1) {
+    put_biased(self, type, size, values);
+    return 32;
   }
   if (type == LLAMA_Q6_K) {
     put_q6_k(self, size, values);
@@ -215,8 +281,10 @@ static size_t put_block(writer *self, llama_type type, double size, float *value
 
 static void begin_tensor(writer *self, const char *name, llama_type type, size_t width,
                          size_t rows) {
-  self->tensor_count++;
   pad(self->data);
+  if (self->kind->parts && self->dealt++ % self->kind->parts != self->kind->part)
+    return;
+  self->tensor_count++;
   put_text(self->tensors, name);
   put(self->tensors, rows > 1 ? 2 : 1, 4);
   put(self->tensors, width, 8);
@@ -287,7 +355,8 @@ specimen specimen_make(const specimen_kind *kind) {
   char *parts[3], *whole;
   size_t sizes[3];
   specimen made = {0};
-  writer self = {.keys = open_memstream(&parts[0], &sizes[0]),
+  writer self = {.kind = kind,
+                 .keys = open_memstream(&parts[0], &sizes[0]),
                  .tensors = open_memstream(&parts[1], &sizes[1]),
                  .data = open_memstream(&parts[2], &sizes[2])};
   FILE *file = open_memstream(&whole, &made.size);

@@ -21,11 +21,12 @@ typedef struct specimen_kind {
   llama_type layer_types[LLAMA_ROLES], embedding_type, output_type;
   bool is_tied, has_rope_factors;
   const char *pre_tokeniser;
+  size_t part, parts; // Unless `parts` is 0, the tensors are dealt to that many files.
 } specimen_kind;
 
-// In F16 and F32 with tied weights and SmolLM's rules; in every quantised type with RoPE factors
-// and Llama 3's rules; and as small as a model can be.
-extern const specimen_kind float_kind, quantised_kind, least_kind;
+// In F16 and F32 with tied weights and SmolLM's rules; in the plain quantised types with RoPE
+// factors and Llama 3's rules; in the other types; and as small as a model can be.
+extern const specimen_kind float_kind, quantised_kind, biased_kind, least_kind;
 
 typedef struct specimen {
   uint8_t *bytes;

@@ -17,8 +17,15 @@
 // Tensor types, by their numbers in a GGUF file. Weights are used as the file holds them.
 #define F32 0
 #define F16 1
+#define BF16 30
 #define Q4_0 2  // A half scale; then byte i holds weights i and i + 16, each plus 8.
+#define Q4_1 3  // A half scale and a half bias; then bytes as in Q4_0.
+#define Q5_0 6  // A half scale; a word of the fifth bits; then bytes as in Q4_0. Each is plus 16.
+#define Q5_1 7  // Likewise, with a half bias after the scale.
 #define Q8_0 8  // A half scale; then 32 signed bytes.
+#define Q4_K 12 // 8 blocks: two halves; 12 bytes of factors for them; 32 bytes for each two blocks.
+#define Q5_K                                                                                       \
+  13 // Likewise, with the fifth bits after the factors. Each block has one of each byte's.
 #define Q6_K 14 // 256 weights plus 32: their low nibbles, their high bits, 16 scales, a half scale.
 #define Q4_0_BYTES 18
 #define Q8_0_BYTES 34
@@ -27,12 +34,61 @@
 #define Q6_K_SCALES 192
 #define Q6_K_SCALE 208
 
+INLINE bool is_float(uint type) {
+  return type == F32 || type == F16 || type == BF16;
+}
+
 INLINE uint row_bytes(uint type, uint width) {
-  return type == F32    ? width * 4
-         : type == F16  ? width * 2
+  return is_float(type) ? width * (type == F32 ? 4 : 2)
          : type == Q4_0 ? width / 32 * Q4_0_BYTES
+         : type == Q4_1 ? width / 32 * 20
+         : type == Q5_0 ? width / 32 * 22
+         : type == Q5_1 ? width / 32 * 24
          : type == Q8_0 ? width / 32 * Q8_0_BYTES
+         : type == Q4_K ? width / 256 * 144
+         : type == Q5_K ? width / 256 * 176
                         : width / 256 * Q6_K_BYTES;
+}
+
+// A block of Q4_1, Q5_0, Q5_1, Q4_K or Q5_K. Each weight is its byte of `steps` times the scale,
+// plus the bias. Those are the two `halves`, each times its factor.
+typedef struct {
+  uint8 steps;
+  uint halves;
+  int2 factors;
+} biased_block;
+
+INLINE uint4 load_words(uint type, global const uchar *at) {
+  return type == Q5_0 ? as_uint4(vload8(0, (global const ushort *)at))
+                      : vload4(0, (global const uint *)at);
+}
+
+// The first four blocks have their factors in six bits of a byte. The others have a nibble, and the
+// two bits that those leave.
+INLINE biased_block unpack_k(uint type, global const uchar *row, uint block) {
+  global const uchar *start = row + (size_t)(block / 8) * row_bytes(type, 256);
+  uint4 head = load_words(type, start), bytes = head >> block % 4 * 8;
+  uint2 factors =
+      block % 8 < 4 ? bytes.yz & 63 : ((uint2)(bytes.w, bytes.w >> 4) & 15) | (bytes.yz >> 2 & 48);
+  global const uint *nibbles = (global const uint *)(start + (type == Q5_K ? 48 : 16));
+  uint8 steps = vload8(block % 8 / 2, nibbles) >> block % 2 * 4 & 0x0F0F0F0F;
+  if (type == Q5_K)
+    steps |= (vload8(0, (global const uint *)(start + 16)) >> block % 8 & 0x01010101) << 4;
+  return (biased_block){steps, head.x, (int2)(factors.x, -factors.y)};
+}
+
+INLINE biased_block unpack_biased(uint type, global const uchar *row, uint block) {
+  if (type == Q4_K || type == Q5_K)
+    return unpack_k(type, row, block);
+  global const uchar *start = row + (size_t)block * row_bytes(type, 32);
+  uint4 head = load_words(type, start),
+        nibbles = load_words(type, start + row_bytes(type, 32) - 16);
+  uint8 steps = (uint8)(nibbles, nibbles >> 4) & 0x0F0F0F0F;
+  uint fifths = type == Q5_0 ? head.x >> 16 | head.y << 16 : type == Q5_1 ? head.y : 0;
+  // The product puts each of four bits in a byte of its own.
+  steps |= ((uint8)fifths >> (uint8)(0, 4, 8, 12, 16, 20, 24, 28) & 15) * 0x02040810 & 0x10101010;
+  return type == Q5_0 ? (biased_block){steps, (head.x & 0xFFFF) * 0x10001, (int2)(1, -16)}
+                      : (biased_block){steps, head.x, (int2)1};
 }
 
 // A pass starts from this, and leaves it ready to go on with the token that it chose.

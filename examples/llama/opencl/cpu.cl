@@ -82,7 +82,7 @@ INLINE uint8 whole_block(packed_vector input, uint width, uint block) {
   return (uint8)(low_bytes(input, block), high_bytes(input, width, block));
 }
 
-// Each of the next four adds to `total` the products of a row's 64 weights from `block`, which is
+// Each of the next five adds to `total` the products of a row's 64 weights from `block`, which is
 // even.
 
 INLINE float8 dot_floats(uint type, global const uchar *row, packed_vector input, uint width,
@@ -91,8 +91,10 @@ INLINE float8 dot_floats(uint type, global const uchar *row, packed_vector input
 #pragma unroll
   for (uint i = 0; i < 8; i++) {
     size_t first = (size_t)block * TILE + i * 8;
-    float8 weights =
-        type == F16 ? load_halves(row + first * 2) : as_float8(LOAD(loose8, row + first * 4));
+    float8 weights = type == F16 ? load_halves(row + first * 2)
+                     : type == BF16
+                         ? as_float8(convert_uint8(as_ushort8(LOAD(loose4, row + first * 2))) << 16)
+                         : as_float8(LOAD(loose8, row + first * 4));
     sums[i % 2] += weights * as_float8(LOAD(loose8, floats(input, width) + first / 4));
   }
   return sums[0] + sums[1];
@@ -118,6 +120,19 @@ INLINE float8 dot_q8_0(global const uchar *row, packed_vector input, uint width,
     int8 sums = dot_signed(LOAD(loose8, weights + 2), whole_block(input, width, block + i));
     total += convert_float8(sums) *
              (widen((ushort8)LOAD(ushort, weights)) * note(input, width, block + i).x);
+  }
+  return total;
+}
+
+INLINE float8 dot_biased(uint type, global const uchar *row, packed_vector input, uint width,
+                         uint block, float8 total) {
+#pragma unroll
+  for (uint i = 0; i < 2; i++) {
+    biased_block own = unpack_biased(type, row, (block & ~1) + i);
+    float2 scales = widen(as_ushort8((uint4)own.halves)).s01 * convert_float2(own.factors) *
+                    note(input, width, block + i).xy;
+    int8 sums = dot_unsigned(own.steps, whole_block(input, width, block + i));
+    total += convert_float8(sums) * scales.x + (float8)(scales.y, 0, (float2)0, (float4)0);
   }
   return total;
 }
@@ -159,10 +174,11 @@ INLINE void multiply(uint type, global const uint4 *matrix, uint first_row, pack
 #pragma unroll
       for (uint i = 0; i < ROWS; i++) {
         global const uchar *row = rows + i * pitch;
-        sums[i] = type == Q4_0   ? dot_q4_0(row, input, width, block, sums[i])
-                  : type == Q8_0 ? dot_q8_0(row, input, width, block, sums[i])
-                  : type == Q6_K ? dot_q6_k(row, input, width, block, sums[i])
-                                 : dot_floats(type, row, input, width, block, sums[i]);
+        sums[i] = type == Q4_0     ? dot_q4_0(row, input, width, block, sums[i])
+                  : type == Q8_0   ? dot_q8_0(row, input, width, block, sums[i])
+                  : type == Q6_K   ? dot_q6_k(row, input, width, block, sums[i])
+                  : is_float(type) ? dot_floats(type, row, input, width, block, sums[i])
+                                   : dot_biased(type, row, input, width, block, sums[i]);
       }
     }
 #pragma unroll

@@ -6,6 +6,8 @@ INLINE float weight_at(uint type, global const uchar *row, uint column) {
     return ((global const float *)row)[column];
   if (type == F16)
     return vload_half(column, (global const half *)row);
+  if (type == BF16)
+    return as_float((uint)((global const ushort *)row)[column] << 16);
   if (type == Q6_K) {
     global const uchar *block = row + column / 256 * Q6_K_BYTES;
     uint side = column / 128 % 2, within = column % 128;
@@ -13,6 +15,13 @@ INLINE float weight_at(uint type, global const uchar *row, uint column) {
     int high = block[Q6_K_HIGH + 32 * side + within % 32] >> within / 32 * 2 & 3;
     int steps = (char)block[Q6_K_SCALES + column / 16 % 16] * (16 * high + low - 32);
     return vload_half(0, (global const half *)(block + Q6_K_SCALE)) * (float)steps;
+  }
+  if (type != Q4_0 && type != Q8_0) {
+    biased_block own = unpack_biased(type, row, column / 32);
+    uint steps[8], halves = own.halves;
+    vstore8(own.steps, 0, steps);
+    float2 scales = vload_half2(0, (const half *)&halves) * convert_float2(own.factors);
+    return scales.x * (float)(steps[column % 32 / 4] >> column % 4 * 8 & 31) + scales.y;
   }
   global const uchar *block = row + column / 32 * row_bytes(type, 32);
   int steps = type == Q8_0 ? (char)block[2 + column % 32]

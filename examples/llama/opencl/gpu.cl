@@ -89,14 +89,15 @@ INLINE uint2 load_eight(global const uchar *matrix, size_t offset) {
   return (uint2)(bytes_from(words[0], words[1], shift), bytes_from(words[1], words[2], shift));
 }
 
-// Each of the next four multiplies a lane's `share` of a row: 8 floats, or 32 quantised weights.
+// Each of the next five multiplies a lane's `share` of a row: 8 floats, or 32 quantised weights.
 
 INLINE float dot_floats(uint type, global const uchar *row, packed_vector input, uint width,
                         uint share) {
   global const float4 *x = floats(input, width) + 2 * share;
   global const uint4 *units = (global const uint4 *)row;
-  float8 weights = type == F16 ? widen8(units[share])
-                               : as_float8((uint8)(units[2 * share], units[2 * share + 1]));
+  float8 weights = type == F16    ? widen8(units[share])
+                   : type == BF16 ? as_float8(convert_uint8(as_ushort8(units[share])) << 16)
+                                  : as_float8((uint8)(units[2 * share], units[2 * share + 1]));
   return dot(weights.lo, x[0]) + dot(weights.hi, x[1]);
 }
 
@@ -125,6 +126,21 @@ INLINE float dot_q8_0(global const uchar *row, packed_vector input, uint width, 
   for (uint i = 0; i < 8; i++)
     sum = dot_signed(words[i], x[i], sum);
   return scale * (float)sum * note(input, width, share).x;
+}
+
+INLINE float dot_biased(uint type, global const uchar *row, packed_vector input, uint width,
+                        uint share) {
+  biased_block own = unpack_biased(type, row, share);
+  uint4 low = low_bytes(input, share), high = high_bytes(input, width, share);
+  uint x[8] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w}, steps[8];
+  vstore8(own.steps, 0, steps);
+  int sum = 0;
+#pragma unroll
+  for (uint i = 0; i < 8; i++)
+    sum = dot_unsigned(steps[i], x[i], sum);
+  float4 about = note(input, width, share);
+  return widen(own.halves) * (float)(own.factors.x * sum) * about.x +
+         widen(own.halves >> 16) * (float)own.factors.y * about.y;
 }
 
 // The share is eight weights from each of four blocks, since those lie in the same bytes.
@@ -156,7 +172,7 @@ INLINE void multiply(uint type, global const uint4 *matrix, uint first_row, pack
                      uint width, local float *partial) {
   global const uchar *bytes = (global const uchar *)matrix;
   uint lane = ITEM % LANES, own_row = ITEM / LANES * ROWS;
-  uint shares = width / (type == F32 || type == F16 ? 8 : 32);
+  uint shares = width / (is_float(type) ? 8 : 32);
   size_t pitch = row_bytes(type, width);
   float sums[ROWS] = {0};
 #pragma unroll UNROLL
@@ -167,10 +183,11 @@ INLINE void multiply(uint type, global const uint4 *matrix, uint first_row, pack
 #pragma unroll
     for (uint i = 0; i < ROWS; i++) {
       size_t row = (first_row + own_row + i) * pitch;
-      sums[i] += type == Q4_0   ? dot_q4_0(bytes + row, input, width, share)
-                 : type == Q8_0 ? dot_q8_0(bytes + row, input, width, share)
-                 : type == Q6_K ? dot_q6_k(bytes, row, input, width, share)
-                                : dot_floats(type, bytes + row, input, width, share);
+      sums[i] += type == Q4_0     ? dot_q4_0(bytes + row, input, width, share)
+                 : type == Q8_0   ? dot_q8_0(bytes + row, input, width, share)
+                 : type == Q6_K   ? dot_q6_k(bytes, row, input, width, share)
+                 : is_float(type) ? dot_floats(type, bytes + row, input, width, share)
+                                  : dot_biased(type, bytes + row, input, width, share);
     }
   }
 #pragma unroll
