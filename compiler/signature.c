@@ -169,6 +169,9 @@ static yoke_status read_kernel(cl_kernel kernel, const char *symbol, cl_uint cou
   yk_kernel_text text = text_of(reading, unit, name);
   YK_SCOPED_FREE char *attributes = NULL;
   YK_TRY(YK_CL_TEXT(&attributes, clGetKernelInfo, kernel, CL_KERNEL_ATTRIBUTES));
+  for (char *at = attributes; *at; at++) // Oclgrind gives freed memory, which JSON would refuse.
+    if (*at & 0x80)
+      *at = '?';
   size_t required[3];
   YK_TRY(YK_CL(clGetKernelWorkGroupInfo, kernel, reading->device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
                sizeof required, required, NULL));

@@ -233,7 +233,7 @@ static yoke_status add_all(runner_set *self) {
     bench_set_count(self->session->report, "tile", setup.tile);
   setup.reported = false;
   if (self->comparison->fuses) {
-    self->main->settles_slowly = true;
+    self->main->settles_slowly = options->repeats != 1; // One run is a check.
     together.name = "yoke with fusion off";
     BENCH_TRY(add_runner(self, &together, false,
                          &(bench_setup){setup.tile, setup.device, .is_unfused = true},

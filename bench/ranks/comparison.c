@@ -59,8 +59,8 @@ static yoke_status try_tile(void *state, size_t tile, double *out_seconds) {
   const rank_tile_search *self = state;
   const world *ranks = self->ranks;
   bench_runner runner = {0};
-  yoke_status status =
-      agree(ranks, self->open(self->problem, (bench_setup){tile, YOKE_ANY_DEVICE, false}, &runner));
+  yoke_status status = agree(
+      ranks, self->open(self->problem, (bench_setup){tile, .device = YOKE_ANY_DEVICE}, &runner));
   double spent = 0, seconds = 0;
   *out_seconds = INFINITY;
   for (int run = 0; run <= BENCH_TRIAL_RUNS && spent < 1 && status == YOKE_OK; run++) {
@@ -78,7 +78,7 @@ static yoke_status add_runner(rank_runners *self, figure which) {
   bool is_together = which == TOGETHER;
   bench_setup setup = {is_together ? bench_or(options->tile, comparison->tile)
                                    : comparison->alone_tile,
-                       YOKE_ANY_DEVICE, is_together};
+                       YOKE_ANY_DEVICE, .reported = is_together};
   setup.tile = BENCH_MIN(setup.tile, comparison->whole_tile);
   rank_tile_search search = {is_together ? self->ranks : NULL,
                              is_together ? comparison->open : comparison->open_alone,

@@ -90,8 +90,10 @@ static yoke_status record_placement(factorization *self, bench_setup setup) {
   BENCH_TRY(yoke_graph_create(dense->session->runtime, &self->placement));
   yoke_arg arg = yoke_whole(self->buffer, YOKE_READ_WRITE);
   yoke_launch launch = {.range.global = {1}, .args = &arg, .arg_count = 1};
-  BENCH_TRY(yoke_kernel_create(dense->session->runtime, "kernel void place(global char *matrix) {}",
-                               "place", NULL, &launch.kernel));
+  const yoke_variant only = {.source = "kernel void place(global char *matrix) {}",
+                             .is_declared = true};
+  BENCH_TRY(
+      yoke_kernel_create_variants(dense->session->runtime, "place", &only, 1, &launch.kernel));
   yoke_status status = yoke_graph_launch(self->placement, &launch, NULL);
   yoke_kernel_release(launch.kernel);
   return status == YOKE_OK ? bench_pin(self->placement, setup) : status;

@@ -134,7 +134,8 @@ static yoke_status measure(bench_session *session, recording *self) {
 
 static yoke_status record_and_check(bench_session *session, recording *self) {
   size_t tiles = self->side * (self->side + 1);
-  BENCH_TRY(yoke_kernel_create(session->runtime, source, "update", NULL, &self->kernel));
+  const yoke_variant only = {.source = source, .is_declared = true};
+  BENCH_TRY(yoke_kernel_create_variants(session->runtime, "update", &only, 1, &self->kernel));
   BENCH_TRY(yoke_kernel_build(self->kernel));
   BENCH_TRY(yoke_buffer_create(session->runtime, tiles * TILE_ROWS * TILE_ROW_BYTES, NULL,
                                &self->matrix));

@@ -96,8 +96,10 @@ static yoke_status open_yoke(const bench_session *session, size_t device, copier
       self->route->pinned
           ? yoke_buffer_create(session->runtime, self->bytes, NULL, &self->buffer)
           : yoke_buffer_wrap(session->runtime, self->words, self->bytes, NULL, &self->buffer));
-  BENCH_TRY(yoke_kernel_create(session->runtime, source, inward ? "touch" : "stamp", NULL,
-                               &self->kernel));
+  const yoke_variant only = {.source = source,
+                             .is_declared = true}; // Or `touch` would move one word.
+  BENCH_TRY(yoke_kernel_create_variants(session->runtime, inward ? "touch" : "stamp", &only, 1,
+                                        &self->kernel));
   BENCH_TRY(yoke_graph_create(session->runtime, &self->graph));
   yoke_arg args[] = {yoke_whole(self->buffer, inward ? YOKE_READ_WRITE : YOKE_DISCARD),
                      yoke_value(&self->run, sizeof self->run)};

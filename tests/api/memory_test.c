@@ -73,11 +73,15 @@ Test(memory, a_buffer_may_exceed_the_allocation_limit_and_a_node_may_not) {
   column.layout = YOKE_LAYOUT_PACKED;
   LAUNCH(kernel, 16, column, INT(10));
   OK(yoke_graph_run(graph));
-  for (size_t i = 0; i < size / sizeof(int); i += 2) {
+  void *all;
+  OK(yoke_host_acquire(large, yoke_all(), YOKE_READ, &all));
+  for (size_t i = 0; i < size / sizeof(int); i++) {
     size_t from_start = i / 256 + 1, from_end = 64 - i / 256;
     size_t nearest = from_start < from_end ? from_start : from_end;
-    cr_assert_eq(value_at(large, i), (int)(nearest < 4 ? nearest : 4) + (i % 1024 == 2 ? 10 : 0));
+    cr_assert_eq(((const int *)all)[i],
+                 (int)(nearest < 4 ? nearest : 4) + (i % 1024 == 2 ? 10 : 0));
   }
+  OK(yoke_host_release(large, yoke_all(), YOKE_READ));
   cr_assert_leq(totals_of(0).largest_allocation, limit);
   LAUNCH(kernel, 1, yoke_whole(large, YOKE_READ_WRITE), INT(1));
   FAILS(yoke_graph_run(graph), YOKE_ERROR_MEMORY,

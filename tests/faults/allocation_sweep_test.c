@@ -45,7 +45,7 @@ static void sweep(scenario played, uint64_t length, uint64_t brief) {
 }
 
 Test(allocation_sweep, each_allocation_fails_in_turn) {
-  sweep((scenario){.seed = 1, .options.cache_path = "off"}, 1, 7);
+  sweep((scenario){.seed = 1, .options.cache_path = "off"}, 1, 17);
 }
 
 Test(allocation_sweep, memory_runs_out_for_good) {

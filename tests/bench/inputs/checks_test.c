@@ -67,9 +67,10 @@ Test(checks, tasks_are_refused_when_one_ran_before_its_input) {
 }
 
 Test(checks, a_count_is_refused_for_one_launch_too_few_or_too_many) {
-  const bench_launches problem = {.rounds = 5, .round_launches = 8, .chains = 2};
+  const bench_launches problem = {
+      .rounds = 5, .round_launches = 8, .chains = 2, .wait = BENCH_WAIT_READ};
   // Two runs and three rounds give the first chain 3 + 3 + 2 rounds, and the second 2 + 2 + 1.
-  const uint32_t counts[] = {64, 40};
+  const uint32_t counts[] = {8 * 36, 5 * 36}; // A round adds 1 to 8.
   for (size_t chain = 0; chain < 2; chain++)
     for (uint32_t count = counts[chain] - 1; count <= counts[chain] + 1; count++)
       cr_expect_eq(bench_launches_check(&problem, "it", 2, 3, chain, count) == YOKE_OK,
