@@ -38,8 +38,8 @@ cl_int icd_clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint 
       type != CL_DEVICE_TYPE_CUSTOM && (out_devices ? icd_members_open() : !icd_machine.has_failed);
   if (out_count)
     *out_count = is_found;
-  if (out_devices && is_found)
-    *out_devices = device_for(type);
+  if (out_devices) // A program that has just counted one may not look at the result.
+    *out_devices = is_found ? device_for(type) : NULL;
   return is_found ? CL_SUCCESS : CL_DEVICE_NOT_FOUND;
 }
 

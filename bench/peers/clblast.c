@@ -10,7 +10,7 @@
 #include <string.h>
 
 typedef struct share {
-  size_t first_column, columns;
+  size_t first_column, columns, b_offset;
   bench_queue queue;
   cl_mem a, b, c, scratch;
 } share;
@@ -21,20 +21,22 @@ typedef struct clblast_runner {
   share shares[YOKE_MAX_DEVICES];
 } clblast_runner;
 
+static CLBlastTranspose operation(bool transposes) {
+  return transposes ? CLBlastTransposeYes : CLBlastTransposeNo;
+}
+
 static yoke_status multiply_share(void *state, size_t index) {
-  const bench_dense *dense = &((clblast_runner *)state)->problem->dense;
+  const bench_gemm *problem = ((clblast_runner *)state)->problem;
+  const bench_gemm_shape shape = problem->shape;
   share *own = &((clblast_runner *)state)->shares[index];
-  size_t n = dense->n;
-  CLBlastStatusCode code =
-      dense->precision == YOKE_F32
-          ? CLBlastSgemmWithTempBuffer(CLBlastLayoutColMajor, CLBlastTransposeNo,
-                                       CLBlastTransposeNo, n, own->columns, n, 1, own->a, 0, n,
-                                       own->b, 0, n, 0, own->c, 0, n, &own->queue.queue, NULL,
-                                       own->scratch)
-          : CLBlastDgemmWithTempBuffer(CLBlastLayoutColMajor, CLBlastTransposeNo,
-                                       CLBlastTransposeNo, n, own->columns, n, 1, own->a, 0, n,
-                                       own->b, 0, n, 0, own->c, 0, n, &own->queue.queue, NULL,
-                                       own->scratch);
+#define MULTIPLY(function)                                                                         \
+  function(CLBlastLayoutColMajor, operation(shape.transposes_a), operation(shape.transposes_b),    \
+           shape.m, own->columns, shape.k, 1, own->a, 0, bench_gemm_a_rows(shape), own->b,         \
+           own->b_offset, bench_gemm_b_rows(shape), 0, own->c, 0, shape.m, &own->queue.queue,      \
+           NULL, own->scratch)
+  CLBlastStatusCode code = problem->dense.precision == YOKE_F32
+                               ? MULTIPLY(CLBlastSgemmWithTempBuffer)
+                               : MULTIPLY(CLBlastDgemmWithTempBuffer);
   BENCH_TRY(bench_opencl(code, "CLBlast's GEMM"));
   return bench_opencl(clFinish(own->queue.queue), "clFinish");
 }
@@ -45,9 +47,8 @@ static yoke_status multiply(void *state) {
 
 static yoke_status check_product(void *state) {
   clblast_runner *self = state;
-  const bench_dense *dense = &self->problem->dense;
-  size_t column_bytes = dense->n * dense->element_size;
-  char *c = malloc(bench_dense_bytes(dense));
+  size_t column_bytes = self->problem->shape.m * self->problem->dense.element_size;
+  char *c = malloc(bench_gemm_bytes_of(self->problem).c);
   yoke_status status = c ? YOKE_OK : bench_out_of_memory();
   for (share *own = self->shares; own < self->shares + self->count && status == YOKE_OK; own++)
     status = bench_queue_read(&own->queue, c + own->first_column * column_bytes, own->c,
@@ -73,17 +74,29 @@ static void close_runner(void *state) {
 
 static yoke_status open_share(const bench_gemm *problem, size_t device, share *own) {
   const bench_dense *dense = &problem->dense;
-  size_t n = dense->n, column_bytes = n * dense->element_size, scratch_bytes = 0;
-  const char *b = (const char *)problem->b + own->first_column * column_bytes;
+  const bench_gemm_shape shape = problem->shape;
+  const bench_gemm_bytes bytes = bench_gemm_bytes_of(problem);
+  // Its columns of B are a range of memory unless they are stored as rows.
+  const size_t column_bytes = shape.k * dense->element_size,
+               c_bytes = own->columns * shape.m * dense->element_size;
+  const char *b =
+      (const char *)problem->b + (shape.transposes_b ? 0 : own->first_column * column_bytes);
+  own->b_offset = shape.transposes_b ? own->first_column : 0;
   BENCH_TRY(bench_queue_open(dense->session, device, &own->queue));
-  BENCH_TRY(bench_queue_allocate(&own->queue, bench_dense_bytes(dense), problem->a, &own->a));
-  BENCH_TRY(bench_queue_allocate(&own->queue, own->columns * column_bytes, b, &own->b));
-  // Any finite values will do for C, which CLBlast may multiply by its beta of 0.
-  BENCH_TRY(bench_queue_allocate(&own->queue, own->columns * column_bytes, b, &own->c));
+  BENCH_TRY(bench_queue_allocate(&own->queue, bytes.a, problem->a, &own->a));
+  BENCH_TRY(bench_queue_allocate(
+      &own->queue, shape.transposes_b ? bytes.b : own->columns * column_bytes, b, &own->b));
+  BENCH_TRY(bench_queue_allocate(&own->queue, c_bytes, NULL, &own->c));
+  // CLBlast may multiply C by its beta of 0, so C must be finite.
+  BENCH_TRY(bench_opencl(clEnqueueFillBuffer(own->queue.queue, own->c, &(float){0}, sizeof(float),
+                                             0, c_bytes, 0, NULL, NULL),
+                         "clEnqueueFillBuffer"));
+  size_t scratch_bytes = 0;
   CLBlastStatusCode code =
       (dense->precision == YOKE_F32 ? CLBlastSGemmTempBufferSize : CLBlastDGemmTempBufferSize)(
-          CLBlastLayoutColMajor, CLBlastTransposeNo, CLBlastTransposeNo, n, own->columns, n, 0, n,
-          0, n, 0, n, &own->queue.queue, &scratch_bytes);
+          CLBlastLayoutColMajor, operation(shape.transposes_a), operation(shape.transposes_b),
+          shape.m, own->columns, shape.k, 0, bench_gemm_a_rows(shape), own->b_offset,
+          bench_gemm_b_rows(shape), 0, shape.m, &own->queue.queue, &scratch_bytes);
   BENCH_TRY(bench_opencl(code, "CLBlast's GemmTempBufferSize"));
   return scratch_bytes ? bench_queue_allocate(&own->queue, scratch_bytes, NULL, &own->scratch)
                        : YOKE_OK;
@@ -111,7 +124,7 @@ yoke_status bench_open_clblast_gemm(const void *problem, bench_setup setup,
     units_left += units[i];
   }
   for (size_t i = 0; units_left; units_left -= units[i++]) {
-    size_t columns = (dense->n - column) * units[i] / units_left;
+    size_t columns = (self->problem->shape.n - column) * units[i] / units_left;
     if (columns) {
       self->shares[self->count] = (share){.first_column = column, .columns = columns};
       BENCH_TRY(open_share(problem, i, &self->shares[self->count++]));

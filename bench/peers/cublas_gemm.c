@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 enum {
-  NOT_TRANSPOSED = 0, // cublasOperation_t
   ANY_ALGORITHM = -1, // cublasGemmAlgo_t
   COMPUTE_F32 = 68,   // cublasComputeType_t
   COMPUTE_F64 = 70
@@ -31,10 +30,14 @@ static yoke_status multiply(void *state) {
   bool is_double = dense->precision == YOKE_F64;
   const void *zero = is_double ? (const void *)&doubles[0] : &singles[0];
   const void *one = is_double ? (const void *)&doubles[1] : &singles[1];
-  int n = (int)dense->n, type = types[dense->precision];
-  int code = self->gemm(self->cuda.handle, NOT_TRANSPOSED, NOT_TRANSPOSED, n, n, n, one, self->a,
-                        type, n, self->b, type, n, zero, self->c, type, n,
-                        is_double ? COMPUTE_F64 : COMPUTE_F32, ANY_ALGORITHM);
+  const bench_gemm_shape shape = self->problem->shape;
+  const int type = types[dense->precision];
+  // A cublasOperation_t is 1 for a transposition.
+  int code =
+      self->gemm(self->cuda.handle, shape.transposes_a, shape.transposes_b, (int)shape.m,
+                 (int)shape.n, (int)shape.k, one, self->a, type, (int)bench_gemm_a_rows(shape),
+                 self->b, type, (int)bench_gemm_b_rows(shape), zero, self->c, type, (int)shape.m,
+                 is_double ? COMPUTE_F64 : COMPUTE_F32, ANY_ALGORITHM);
   BENCH_TRY(bench_cuda_status(code, "cuBLAS's GEMM"));
   return bench_cuda_wait(&self->cuda);
 }
@@ -43,7 +46,7 @@ static yoke_status check_product(void *state) {
   cublas_gemm *self = state;
   void *c = NULL;
   yoke_status status =
-      bench_cuda_fetch(&self->cuda, self->c, bench_dense_bytes(&self->problem->dense), &c);
+      bench_cuda_fetch(&self->cuda, self->c, bench_gemm_bytes_of(self->problem).c, &c);
   if (status == YOKE_OK)
     status = bench_gemm_check(self->problem, "cublas", c);
   free(c);
@@ -64,10 +67,10 @@ yoke_status bench_open_cublas_gemm(const void *problem, bench_setup setup,
   if (!self)
     return bench_out_of_memory();
   self->problem = problem;
-  size_t bytes = bench_dense_bytes(&self->problem->dense);
+  const bench_gemm_bytes bytes = bench_gemm_bytes_of(problem);
   BENCH_TRY(bench_cuda_open(self->problem->dense.session, &self->cuda));
   BENCH_TRY(bench_cuda_find(&self->cuda, "cublasGemmEx", &self->gemm));
-  BENCH_TRY(bench_cuda_place(&self->cuda, self->problem->a, bytes, &self->a));
-  BENCH_TRY(bench_cuda_place(&self->cuda, self->problem->b, bytes, &self->b));
-  return bench_cuda_place(&self->cuda, NULL, bytes, &self->c);
+  BENCH_TRY(bench_cuda_place(&self->cuda, self->problem->a, bytes.a, &self->a));
+  BENCH_TRY(bench_cuda_place(&self->cuda, self->problem->b, bytes.b, &self->b));
+  return bench_cuda_place(&self->cuda, NULL, bytes.c, &self->c);
 }

@@ -46,13 +46,13 @@ static void choose_kernels(void) {
 #endif
 }
 
-static yoke_status open_host_runner(const void *problem, const bench_dense *dense,
+static yoke_status open_host_runner(const void *problem, const bench_dense *dense, size_t bytes,
                                     bench_runner *runner) {
   host_runner *self = runner->state = calloc(1, sizeof *self);
   runner->close = close_host_runner;
   if (!self)
     return bench_out_of_memory();
-  *self = (host_runner){problem, calloc(1, bench_dense_bytes(dense))};
+  *self = (host_runner){problem, calloc(1, bytes)};
   match_threads(dense->session);
   choose_kernels();
   bench_set_text(dense->session->report, "openblas_kernels", openblas_get_corename());
@@ -62,13 +62,18 @@ static yoke_status open_host_runner(const void *problem, const bench_dense *dens
 static yoke_status multiply(void *state) {
   host_runner *self = state;
   const bench_gemm *problem = self->problem;
-  blasint n = (blasint)problem->dense.n;
+  const bench_gemm_shape shape = problem->shape;
+  const blasint m = (blasint)shape.m, n = (blasint)shape.n, k = (blasint)shape.k,
+                a_rows = (blasint)bench_gemm_a_rows(shape),
+                b_rows = (blasint)bench_gemm_b_rows(shape);
+  const CBLAS_TRANSPOSE on_a = shape.transposes_a ? CblasTrans : CblasNoTrans,
+                        on_b = shape.transposes_b ? CblasTrans : CblasNoTrans;
   if (problem->dense.precision == YOKE_F32)
-    cblas_sgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, problem->a, n, problem->b, n,
-                0, self->result, n);
+    cblas_sgemm(CblasColMajor, on_a, on_b, m, n, k, 1, problem->a, a_rows, problem->b, b_rows, 0,
+                self->result, m);
   else
-    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, problem->a, n, problem->b, n,
-                0, self->result, n);
+    cblas_dgemm(CblasColMajor, on_a, on_b, m, n, k, 1, problem->a, a_rows, problem->b, b_rows, 0,
+                self->result, m);
   return YOKE_OK;
 }
 
@@ -83,7 +88,8 @@ yoke_status bench_open_openblas_gemm(const void *problem, bench_setup setup,
   *out_runner = (bench_runner){.run = multiply, .check = check_product};
   if (((const bench_gemm *)problem)->dense.precision == YOKE_F16)
     return yoke_fail(YOKE_ERROR_NO_DEVICE, "OpenBLAS has no f16 product");
-  return open_host_runner(problem, &((const bench_gemm *)problem)->dense, out_runner);
+  return open_host_runner(problem, &((const bench_gemm *)problem)->dense,
+                          bench_gemm_bytes_of(problem).c, out_runner);
 }
 
 static yoke_status restore_matrix(void *state) {
@@ -117,5 +123,6 @@ yoke_status bench_open_lapack_cholesky(const void *problem, bench_setup setup,
                                        bench_runner *out_runner) {
   (void)setup;
   *out_runner = (bench_runner){.prepare = restore_matrix, .run = factor, .check = check_factor};
-  return open_host_runner(problem, &((const bench_cholesky *)problem)->dense, out_runner);
+  const bench_dense *dense = &((const bench_cholesky *)problem)->dense;
+  return open_host_runner(problem, dense, bench_dense_bytes(dense), out_runner);
 }

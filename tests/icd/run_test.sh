@@ -30,6 +30,7 @@ expect 127 '*missing*No such file*' "$run" ./missing
 expect 126 '*Permission denied*' "$run" ./run.csv
 expect 125 'Usage*' "$run"
 expect 3 'yoke: *nonsense*' env YOKE_DEVICES=nonsense "$run" "$printer"
+expect 0 '*nonsense*' env YOKE_DEVICES=nonsense "$run" clinfo --list # It trusts the count of devices.
 
 # It finds the drivers where the loader would, in files as editors leave them.
 mkdir vendors empty

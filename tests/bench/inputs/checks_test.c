@@ -38,6 +38,7 @@ Test(checks, a_factor_is_refused_for_one_wrong_entry) {
 
 Test(checks, a_product_is_refused_for_one_wrong_entry) {
   bench_gemm problem = {{.n = N, .element_size = sizeof(float)},
+                        {N, N, .k = N},
                         bench_random_array(1, N * N, sizeof(float)),
                         bench_random_array(2, N * N, sizeof(float))};
   float *c = calloc(N * N, sizeof *c);

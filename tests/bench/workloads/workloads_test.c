@@ -105,6 +105,29 @@ Test(workloads, gemm_takes_f16_and_only_the_peer_that_is_named) {
   cr_expect(strstr(text_in(json_object_get(report, "skipped_peers"), "openblas"), "f16"));
 }
 
+Test(workloads, gemm_takes_a_shape_or_sweeps_nine) {
+  json_t *report =
+      report_of(0, "gemm --devices portable --shape 70,3,129,TN --peer openblas --repeats 1");
+  cr_expect_float_eq(number_in(report, "gflops") * number_in(report, "seconds"),
+                     2e-9 * 70 * 3 * 129, 1e-12);
+  report = report_of(0, "gemm --devices portable --sweep --size 32 --peer openblas --repeats 1");
+  const json_t *ratios = json_object_get(report, "over_openblas");
+  const char *shape;
+  json_t *rate;
+  double product = 1, least = INFINITY;
+  json_object_foreach (json_object_get(report, "sweep"), shape, rate) {
+    product *= number_in(ratios, shape);
+    least = fmin(least, number_in(ratios, shape));
+  }
+  cr_expect_float_eq(pow(product, 1.0 / 9) / number_in(ratios, "geometric_mean"), 1, 1e-6);
+  cr_expect_eq(number_in(ratios, "least"), least);
+  cr_expect_gt(number_in(ratios, "67,67,67,NN"), 0);
+  static const char *const wrong[] = {"1,2", "1,2,0", "1,2,-3", "1,2,3,", "1,2,3,TX", "1x2x3"};
+  for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++)
+    cr_expect(strstr(text_in(report_of(2, "gemm --devices portable --shape %s", wrong[i]), "error"),
+                     "--shape takes"));
+}
+
 Test(workloads, a_resident_factorization_copies_only_its_pivots) {
   json_t *report =
       report_of(0, "cholesky --devices portable --discrete --resident --size 300 --repeats 1");
