@@ -1,6 +1,7 @@
 #include "compiler/analyser/frontend.h"
 
 #include <llvm-c/BitReader.h>
+#include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <signal.h>
 #include <stdio.h>
@@ -79,6 +80,28 @@ static void read_first_error(int log, yk_text *error) {
               line ? line : "it crashed, or passed its limit of time or memory");
 }
 
+#define PRIVATE_BYTES "yoke-private-bytes"
+
+// While every variable still has its own memory.
+static void note_private_bytes(LLVMModuleRef module, LLVMValueRef function) {
+  unsigned long long bytes = 0;
+  for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+       block = LLVMGetNextBasicBlock(block))
+    for (LLVMValueRef own = LLVMGetFirstInstruction(block); own; own = LLVMGetNextInstruction(own))
+      bytes += LLVMIsAAllocaInst(own)
+                   ? LLVMABISizeOfType(LLVMGetModuleDataLayout(module), LLVMGetAllocatedType(own))
+                   : 0;
+  char text[32];
+  snprintf(text, sizeof text, "%llu", bytes);
+  LLVMAddTargetDependentFunctionAttr(function, PRIVATE_BYTES, text);
+}
+
+uint64_t yk_frontend_private_bytes(LLVMValueRef kernel) {
+  LLVMAttributeRef own = LLVMGetStringAttributeAtIndex(kernel, LLVMAttributeFunctionIndex,
+                                                       PRIVATE_BYTES, sizeof PRIVATE_BYTES - 1);
+  return strtoull(LLVMGetStringAttributeValue(own, &(unsigned){0}), NULL, 10);
+}
+
 static void inline_all(LLVMModuleRef module) {
   unsigned always = LLVMGetEnumAttributeKindForName("alwaysinline", strlen("alwaysinline")),
            never = LLVMGetEnumAttributeKindForName("noinline", strlen("noinline")),
@@ -91,10 +114,11 @@ static void inline_all(LLVMModuleRef module) {
     LLVMRemoveEnumAttributeAtIndex(own, whole, unoptimised);
     LLVMAddAttributeAtIndex(own, whole, LLVMCreateEnumAttribute(LLVMGetGlobalContext(), always, 0));
   }
+  yk_require(!LLVMRunPasses(module, "always-inline", NULL, LLVMCreatePassBuilderOptions()));
+  for (LLVMValueRef own = LLVMGetFirstFunction(module); own; own = LLVMGetNextFunction(own))
+    note_private_bytes(module, own);
   // The second round frees the variables that pointers in the first round's hid.
-  LLVMErrorRef failure = LLVMRunPasses(module, "always-inline,function(sroa,sroa)", NULL,
-                                       LLVMCreatePassBuilderOptions());
-  yk_require(!failure);
+  yk_require(!LLVMRunPasses(module, "function(sroa,sroa)", NULL, LLVMCreatePassBuilderOptions()));
 }
 
 LLVMModuleRef yk_frontend_compile(const char *address_bits, const char *options, yk_text *error) {

@@ -8,3 +8,6 @@
 // The source is this process's standard input, which is a file. NULL, with the reason in `error`,
 // if it cannot be read as the driver read it.
 LLVMModuleRef yk_frontend_compile(const char *address_bits, const char *options, yk_text *error);
+
+// The size of all the variables of a kernel of such a module, and of the functions that it calls.
+uint64_t yk_frontend_private_bytes(LLVMValueRef kernel);

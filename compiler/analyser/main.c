@@ -118,8 +118,9 @@ static json_t *analyse(LLVMValueRef kernel) {
                                     number_of(&self, own->size), write_note(&self, own->note),
                                     (json_int_t)own->stored));
   }
-  return json_pack("{so so so so}", "parameters", write_parameters(&found.values), "expressions",
-                   self.expressions, "accesses", accesses, "notes", self.notes);
+  return json_pack("{so so so so sI}", "parameters", write_parameters(&found.values), "expressions",
+                   self.expressions, "accesses", accesses, "notes", self.notes, "private",
+                   (json_int_t)YK_MIN(yk_frontend_private_bytes(kernel), UINT32_MAX));
 }
 
 static void *allocate(size_t size) {

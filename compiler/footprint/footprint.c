@@ -151,6 +151,7 @@ yk_footprint *yk_footprint_read(const json_t *result, const char *name) {
   YK_SCOPED_FREE uint8_t *depths = yk_allocate(count, 1);
   if (!self)
     return NULL;
+  self->private_bytes = (uint32_t)json_integer_value(json_object_get(kernel, "private"));
   self->notes = json_object_get(kernel, "notes");
   self->parameter_count = json_array_size(json_object_get(kernel, "parameters"));
   bool has_memory =

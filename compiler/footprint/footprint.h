@@ -42,6 +42,7 @@ typedef struct yk_footprint {
   YK_ARRAY(yk_kernel_access) accesses;
   YK_ARRAY(yk_scalar) scalars; // All that it depends on.
   const json_t *notes;
+  uint32_t private_bytes;         // Of all a work-item's variables.
   bool uses_groups[3];            // It depends on how that dimension is divided into work-groups.
   const yk_kernel_access *atomic; // One through which work-groups may wait for each other, or NULL.
 } yk_footprint;

@@ -5,6 +5,7 @@
 #define VARIABLE YK_RESERVED "variable_%d"
 #define ELEMENT YK_RESERVED "element_%d"
 #define ZERO YK_RESERVED "zero"
+#define FIRST YK_RESERVED "first" // A 0 that no compiler takes for the size of an array.
 #define ID YK_RESERVED "id"
 
 typedef struct fused_writer {
@@ -115,7 +116,7 @@ static void write_parameter(const fused_writer *self, const yk_member_parameter 
              *name = yk_text_string(&parameter->name);
   size_t word = self->words[arg - self->form->args];
   yk_text_add(self->text, "#undef " YK_AT "%zu\n#define " YK_AT "%zu(i) %s\n", index, index,
-              arg->variable ? "((void)i, 0)" : "i");
+              arg->variable ? "((void)i, " FIRST ")" : "i");
   yk_text_add(self->text,
               "#undef " YK_UNLESS_VARIABLE "%zu\n#define " YK_UNLESS_VARIABLE "%zu(text) %s\n",
               index, index, arg->variable ? "" : "text");
@@ -188,7 +189,7 @@ void yk_fused_write(const yk_fused_form *form, const yk_member *const *members, 
     yk_text_add(text, "%s", yk_text_string(&members[i]->variables));
   }
   yk_text_add(text, "#define " YK_ASK "get_global_id(d) (get_global_id(d) + " ZERO ")\n"
-                    "const long " ID " = get_global_id(0);\n");
+                    "int " FIRST " = 0;\nconst long " ID " = get_global_id(0);\n");
   for (int i = 0; i < form->variable_count; i++) {
     yk_text_add(text, "%s " VARIABLE "[%d] = {0};\n", type_of(&form->variables[i], false), i,
                 form->variables[i].units);

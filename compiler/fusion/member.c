@@ -13,6 +13,7 @@ typedef struct member_reader {
   char prefix[sizeof YK_RESERVED + YK_KEY_TEXT_BYTES];
   yk_table names;     // That the source declares outside its functions.
   yk_table own_names; // Of the kernel's variables that leave its body.
+  yk_table declared;  // Words of the kernel so far that stand where a name may be declared.
   yk_table pointers;  // By name: the indices of the parameters that are only subscripted.
   size_t directive;   // The next one.
   yk_grid_stride loop;
@@ -22,6 +23,7 @@ typedef struct member_reader {
 static void destroy_reader(member_reader *self) {
   yk_table_clear(&self->names);
   yk_table_clear(&self->own_names);
+  yk_table_clear(&self->declared);
   yk_table_clear(&self->pointers);
   yk_outline_destroy(&self->outline);
   yk_preprocessor_destroy(&self->preprocessor);
@@ -113,9 +115,10 @@ static void write_word(member_reader *self, const yk_token *at, yk_text *text) {
     yk_text_add(text, YK_ASK "%.*s ", YK_SPELL(at));
   else
     yk_text_add(text, "%.*s ", YK_SPELL(at));
-  self->member->needs_its_size |= yk_token_is(at, "get_global_linear_id") ||
-                                  (yk_token_is_among(at, "get_global_size get_num_groups") &&
-                                   !(self->is_in_body && yk_token_is(at + 1, "(")));
+  self->member->needs_its_size |=
+      yk_token_is(at, "get_global_linear_id") ||
+      (yk_token_is_among(at, "get_global_size get_num_groups") &&
+       !(self->is_in_body && yk_token_is(at + 1, "(") && yk_token_is(at + 3, ")")));
 }
 
 static void write_tokens(member_reader *self, const yk_token *at, const yk_token *end,
@@ -151,7 +154,9 @@ static bool is_only_subscripted(const yk_token *at, const yk_token *end, const y
       before--;
     while (yk_token_is(after, ")"))
       after++;
-    if (!yk_token_is(at + 1, "[") || yk_token_is(before, "&") || yk_token_is_among(after, ". [ ->"))
+    bool is_declared = yk_token_is_word(at - 1) && !yk_token_is_among(at - 1, "else do");
+    if (is_declared || !yk_token_is(at + 1, "[") || yk_token_is(before, "&") ||
+        yk_token_is_among(after, ". [ ->"))
       return false;
   }
   return true;
@@ -250,10 +255,27 @@ static void write_loop(member_reader *self, const yk_token *first) {
   self->member->limit = self->loop.limit + 1;
 }
 
-static void write_body(member_reader *self, const yk_declaration *kernel,
-                       const yk_token *parameters) {
+// Whether the kernel may have given a name of its source another meaning, before a declaration that
+// uses it is moved out of the body.
+static bool may_be_shadowed(const member_reader *self, const yk_token *first, const yk_token *end) {
+  for (const yk_token *at = first; at < end; at++)
+    if (yk_table_find(&self->names, yk_token_key(at)) &&
+        yk_table_find(&self->declared, yk_token_key(at)))
+      return true;
+  return false;
+}
+
+static void note_declared(member_reader *self, const yk_token *at, const yk_token *end) {
+  for (; at < end; at++)
+    if (yk_token_is_among(at + 1, "= ; , [ ) { } __attribute__ __attribute"))
+      add_name(self, &self->declared, at, 0);
+}
+
+static yoke_status write_body(member_reader *self, const yk_declaration *kernel,
+                              const yk_token *parameters) {
   yk_member *member = self->member;
   const yk_token *at = kernel->body + 1, *close = kernel->end - 1;
+  note_declared(self, parameters, yk_after(parameters));
   self->is_in_body = true;
   yk_text_add(&member->body, "{\n");
   for (const yk_token *end; at < close; at = end) {
@@ -262,6 +284,11 @@ static void write_body(member_reader *self, const yk_declaration *kernel,
     if (!has_variables)
       for (end = yk_after(at); end < close && !yk_token_is_among(end - 1, "; }");)
         end = yk_after(end);
+    if (has_variables && may_be_shadowed(self, at, end))
+      return YK_FAIL(YOKE_ERROR_BUILD,
+                     "a local or constant variable has a name in it that may be shadowed");
+    if (!has_variables)
+      note_declared(self, at, end);
     if (end == self->loop.end)
       write_loop(self, at);
     else if (has_variables || !write_alias(self, kernel, parameters, at, end))
@@ -270,6 +297,7 @@ static void write_body(member_reader *self, const yk_declaration *kernel,
   yk_text_add(&member->body, "}\n");
   self->is_in_body = false;
   yk_table_clear(&self->own_names);
+  return YOKE_OK;
 }
 
 static yoke_status read_kernel(member_reader *self, const yk_declaration *kernel,
@@ -280,8 +308,7 @@ static yoke_status read_kernel(member_reader *self, const yk_declaration *kernel
   for (size_t i = 0; i < self->member->parameter_count; i++)
     YK_TRY(read_parameter(self, kernel, yk_parameter_at(parameters, i), i));
   self->loop = yk_grid_stride_find(&self->outline, kernel, parameters);
-  write_body(self, kernel, parameters);
-  return YOKE_OK;
+  return write_body(self, kernel, parameters);
 }
 
 // ---- The source
@@ -311,7 +338,8 @@ static yoke_status read_pragmas(member_reader *self, const yk_declaration *kerne
     const yk_token *line = directive->line, *end = yk_line_end(line);
     if (!yk_line_is(line, "pragma") ||
         yk_token_is_among(line + 2, "unroll nounroll once push_macro pop_macro") ||
-        find(line, end, "loop diagnostic disable"))
+        find(line, end, "diagnostic") ||
+        (find(line, end, "EXTENSION") && find(line, end, "disable")))
       continue;
     if (find(line, end, "EXTENSION")) {
       yk_tokens_write(line, end, &self->member->source);
@@ -333,6 +361,8 @@ static yoke_status check_words(const member_reader *self) {
   const yk_token *found = find(tokens->items, tokens->items + tokens->count,
                                "__LINE__ __FILE__ __COUNTER__ __func__ __FUNCTION__ "
                                "__PRETTY_FUNCTION__ overloadable __overloadable__");
+  for (const yk_token *at = tokens->items; !found && at < tokens->items + tokens->count; at++)
+    found = yk_token_contains(at, "sub_group") ? at : NULL; // Their size depends on the kernel.
   found = found ? found : find(written->items, written->items + written->count, "_Pragma");
   for (const yk_token *at = tokens->items; !found && at + 3 < tokens->items + tokens->count; at++)
     for (const yk_token *own = at + 3, *end = yk_token_is_among(at, "__attribute__ __attribute")

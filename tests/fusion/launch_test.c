@@ -128,6 +128,30 @@ Test(fusion, work_groups_siblings_fills_and_copies_join) {
   cr_expect(built == 1 && commas == 5);
 }
 
+Test(fusion, private_arrays_do_not_add_up_beyond_a_cpus_stack) {
+  enum {
+    WIDTH = 1024,
+    LAUNCHES = 16
+  };
+  begin_forced();
+  yoke_kernel *kernel = compile("kernel void f(global uint *x) { uint t[256], i = get_global_id(0);"
+                                "  for (int j = 0; j < 256; j++) t[j] = x[i] + j;"
+                                "  barrier(0); x[i] = t[x[i] % 2 + 2]; }",
+                                "f", NULL);
+  yoke_buffer *x = new_words("x", WIDTH);
+  OK(yoke_graph_fill(graph, x, yoke_all(), &(uint32_t){0}, WORD, NULL));
+  for (size_t i = 0; i < LAUNCHES; i++)
+    OK(yoke_graph_launch(graph,
+                         &(yoke_launch){.kernel = kernel,
+                                        .range = {.global = {WIDTH}, .local = {WIDTH}},
+                                        .args = (yoke_arg[]){ANY(x)},
+                                        .arg_count = 1},
+                         NULL));
+  OK(yoke_graph_run(graph));
+  cr_expect_eq(((const uint32_t *)contents(x))[WIDTH - 1], 2 * LAUNCHES);
+  cr_expect_null(strstr(end_fusing(), "f, f"));
+}
+
 Test(fusion, a_fused_kernel_that_the_driver_refuses_is_dropped) {
   driver_install(&(driver_machine){.platforms = {{"one"}}, .devices = {{"card"}}});
   begin_fusing((yoke_runtime_options){.devices = "all", .fusion = YOKE_FUSION_FORCE});

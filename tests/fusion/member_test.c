@@ -12,6 +12,10 @@ Test(member, what_would_mean_something_else_in_another_place_is_refused) {
       {"float __attribute__((overloadable)) min(char x); kernel void f() {}", "", "overloadable"},
       {"int packed(); struct __attribute__((packed)) s {int x;}; kernel void f() {}", "", "packed"},
       {"kernel void f() {}\n#pragma OPENCL FP_CONTRACT OFF\n", "", "#pragma"},
+      {"kernel void f() {\n#pragma clang loop vectorize(enable)\nfor (;;); }", "", "#pragma clang"},
+      {"constant int W = 4; kernel void f() { const int W = 64; local int t[W]; }", "", "shadowed"},
+      {"enum { W }; kernel void f(int W) { local int t[sizeof W]; }", "", "shadowed"},
+      {"kernel __attribute__((intel_reqd_sub_group_size(8))) void f() {}", "", "sub_group"},
       {"#pragma pack(1)\nkernel void f() {}", "", "#pragma pack"},
       {"kernel void f() { _Pragma(\"OPENCL FP_CONTRACT OFF\") }", "", "_Pragma"},
       {"kernel void f() {}", "-cl-fast-relaxed-math", "-cl-fast-relaxed-math"},
@@ -24,12 +28,13 @@ Test(member, what_would_mean_something_else_in_another_place_is_refused) {
 Test(member, only_a_pointer_whose_whole_elements_are_named_can_have_a_variable) {
   yk_member *member;
   OK(yk_member_read("kernel void f(global int *a, global int2 *b, global int *c, global int *d,\n"
-                    "              volatile global int *e) {\n"
+                    "              volatile global int *e, global int *g) {\n{ int g[2]; }\n"
                     "#if X\n  use(a);\n#endif\n"
-                    "  a[0] = (b[0]).x + *&(c[0]) + *d + e[0];\n}",
+                    "  a[0] = (b[0]).x + *&(c[0]) + *d + e[0] + get_global_size(a[0]--);\n}",
                     "", "0", "f", &member));
-  for (size_t i = 0; i < 5; i++)
+  for (size_t i = 0; i < 6; i++)
     cr_expect_str_eq(yk_text_string(&member->parameters[i].element), i ? "" : "int ");
+  cr_expect(member->needs_its_size, "a macro would evaluate the dimension twice");
   yk_member_destroy(member);
 }
 

@@ -54,6 +54,7 @@ static bool describe_launch(yk_library *library, yk_joiner *joiner) {
     return false;
   const yk_geometry *geometry = &joiner->launch.command->launch.geometry;
   joiner->key = instance->key;
+  joiner->private_bytes = instance->footprint->private_bytes;
   joiner->geometry = *geometry;
   const yk_arg *args = yk_node_args(joiner->launch.graph, node);
   for (size_t i = 0; i < instance->function->formal_count; i++) {
@@ -90,6 +91,7 @@ bool yk_candidate_find(yk_library *library, const yk_operation *operation,
   const yk_node *node = yk_operation_node(operation);
   out_joiner->launch = (yk_sent_launch){job->graph, node, command};
   out_joiner->is_regridded = false;
+  out_joiner->private_bytes = 0;
   if (job->is_timed || job->is_internal || node->is_piece ||
       !(node->kind == YK_NODE_LAUNCH ? describe_launch(library, out_joiner)
                                      : describe_builtin(library, group, out_joiner)))

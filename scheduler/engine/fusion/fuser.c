@@ -99,7 +99,8 @@ static bool is_dead(const yk_fuser *self, yk_data *data) {
   for (size_t i = 0; i < count_of(self); i++) {
     const yk_operation *own = self->operations[i];
     const yk_job *job = own->job;
-    for (size_t slot = 0; job->source->is_of_stream && slot < job->use_count; slot++)
+    bool holds = job->source->is_of_stream && job->graph->nodes.count == 1;
+    for (size_t slot = 0; holds && slot < job->use_count; slot++)
       holders += job->uses[slot].own == data;
     if (data->is_temporary && job->cursor < job->graph->nodes.count)
       return false;

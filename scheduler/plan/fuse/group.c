@@ -4,13 +4,16 @@ enum {
   ALL_WORDS = 128,     // Every device takes parameters of 1,024 bytes,
   MEMBERS_WORDS = 104, // of which some are kept for variables.
   MOST_CONSTANTS = 8,  // Every device takes this many.
-  MOST_UNITS = 16
+  MOST_UNITS = 16,
+  // A CPU's driver may keep every member's variables for a whole work-group on a thread's stack.
+  MOST_STACK_BYTES = 1 << 20
 };
 
 void yk_fusable_clear(yk_fusable *self) {
   yk_fused_form *form = &self->form;
   form->member_count = form->arg_count = form->pointer_count = 0;
-  self->fixed_size = self->words = self->constants = self->shared_count = self->local_bytes = 0;
+  self->fixed_size = self->words = self->constants = self->shared_count = self->local_bytes =
+      self->private_bytes = 0;
 }
 
 static yk_key key_after(yk_key before, const yk_joiner *joiner) {
@@ -214,6 +217,11 @@ bool yk_fusable_add(yk_fusable *self, const yk_joiner *joiner, const yk_device *
   own->pointer_count = form->pointer_count;
   own->local_bytes = self->local_bytes + function->local_memory_bytes;
   own->count = own->new_count = 0;
+  const size_t *local = joiner->geometry.local;
+  uint64_t private_bytes =
+      self->private_bytes + joiner->private_bytes * local[0] * local[1] * local[2];
+  if (index && device->capabilities & YOKE_DEVICE_CPU && private_bytes > MOST_STACK_BYTES)
+    return false;
   if (index == YK_MOST_MEMBERS || form->arg_count + function->formal_count > YK_MOST_FUSED_ARGS ||
       !suits_geometry(self, joiner) || !add_args(self, joiner, own) ||
       own->constants > MOST_CONSTANTS || own->local_bytes > device->local_memory_bytes)
@@ -232,6 +240,7 @@ bool yk_fusable_add(yk_fusable *self, const yk_joiner *joiner, const yk_device *
   self->words = own->words;
   self->constants = own->constants;
   self->local_bytes = own->local_bytes;
+  self->private_bytes = private_bytes;
   size_t size = joiner->geometry.global[0];
   if (!index || size > self->geometry.global[0])
     self->geometry = joiner->geometry;

@@ -14,6 +14,7 @@ typedef struct yk_joiner {
   yk_key key;             // Of the member.
   yk_geometry geometry;   // In place of the command's.
   bool is_regridded;      // That has a work-item for each turn of its grid-stride loop.
+  size_t private_bytes;   // Of a work-item.
   yk_usage own_usages[3]; // For those of a copy or a fill.
   const yk_usage *usages; // By parameter, or NULL if they are not known.
   struct {
@@ -51,7 +52,7 @@ typedef struct yk_fusable {
   const yk_member *leader; // The first that has a dialect, or else the first.
   size_t fixed_size;       // Unless 0, some member needs it to have this size in dimension 0.
   size_t words, constants;
-  uint64_t local_bytes;
+  uint64_t local_bytes, private_bytes;
   const yk_member *members[YK_MOST_MEMBERS];
   size_t sizes[YK_MOST_MEMBERS];
   yk_key keys[YK_MOST_MEMBERS]; // Each stands for the members up to its own.
