@@ -19,6 +19,7 @@ from ._coherence import Footprint, HostGraph, Use
 from ._completion import Completion, callback
 from ._context import Context
 from ._errors import DataLostError, InvalidError, check
+from ._exchange import to_array
 from ._handle import Handle
 from ._interrupt import interruptible, is_main_thread
 from ._layout import Loan, Memory, Mode, Region, Shaped, dense_strides, packed_strides, rows_of
@@ -145,7 +146,7 @@ class View:
 
     def set(self, values: ArrayLike) -> None:
         """Assigns to all of it as NumPy would, after the earlier runs. After Ctrl-C it goes on."""
-        given, mode = np.asarray(values, self.dtype), self._mode("discard")
+        given, mode = to_array(values, self.dtype), self._mode("discard")
         source = np.broadcast_to(given, self.shape)
 
         def assign() -> None:  # A hold that discards, and then wrote nothing, would lose the data.
@@ -168,6 +169,15 @@ class View:
         if 0 in self.shape:
             return (0, 0, 1, 0)
         return (self.offset, *rows_of(self.shape, self.strides, self.dtype.itemsize))
+
+    def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> Any:
+        """Exports what `get` gives."""
+        if copy is False:
+            raise BufferError("a buffer's data may be on a device, so only a copy can be exported")
+        return self.get().__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return 1, 0  # The host.
 
     def __array__(self, *_: object, **__: object) -> NoReturn:
         raise TypeError("a buffer's data may be on a device: use get() or acquire()")

@@ -22,6 +22,7 @@ from ._host import HostCall, Memories, array_form
 from ._interrupt import interruptible
 from ._kernel import Kernel
 from ._library import ffi, from_text, lib
+from ._numbers import typed_number, typed_numbers
 from ._operations import (
     CheckedLaunch,
     copy_fields,
@@ -92,14 +93,15 @@ class Graph(Handle):
         self,
         kernel: Kernel,
         size: Shape,
-        *args: Argument,
+        *args: Argument | float,
         local: Shape | None = None,
         offset: Shape | None = None,
         work: float = 0,
         split: int | None = None,
     ) -> int:
         """Launches `kernel` over the global `size`. yoke may cut it along the dimension `split`."""
-        checked = CheckedLaunch(kernel, args, split)
+        kernel._check_process()
+        checked = CheckedLaunch(kernel, typed_numbers(kernel._signature, args), split)
         with self._change() as kept:
             launch = checked.to_struct(kept)
             launch.range = to_range(size, local, offset, work)[0]
@@ -154,8 +156,10 @@ class Graph(Handle):
         with self._change():
             check(lib.yoke_node_set_name(self._pointer, node, from_text(name)))
 
-    def set_arg(self, node: int, index: int, arg: Argument) -> None:
+    def set_arg(self, node: int, index: int, arg: Any) -> None:
         """Changes an argument for later runs."""
+        if launch := self._checks.launches.get(node):
+            arg = typed_number(launch.signature, index, launch.arg_count, arg)
         argument, place = normalized(arg), (node, index)
         with self._change() as kept:
             form = self._host_forms.get(place)

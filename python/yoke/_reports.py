@@ -1,10 +1,14 @@
 """What is expected to happen, and what did."""
 
+import contextlib
+import itertools
 import os
+import tempfile
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
-from ._errors import check
+from ._errors import InvalidError, check
 from ._handle import Handle
 from ._library import from_text, lib, to_text
 
@@ -54,6 +58,34 @@ class KernelTotals:
     seconds: float
 
 
+def _draw(steps: list[tuple[int, Step]], seconds: float) -> str:
+    """A row for each place, and a bar for each step. Bars that start in one pixel become one."""
+    left, width, pitch = 80, 720, 24
+    scale = width / seconds if seconds > 0 else 0
+    places = sorted({step.device for _, step in steps}, key=lambda own: str(own).zfill(9))
+    bars: dict[tuple[int, int], tuple[int, float]] = {}
+    for node, step in steps:
+        key = places.index(step.device), int(step.start * scale)
+        first, end = bars.get(key, (node, 0))
+        bars[key] = first, max(end, step.end * scale)
+    bottom = pitch * len(places)
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + width + 1}" '
+        f'height="{bottom + pitch}" font-size="12" fill="currentColor">',
+        f'<text x="{left + width}" y="{bottom + 15}" text-anchor="end">'
+        f"{seconds * 1e3:.3g} ms predicted</text>",
+    ]
+    for row, place in enumerate(places):
+        name = f"device {place}" if isinstance(place, int) else place
+        parts.append(f'<text y="{row * pitch + 15}">{name}</text>')
+    for (row, start), (node, end) in bars.items():
+        parts.append(
+            f'<rect x="{left + start}" y="{row * pitch}" width="{max(end - start, 1):.1f}" '
+            f'height="20" fill="hsl({node * 47 % 360},60%,55%)"><title>node {node}</title></rect>'
+        )
+    return "".join(parts) + "</svg>"
+
+
 class Plan(Handle):
     """See `Graph.plan`."""
 
@@ -74,6 +106,13 @@ class Plan(Handle):
 
     def write_dot(self, path: str | os.PathLike[str]) -> None:
         check(lib.yoke_plan_write_dot(self._pointer, from_text(os.fspath(path))))
+
+    def _repr_svg_(self) -> str:
+        steps: list[tuple[int, Step]] = []
+        with contextlib.suppress(InvalidError):  # Which follows the last node.
+            for node in itertools.count():
+                steps += [(node, own) for own in self.pieces(node) or [self.node(node)]]
+        return _draw(steps, self.seconds)
 
 
 class Profile(Handle):
@@ -98,3 +137,11 @@ class Profile(Handle):
     def write(self, path: str | os.PathLike[str]) -> None:
         """The extension chooses the format: .txt, .csv, .json or .svg."""
         check(lib.yoke_profile_write(self._pointer, from_text(os.fspath(path))))
+
+    def _text_of(self, name: str) -> str:
+        with tempfile.TemporaryDirectory() as folder:
+            self.write(path := Path(folder, name))
+            return path.read_text(encoding="utf-8")
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        return {"text/plain": self._text_of("a.txt"), "image/svg+xml": self._text_of("a.svg")}

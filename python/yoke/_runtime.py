@@ -11,11 +11,12 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike
 
 from ._buffer import Allocated, Buffer, Shape
 from ._context import Context
 from ._errors import Error, error_of
+from ._exchange import shared_array, to_array
 from ._graph import Graph
 from ._handle import Living, abandon_all
 from ._image import Image
@@ -164,13 +165,13 @@ class Runtime(Context):
         """A kernel that is whatever `enqueue` puts on a device's queue. It must not call yoke."""
         return from_function(self, name, enqueue, capabilities, devices)
 
-    def wrap(self, array: NDArray[Any], *, name: str | None = None) -> Buffer:
+    def wrap(self, array: Any, *, name: str | None = None) -> Buffer:
         """A buffer over a contiguous array, which is kept alive and not copied.
 
         Each run takes what it reads from the array, and has written its results to the array when
         it ends. To keep data on a device between runs, use `array` or `zeros`.
         """
-        return Wrapped(self, array, name)
+        return Wrapped(self, shared_array(array), name)
 
     def array(
         self,
@@ -182,7 +183,7 @@ class Runtime(Context):
         pageable: bool = False,
     ) -> Buffer:
         """A buffer that yoke allocates, with a copy of `values`. It stays where runs need it."""
-        source = np.asarray(values, dtype)
+        source = to_array(values, dtype)
         native = source.dtype.newbyteorder("=")
         buffer = self.zeros(source.shape, native, order, name=name, pageable=pageable)
         buffer.set(source)

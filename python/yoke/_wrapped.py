@@ -86,8 +86,6 @@ class Wrapped(Buffer):
     _lends_copies = False  # The memory is the program's own, and runs keep it in step.
 
     def __init__(self, runtime: Context, array: NDArray[Any], name: str | None) -> None:
-        if not isinstance(array, np.ndarray):
-            raise TypeError(f"only a NumPy array can be wrapped, not a {type(array).__name__}")
         if not array.flags.forc:
             raise ValueError(
                 f"the array is not contiguous: its shape is {array.shape} and its strides are "

@@ -167,3 +167,31 @@ def test_the_installed_analyser_is_found(prefix, folder):
     assert run(prefix / "bin/yoke-explain", "smooth.cl") == expected
     result = attempt(prefix / "bin/yoke-explain", "absent.cl")
     assert (result.returncode, "absent.cl: No such file" in result.stderr) == (1, True)
+
+
+CARD = """<?xml version="1.0" encoding="UTF-8"?>
+<topology version="2.0">
+<object type="Machine" os_index="0" {sets} allowed_cpuset="0x1" allowed_nodeset="0x1" gp_index="1">
+<object type="NUMANode" os_index="0" {sets} gp_index="2"/>
+<object type="PU" os_index="0" {sets} gp_index="3"/>
+<object type="PCIDev" gp_index="4" pci_busid="0000:3b:00.0"
+  pci_type="0302 [10de:2330] [0000:0000] a1"/>
+</object>
+</topology>
+""".format(sets='cpuset="0x1" complete_cpuset="0x1" nodeset="0x1" complete_nodeset="0x1"')
+
+
+def test_the_doctor_checks_devices_and_names_what_is_missing(prefix, folder):
+    doctor = prefix / "bin/yoke-doctor"
+    text = run("env", "YOKE_DEVICES=portable/2", doctor)
+    assert (text.count("ok: "), "x: read and written" in text) == (2, True)
+    text = run("env", "YOKE_DEVICES=all", "RUSTICL_ENABLE=llvmpipe", "YOKE_INFERENCE=off", doctor)
+    assert re.search("passed over .*llvmpipe", text)
+    assert "Nothing is inferred" in text
+    result = attempt("env", "YOKE_DEVICES=portable", "POCL_EXTRA_BUILD_FLAGS=-Duint=ushort", doctor)
+    assert (result.returncode, "FAILED" in result.stdout) == (1, True)
+    (folder / "card.xml").write_text(CARD)
+    (folder / "none").mkdir()
+    result = attempt("env", "HWLOC_XMLFILE=card.xml", f"OCL_ICD_VENDORS={folder}/none", doctor)
+    assert result.returncode == 1
+    assert re.search("(?s)pocl-opencl-icd.*0000:3b:00.0.*nvidia-opencl-icd", result.stdout)

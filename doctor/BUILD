@@ -1,0 +1,12 @@
+load("//tools:rules.bzl", "yoke_analyser", "yoke_binary")
+
+yoke_analyser()
+
+yoke_binary(
+    name = "yoke-doctor",
+    srcs = ["main.c"],
+    data = [":analyser"],
+    linkopts = ["-lhwloc"],
+    visibility = ["//visibility:public"],
+    deps = ["//:yoke"],
+)

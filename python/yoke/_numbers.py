@@ -1,0 +1,59 @@
+"""Python's own numbers, which take their types from a kernel's parameters."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ._errors import MismatchError
+from ._interrupt import interruptible
+from ._signature import Parameter, Qualifier, Signature
+
+PLAIN = frozenset([bool, int, float])  # np.float64 is a float too, but has its size.
+
+
+def _convert(parameter: Parameter, number: float) -> np.generic | str:
+    """Or gives the reason why not."""
+    dtype = parameter.scalar
+    if parameter.kind != "value" or dtype is None or parameter.qualifiers & Qualifier.SAMPLER:
+        return "it takes no number"
+    if dtype.kind == "f":
+        largest = float(np.finfo(dtype).max)
+        fits = not largest < abs(number) < math.inf
+    elif isinstance(number, float):
+        return "it takes an integer"
+    else:
+        fits = np.iinfo(dtype).min <= number <= np.iinfo(dtype).max
+    converted: np.generic | str = dtype.type(number) if fits else f"that does not fit {dtype}"
+    return converted
+
+
+def typed_number(signature: Signature | None, index: int, count: int, argument: Any) -> Any:
+    """Any other argument is returned as it is. It waits for the kernel's build."""
+    if type(argument) not in PLAIN or signature is None:
+        return argument
+    if signature.forms is None:
+        interruptible(signature.request().result)
+    found = {form[index] for form in signature.forms or () if len(form) == count > index >= 0}
+    name = f"kernel '{signature.name}': argument {index}"
+    if len({own.scalar for own in found}) != 1:
+        counts = " or ".join(sorted({str(len(form)) for form in signature.forms or ()}))
+        cause = (
+            "its type differs between devices, so pass a NumPy scalar"
+            if found
+            else f"the kernel takes {counts} arguments, not {count}"
+            if counts
+            else "no device can run the kernel, and its build() says why"
+        )
+        raise MismatchError(f"{name} is a plain number, but {cause}")
+    own = found.pop()
+    if isinstance(converted := _convert(own, argument), str):
+        raise MismatchError(f"{name} ({own.type} {own.name}) was given {argument}, but {converted}")
+    return converted
+
+
+def typed_numbers(signature: Signature | None, args: Sequence[Any]) -> tuple[Any, ...]:
+    return tuple(typed_number(signature, i, len(args), each) for i, each in enumerate(args))
