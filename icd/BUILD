@@ -46,7 +46,11 @@ yoke_binary(
 yoke_binary(
     name = "libyoke-icd-khronos.so",
     srcs = ["khronos/entry.c"],
-    linkopts = ["-Wl,-rpath,$$ORIGIN"],
+    additional_linker_inputs = ["khronos/exports.lds"],
+    linkopts = [
+        "-Wl,-rpath,$$ORIGIN",
+        "-Wl,--version-script=$(location khronos/exports.lds)",
+    ],
     linkshared = True,
 )
 

@@ -117,7 +117,7 @@ def test_bad_arguments_leave_the_graph_usable(runtime, kernels):
         pass
 
     for error, message, attempt in [
-        (TypeError, "np.float32", lambda: graph.launch(saxpy, 4, 2.0, xs, xs)),
+        (TypeError, "np.float32", lambda: graph.launch(saxpy, 4, "2", xs, xs)),
         (TypeError, "runtime.wrap", lambda: graph.launch(saxpy, 4, np.zeros(4))),
         (TypeError, "runtime.wrap", lambda: yoke.read(np.zeros(4))),
         (TypeError, "plain function", lambda: graph.host(coroutine)),

@@ -89,7 +89,7 @@ def test_arguments_are_checked_at_each_launch(runtime, stream):
             (yoke.MismatchError, (out, ONE, pair)),
             (yoke.MismatchError, (out, np.int32(-1), pair)),
             (yoke.MismatchError, (out, np.int32(1), packed)),
-            (TypeError, (out, 1, pair)),
+            (yoke.MismatchError, (out, 1.5, pair)),
             (TypeError, (out, np.ones(1, "i4"), pair)),
             (ValueError, (runtime.zeros(4, "i4")[::2], np.int32(1), pair)),
         ]:

@@ -44,6 +44,7 @@ class ArrayState:
     has_copies: bool = False
     doubtful: set[Region] = field(default_factory=set)  # Failed runs may have lost these.
     has_untold_failure: bool = False
+    is_release_told: bool = False  # A run's end may set the flag above even after that.
 
 
 class Pointed(Protocol):

@@ -279,7 +279,7 @@ class Runtime(Context):
         # The buffers that the program dropped have nobody else to report to.
         failures, self._failed_releases = self._failed_releases, []
         for state, failure in failures:
-            if state.has_untold_failure:
+            if state.has_untold_failure and not state.is_release_told:
                 raise error_of(*failure)
 
     def __exit__(self, kind: type[BaseException] | None, *rest: object) -> None:

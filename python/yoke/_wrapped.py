@@ -16,7 +16,7 @@ from ._buffer import Buffer
 from ._coherence import ArrayState, Footprint, Use
 from ._completion import Completion
 from ._context import Context
-from ._errors import DataLostError
+from ._errors import DataLostError, Error
 from ._handle import Handle
 from ._layout import Region
 from ._library import ffi, from_text, lib, sized
@@ -170,8 +170,12 @@ class Wrapped(Buffer):
                 self._await_release()
 
     def _await_release(self) -> None:
-        with self._reporting_loss():
-            self._released.wait()
+        try:
+            with self._reporting_loss():
+                self._released.wait()
+        except Error:
+            self._state.is_release_told = True
+            raise
 
     def _let_go(self) -> None:
         super().close()

@@ -10,10 +10,19 @@ from user import MAIN_OUTPUT, ROOT, attempt, blocks, exported, promised_output, 
 
 def test_the_list_has_exactly_the_exported_symbols(prefix):
     listed = set((ROOT / "packaging/symbols.txt").read_text().split())
-    shared = {name for each in prefix.glob("lib/*.so") for name in exported(each, "--dynamic")}
+    linkable = set(prefix.glob("lib/*.so")) - set(prefix.glob("lib/libyoke-icd*.so"))
+    shared = {name for each in linkable for name in exported(each, "--dynamic")}
     assert "yoke_runtime_create" in listed
     assert listed - shared == set(), "programs in the field may need these"
     assert shared - listed == set(), "nothing guards these until tools/symbols has listed them"
+
+
+def test_the_driver_exports_only_what_a_loader_asks_for(prefix):
+    entry = {"clGetExtensionFunctionAddress"}
+    assert exported(prefix / "lib/libyoke-icd.so", "--dynamic") == entry | {
+        "clIcdGetPlatformIDsKHR"
+    }
+    assert exported(prefix / "lib/libyoke-icd-khronos.so", "--dynamic") == entry
 
 
 @pytest.mark.parametrize(
@@ -184,7 +193,7 @@ CARD = """<?xml version="1.0" encoding="UTF-8"?>
 def test_the_doctor_checks_devices_and_names_what_is_missing(prefix, folder):
     doctor = prefix / "bin/yoke-doctor"
     text = run("env", "YOKE_DEVICES=portable/2", doctor)
-    assert (text.count("ok: "), "x: read and written" in text) == (2, True)
+    assert (text.count("ok: "), "x: written" in text) == (2, True)
     text = run("env", "YOKE_DEVICES=all", "RUSTICL_ENABLE=llvmpipe", "YOKE_INFERENCE=off", doctor)
     assert re.search("passed over .*llvmpipe", text)
     assert "Nothing is inferred" in text

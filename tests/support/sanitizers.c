@@ -5,8 +5,11 @@
   const char *name(void)
 
 // Criterion reports a case that aborts, and not one that exits with a sanitizer's status.
+// Up to GCC 13, the interceptor takes a library's thread-local block for one of an old glibc's if
+// it lies 16 bytes into a page, and the leak check then crashes. The check finds such blocks
+// anyway, as the dynamic linker's allocations.
 HOOK(__asan_default_options) {
-  return "abort_on_error=1";
+  return "abort_on_error=1:intercept_tls_get_addr=0";
 }
 
 HOOK(__ubsan_default_options) {
