@@ -16,6 +16,11 @@ local_repository(
     path = "tools/bazel/coverage",
 )
 
+local_repository(
+    name = "rules_shell",
+    path = "tools/bazel/modules/rules_shell",
+)
+
 load("//mpi:system.bzl", "system_mpi")
 
 system_mpi(name = "mpi")

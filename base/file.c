@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #include <uv.h>
 
@@ -57,7 +58,8 @@ static int write_beside(const char *path, yk_file_writer *writer, const void *co
   const char *slash = strrchr(path, '/');
   char temporary[PATH_MAX];
   if (snprintf(temporary, PATH_MAX, "%.*syoke-%d-%" PRIx64 ".tmp",
-               slash ? (int)(slash + 1 - path) : 0, path, gettid(), uv_hrtime()) >= PATH_MAX)
+               slash ? (int)(slash + 1 - path) : 0, path, (int)syscall(SYS_gettid),
+               uv_hrtime()) >= PATH_MAX)
     return ENAMETOOLONG;
   int error = write_stream(temporary, "wbxe", writer, context);
   if (!error && !is_trial && rename(temporary, path) != 0)

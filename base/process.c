@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define LARGEST_STACK ((rlim_t)1 << 30) // Stands for an unlimited one.
@@ -93,7 +94,7 @@ void yk_process_watch_thread(void) {
 
 // The main thread's destructors run only in exit. For another, only its callers tell.
 bool yk_process_is_in_exit(void) {
-  if (gettid() == getpid())
+  if (syscall(SYS_gettid) == getpid())
     return true;
   void *returns[16];
   for (int i = backtrace(returns, YK_COUNT(returns)); i-- > 0;) {

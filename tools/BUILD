@@ -3,8 +3,14 @@ exports_files([
     "ranks",
 ])
 
-config_setting(
-    name = "without_llvm",
-    define_values = {"llvm": "absent"},
+# tools/environment says which of these libraries are absent.
+[config_setting(
+    name = "without_" + library,
+    define_values = {library: "absent"},
     visibility = ["//visibility:public"],
-)
+) for library in [
+    "clblast",
+    "llvm",
+    "openblas",
+    "starpu",
+]]

@@ -16,6 +16,10 @@ COPTS = [
     "-Wvla",
 ]
 
+def if_present(library, values):
+    """`values`, or nothing if the build is told that the library is absent."""
+    return select({"//tools:without_" + library: [], "//conditions:default": values})
+
 def yoke_library(copts = [], **attributes):
     cc_library(copts = COPTS + ["-fvisibility=hidden"] + copts, linkstatic = True, **attributes)
 
@@ -26,12 +30,13 @@ def yoke_program_test(copts = [], **attributes):
     """A test with its own `main`."""
     cc_test(copts = COPTS + copts, linkstatic = True, **attributes)
 
-def yoke_test(args = [], linkopts = [], **attributes):
+def yoke_test(args = [], linkopts = [], tags = [], **attributes):
     """A Criterion suite. Its cases run one at a time, since each may use every core."""
     yoke_program_test(
         args = ["--jobs=1", "--verbose"] + args,
         # Criterion finds its cases in a section that nothing refers to.
         linkopts = ["-lcriterion", "-Wl,--no-gc-sections"] + linkopts,
+        tags = ["system"] + tags,
         **attributes
     )
 
@@ -55,10 +60,4 @@ def yoke_analyser():
         cmd = "cp $< $@",
         executable = True,
     )
-    native.filegroup(
-        name = "analyser",
-        srcs = select({
-            "//tools:without_llvm": [],
-            "//conditions:default": ["yoke-analyser"],
-        }),
-    )
+    native.filegroup(name = "analyser", srcs = if_present("llvm", ["yoke-analyser"]))

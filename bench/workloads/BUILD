@@ -23,6 +23,7 @@ yoke_library(
         "//bench/inputs:plans",
         "//bench/inputs:problems",
         "//bench/peers",
+        "//bench/peers:all_peers",
         "//examples/llama:engine",
     ],
 )

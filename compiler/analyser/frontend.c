@@ -1,5 +1,8 @@
 #include "compiler/analyser/frontend.h"
 
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -36,8 +39,16 @@ static bool read_options(const char *options, dialect *own, yk_text *error) {
   return true;
 }
 
+// A relocatable installation has its own.
+static const char *find_clang(void) {
+  static char own[PATH_MAX], bundled[PATH_MAX + 32];
+  if (realpath("/proc/self/exe", own))
+    snprintf(bundled, sizeof bundled, "%s/../lib/yoke/bin/clang", dirname(own));
+  return access(bundled, X_OK) == 0 ? bundled : YK_CLANG;
+}
+
 static bool run_clang(dialect own, int output, int log) {
-  const char *arguments[] = {YK_CLANG,
+  const char *arguments[] = {find_clang(),
                              own.target,
                              "-xcl",
                              own.standard,
@@ -64,7 +75,7 @@ static bool run_clang(dialect own, int output, int log) {
     dup2(output, STDOUT_FILENO);
     dup2(log, STDERR_FILENO);
     execv(*arguments, (char **)arguments);
-    perror("error: " YK_CLANG);
+    dprintf(STDERR_FILENO, "error: %s: %s\n", *arguments, strerror(errno));
     _exit(1);
   }
   int status = 1;

@@ -6,6 +6,7 @@
 #include "compiler/analyser/accesses.h"
 #include "compiler/analyser/frontend.h"
 
+#include <dirent.h>
 #include <jansson.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -133,11 +134,23 @@ static void limit(int resource, rlim_t most) {
   setrlimit(resource, &(struct rlimit){most, most});
 }
 
+// The application's pipes and locks must not stay open for as long as this runs.
+static void close_inherited_files(void) {
+  struct dirent **entries = NULL;
+  for (int i = scandir("/proc/self/fd", &entries, NULL, NULL); i-- > 0; free(entries[i])) {
+    long number = strtol(entries[i]->d_name, NULL, 10);
+    if (number > STDERR_FILENO)
+      close((int)number);
+  }
+  free(entries);
+}
+
 int main(int count, char **arguments) {
   if (count != 3) {
     fputs("yoke-analyser is run by libyoke. To see what it finds, use yoke-explain.\n", stderr);
     return 2;
   }
+  close_inherited_files();
   signal(SIGCHLD, SIG_DFL);
   limit(RLIMIT_CORE, 0);
   limit(RLIMIT_CPU, MOST_SECONDS);

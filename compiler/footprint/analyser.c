@@ -70,8 +70,7 @@ static int spawn(char *const *arguments, int input, int output, pid_t *out_child
   int error =
       posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO) ||
               posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO) ||
-              posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0) ||
-              posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1)
+              posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0)
           ? ENOMEM
           : posix_spawn(out_child, *arguments, &actions, &attributes, arguments, environ);
   posix_spawnattr_destroy(&attributes);

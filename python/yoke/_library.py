@@ -11,7 +11,7 @@ from ._declarations import ffi as _ffi
 
 ffi: Any = _ffi
 try:
-    lib: Any = ffi.dlopen(str(Path(__file__).with_name("libyoke.so")))
+    lib: Any = ffi.dlopen(str(Path(__file__).parent / "_native/lib/libyoke.so.0"))
 except OSError as error:
     raise ImportError(
         f"yoke needs the system's OpenCL loader, hwloc, Jansson, libuv and xxHash: {error}"

@@ -1,3 +1,4 @@
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
 load("//tools:rules.bzl", "yoke_binary", "yoke_embed", "yoke_program_test", "yoke_test")
 
 [yoke_embed(

@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
 load("//tools:rules.bzl", "yoke_binary", "yoke_embed", "yoke_library", "yoke_test")
 
 ANALYSER = "//compiler/analyser:yoke-analyser"
@@ -20,7 +21,10 @@ cc_binary(
         "-isystem/usr/include/llvm-c-14",
         "-DCL_TARGET_OPENCL_VERSION=300",
     ],
-    linkopts = ["-Wl,-z,nodelete"],
+    linkopts = [
+        "-Wl,-z,nodelete",
+        "-loclgrind",  # Behind a loader, its names are not global.
+    ],
     linkshared = True,
     deps = [":auditor"],
 )
@@ -40,7 +44,10 @@ sh_test(
         ":random_kernels",
         ANALYSER,
     ],
-    tags = ["seeded"],
+    tags = [
+        "seeded",
+        "system",
+    ],
 )
 
 yoke_embed(

@@ -161,7 +161,7 @@ def test_bad_usage(folder, flags):
 
 @pytest.mark.long
 def test_the_debian_package(folder):
-    package = run(ROOT / "tools/package").strip()
+    package = run(ROOT / "tools/package", "--deb").strip()
     assert "libuv1" in run("dpkg-deb", "--field", package, "Depends")
     assert "Inst yoke" in run("apt-get", "install", "--simulate", "--reinstall", package)
     run("dpkg-deb", "--extract", package, "root")

@@ -1,0 +1,3 @@
+"""yoke builds only on Linux, and chooses nothing by processor."""
+
+HOST_CONSTRAINTS = ["@platforms//os:linux"]
