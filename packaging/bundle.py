@@ -100,9 +100,10 @@ def bundle(environment: Path, tree: Path, files: list[Path]) -> None:
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(header, copy)
 
-    # A private file name is not enough for what enters other people's processes. A program or a
-    # driver may bring another release of the same library, and each must call its own.
-    entering = closure(environment, (file for file in files if ".so" in file.suffixes)) - {LOADER}
+    # A private file name is not enough for what shares a process with programs and drivers. They
+    # may bring another release of the same library, and each must call its own.
+    sharing = (file for file in files if file.name != "yoke-analyser")
+    entering = closure(environment, sharing) - {LOADER}
     symbols = {each for name in entering for each in exported_by(environment / "lib" / name)}
     with tempfile.NamedTemporaryFile("w") as renames:
         renames.writelines(f"{each} yoke_private_{each}\n" for each in sorted(symbols))

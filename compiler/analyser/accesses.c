@@ -131,9 +131,28 @@ static yk_expression_id wide_argument(yk_findings *self, LLVMValueRef call, unsi
                    false);
 }
 
+// Three lanes have the room of four, and some compilers touch it all.
+static uint64_t room_of(const yk_findings *self, LLVMValueRef value) {
+  return yk_lane_count(value) == 3 ? size_of(self, value) / 3 * 4 : size_of(self, value);
+}
+
+// Clang stores some lanes by loading the vector and storing all of it. Others store only those.
+static bool keeps_lanes(LLVMValueRef value, LLVMValueRef pointer) {
+  LLVMValueRef root = value;
+  while (LLVMIsAInsertElementInst(root) || LLVMIsAShuffleVectorInst(root)) {
+    LLVMValueRef second = LLVMGetOperand(root, 1);
+    root = LLVMIsALoadInst(second) && LLVMGetOperand(second, 0) == pointer
+               ? second
+               : LLVMGetOperand(root, 0);
+  }
+  return root != value && LLVMIsALoadInst(root) && LLVMGetOperand(root, 0) == pointer;
+}
+
 static void add_store(yk_findings *self, LLVMValueRef store) {
   LLVMValueRef value = LLVMGetOperand(store, 0);
-  yk_kernel_access own = plain(self, YK_ACCESS_WRITE, size_of(self, value));
+  yk_kernel_access own = plain(self, YK_ACCESS_WRITE, room_of(self, value));
+  if (yk_lane_count(value) == 3 || keeps_lanes(value, LLVMGetOperand(store, 1)))
+    own.flags = 0;
   if (LLVMIsAConstantFP(value))
     value = LLVMConstBitCast(value, LLVMIntType(8 * (unsigned)size_of(self, value)));
   if (LLVMIsAConstantInt(value) && size_of(self, value) <= sizeof own.stored &&
@@ -230,7 +249,7 @@ void yk_findings_read(LLVMValueRef kernel, yk_findings *out_findings) {
     YK_EACH_INSTRUCTION (own, block->handle) {
       if (LLVMIsALoadInst(own))
         add(out_findings, own, LLVMGetOperand(own, 0),
-            plain(out_findings, YK_ACCESS_READ, size_of(out_findings, own)));
+            plain(out_findings, YK_ACCESS_READ, room_of(out_findings, own)));
       else if (LLVMIsAStoreInst(own))
         add_store(out_findings, own);
       else if (LLVMIsACallInst(own))

@@ -57,6 +57,8 @@ static bool run_clang(dialect own, int output, int log) {
                              "-disable-llvm-passes",
                              "-Xclang",
                              "-disable-lifetime-markers",
+                             "-Xclang",
+                             "-fpreserve-vec3-type",
                              "-gline-tables-only",
                              "-fno-discard-value-names",
                              "-Wno-everything",

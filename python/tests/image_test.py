@@ -1,5 +1,5 @@
 import re
-from pathlib import Path
+import subprocess
 
 import numpy as np
 import pytest
@@ -53,7 +53,9 @@ def test_the_parameters_name_images_and_samplers(shift):
 
 
 def test_the_numbers_are_opencl_s():
-    header = Path("/usr/include/CL/cl.h").read_text()
+    header = subprocess.check_output(
+        ["gcc", "-E", "-dM", "-includeCL/cl.h", "-xc", "/dev/null"], text=True
+    )
     known = {name: int(text, 16) for name, text in re.findall(r"CL_(\w+) +(0x\w+)", header)}
     types = {name.upper().replace("-", "_"): own for name, (own, _) in _CHANNEL_TYPES.items()}
     assert (_ORDERS | types).items() <= known.items()

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import numpy as np
@@ -90,7 +91,11 @@ def test_a_kernel_may_be_made_for_one_device(one_device):
 
 
 def test_a_runtime_opens_the_drivers_that_it_is_given():
-    pocl = Path("/etc/OpenCL/vendors/pocl.icd").read_text().strip()
+    pocl = (
+        Path(os.environ.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors"), "pocl.icd")
+        .read_text()
+        .strip()
+    )
     with yoke.Runtime(drivers=f"libabsent.so:{pocl}") as runtime:
         assert [each.platform for each in runtime.devices] == ["Portable Computing Language"]
         assert ["libabsent.so" in each for each in runtime.skipped] == [True]

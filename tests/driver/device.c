@@ -24,8 +24,11 @@ static cl_int answer_identity(cl_device_id device, cl_device_info name, size_t r
   cl_device_pci_bus_info_khr address = {.pci_bus = described->pci_bus};
   if (name == CL_DEVICE_UUID_KHR && described->uuid)
     return answer(uuid, sizeof uuid, room, out, out_size);
-  cl_device_topology_amd place = {
-      .pcie = {.type = CL_DEVICE_TOPOLOGY_TYPE_PCIE_AMD, .bus = (cl_char)described->pci_bus}};
+  // cl_device_topology_amd, which later headers lack. Type 1 is PCIe.
+  struct {
+    cl_uint type;
+    cl_char unused[17], bus, device, function;
+  } place = {.type = 1, .bus = (cl_char)described->pci_bus};
   if (name == CL_DEVICE_TOPOLOGY_AMD && described->is_rocm)
     return answer(&place, sizeof place, room, out, out_size);
   if (name == CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD && described->is_rocm)

@@ -84,4 +84,5 @@ sh_test(
         "//examples:event_loop",
         "//icd:yoke-run",
     ],
+    tags = ["system"],
 )

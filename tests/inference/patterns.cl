@@ -49,6 +49,14 @@ PATTERN(grid_stride) {
     x[i] = i;
 }
 
+PATTERN(three_lanes) {
+  ((global int3 *)x)[I] = (int3)(1, 2, I);
+}
+
+PATTERN(one_lane) {
+  ((global int4 *)x)[I].y = I;
+}
+
 PATTERN(vectors) {
   vstore4(vload4(I, y), I, x);
 }

@@ -26,6 +26,7 @@ def build_and_run(folder, bazel, *flags, **environment):
     assert run(folder / "bazel-bin/main") == MAIN_OUTPUT
 
 
+@pytest.mark.system
 def test_a_workspace_depends_on_a_git_url(folder, repository):
     write_workspace(folder, repository, "BUILD", "WORKSPACE")
     build_and_run(folder, "bazel")

@@ -8,6 +8,7 @@ import pytest
 from user import MAIN_OUTPUT, ROOT, attempt, blocks, exported, promised_output, run
 
 
+@pytest.mark.system
 def test_the_list_has_exactly_the_exported_symbols(prefix):
     listed = set((ROOT / "packaging/symbols.txt").read_text().split())
     linkable = set(prefix.glob("lib/*.so")) - set(prefix.glob("lib/libyoke-icd*.so"))
@@ -30,7 +31,7 @@ def test_the_driver_exports_only_what_a_loader_asks_for(prefix):
     [
         ("libyoke.so", "--dynamic", "include"),
         ("libyoke.a", "--extern-only", "include"),
-        ("libyoke_mpi.so", "--dynamic", "mpi/include"),
+        pytest.param("libyoke_mpi.so", "--dynamic", "mpi/include", marks=pytest.mark.system),
     ],
 )
 def test_a_library_exports_what_its_headers_declare(prefix, library, flag, home):
@@ -110,6 +111,7 @@ def test_the_readme(prefix, folder, code):
     assert run(folder / "shared") == promised_output(code)
 
 
+@pytest.mark.system
 def test_mpi(prefix, folder):
     command = next(each for each in blocks("docs/install.md", "sh") if "yoke-mpi" in each)
     run("sh", "-ec", command, PKG_CONFIG_PATH=prefix / "lib/pkgconfig")
@@ -160,6 +162,7 @@ def test_bad_usage(folder, flags):
 
 
 @pytest.mark.long
+@pytest.mark.system
 def test_the_debian_package(folder):
     package = run(ROOT / "tools/package", "--deb").strip()
     assert "libuv1" in run("dpkg-deb", "--field", package, "Depends")
@@ -194,9 +197,7 @@ def test_the_doctor_checks_devices_and_names_what_is_missing(prefix, folder):
     doctor = prefix / "bin/yoke-doctor"
     text = run("env", "YOKE_DEVICES=portable/2", doctor)
     assert (text.count("ok: "), "x: written" in text) == (2, True)
-    text = run("env", "YOKE_DEVICES=all", "RUSTICL_ENABLE=llvmpipe", "YOKE_INFERENCE=off", doctor)
-    assert re.search("passed over .*llvmpipe", text)
-    assert "Nothing is inferred" in text
+    assert "Nothing is inferred" in run("env", "YOKE_INFERENCE=off", doctor)
     result = attempt("env", "YOKE_DEVICES=portable", "POCL_EXTRA_BUILD_FLAGS=-Duint=ushort", doctor)
     assert (result.returncode, "FAILED" in result.stdout) == (1, True)
     (folder / "card.xml").write_text(CARD)
@@ -204,3 +205,9 @@ def test_the_doctor_checks_devices_and_names_what_is_missing(prefix, folder):
     result = attempt("env", "HWLOC_XMLFILE=card.xml", f"OCL_ICD_VENDORS={folder}/none", doctor)
     assert result.returncode == 1
     assert re.search("(?s)pocl-opencl-icd.*0000:3b:00.0.*nvidia-opencl-icd", result.stdout)
+
+
+@pytest.mark.system
+def test_the_doctor_says_why_a_device_was_passed_over(prefix):
+    text = run(prefix / "bin/yoke-doctor", YOKE_DEVICES="all", RUSTICL_ENABLE="llvmpipe")
+    assert re.search("passed over .*llvmpipe", text)

@@ -4,12 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from user import ROOT, run
+from user import ROOT, WITH_CONDA, run
 
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("long") and not os.environ.get("YOKE_TEST_LONG"):
         pytest.skip("needs tools/test --long")
+    if item.get_closest_marker("system") and WITH_CONDA:
+        pytest.skip("needs the system's tools, with MPI and rusticl")
 
 
 @pytest.fixture
@@ -25,7 +27,8 @@ def folder(tmp_path, monkeypatch) -> Path:
 def prefix(tmp_path_factory) -> Path:
     """An installation that has been moved."""
     parent = tmp_path_factory.mktemp("install")
-    run(ROOT / "tools/install", "--mpi", "--prefix", "first place", cwd=parent)
+    mpi = [] if WITH_CONDA else ["--mpi"]
+    run(ROOT / "tools/install", *mpi, "--prefix", "first place", cwd=parent)
     return (parent / "first place").rename(parent / "prefix")
 
 

@@ -36,6 +36,7 @@ def names_in(paths):
 
 
 @pytest.mark.parametrize("flags", [[], ["-DYOKE_UNSIZED"]])
+@pytest.mark.system
 def test_the_headers_keep_their_layouts_values_and_types(flags):
     assert RECORD
     run("mpicc", "-std=c11", "-fsyntax-only", "-Werror", *flags, *INCLUDES, *RECORD, cwd=ROOT)
@@ -59,6 +60,7 @@ def test_every_function_that_takes_a_growing_struct_is_given_its_size():
 
 
 @pytest.mark.parametrize("standard", ["c99", "c11", "c++11"])
+@pytest.mark.system
 def test_source_of_the_first_release_compiles_without_warnings(standard, tmp_path):
     flags = [f"-x{standard[:-2]}", f"-std={standard}", "-O2", "-Wall", "-Wextra", "-pedantic"]
     source = "tests/install/first_release.c"

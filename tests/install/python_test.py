@@ -12,7 +12,7 @@ def python(tmp_path_factory):
     """Of a new virtual environment, with the wheel and what pip fetches for it."""
     place = tmp_path_factory.mktemp("wheel")
     run(*PIP, "wheel", "--no-deps", "-w", place, ROOT)
-    (wheel,) = place.glob("yoke-*-py3-none-linux_*.whl")
+    (wheel,) = place.glob("yoke-*-py3-none-*linux_*.whl")
     run(sys.executable, "-m", "venv", "--without-pip", place)
     run(*PIP, "--python", place / "bin/python", "install", "--no-compile", wheel)
     return place / "bin/python"
@@ -20,6 +20,16 @@ def python(tmp_path_factory):
 
 def test_a_wheel(folder, python):
     assert run(python, "main.py") == MAIN_OUTPUT
+
+
+def test_the_programs_of_the_wheel(folder, python):
+    assert "x: written" in run(python.with_name("yoke-doctor"))
+    yoke_run = python.with_name("yoke-run")
+    assert run(yoke_run, python, "main.py") == MAIN_OUTPUT
+    script = "import pyopencl; print(*(each.name for each in pyopencl.get_platforms()))"
+    assert run(yoke_run, sys.executable, "-c", script) == "yoke\n"
+    ignored = ["grep", "SigIgn", "/proc/self/status"]
+    assert run(yoke_run, *ignored) == run(*ignored)
 
 
 def test_a_git_url(folder, repository):

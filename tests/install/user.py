@@ -7,6 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 MAIN_OUTPUT = "12 24 36 48, nodes 1 1\n"  # Of main.c and main.py.
+WITH_CONDA = os.environ.get("YOKE_TOOLCHAIN") == "conda"
 TWO_DEVICES = {"YOKE_DEVICES": "portable/2", "YOKE_DISCRETE": "1", "YOKE_CACHE": "off"}
 
 

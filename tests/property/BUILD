@@ -80,7 +80,7 @@ yoke_program_test(
     srcs = ["threads_test.c"],
     data = ["//compiler/analyser:yoke-analyser"],
     env = {"YOKE_ANALYSER": "compiler/analyser/yoke-analyser"},
-    tags = ["seeded", "tsan"],
+    tags = ["seeded", "system", "tsan"],
     deps = [
         ":scenario",
         "//scheduler/engine:invariants",
