@@ -1,4 +1,4 @@
-"""Starts the programs that the wheel holds. It is outside the package, which takes long to import."""
+"""Starts the wheel's programs. It is outside the package, which takes long to import."""
 
 import os
 import signal

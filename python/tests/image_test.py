@@ -56,7 +56,10 @@ def test_the_numbers_are_opencl_s():
     header = subprocess.check_output(
         ["gcc", "-E", "-dM", "-includeCL/cl.h", "-xc", "/dev/null"], text=True
     )
-    known = {name: int(text, 16) for name, text in re.findall(r"CL_(\w+) +(0x\w+)", header)}
+    known = {
+        name: int(text, 16)
+        for name, text in re.findall(r"CL_(\w+) +(0x[\dA-Fa-f]+)$", header, re.M)
+    }
     types = {name.upper().replace("-", "_"): own for name, (own, _) in _CHANNEL_TYPES.items()}
     assert (_ORDERS | types).items() <= known.items()
     assert yoke.sampler("mirrored-repeat", normalized=True, linear=True) == 0x29

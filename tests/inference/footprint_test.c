@@ -129,8 +129,8 @@ Test(footprint, each_pattern_gives_what_its_work_items_touch) {
 
 Test(footprint, what_has_no_bounds_says_why) {
   yk_touches touches = evaluate("indirect", 8, 16, false);
-  cr_expect_str_eq(touches.cause, "a value that is read from memory at line 133");
-  cr_expect_str_eq(touches.unbounded, "line 133");
+  cr_expect_str_eq(touches.cause, "a value that is read from memory at line 141");
+  cr_expect_str_eq(touches.unbounded, "line 141");
   CONTAINS(pattern("escaping")->parameters[0].escape, "used as a number at line");
   cr_expect_null(pattern("escaping")->parameters[1].escape);
   cr_expect(pattern("summed")->parameters[0].is_reducible && !pattern("summed")->atomic);
