@@ -1,7 +1,3 @@
-import os
-import shutil
-import zipfile
-
 import pytest
 
 from user import MAIN_OUTPUT, ROOT, blocks, run
@@ -32,45 +28,9 @@ def test_a_workspace_depends_on_a_git_url(folder, repository):
     build_and_run(folder, "bazel")
 
 
-# What Bazel 7 itself depends on. No registry is consulted: these are empty, but for the last two.
-MODULES = [
-    "apple_support",
-    "buildozer",
-    "protobuf",
-    "rules_java",
-    "rules_license",
-    "rules_proto",
-    "rules_python",
-    "zlib",
-    "platforms",
-    "rules_cc",
-]
-
-
-def stand_in_modules(place, bazel):
-    for name in MODULES:
-        (place / name).mkdir()
-        (place / name / "MODULE.bazel").write_text(f'module(name = "{name}")\n')
-    shutil.copytree(ROOT / "tools/bazel/rules_cc/cc", place / "rules_cc/cc")
-    with zipfile.ZipFile(f"{bazel}-real") as bundled:
-        bundled.extractall(
-            place, [name for name in bundled.namelist() if name.startswith("platforms/")]
-        )
-    with open(place / "platforms/MODULE.bazel", "a") as module:
-        module.write(
-            'use_repo(use_extension("//host:extension.bzl", "host_platform"), "host_platform")'
-        )
-    return [f"--override_module={name}={place / name}" for name in MODULES]
-
-
-def test_a_module_depends_on_a_git_url(folder, repository, tmp_path_factory):
-    conda = os.environ.get("YOKE_TEST_BAZEL") or pytest.skip("no Bazel 7 in YOKE_TEST_BAZEL")
-    bazel = f"{conda}/bin/bazel"
+@pytest.mark.long
+def test_a_module_depends_on_a_git_url(folder, repository, conda_bazel):
     write_workspace(folder, repository, "BUILD", "MODULE.bazel")
-    place = tmp_path_factory.mktemp("modules")
-    flags = [
-        "--noenable_workspace",
-        f"--registry={place.as_uri()}",
-        *stand_in_modules(place, bazel),
-    ]
-    build_and_run(folder, bazel, *flags, JAVA_HOME=f"{conda}/lib/jvm")
+    stand_ins = (ROOT / "tools/bazel/modules").iterdir()
+    flags = [f"--override_module={each.name}={each}" for each in stand_ins]
+    build_and_run(folder, conda_bazel, f"--registry={folder.as_uri()}", *flags)

@@ -41,3 +41,12 @@ def repository(tmp_path_factory) -> tuple[str, str]:
     run(*git, "add", "--all", cwd=ROOT)
     run(*git, "-c", "user.name=test", "-c", "user.email=", "commit", "--no-gpg-sign", "-m", "Test")
     return path.as_uri(), run(*git, "rev-parse", "HEAD").strip()
+
+
+@pytest.fixture(scope="session")
+def conda_bazel() -> str:
+    """conda-forge's Bazel, which builds with conda-forge's compiler."""
+    if not any(map(shutil.which, ["micromamba", "mamba", "conda"])):
+        pytest.skip("needs micromamba, mamba or conda")
+    script = "source tools/environment && tools/setup library && command -v bazel"
+    return run("bash", "-c", script, cwd=ROOT, YOKE_TOOLCHAIN="conda").strip()

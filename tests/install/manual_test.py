@@ -78,7 +78,8 @@ def test_the_readme_lists_every_page():
 @pytest.mark.parametrize("page", PAGES)
 def test_a_page_names_only_what_exists(page, public_names, all_names):
     for_tests = {name for name in all_names if name.startswith("YOKE_TEST_")}
-    known = all_names if page in FOR_CONTRIBUTORS else public_names | for_tests
+    for_tests.add("YOKE_TOOLCHAIN")  # Of tools/environment.
+    known = for_tests | (all_names if page in FOR_CONTRIBUTORS else public_names)
     # A name that ends with an underscore stands for all that start with it.
     known = known | {name[: end.end()] for name in known for end in re.finditer("_", name)}
     assert {name for name in re.findall(NAME, text_of(page)) if "NAME" not in name} - known == set()
