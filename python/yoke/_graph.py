@@ -54,6 +54,7 @@ class Graph(Handle):
         super().__init__(runtime, lambda out: lib.yoke_graph_create(runtime._pointer, out))
 
     def __len__(self) -> int:
+        """The number of nodes."""
         return int(lib.yoke_graph_node_count(self._pointer))
 
     def close(self) -> None:
@@ -153,6 +154,7 @@ class Graph(Handle):
             check(lib.yoke_node_pin(self._pointer, node, chosen))
 
     def set_name(self, node: int, name: str) -> None:
+        """Names a node for messages, plans and profiles."""
         with self._change():
             check(lib.yoke_node_set_name(self._pointer, node, from_text(name)))
 
@@ -182,6 +184,7 @@ class Graph(Handle):
         offset: Shape | None = None,
         work: float = 0,
     ) -> None:
+        """Changes a launch's sizes for the runs that follow."""
         given = to_range(size, local, offset, work)
         with self._change():
             check(lib.yoke_node_set_range(self._pointer, node, given))

@@ -19,6 +19,8 @@ BuildOptions = str | Sequence[str]
 
 
 class Capability(enum.IntFlag):
+    """What a device has, or what a `Variant` needs of one."""
+
     CPU = lib.YOKE_DEVICE_CPU
     GPU = lib.YOKE_DEVICE_GPU
     FP64 = lib.YOKE_DEVICE_FP64
@@ -129,6 +131,7 @@ class Kernel(Handle):
         return interruptible(lambda: read_parameters(self._pointer, device))
 
     def info(self, device: int) -> KernelInfo:
+        """What a device makes of the kernel. It builds if need be, and waits."""
         return interruptible(
             lambda: self._record(KernelInfo, "yoke_kernel_info", lib.yoke_kernel_query, device)
         )

@@ -39,6 +39,8 @@ class Step:
 
 @dataclass(frozen=True)
 class DeviceTotals:
+    """What one device has done. With sampled timing, the seconds are estimates."""
+
     name: str
     nodes: int
     busy_seconds: float
@@ -51,6 +53,8 @@ class DeviceTotals:
 
 @dataclass(frozen=True)
 class KernelTotals:
+    """What one kernel has done on one device."""
+
     name: str
     device: Place = field(metadata={"convert": _place})
     nodes: int
@@ -93,18 +97,22 @@ class Plan(Handle):
 
     @property
     def seconds(self) -> float:
+        """The predicted length of the run."""
         return float(lib.yoke_plan_seconds(self._pointer))
 
     def node(self, node: int) -> Step:
+        """Where and when a node is to run."""
         return self._record(Step, "yoke_plan_step", lib.yoke_plan_node, node)
 
     def pieces(self, node: int) -> list[Step]:
+        """The pieces of a node, in the order of their indices."""
         return [
             self._record(Step, "yoke_plan_step", lib.yoke_plan_piece, node, piece)
             for piece in range(self.node(node).piece_count)
         ]
 
     def write_dot(self, path: str | os.PathLike[str]) -> None:
+        """Writes the nodes, their devices and the edges between them for Graphviz."""
         check(lib.yoke_plan_write_dot(self._pointer, from_text(os.fspath(path))))
 
     def _repr_svg_(self) -> str:
@@ -129,6 +137,7 @@ class Profile(Handle):
 
     @property
     def kernels(self) -> list[KernelTotals]:
+        """An entry for each kernel name on each device that ran it."""
         return [
             self._record(KernelTotals, "yoke_kernel_totals", lib.yoke_profile_kernel, index)
             for index in range(lib.yoke_profile_kernel_count(self._pointer))

@@ -178,6 +178,7 @@ class Run(Handle):
 
     @property
     def done(self) -> bool:
+        """Whether the run has ended, with or without an error."""
         return self._outcome.done()
 
     def add_done_callback(self, function: Callable[[Run], object]) -> None:

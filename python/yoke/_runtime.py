@@ -223,9 +223,11 @@ class Runtime(Context):
         return Image(self, kind, shape, channel_order, channel_type, name, pageable)
 
     def stream(self) -> Stream:
+        """A new stream, which starts each operation as it is added."""
         return Stream(self)
 
     def graph(self) -> Graph:
+        """A new, empty graph, which records work to run later."""
         return Graph(self)
 
     def profile(self) -> Profile:

@@ -41,6 +41,8 @@ def _to_dtype(scalar: Any) -> np.dtype[Any] | None:
 
 
 class Qualifier(enum.IntFlag):
+    """How a `Parameter` is declared."""
+
     CONST = lib.YOKE_QUALIFIER_CONST
     RESTRICT = lib.YOKE_QUALIFIER_RESTRICT
     VOLATILE = lib.YOKE_QUALIFIER_VOLATILE
