@@ -5,11 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from user import ROOT, attempt, blocks, promised_output, run
+from user import PAGES, ROOT, attempt, blocks, promised_output, run
 
-PAGES = sorted(
-    str(path.relative_to(ROOT)) for each in ("*.md", "docs/*.md") for path in ROOT.glob(each)
-)
 # These may also name what is not in the public headers.
 FOR_CONTRIBUTORS = ["CONTRIBUTING.md", "docs/architecture.md", "docs/planner.md", "docs/testing.md"]
 CORE = ["base", "compiler", "devices", "profile", "runtime", "scheduler"]
