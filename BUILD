@@ -4,3 +4,9 @@ alias(
     actual = "//runtime",
     visibility = ["//visibility:public"],
 )
+
+filegroup(
+    name = "pages",
+    srcs = glob(["docs/*.md"]),
+    visibility = ["//tests/install/manual:__pkg__"],
+)
