@@ -17,7 +17,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 UNWINDER = "libgcc_s.so.1"  # Every system has it, and a process must have only one.
-LOADER = "libOpenCL.so.1"  # A program's own loader may take its place, and Python calls it by name.
+# A program's own copy of these must serve yoke too, which takes its cl_events and its uv_loop_t.
+SHARED_WITH_PROGRAMS = {"libOpenCL.so.1", "libuv.so.1"}
 
 
 def output_of(*command: str | Path) -> str:
@@ -103,7 +104,7 @@ def bundle(environment: Path, tree: Path, files: list[Path]) -> None:
     # A private file name is not enough for what shares a process with programs and drivers. They
     # may bring another release of the same library, and each must call its own.
     sharing = (file for file in files if file.name != "yoke-analyser")
-    entering = closure(environment, sharing) - {LOADER}
+    entering = closure(environment, sharing) - SHARED_WITH_PROGRAMS
     symbols = {each for name in entering for each in exported_by(environment / "lib" / name)}
     with tempfile.NamedTemporaryFile("w") as renames:
         renames.writelines(f"{each} yoke_private_{each}\n" for each in sorted(symbols))

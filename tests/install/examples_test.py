@@ -60,12 +60,7 @@ def place(tmp_path_factory) -> Path:
 PLAIN = sorted({each.name.split(".")[0] for each in HARNESSES.glob("*.c.in")} - {"imitated", "mpi"})
 
 
-def case(page: str):
-    """A build with conda-forge's tools has a private libuv, which cannot share a loop."""
-    return pytest.param(page, marks=[pytest.mark.system] if page == "embedding" else [])
-
-
-@pytest.mark.parametrize("page", [case(page) for page in PLAIN])
+@pytest.mark.parametrize("page", PLAIN)
 def test_the_fragments(prefix, place, page):
     libraries = ["-lOpenCL", "-luv", "-pthread"] if page == "embedding" else []
     program = compile_c(prefix, place / f"{page}.c.in", place / page, "yoke", *libraries)

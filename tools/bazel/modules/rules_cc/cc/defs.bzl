@@ -10,7 +10,10 @@ def _with_extensions(context, *extensions):
 
 def _words(context, options):
     targets = context.attr.additional_linker_inputs
-    expanded = [context.expand_location(option, targets).replace("$$", "$") for option in options]
+    expanded = [
+        context.expand_make_variables("options", context.expand_location(option, targets), {})
+        for option in options
+    ]
     return [word for option in expanded for word in context.tokenize(option)]
 
 def _compilation(context):
