@@ -29,7 +29,8 @@
 typedef struct bench_options {
   yoke_runtime_options runtime;
   const char *matrix, *graph, *shape, *pattern, *trace;
-  uint64_t size, tile, steps, nodes, width, repeats, bytes, task_microseconds, milliseconds;
+  uint64_t size, tile, steps, prompt, context, nodes, width, repeats, bytes, task_microseconds,
+      milliseconds;
   uint64_t grid_rows, gpus;
   const char *block;
   uint64_t products;

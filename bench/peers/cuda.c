@@ -30,7 +30,9 @@ static yoke_status load_library(const char *stem, uv_lib_t *out_library) {
 }
 
 yoke_status bench_cuda_find(bench_cuda *cuda, const char *name, void *out_function) {
-  uv_lib_t *library = strstr(name, "cublas") == name ? &cuda->blas : &cuda->runtime;
+  uv_lib_t *library = strstr(name, "cublas") == name     ? &cuda->blas
+                      : strstr(name, "cusolver") == name ? &cuda->solver
+                                                         : &cuda->runtime;
   return uv_dlsym(library, name, out_function) == 0
              ? YOKE_OK
              : yoke_fail(YOKE_ERROR_NO_DEVICE, "%s", uv_dlerror(library));
@@ -53,6 +55,10 @@ yoke_status bench_cuda_open(const bench_session *session, bench_cuda *cuda) {
              : YOKE_ERROR_NO_DEVICE;
 }
 
+yoke_status bench_cuda_load_solver(bench_cuda *cuda) {
+  return load_library("libcusolver", &cuda->solver);
+}
+
 void bench_cuda_close(bench_cuda *cuda) {
   for (size_t i = 0; i < cuda->allocation_count; i++)
     cuda->free(cuda->allocations[i]);
@@ -73,11 +79,15 @@ yoke_status bench_cuda_write(bench_cuda *cuda, void *memory, const void *values,
   return bench_cuda_status(cuda->copy(memory, values, bytes, COPY_TO_DEVICE), "cudaMemcpy");
 }
 
+yoke_status bench_cuda_read(bench_cuda *cuda, const void *memory, void *values, size_t bytes) {
+  return bench_cuda_status(cuda->copy(values, memory, bytes, COPY_TO_HOST), "cudaMemcpy");
+}
+
 yoke_status bench_cuda_fetch(bench_cuda *cuda, const void *memory, size_t bytes, void **out_copy) {
   *out_copy = malloc(bytes);
   if (!*out_copy)
     return bench_out_of_memory();
-  return bench_cuda_status(cuda->copy(*out_copy, memory, bytes, COPY_TO_HOST), "cudaMemcpy");
+  return bench_cuda_read(cuda, memory, *out_copy, bytes);
 }
 
 yoke_status bench_cuda_wait(bench_cuda *cuda) {

@@ -12,7 +12,7 @@
 bench_opener bench_open_clblast_gemm, bench_open_openblas_gemm, bench_open_cublas_gemm;
 
 // For a bench_cholesky.
-bench_opener bench_open_lapack_cholesky, bench_open_starpu_cholesky;
+bench_opener bench_open_lapack_cholesky, bench_open_starpu_cholesky, bench_open_cusolver_cholesky;
 
 // For a bench_stack.
 bench_opener bench_open_cublas_batch, bench_open_cublas_rounds;

@@ -139,8 +139,6 @@ static yoke_status load_matrix(bench_cholesky *problem) {
       (options->matrix != NULL) + 2 * options->stream + bench_copies(problem->dense.session, 3);
   if (options->stream && options->scaling)
     return yoke_fail(YOKE_ERROR_INVALID, "--scaling pins a graph, so it does not go with --stream");
-  if (options->resident && options->peers)
-    return yoke_fail(YOKE_ERROR_INVALID, "the peers start on the host, so --resident has none");
   if (options->matrix && options->size)
     return yoke_fail(YOKE_ERROR_INVALID, "give --matrix or --size, not both");
   if (options->matrix)
@@ -155,11 +153,13 @@ static yoke_status run_comparison(bench_cholesky *problem) {
   bench_dense *dense = &problem->dense;
   dense->n = problem->matrix.n;
   bench_set_count(dense->session->report, "size", dense->n);
+  bool on_host = !dense->session->options.resident;
   bench_comparison comparison = {
       .problem = problem,
       .open = open_graph,
-      .peers = {{"starpu", bench_open_starpu_cholesky, true},
-                {"lapack", bench_open_lapack_cholesky, false}},
+      .peers = {{"starpu", on_host ? bench_open_starpu_cholesky : NULL, true},
+                {"lapack", on_host ? bench_open_lapack_cholesky : NULL, false},
+                {"cusolver", bench_open_cusolver_cholesky, false}},
       .tile = yoke_blas_cholesky_tile(dense->blas, dense->precision, dense->n),
       .whole_tile = dense->n,
       .rate_name = "gflops",
@@ -194,6 +194,7 @@ const bench_workload bench_cholesky_workload = {
               {"precision", "f32 or f64 (f64)"},
               {"resident", "start and end with the matrix on the strongest device"},
               {"stream", "launch the tiles one by one on a stream, and time the graph too"},
-              {"peer", "time only this peer: starpu or lapack"}},
+              {"peer",
+               "time only this peer: starpu, lapack or cusolver, which alone can be resident"}},
     .run = run_cholesky,
 };

@@ -41,16 +41,12 @@ yoke_library(
 
 [yoke_embed(
     name = "llama_%s_source" % kind,
-    srcs = [
-        "opencl/common.cl",
-        "opencl/%s.cl" % kind,
-        "opencl/layers.cl",
-        "opencl/ends.cl",
-    ],
-) for kind in [
-    "cpu",
-    "gpu",
-]]
+    srcs = ["opencl/%s.cl" % part for part in ["common"] + parts],
+) for kind, parts in {
+    "batch": ["cpu", "batch", "batch_bytes", "batch_products", "batch_attention", "layers"],
+    "cpu": ["cpu", "single", "layers", "ends"],
+    "gpu": ["gpu", "single", "layers", "ends"],
+}.items()]
 
 yoke_library(
     name = "engine",
@@ -58,6 +54,7 @@ yoke_library(
         "engine.c",
         "pass.c",
         "synthetic.c",
+        ":llama_batch_source",
         ":llama_cpu_source",
         ":llama_gpu_source",
     ],

@@ -5,6 +5,7 @@
 
 typedef struct route {
   llama_pass pass;
+  yoke_kernel **kernels;
   yoke_buffer *activations[LLAMA_ACTIVATIONS];
   yoke_graph *graph;
 } route;
@@ -18,7 +19,6 @@ typedef struct step {
 struct llama_engine {
   yoke_runtime *runtime;
   route prompt, decode;
-  yoke_kernel **kernels;
   yoke_buffer **buffers; // The arrays that the passes share, by their numbers.
   size_t position;       // Where the next step puts its token.
   // A ring, and its counts. Only the host function touches the second.
@@ -35,14 +35,8 @@ static yoke_status create_buffer(llama_engine *self, const llama_array *array,
 }
 
 static yoke_status create_shared(llama_engine *self, const llama_pass *pass) {
-  self->kernels = calloc(pass->kernel_count, sizeof *self->kernels);
-  self->buffers = calloc(pass->array_count, sizeof *self->buffers);
-  if (!self->kernels || !self->buffers)
+  if (!(self->buffers = calloc(pass->array_count, sizeof *self->buffers)))
     return llama_out_of_memory();
-  for (size_t i = 0; i < pass->kernel_count; i++)
-    LLAMA_TRY(yoke_kernel_create_variants(self->runtime, pass->kernels[i].name,
-                                          pass->kernels[i].variants, LLAMA_VARIANTS,
-                                          &self->kernels[i]));
   for (size_t i = LLAMA_ACTIVATIONS; i < pass->array_count; i++)
     LLAMA_TRY(create_buffer(self, &pass->arrays[i], &self->buffers[i]));
   return YOKE_OK;
@@ -57,7 +51,7 @@ static yoke_status add_launch(llama_engine *self, route *way, const llama_launch
   }
   args[described->operand_count] = yoke_local(described->local_bytes);
   yoke_launch launch = {
-      .kernel = self->kernels[described->kernel],
+      .kernel = way->kernels[described->kernel],
       .range = {.global = {1, described->tokens, described->groups}, .work = described->work},
       .args = args,
       .arg_count = described->operand_count + 1};
@@ -79,6 +73,12 @@ static yoke_status deliver(void *user, void *const *args) {
 }
 
 static yoke_status record(llama_engine *self, route *way) {
+  const llama_kernel *kernels = way->pass.kernels;
+  if (!(way->kernels = calloc(way->pass.kernel_count, sizeof *way->kernels)))
+    return llama_out_of_memory();
+  for (size_t i = 0; i < way->pass.kernel_count; i++)
+    LLAMA_TRY(yoke_kernel_create_variants(self->runtime, kernels[i].name, kernels[i].variants,
+                                          LLAMA_VARIANTS, &way->kernels[i]));
   for (size_t i = 0; i < LLAMA_ACTIVATIONS; i++)
     LLAMA_TRY(create_buffer(self, &way->pass.arrays[i], &way->activations[i]));
   LLAMA_TRY(yoke_graph_create(self->runtime, &way->graph));
@@ -96,8 +96,8 @@ yoke_status llama_engine_create(yoke_runtime *runtime, const llama_model *model,
     return llama_out_of_memory();
   self->runtime = runtime;
   // Equal batches leave the least of the last one idle.
-  size_t batches = options.prompt_length / LLAMA_MAX_BATCH + 1;
-  size_t batch = options.prompt_length / batches + 1;
+  size_t before_last = options.prompt_length ? options.prompt_length - 1 : 0;
+  size_t batch = before_last / (before_last / LLAMA_MAX_BATCH + 1) + 1;
   LLAMA_TRY(llama_pass_describe(model, batch, options.capacity, &self->prompt.pass));
   LLAMA_TRY(llama_pass_describe(model, 1, options.capacity, &self->decode.pass));
   for (size_t i = 0; i < LLAMA_MAX_STEPS && options.keeps_logits; i++)
@@ -112,6 +112,9 @@ static void free_route(route *way) {
   yoke_graph_release(way->graph);
   for (size_t i = 0; i < LLAMA_ACTIVATIONS; i++)
     yoke_buffer_release(way->activations[i]);
+  for (size_t i = 0; way->kernels && i < way->pass.kernel_count; i++)
+    yoke_kernel_release(way->kernels[i]);
+  free(way->kernels);
   llama_pass_free(&way->pass);
 }
 
@@ -129,12 +132,9 @@ void llama_engine_free(llama_engine *engine) {
     free(engine->steps[i].logits);
   for (size_t i = 0; engine->buffers && i < engine->decode.pass.array_count; i++)
     yoke_buffer_release(engine->buffers[i]);
-  for (size_t i = 0; engine->kernels && i < engine->decode.pass.kernel_count; i++)
-    yoke_kernel_release(engine->kernels[i]);
   free_route(&engine->prompt);
   free_route(&engine->decode);
   free(engine->buffers);
-  free(engine->kernels);
   free(engine);
 }
 

@@ -6,7 +6,7 @@
 #include "examples/llama/model.h"
 
 enum {
-  LLAMA_MAX_BATCH = 64,
+  LLAMA_MAX_BATCH = 128,
   LLAMA_MAX_STEPS = 2, // Passes in flight.
   LLAMA_MAX_OPERANDS = 8,
   LLAMA_VARIANTS = 3

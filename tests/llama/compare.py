@@ -2,7 +2,8 @@
 """Compares yoke-llama with llama.cpp on SmolLM2-135M-Instruct. CI does not run it.
 
 It needs llama.cpp's programs on PATH, and `pip install gguf huggingface_hub safetensors`. The model
-is downloaded into FOLDER and converted there. YOKE_* variables reach yoke-llama.
+is downloaded into FOLDER and converted there. YOKE_* variables reach yoke-llama. For the speeds,
+llama-bench must be one that was compiled for this processor.
 """
 
 import argparse
@@ -22,6 +23,8 @@ from huggingface_hub import snapshot_download
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 STEPS = 32
 SPEED_STEPS = 128
+SPEED_PROMPT = 512
+SPEED_RUNS = 5
 
 # The most that any logit may differ by. The logits span about 40. Both programs round the inputs of
 # quantised matrices to bytes, each in its own way.
@@ -43,7 +46,7 @@ PROMPTS = [
     "The capital of France is",
     "Here is a poem about 3 cafés in 東京 🙂:\n",
     # Longer than a batch.
-    "".join(f"Day {day}: the ship sailed {day * 7} miles north.\n" for day in range(1, 9)) + "Day",
+    "".join(f"Day {day}: the ship sailed {day * 7} miles north.\n" for day in range(1, 13)) + "Day",
 ]
 
 
@@ -128,18 +131,38 @@ def compare_parts(program: Path, folder: Path) -> bool:
     return report(whole == joined, f"Q4_K_M in {len(parts)} parts: the logits of the whole")
 
 
+def our_speeds(program: Path, model: Path) -> tuple[float, float]:
+    """The time of a prompt of two tokens is that of starting, which llama-bench leaves out too."""
+
+    def summary(length: int, tokens: int) -> str:
+        command = [str(program), "-m", str(model), "-n", str(tokens), "-p"]
+        prompt = " the" * length if length else "1, 2, 3,"
+        return subprocess.run([*command, prompt], capture_output=True, check=True).stderr.decode()
+
+    long, short = (
+        float(re.findall(rf"{length} prompt tokens in (\S+) s", summary(length, 1))[0])
+        for length in (SPEED_PROMPT, 2)
+    )
+    decoding = re.findall(rf" {SPEED_STEPS} decoded at (.*)/s", summary(0, SPEED_STEPS + 1))[0]
+    return (SPEED_PROMPT - 2) / (long - short), float(decoding)
+
+
+def their_speeds(model: Path) -> tuple[float, float]:
+    rows = run("llama-bench", "-m", model, "-p", SPEED_PROMPT, "-n", SPEED_STEPS, "-r", 1,
+               "-t", len(os.sched_getaffinity(0)), "-o", "json")  # fmt: skip
+    prompt, decoding = (row["avg_ts"] for row in json.loads(rows))
+    return prompt, decoding
+
+
 def compare_speed(program: Path, model: Path) -> bool:
-    ours, theirs = [], []
-    cores = len(os.sched_getaffinity(0))
-    command = [str(program), "-m", str(model), "-p", "1, 2, 3,", "-n", str(SPEED_STEPS + 1)]
-    for _ in range(3):
-        summary = subprocess.run(command, capture_output=True, check=True).stderr.decode()
-        ours.append(float(re.findall(rf" {SPEED_STEPS} decoded at (.*)/s", summary)[0]))
-        rows = run("llama-bench", "-m", model, "-p", 0, "-n", SPEED_STEPS, "-t", cores, "-r", 1,
-                   "-o", "json")  # fmt: skip
-        theirs.append(json.loads(rows)[0]["avg_ts"])
-    rate, peer = statistics.median(ours), statistics.median(theirs)
-    return report(rate >= peer, f"{model.name}: {rate:.1f} tokens/s against {peer:.1f}")
+    our_speeds(program, model)  # Builds the kernels.
+    runs = [(*our_speeds(program, model), *their_speeds(model)) for _ in range(SPEED_RUNS)]
+    prompt, decoding, their_prompt, their_decoding = map(statistics.median, zip(*runs, strict=True))
+    return report(
+        prompt >= their_prompt and decoding >= their_decoding,
+        f"{model.name}: a prompt at {prompt:.0f} tokens/s against {their_prompt:.0f}, "
+        f"decoding at {decoding:.1f} against {their_decoding:.1f}",
+    )
 
 
 def main() -> int:

@@ -12,7 +12,7 @@
 enum {
   DECODED = 4,
   MAX_TOKENS = 512,
-  TWO_BATCHES = 71 // The second is short.
+  TWO_BATCHES = 135 // The second is short.
 };
 
 static specimen made;
@@ -140,7 +140,30 @@ Test(engine, float_weights_on_a_processor) {
 Test(engine, quantised_weights_on_a_processor) {
   open_runtime((yoke_runtime_options){.devices = "portable"});
   check_each_table_type(TWO_BATCHES);
-  check_model(&biased_kind, 3);
+  check_model(&biased_kind, TWO_BATCHES);
+}
+
+// PoCL reads its flags once, so each of these is a case of its own.
+static void check_with_fewer_instructions(const char *flags) {
+  if (!is_long_run())
+    cr_skip_test("it builds all the kernels again; set YOKE_TEST_LONG=1");
+  setenv("POCL_EXTRA_BUILD_FLAGS", flags, true);
+  OK(yoke_runtime_create(&(yoke_runtime_options){.devices = "portable", .cache_path = "off"},
+                         &runtime));
+  check_model(&quantised_kind, TWO_BATCHES);
+  check_model(&biased_kind, TWO_BATCHES);
+}
+
+Test(engine, without_vnni) {
+  check_with_fewer_instructions("-DKINDS=2");
+}
+
+Test(engine, without_avx512) {
+  check_with_fewer_instructions("-DKINDS=1");
+}
+
+Test(engine, without_avx2) {
+  check_with_fewer_instructions("-DKINDS=0");
 }
 
 static void open_work_group_device(void) {

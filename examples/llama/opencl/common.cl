@@ -1,8 +1,10 @@
 // The layouts that every kernel shares. A program is this file, then cpu.cl or gpu.cl, then
-// layers.cl and ends.cl. The host defines the model's sizes and tensor types, and THREADS.
+// single.cl or the batch files, then layers.cl and ends.cl. The host defines the model's sizes and
+// tensor types, and THREADS.
 //
-// A work-group makes one TILE of outputs for one token. Dimension 0 is the work-items of the group,
-// 1 the tokens and 2 the tiles, so that a batch uses a tile's weights while they are in the cache.
+// A work-group makes one TILE of outputs for one token, or for many in batch.cl. Dimension 0 is the
+// work-items of the group, 1 the tokens and 2 the tiles, so that a batch uses a tile's weights
+// while they are in the cache.
 
 #define TILE 32
 #define PITCH (TILE + 2) // Between one lane's partial sums and the next lane's.
@@ -50,8 +52,8 @@ INLINE uint row_bytes(uint type, uint width) {
                         : width / 256 * Q6_K_BYTES;
 }
 
-// A block of Q4_1, Q5_0, Q5_1, Q4_K or Q5_K. Each weight is its byte of `steps` times the scale,
-// plus the bias. Those are the two `halves`, each times its factor.
+// A block of Q4_0, Q4_1, Q5_0, Q5_1, Q4_K or Q5_K. Each weight is its byte of `steps` times the
+// scale, plus the bias. Those are the two `halves`, each times its factor.
 typedef struct {
   uint8 steps;
   uint halves;
@@ -59,8 +61,8 @@ typedef struct {
 } biased_block;
 
 INLINE uint4 load_words(uint type, global const uchar *at) {
-  return type == Q5_0 ? as_uint4(vload8(0, (global const ushort *)at))
-                      : vload4(0, (global const uint *)at);
+  return type == Q4_0 || type == Q5_0 ? as_uint4(vload8(0, (global const ushort *)at))
+                                      : vload4(0, (global const uint *)at);
 }
 
 // The first four blocks have their factors in six bits of a byte. The others have a nibble, and the
@@ -87,8 +89,39 @@ INLINE biased_block unpack_biased(uint type, global const uchar *row, uint block
   uint fifths = type == Q5_0 ? head.x >> 16 | head.y << 16 : type == Q5_1 ? head.y : 0;
   // The product puts each of four bits in a byte of its own.
   steps |= ((uint8)fifths >> (uint8)(0, 4, 8, 12, 16, 20, 24, 28) & 15) * 0x02040810 & 0x10101010;
-  return type == Q5_0 ? (biased_block){steps, (head.x & 0xFFFF) * 0x10001, (int2)(1, -16)}
-                      : (biased_block){steps, head.x, (int2)1};
+  return type == Q4_0 || type == Q5_0 ? (biased_block){steps, (head.x & 0xFFFF) * 0x10001,
+                                                       (int2)(1, type == Q4_0 ? -8 : -16)}
+                                      : (biased_block){steps, head.x, (int2)1};
+}
+
+INLINE float16 q6_k_weights(global const uchar *block, uint part) {
+  uint side = part / 8, quarter = part / 2 % 4;
+  int16 low = convert_int16(vload16(4 * side + part % 4, block)) >> quarter / 2 * 4 & 15;
+  int16 high = convert_int16(vload16(2 * side + part % 2, block + Q6_K_HIGH)) >> 2 * quarter & 3;
+  return convert_float16(16 * high + low - 32) *
+         (vload_half(0, (global const half *)(block + Q6_K_SCALE)) *
+          (char)block[Q6_K_SCALES + part]);
+}
+
+// A row's weights from column 16 × `part`.
+INLINE float16 sixteen_weights(uint type, global const uchar *row, uint part) {
+  if (type == F32)
+    return vload16(part, (global const float *)row);
+  if (type == F16)
+    return vload_half16(part, (global const half *)row);
+  if (type == BF16)
+    return as_float16(convert_uint16(vload16(part, (global const ushort *)row)) << 16);
+  if (type == Q6_K)
+    return q6_k_weights(row + part / 16 * Q6_K_BYTES, part % 16);
+  if (type == Q8_0) {
+    global const uchar *block = row + part / 2 * Q8_0_BYTES;
+    return convert_float16(as_char16(vload16(part % 2, block + 2))) *
+           vload_half(0, (global const half *)block);
+  }
+  biased_block own = unpack_biased(type, row, part / 2);
+  uint halves = own.halves;
+  float2 scales = vload_half2(0, (const half *)&halves) * convert_float2(own.factors);
+  return convert_float16(as_uchar16(part % 2 ? own.steps.hi : own.steps.lo)) * scales.x + scales.y;
 }
 
 // A pass starts from this, and leaves it ready to go on with the token that it chose.

@@ -6,23 +6,48 @@
 #define PREFETCH_BYTES 4096
 #define PAGE_LOOKAHEAD_BYTES 32768
 
+// The kinds of x86 instructions that are used, each with those before it. Tests lower the limit.
+#ifndef KINDS
+#define KINDS 3
+#endif
+#if KINDS >= 1 && defined(__AVX2__) && defined(__F16C__)
+#define WITH_AVX2
+#endif
+#if KINDS >= 2 && defined(__AVX512BW__)
+#define WITH_AVX512
+#endif
+#if KINDS >= 3 && defined(__AVX512BW__) && defined(VNNI)
+#define WITH_VNNI
+#endif
+
 typedef float16 span;
 typedef uint16 span_bits;
 #define SPAN_PLACES (uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
 #define convert_span convert_float16
 #define load_span vload16
-#define store_span vstore16
 #define store_half_span vstore_half16
 #define synchronise()
 
+// PoCL's vstore16 is two stores, and a load of the whole must then wait for both to end.
+typedef float16 __attribute__((aligned(4))) loose_span;
+
+INLINE __attribute__((overloadable)) void store_span(span value, size_t index, local float *to) {
+  ((local loose_span *)to)[index] = value;
+}
+
+INLINE __attribute__((overloadable)) void store_span(span value, size_t index, global float *to) {
+  ((global loose_span *)to)[index] = value;
+}
+
 // Blocks are aligned to two bytes only.
+typedef uint __attribute__((aligned(2))) loose1;
 typedef uint4 __attribute__((aligned(2))) loose4;
 typedef uint8 __attribute__((aligned(2))) loose8;
 #define LOAD(type, address) (*(global const type *)(address))
 
 // dot_unsigned and dot_signed give eight sums of four products of bytes. `x` is signed and above
 // -128, and unsigned `weights` are below 128.
-#if defined(__AVX2__) && defined(__F16C__)
+#ifdef WITH_AVX2
 typedef char bytes __attribute__((vector_size(32)));
 
 INLINE short16 dot_pairs(uint8 weights, uint8 x) {
@@ -39,6 +64,11 @@ INLINE int8 dot_nibbles(uint8 first, uint8 low, uint8 second, uint8 high) {
   short16 bias = dot_pairs(eights, low) + dot_pairs(eights, high);
   return __builtin_ia32_pmaddwd256(dot_pairs(first, low) + dot_pairs(second, high) - bias,
                                    (short16)1);
+}
+
+// Two products with weights below 64.
+INLINE int8 dot_both(uint8 first, uint8 low, uint8 second, uint8 high) {
+  return __builtin_ia32_pmaddwd256(dot_pairs(first, low) + dot_pairs(second, high), (short16)1);
 }
 
 INLINE int8 dot_signed(uint8 weights, uint8 x) {
@@ -61,6 +91,7 @@ INLINE int8 dot_signed(uint8 weights, uint8 x) {
 }
 
 #define dot_unsigned dot_signed
+#define dot_both(first, low, second, high) (dot_signed(first, low) + dot_signed(second, high))
 
 INLINE int8 dot_nibbles(uint8 first, uint8 low, uint8 second, uint8 high) {
   return dot_signed(first, low) + dot_signed(second, high) - dot_signed(0x08080808, low) -
@@ -78,11 +109,21 @@ INLINE float8 load_halves(global const void *address) {
   return widen(as_ushort8(LOAD(loose4, address)));
 }
 
+// exp(x) for x up to 0, to a few units in the last place, and with no call that spills the vectors.
+INLINE float16 decay(float16 x) {
+  float16 shifted = x * M_LOG2E_F + 0x1.8p23f, whole = shifted - 0x1.8p23f;
+  float16 rest = x - whole * 0.693359375f + whole * 2.12194440e-4f, sum = 1.0f / 720;
+#pragma unroll
+  for (int term = 5, factorial = 120; term >= 0; factorial /= max(term--, 1))
+    sum = sum * rest + 1.0f / factorial;
+  return x < -87 ? 0 : sum * as_float16((as_uint16(shifted) + 127) << 23);
+}
+
 INLINE uint8 whole_block(packed_vector input, uint width, uint block) {
   return (uint8)(low_bytes(input, block), high_bytes(input, width, block));
 }
 
-// Each of the next five adds to `total` the products of a row's 64 weights from `block`, which is
+// Each of the next four adds to `total` the products of a row's 64 weights from `block`, which is
 // even.
 
 INLINE float8 dot_floats(uint type, global const uchar *row, packed_vector input, uint width,
@@ -124,42 +165,116 @@ INLINE float8 dot_q8_0(global const uchar *row, packed_vector input, uint width,
   return total;
 }
 
+// The lanes of two blocks' sums: four for each.
+#define PAIR(type, first, second) (type##8)((type##4)(first), (type##4)(second))
+
+// `low` has the first 16 steps of each block, and `high` the last. They are below 64.
+INLINE float8 dot_steps(uint8 low, uint8 high, packed_vector input, uint width, uint block) {
+  return convert_float8(
+      dot_both(low, LOAD(loose8, input + block), high, LOAD(loose8, input + width / TILE + block)));
+}
+
+INLINE uint8 spread_fifths(uint8 fifths) {
+  return (fifths >> (uint8)(0, 4, 8, 12, 0, 4, 8, 12) & 15) * 0x02040810 & 0x10101010;
+}
+
 INLINE float8 dot_biased(uint type, global const uchar *row, packed_vector input, uint width,
                          uint block, float8 total) {
-#pragma unroll
-  for (uint i = 0; i < 2; i++) {
-    biased_block own = unpack_biased(type, row, (block & ~1) + i);
-    float2 scales = widen(as_ushort8((uint4)own.halves)).s01 * convert_float2(own.factors) *
-                    note(input, width, block + i).xy;
-    int8 sums = dot_unsigned(own.steps, whole_block(input, width, block + i));
-    total += convert_float8(sums) * scales.x + (float8)(scales.y, 0, (float2)0, (float4)0);
+  uint size = row_bytes(type, 32);
+  global const uchar *first = row + (size_t)block * size, *second = first + size;
+  uint8 nibbles = (uint8)(LOAD(loose4, second - 16), LOAD(loose4, second + size - 16));
+  uint8 low = nibbles & 0x0F0F0F0F, high = nibbles >> 4 & 0x0F0F0F0F;
+  if (type != Q4_1) {
+    uint8 fifths = PAIR(uint, LOAD(loose1, second - 20), LOAD(loose1, second + size - 20));
+    low |= spread_fifths(fifths);
+    high |= spread_fifths(fifths >> 16);
   }
-  return total;
+  float4 about[2] = {note(input, width, block), note(input, width, block + 1)};
+  float8 sums = dot_steps(low, high, input, width, block) * PAIR(float, about[0].x, about[1].x);
+  float8 quarters = PAIR(float, about[0].y, about[1].y) / 4;
+  float8 scales = widen(PAIR(ushort, LOAD(ushort, first), LOAD(ushort, second)));
+  if (type == Q5_0)
+    return (sums - 16 * quarters) * scales + total;
+  float8 biases = widen(PAIR(ushort, LOAD(ushort, first + 2), LOAD(ushort, second + 2)));
+  return sums * scales + (biases * quarters + total);
+}
+
+// The next two take 256 weights, from a multiple of 8 blocks.
+
+// The x of the notes of eight blocks, and then their y.
+INLINE float16 eight_notes(packed_vector input, uint width, uint block) {
+  global const loose_span *notes = (global const loose_span *)(input + 2 * width / TILE + block);
+  return (float16)(notes[0].s048c, notes[1].s048c, notes[0].s159d, notes[1].s159d);
+}
+
+INLINE float8 pair_of(float8 values, uint pair) {
+  return pair == 0   ? values.s00001111
+         : pair == 1 ? values.s22223333
+         : pair == 2 ? values.s44445555
+                     : values.s66667777;
+}
+
+// The eight factors of unpack_k: `sixes` has those of the first four blocks.
+INLINE float8 eight_factors(uint sixes, uint nibbles) {
+  uint8 low = PAIR(uint, sixes, nibbles) >> (uint8)(0, 8, 16, 24, 0, 8, 16, 24);
+  uint8 high = (uint8)sixes >> (uint8)(2, 10, 18, 26, 2, 10, 18, 26);
+  return convert_float8(as_int8((low & PAIR(uint, 63, 15)) | (high & PAIR(uint, 0, 48))));
+}
+
+INLINE uint8 twice(global const uchar *address) {
+  return (uint8)(LOAD(loose4, address), LOAD(loose4, address));
+}
+
+INLINE float8 dot_k(uint type, global const uchar *row, packed_vector input, uint width, uint block,
+                    float8 total) {
+  global const uchar *start = row + (size_t)(block / 8) * row_bytes(type, 256);
+  global const uint *head = (global const uint *)start;
+  float16 notes = eight_notes(input, width, block);
+  float8 halves = load_halves(start);
+  float8 scales = eight_factors(head[1], head[3]) * notes.lo * halves.s0;
+  float8 part = eight_factors(head[2], head[3] >> 4) * notes.hi * -halves.s1;
+#pragma unroll
+  for (uint pair = 0; pair < 4; pair++) {
+    uint8 steps[2];
+#pragma unroll
+    for (uint i = 0; i < 2; i++) {
+      steps[i] = twice(start + (type == Q5_K ? 48 : 16) + 32 * pair + 16 * i) >> PAIR(uint, 0, 4) &
+                 0x0F0F0F0F;
+      if (type == Q5_K)
+        steps[i] |= rotate(twice(start + 16 + 16 * i), PAIR(uint, 4, 3) - 2 * pair) & 0x10101010;
+    }
+    part += dot_steps(steps[0], steps[1], input, width, block + 2 * pair) * pair_of(scales, pair);
+  }
+  return total + part;
 }
 
 INLINE float8 dot_q6_k(global const uchar *row, packed_vector input, uint width, uint block,
                        float8 total) {
-  global const uchar *weights = row + (size_t)(block / 8) * Q6_K_BYTES;
-  uint side = block / 4 % 2, quarter = block % 4;
-  uint8 high_bits = LOAD(loose8, weights + Q6_K_HIGH + 32 * side) >> 2 * quarter;
-  float8 part = 0;
+  global const uchar *start = row + (size_t)(block / 8) * Q6_K_BYTES;
+  float16 factors = convert_float16(as_char16(LOAD(loose4, start + Q6_K_SCALES)));
+  float8 steps = eight_notes(input, width, block).lo, part = 0;
+  float8 scales[2] = {factors.even * steps, factors.odd * steps};
 #pragma unroll
-  for (uint i = 0; i < 2; i++) {
-    uint8 nibbles = LOAD(loose8, weights + 64 * side + 32 * i) >> 2 * quarter;
-    uint8 values = (nibbles & 0x0F0F0F0F) | (high_bits >> 2 * i & 0x03030303) << 4;
-    uint8 x = whole_block(input, width, block + i);
-    global const char *scales = (global const char *)weights + Q6_K_SCALES + 2 * (block % 8 + i);
-    int8 sums = (dot_unsigned(values, x) - dot_unsigned(0x20202020, x)) *
-                (int8)((int4)scales[0], (int4)scales[1]);
-    part += convert_float8(sums) * note(input, width, block + i).x;
-  }
-  return part * widen((ushort8)LOAD(ushort, weights + Q6_K_SCALE)) + total;
+  for (uint pair = 0; pair < 4; pair++)
+#pragma unroll
+    for (uint i = 0; i < 2; i++) {
+      global const uchar *low = start + pair / 2 * 64 + 16 * i;
+      uint8 nibbles = (uint8)(LOAD(loose4, low), LOAD(loose4, low + 32)) >> pair % 2 * 4;
+      uint8 high = rotate(twice(start + Q6_K_HIGH + pair / 2 * 32 + 16 * i),
+                          PAIR(uint, 4, 2) - pair % 2 * 4);
+      uint8 x = LOAD(loose8, input + i * width / TILE + block + 2 * pair);
+      int8 sums = dot_unsigned((nibbles & 0x0F0F0F0F) | (high & 0x30303030), x) -
+                  dot_unsigned(0x20202020, x);
+      part += convert_float8(sums) * pair_of(scales[i], pair);
+    }
+  return part * widen((ushort8)LOAD(ushort, start + Q6_K_SCALE)) + total;
 }
 
 // Leaves the products of TILE rows, from `first_row`, in `partial`.
 INLINE void multiply(uint type, global const uint4 *matrix, uint first_row, packed_vector input,
                      uint width, local float *partial) {
-  size_t pitch = row_bytes(type, width), stride = pitch * ROWS / (width / 64);
+  uint step = type == Q4_K || type == Q5_K || type == Q6_K ? 8 : 2; // In blocks.
+  size_t pitch = row_bytes(type, width), stride = row_bytes(type, step * TILE) * ROWS;
   for (uint done = 0; done < TILE; done += ROWS) {
     global const uchar *rows = (global const uchar *)matrix + (first_row + done) * pitch;
     // Rows are too short for the hardware to see them as streams.
@@ -167,7 +282,7 @@ INLINE void multiply(uint type, global const uint4 *matrix, uint first_row, pack
     fetch_early(rows + PAGE_LOOKAHEAD_BYTES); // So that the page's address is translated by then.
     float8 sums[ROWS] = {0};
 #pragma nounroll
-    for (uint block = 0; block < width / TILE; block += 2, ahead += stride) {
+    for (uint block = 0; block < width / TILE; block += step, ahead += stride) {
 #pragma unroll
       for (uint line = 0; line < stride; line += 64)
         fetch_early(ahead + line);
@@ -177,6 +292,7 @@ INLINE void multiply(uint type, global const uint4 *matrix, uint first_row, pack
         sums[i] = type == Q4_0     ? dot_q4_0(row, input, width, block, sums[i])
                   : type == Q8_0   ? dot_q8_0(row, input, width, block, sums[i])
                   : type == Q6_K   ? dot_q6_k(row, input, width, block, sums[i])
+                  : step == 8      ? dot_k(type, row, input, width, block, sums[i])
                   : is_float(type) ? dot_floats(type, row, input, width, block, sums[i])
                                    : dot_biased(type, row, input, width, block, sums[i]);
       }
@@ -195,7 +311,7 @@ INLINE void attend_head(global const float *query, global const half *keys,
   float peak = -INFINITY, total = 0;
   for (uint first = 0; first < length; first += 16) {
     uint count = min(length - first, 16u);
-    vstore16((float16)-INFINITY, 0, scratch);
+    store_span((float16)-INFINITY, 0, scratch);
     for (uint i = 0; i < count; i++) {
       float8 products = 0;
 #pragma unroll
@@ -205,8 +321,8 @@ INLINE void attend_head(global const float *query, global const half *keys,
     }
     float16 scores = vload16(0, scratch);
     float higher = max(peak, max16(scores)), fading = exp(peak - higher);
-    float16 weights = exp(scores - higher);
-    vstore16(weights, 0, scratch);
+    float16 weights = decay(scores - higher);
+    store_span(weights, 0, scratch);
     peak = higher;
     total = total * fading + sum16(weights);
 #pragma unroll

@@ -1,48 +1,20 @@
 // The kernels before the first layer and after the last. With these on the devices too, one token
 // leads to the next with no word from the host.
 
-INLINE float weight_at(uint type, global const uchar *row, uint column) {
-  if (type == F32)
-    return ((global const float *)row)[column];
-  if (type == F16)
-    return vload_half(column, (global const half *)row);
-  if (type == BF16)
-    return as_float((uint)((global const ushort *)row)[column] << 16);
-  if (type == Q6_K) {
-    global const uchar *block = row + column / 256 * Q6_K_BYTES;
-    uint side = column / 128 % 2, within = column % 128;
-    int low = block[64 * side + within % 64] >> within / 64 * 4 & 15;
-    int high = block[Q6_K_HIGH + 32 * side + within % 32] >> within / 32 * 2 & 3;
-    int steps = (char)block[Q6_K_SCALES + column / 16 % 16] * (16 * high + low - 32);
-    return vload_half(0, (global const half *)(block + Q6_K_SCALE)) * (float)steps;
-  }
-  if (type != Q4_0 && type != Q8_0) {
-    biased_block own = unpack_biased(type, row, column / 32);
-    uint steps[8], halves = own.halves;
-    vstore8(own.steps, 0, steps);
-    float2 scales = vload_half2(0, (const half *)&halves) * convert_float2(own.factors);
-    return scales.x * (float)(steps[column % 32 / 4] >> column % 4 * 8 & 31) + scales.y;
-  }
-  global const uchar *block = row + column / 32 * row_bytes(type, 32);
-  int steps = type == Q8_0 ? (char)block[2 + column % 32]
-                           : (block[2 + column % 16] >> column % 32 / 16 * 4 & 15) - 8;
-  return vload_half(0, (global const half *)block) * (float)steps;
-}
-
 // It is small, so it takes the table's type when it runs rather than when it is built.
 KERNEL embed(global const pass_state *state, global const uchar *table, global const float *norm,
              global float *residual, global uint4 *output, local float *scratch) {
-  if (is_idle(state))
+  if (is_idle(state, TOKEN))
     return;
   uint type = state->table_type;
   global const uchar *row = table + (size_t)state->tokens[TOKEN] * row_bytes(type, WIDTH);
-  for (uint i = ITEM; i < TILE; i += THREADS)
-    scratch[i] = weight_at(type, row, GROUP * TILE + i);
+  for (uint i = ITEM; i < TILE / 16; i += THREADS)
+    vstore16(sixteen_weights(type, row, GROUP * (TILE / 16) + i), i, scratch);
   synchronise();
   EACH_SPAN(i) {
-    set_residual(load_span(0, scratch + i), i, norm, residual, output, scratch + RESULTS);
+    set_residual(load_span(0, scratch + i), TOKEN, i, norm, residual, output, scratch + RESULTS);
   }
-  pack_residual(scratch + RESULTS, output);
+  pack_residual(scratch + RESULTS, TOKEN, output);
 }
 
 // MurmurHash3's last step.

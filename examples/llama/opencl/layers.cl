@@ -12,9 +12,16 @@
 #define RESULTS (2 * LANES * PITCH)
 
 // The last batch of a prompt may be short. A decoded token does not wait for the load.
-INLINE bool is_idle(global const pass_state *state) {
-  return TOKEN && TOKEN >= state->count;
+INLINE bool is_idle(global const pass_state *state, uint first_token) {
+  return first_token && first_token >= state->count;
 }
+
+// Of a work-group that is not idle and takes up to `most`.
+INLINE uint token_count(global const pass_state *state, uint most) {
+  return most == 1 ? 1 : min(state->count - TOKEN * most, most);
+}
+
+#define FIRST_TOKEN (TOKEN * PRODUCT_TOKENS)
 
 INLINE span product(local const float *partial, uint first) {
   span sum = 0;
@@ -45,21 +52,21 @@ INLINE global float *float_plane(global uint4 *vector, uint width) {
 }
 
 // Writes a span of the residual stream. When all of the tile is written, call pack_residual.
-INLINE void set_residual(span value, uint first, global const float *norm, global float *residual,
-                         global uint4 *output, local float *results) {
+INLINE void set_residual(span value, uint token, uint first, global const float *norm,
+                         global float *residual, global uint4 *output, local float *results) {
   uint element = GROUP * TILE + first;
   span weighted = value * load_span(0, norm + element);
-  store_span(value, 0, residual + TOKEN * WIDTH + element);
-  store_span(weighted, 0, float_plane(output + TOKEN * PACKED_UNITS(WIDTH), WIDTH) + element);
+  store_span(value, 0, residual + token * WIDTH + element);
+  store_span(weighted, 0, float_plane(output + token * PACKED_UNITS(WIDTH), WIDTH) + element);
   store_span(weighted, 0, results + first);
   store_span(value * value, 0, results + TILE + first);
 }
 
-INLINE void pack_residual(local const float *results, global uint4 *output) {
+INLINE void pack_residual(local const float *results, uint token, global uint4 *output) {
   synchronise();
   if (ITEM == 0)
     pack(results, sum16(vload16(2, results) + vload16(3, results)),
-         output + TOKEN * PACKED_UNITS(WIDTH), WIDTH, GROUP);
+         output + token * PACKED_UNITS(WIDTH), WIDTH, GROUP);
 }
 
 INLINE span rotate_pairs(span value, span rotation) {
@@ -75,96 +82,124 @@ KERNEL project(global const pass_state *restrict state, global const uint4 *rest
                global const uint4 *restrict query_matrix, global const uint4 *restrict key_matrix,
                global const uint4 *restrict value_matrix, global const float *restrict rotations,
                global float *queries, global half *cache, local float *scratch) {
-  if (is_idle(state))
+  if (is_idle(state, FIRST_TOKEN))
     return;
-  uint row = GROUP * TILE, position = state->position + TOKEN, capacity = state->capacity;
+  uint row = GROUP * TILE, position = state->position + FIRST_TOKEN, capacity = state->capacity;
+  uint count = token_count(state, PRODUCT_TOKENS);
   bool is_query = row < QUERY_WIDTH, is_value = row >= QUERY_WIDTH + KEY_WIDTH;
-  input += TOKEN * PACKED_UNITS(WIDTH);
+  input += FIRST_TOKEN * PACKED_UNITS(WIDTH);
+  queries += FIRST_TOKEN * QUERY_WIDTH;
   uint type = is_query ? QUERY_TYPE : is_value ? VALUE_TYPE : KEY_TYPE;
   global const uint4 *matrix = is_query ? query_matrix : is_value ? value_matrix : key_matrix;
-  multiply(type, matrix, is_query ? row : (row - QUERY_WIDTH) % KEY_WIDTH, input, WIDTH, scratch);
-  gather_squares(input, scratch);
-  synchronise();
-  EACH_SPAN(i) {
-    uint element = (row + i) % HEAD;
-    span rotation = load_span(0, rotations + (size_t)position * HEAD + element);
-    span value = product(scratch, i) * inverse_norm(scratch);
-    if (!is_value)
-      value = rotate_pairs(value, rotation);
-    if (is_query)
-      store_span(value * rsqrt((float)HEAD), 0, queries + TOKEN * QUERY_WIDTH + row + i);
-    else
-      store_half_span(
-          value, 0, cache + ((size_t)(row / HEAD - HEADS) * capacity + position) * HEAD + element);
+  products all;
+  multiply_tokens(type, matrix, is_query ? row : (row - QUERY_WIDTH) % KEY_WIDTH, input, WIDTH,
+                  count, &all, scratch);
+  for (uint token = 0; token < count; token++, position++) {
+    take_products(&all, token, scratch);
+    gather_squares(input + token * PACKED_UNITS(WIDTH), scratch);
+    synchronise();
+    EACH_SPAN(i) {
+      uint element = (row + i) % HEAD;
+      span rotation = load_span(0, rotations + (size_t)position * HEAD + element);
+      span value = product(scratch, i) * inverse_norm(scratch);
+      if (!is_value)
+        value = rotate_pairs(value, rotation);
+      if (is_query)
+        store_span(value * rsqrt((float)HEAD), 0, queries + token * QUERY_WIDTH + row + i);
+      else
+        store_half_span(value, 0,
+                        cache + ((size_t)(row / HEAD - HEADS) * capacity + position) * HEAD +
+                            element);
+    }
   }
 }
 
 // A work-group takes a head, rather than a tile.
 KERNEL attend(global const pass_state *restrict state, global const float *restrict queries,
               global const half *restrict cache, global uint4 *output, local float4 *aligned) {
-  if (is_idle(state))
+  uint first = TOKEN * ATTENTION_TOKENS;
+  if (is_idle(state, first))
     return;
+  uint count = token_count(state, ATTENTION_TOKENS);
   local float *scratch = (local float *)aligned;
   size_t head_halves = (size_t)state->capacity * HEAD;
   global const half *keys = cache + GROUP / (HEADS / KEY_HEADS) * head_halves;
-  attend_head(queries + TOKEN * QUERY_WIDTH + GROUP * HEAD, keys, keys + KEY_HEADS * head_halves,
-              state->position + TOKEN + 1, scratch);
-  synchronise();
-  output += TOKEN * PACKED_UNITS(QUERY_WIDTH);
-  for (uint i = ITEM; i < HEAD; i += THREADS)
-    float_plane(output, QUERY_WIDTH)[GROUP * HEAD + i] = scratch[i];
-  for (uint i = ITEM; i < HEAD / TILE; i += THREADS)
-    pack(scratch + i * TILE, 0, output, QUERY_WIDTH, GROUP * (HEAD / TILE) + i);
+  attention all;
+  attend_tokens(queries + first * QUERY_WIDTH + GROUP * HEAD, keys, keys + KEY_HEADS * head_halves,
+                state->position + first, count, &all, scratch);
+  for (uint token = 0; token < count; token++) {
+    global uint4 *own = output + (first + token) * PACKED_UNITS(QUERY_WIDTH);
+    take_attention(&all, token, scratch);
+    synchronise();
+    for (uint i = ITEM; i < HEAD; i += THREADS)
+      float_plane(own, QUERY_WIDTH)[GROUP * HEAD + i] = scratch[i];
+    for (uint i = ITEM; i < HEAD / TILE; i += THREADS)
+      pack(scratch + i * TILE, 0, own, QUERY_WIDTH, GROUP * (HEAD / TILE) + i);
+  }
 }
 
-INLINE void add_product(uint type, global const uint4 *matrix, packed_vector input, uint width,
-                        global const float *norm, global float *residual, global uint4 *output,
-                        local float *scratch) {
-  multiply(type, matrix, GROUP * TILE, input + TOKEN * PACKED_UNITS(width), width, scratch);
-  synchronise();
-  EACH_SPAN(i) {
-    span before = load_span(0, residual + TOKEN * WIDTH + GROUP * TILE + i);
-    set_residual(before + product(scratch, i), i, norm, residual, output, scratch + RESULTS);
+INLINE void add_product(global const pass_state *state, uint type, global const uint4 *matrix,
+                        packed_vector input, uint width, global const float *norm,
+                        global float *residual, global uint4 *output, local float *scratch) {
+  if (is_idle(state, FIRST_TOKEN))
+    return;
+  uint count = token_count(state, PRODUCT_TOKENS);
+  products all;
+  multiply_tokens(type, matrix, GROUP * TILE, input + FIRST_TOKEN * PACKED_UNITS(width), width,
+                  count, &all, scratch);
+  for (uint index = 0, token = FIRST_TOKEN; index < count; index++, token++) {
+    take_products(&all, index, scratch);
+    synchronise();
+    EACH_SPAN(i) {
+      span before = load_span(0, residual + token * WIDTH + GROUP * TILE + i);
+      set_residual(before + product(scratch, i), token, i, norm, residual, output,
+                   scratch + RESULTS);
+    }
+    pack_residual(scratch + RESULTS, token, output);
   }
-  pack_residual(scratch + RESULTS, output);
 }
 
 // Adds the heads' mixture to the residual stream.
 KERNEL combine(global const pass_state *restrict state, global const uint4 *restrict input,
                global const uint4 *restrict matrix, global const float *restrict norm,
                global float *residual, global uint4 *output, local float *scratch) {
-  if (!is_idle(state))
-    add_product(COMBINE_TYPE, matrix, input, QUERY_WIDTH, norm, residual, output, scratch);
+  add_product(state, COMBINE_TYPE, matrix, input, QUERY_WIDTH, norm, residual, output, scratch);
 }
 
 // The first half of the feed-forward network: SiLU of the gate, times the other product.
 KERNEL expand(global const pass_state *restrict state, global const uint4 *restrict input,
               global const uint4 *restrict gate_matrix, global const uint4 *restrict up_matrix,
               global uint4 *output, local float *scratch) {
-  if (is_idle(state))
+  if (is_idle(state, FIRST_TOKEN))
     return;
-  input += TOKEN * PACKED_UNITS(WIDTH);
-  output += TOKEN * PACKED_UNITS(HIDDEN);
-  multiply(GATE_TYPE, gate_matrix, GROUP * TILE, input, WIDTH, scratch);
-  multiply(UP_TYPE, up_matrix, GROUP * TILE, input, WIDTH, scratch + SECOND_PARTIAL);
-  gather_squares(input, scratch);
-  synchronise();
-  EACH_SPAN(i) {
-    float scale = inverse_norm(scratch);
-    span gate = product(scratch, i) * scale, up = product(scratch + SECOND_PARTIAL, i) * scale;
-    span value = gate / (1 + exp(-gate)) * up;
-    store_span(value, 0, float_plane(output, HIDDEN) + GROUP * TILE + i);
-    store_span(value, 0, scratch + RESULTS + i);
+  uint count = token_count(state, PRODUCT_TOKENS);
+  input += FIRST_TOKEN * PACKED_UNITS(WIDTH);
+  output += FIRST_TOKEN * PACKED_UNITS(HIDDEN);
+  products gates, ups;
+  multiply_tokens(GATE_TYPE, gate_matrix, GROUP * TILE, input, WIDTH, count, &gates, scratch);
+  multiply_tokens(UP_TYPE, up_matrix, GROUP * TILE, input, WIDTH, count, &ups,
+                  scratch + SECOND_PARTIAL);
+  for (uint token = 0; token < count; token++, output += PACKED_UNITS(HIDDEN)) {
+    take_products(&gates, token, scratch);
+    take_products(&ups, token, scratch + SECOND_PARTIAL);
+    gather_squares(input + token * PACKED_UNITS(WIDTH), scratch);
+    synchronise();
+    EACH_SPAN(i) {
+      float scale = inverse_norm(scratch);
+      span gate = product(scratch, i) * scale, up = product(scratch + SECOND_PARTIAL, i) * scale;
+      span value = gate / (1 + exp(-gate)) * up;
+      store_span(value, 0, float_plane(output, HIDDEN) + GROUP * TILE + i);
+      store_span(value, 0, scratch + RESULTS + i);
+    }
+    synchronise();
+    if (ITEM == 0)
+      pack(scratch + RESULTS, 0, output, HIDDEN, GROUP);
   }
-  synchronise();
-  if (ITEM == 0)
-    pack(scratch + RESULTS, 0, output, HIDDEN, GROUP);
 }
 
 // Adds the second half to the residual stream.
 KERNEL contract(global const pass_state *restrict state, global const uint4 *restrict input,
                 global const uint4 *restrict matrix, global const float *restrict norm,
                 global float *residual, global uint4 *output, local float *scratch) {
-  if (!is_idle(state))
-    add_product(DOWN_TYPE, matrix, input, HIDDEN, norm, residual, output, scratch);
+  add_product(state, DOWN_TYPE, matrix, input, HIDDEN, norm, residual, output, scratch);
 }
