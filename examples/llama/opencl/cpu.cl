@@ -174,8 +174,16 @@ INLINE float8 dot_steps(uint8 low, uint8 high, packed_vector input, uint width, 
       dot_both(low, LOAD(loose8, input + block), high, LOAD(loose8, input + width / TILE + block)));
 }
 
-INLINE uint8 spread_fifths(uint8 fifths) {
-  return (fifths >> (uint8)(0, 4, 8, 12, 0, 4, 8, 12) & 15) * 0x02040810 & 0x10101010;
+// Adds 16 to each of a block's bytes whose bit is set in the two bytes of `fifths` from `first`.
+INLINE uint8 add_fifths(uint8 nibbles, uint8 fifths, uint first) {
+#ifdef WITH_AVX2
+  bytes places = (bytes)((ulong4)(0, 1, 0, 1) * 0x0101010101010101 + first * 0x0101010101010101UL);
+  bytes bits = __builtin_ia32_pshufb256((bytes)fifths, places) & (bytes)(ulong4)0x8040201008040201;
+  return nibbles | (as_uint8(bits != (bytes)(uint8)0) & 0x10101010);
+#else
+  uint8 four = fifths >> (8 * first + (uint8)(0, 4, 8, 12, 0, 4, 8, 12)) & 15;
+  return nibbles | (four * 0x02040810 & 0x10101010);
+#endif
 }
 
 INLINE float8 dot_biased(uint type, global const uchar *row, packed_vector input, uint width,
@@ -186,8 +194,8 @@ INLINE float8 dot_biased(uint type, global const uchar *row, packed_vector input
   uint8 low = nibbles & 0x0F0F0F0F, high = nibbles >> 4 & 0x0F0F0F0F;
   if (type != Q4_1) {
     uint8 fifths = PAIR(uint, LOAD(loose1, second - 20), LOAD(loose1, second + size - 20));
-    low |= spread_fifths(fifths);
-    high |= spread_fifths(fifths >> 16);
+    low = add_fifths(low, fifths, 0);
+    high = add_fifths(high, fifths, 2);
   }
   float4 about[2] = {note(input, width, block), note(input, width, block + 1)};
   float8 sums = dot_steps(low, high, input, width, block) * PAIR(float, about[0].x, about[1].x);
