@@ -45,7 +45,7 @@ def enter_environment(root: Path) -> list[str]:
         [[ $YOKE_TOOLCHAIN != conda ]] || tools/setup library
         absent_flags; printf '\\0'; env -0"""
     flags, *settings, _ = output_of("bash", "-c", script, root).split("\0")
-    os.environ.update(each.split("=", 1) for each in settings)
+    os.environ.update(each.partition("=")[::2] for each in settings)
     return flags.split()
 
 
