@@ -50,7 +50,7 @@ def test_its_libraries_take_no_name_from_a_program_or_a_driver(tree, folder):
     names = {name for each in loaded for name in exported(Path(each), "--dynamic")}
     assert len(names) > 1000
     assert [name for name in names if name.startswith(("hwloc_", "json_", "XXH"))] == []
-    (folder / "other.c").write_text("int hwloc_topology_init(void) { __builtin_trap(); }")
+    (folder / "other.c").write_text("int XXH3_128bits(void) { __builtin_trap(); }")
     flags = ["-rdynamic", f"-I{tree}/include", f"-L{tree}/lib", f"-Wl,-rpath,{tree}/lib"]
     run("cc", "main.c", "other.c", *flags, "-lyoke")
     assert run(folder / "a.out") == MAIN_OUTPUT
