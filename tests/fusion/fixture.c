@@ -18,7 +18,8 @@ static void count(void *user, yoke_log_level level, const char *message) {
 }
 
 void begin_fusing(yoke_runtime_options options) {
-  options.devices = options.devices ? options.devices : "portable";
+  if (!options.devices && !getenv("YOKE_TEST_DEVICES"))
+    options.devices = "portable";
   options.analyser = "compiler/analyser/yoke-analyser";
   options.policy = YOKE_POLICY_AUTO;
   options.profile_path = scratch_path("run.txt");
