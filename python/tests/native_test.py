@@ -1,6 +1,7 @@
 """Python's own numbers, other libraries' arrays, and notebooks."""
 
 import array
+import enum
 from xml.etree import ElementTree
 
 import numpy as np
@@ -31,6 +32,19 @@ def test_plain_numbers_take_the_parameters_types(runtime, take):
     assert out.get().tolist() == [7, 2, -np.inf, 0.1]
 
 
+def test_enumerators_and_the_largest_float_as_it_is_printed_fit(runtime, take):
+    out, mode = runtime.zeros(4), enum.IntEnum("Mode", "A B").B
+    take(1, None, out, np.int8(0), mode, np.float32(0), np.float64(0))
+    assert out.get()[1] == 2
+    take(1, None, out, 0, 0, 3.4028235e38, np.nan)
+    np.testing.assert_equal(out.get()[2:], [np.finfo(np.float32).max, np.nan])
+
+
+def test_a_number_does_not_hide_why_the_build_failed(runtime):
+    with pytest.raises(yoke.BuildError, match="misspelt"):
+        runtime.kernel("kernel void broken(int a) { misspelt; }", "broken")(1, None, 1)
+
+
 @pytest.mark.parametrize(
     ("numbers", "message"),
     [
@@ -38,6 +52,7 @@ def test_plain_numbers_take_the_parameters_types(runtime, take):
         ((0, -1, 0, 0), "does not fit uint64"),
         ((1.0, 0, 0, 0), "it takes an integer"),
         ((0, 0, 1e39, 0), "does not fit float32"),
+        ((0, 0, -3.4028236e38, 0), "does not fit float32"),
         ((0, 0, 0, 10**400), "does not fit float64"),
         ((0, 0, 0), "takes 5 arguments, not 4"),
     ],

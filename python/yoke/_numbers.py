@@ -2,17 +2,31 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ._errors import MismatchError
+from ._errors import MismatchError, error_of
 from ._interrupt import interruptible
 from ._signature import Parameter, Qualifier, Signature
 
-PLAIN = frozenset([bool, int, float])  # np.float64 is a float too, but has its size.
+
+def is_plain(argument: object) -> bool:
+    """np.float64 is a float too, but has its size."""
+    return isinstance(argument, (int, float)) and not isinstance(argument, np.generic)
+
+
+@functools.cache
+def _bounds(dtype: np.dtype[Any]) -> tuple[int, int]:
+    """What lies between them fits. For a float, that is all that rounds to a finite number."""
+    if dtype.kind != "f":
+        return np.iinfo(dtype).min - 1, np.iinfo(dtype).max + 1
+    facts = np.finfo(dtype)
+    bound = (1 << facts.maxexp) - (1 << facts.maxexp - facts.nmant - 2)
+    return -bound, bound
 
 
 def _convert(parameter: Parameter, number: float) -> np.generic | str:
@@ -20,23 +34,22 @@ def _convert(parameter: Parameter, number: float) -> np.generic | str:
     dtype = parameter.scalar
     if parameter.kind != "value" or dtype is None or parameter.qualifiers & Qualifier.SAMPLER:
         return "it takes no number"
-    if dtype.kind == "f":
-        largest = float(np.finfo(dtype).max)
-        fits = not largest < abs(number) < math.inf
-    elif isinstance(number, float):
+    if isinstance(number, float) and dtype.kind != "f":
         return "it takes an integer"
-    else:
-        fits = np.iinfo(dtype).min <= number <= np.iinfo(dtype).max
+    below, above = _bounds(dtype)
+    fits = below < number < above or (isinstance(number, float) and not math.isfinite(number))
     converted: np.generic | str = dtype.type(number) if fits else f"that does not fit {dtype}"
     return converted
 
 
 def typed_number(signature: Signature | None, index: int, count: int, argument: Any) -> Any:
     """Any other argument is returned as it is. It waits for the kernel's build."""
-    if type(argument) not in PLAIN or signature is None:
+    if not is_plain(argument) or signature is None:
         return argument
     if signature.forms is None:
         interruptible(signature.request().result)
+    if signature.failure:
+        raise error_of(*signature.failure)
     found = {form[index] for form in signature.forms or () if len(form) == count > index >= 0}
     name = f"kernel '{signature.name}': argument {index}"
     if len({own.scalar for own in found}) != 1:
@@ -45,8 +58,6 @@ def typed_number(signature: Signature | None, index: int, count: int, argument: 
             "its type differs between devices, so pass a NumPy scalar"
             if found
             else f"the kernel takes {counts} arguments, not {count}"
-            if counts
-            else "no device can run the kernel, and its build() says why"
         )
         raise MismatchError(f"{name} is a plain number, but {cause}")
     own = found.pop()

@@ -86,6 +86,7 @@ class Signature:
     def __init__(self, name: str, kernel: Any, device_count: int) -> None:
         self.name = name
         self.forms: set[tuple[Parameter, ...]] | None = None
+        self.failure: tuple[int, str] | None = None  # The status and message, if it has no form.
         self._kernel, self._device_count = kernel, device_count
         self._lock = threading.Lock()
         self._read: Future[None] | None = None
@@ -98,11 +99,14 @@ class Signature:
 
     def _read_forms(self) -> None:
         kernel, self._kernel = self._kernel, None
-        self.forms = {
+        forms = {
             read_parameters(kernel, device)
             for device in range(self._device_count)
             if lib.yoke_kernel_query(kernel, device, sized("yoke_kernel_info")) == lib.YOKE_OK
         }
+        if not forms:
+            self.failure = lib.yoke_kernel_build(kernel), to_text(lib.yoke_last_error())
+        self.forms = forms
 
 
 class Typed(NamedTuple):

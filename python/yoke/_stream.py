@@ -27,7 +27,7 @@ from ._interrupt import interruptible, is_interruption
 from ._kernel import Kernel
 from ._library import ffi, lib, sized
 from ._marker import MAX_STRETCH, Ledger, Marker
-from ._numbers import PLAIN, typed_numbers
+from ._numbers import is_plain, typed_numbers
 from ._operations import copy_fields, fill_fields, host_accesses, host_fields
 from ._packed import MAX_FORMS, Extent, PackedLaunch, form_of
 from ._run import Run
@@ -157,7 +157,7 @@ class Stream(Handle):
         forms = kernel._packed
         # It is out of the table while in use, since other threads run during the C call.
         if (packed := forms.pop(form, None)) is None:
-            if not PLAIN.isdisjoint(map(type, args)):
+            if any(map(is_plain, args)):
                 kernel._check_process()
                 args = typed_numbers(kernel._signature, args)
             form = (split, *map(form_of, args))
