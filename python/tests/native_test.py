@@ -2,6 +2,8 @@
 
 import array
 import enum
+import sys
+import types
 from xml.etree import ElementTree
 
 import numpy as np
@@ -88,8 +90,36 @@ def test_other_arrays_are_wrapped_in_place_and_copied(runtime, kernels):
     assert np.from_dlpack(copy).tolist() == [24, 24]
     with pytest.raises(BufferError, match="only a copy"):
         np.from_dlpack(copy, copy=False)
-    with pytest.raises(TypeError, match="can be wrapped"):
+    with pytest.raises(TypeError, match="or have DLPack"):
         runtime.wrap(copy)
+
+
+def test_a_stream_writes_from_other_arrays_and_reads_into_them(runtime, kernels):
+    stream, buffer = runtime.stream(), runtime.zeros(2, np.float32)
+    stream.write(buffer, Tensor(np.array([1.0, 2.0])))
+    stream.read(buffer, plain := array.array("f", [0, 0]))
+    stream.read(buffer, Tensor((spaced := np.zeros(4, np.float32))[::2]))
+    assert (plain.tolist(), spaced.tolist()) == ([1, 2], [1, 0, 2, 0])
+    with pytest.raises(TypeError, match=r"not a Tensor: runtime\.array and runtime\.wrap"):
+        stream.launch(kernels["saxpy"], 2, 1, Tensor(spaced), buffer)
+
+
+def test_other_arrays_are_multiplied_and_factored(one_device):
+    blas, a, c = yoke.Blas(one_device), np.diag([2.0, 3.0]), np.zeros((2, 2))
+    blas.array_gemm(Tensor(a), memoryview(a), Tensor(c))
+    assert c.tolist() == [[4, 0], [0, 9]]
+    blas.array_cholesky(Tensor(c))
+    assert c.tolist() == a.tolist()
+
+
+def test_pytorch_may_refuse_a_tensor_that_dlpack_would_get_wrong(runtime, monkeypatch):
+    class Negated(Tensor):
+        def numpy(self):
+            raise RuntimeError("it has the negative bit set")
+
+    monkeypatch.setitem(sys.modules, "torch", types.SimpleNamespace(Tensor=Negated))
+    with pytest.raises(RuntimeError, match="negative bit"):
+        runtime.array(Negated(np.ones(2)))
 
 
 def test_plans_and_profiles_draw_themselves(runtime, kernels):

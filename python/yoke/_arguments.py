@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._buffer import Part, View
+from ._exchange import is_foreign_tensor
 from ._kernel import Kernel
 from ._layout import Mode, packed_strides
 from ._library import enumerator, ffi, lib, sized
@@ -159,6 +160,8 @@ def normalized(argument: Argument) -> Access | Local | bytes:
         return np.asarray(argument, argument.dtype.newbyteorder("=")).tobytes()
     if isinstance(argument, Access | Local | bytes):
         return argument
+    if is_foreign_tensor(argument):
+        raise TypeError(_not_a_view(argument))
     raise TypeError(
         f"a {type(argument).__name__} has no size that a kernel can know: "
         "pass a NumPy scalar such as np.float32(2) or np.int32(2)"

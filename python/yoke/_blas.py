@@ -10,6 +10,7 @@ from . import _wrapped
 from ._arguments import Access, borrow, read, read_write
 from ._buffer import View
 from ._errors import check
+from ._exchange import shared_array
 from ._graph import Graph
 from ._handle import Handle
 from ._interrupt import interruptible
@@ -36,12 +37,6 @@ def _address(array: Array, *, written: bool = False) -> tuple[Any, int]:
     elements = (form.columns - 1) * form.leading + form.rows if array.size else 0
     with _wrapped.claim(array.ctypes.data, elements * array.itemsize):
         return ffi.cast("void *", array.ctypes.data), form.leading
-
-
-def _check_arrays(*arrays: object) -> None:
-    for array in arrays:
-        if not isinstance(array, np.ndarray):
-            raise TypeError(f"expected a NumPy array, not a {type(array).__name__}")
 
 
 class Blas(Handle):
@@ -172,12 +167,11 @@ class Blas(Handle):
         interruptible(lambda: check(call()))
 
     def array_gemm(
-        self, a: Array, b: Array, c: Array | None = None, *, alpha: float = 1, beta: float = 0
+        self, a: Any, b: Any, c: Any = None, *, alpha: float = 1, beta: float = 0
     ) -> Array:
         """Returns c = alpha a @ b + beta c, for arrays that no buffer wraps."""
-        _check_arrays(a, b)
-        result = np.zeros(a.shape[:1] + b.shape[1:], a.dtype) if c is None else c
-        _check_arrays(result)
+        a, b = shared_array(a, "a"), shared_array(b, "b")
+        result = np.zeros(a.shape[:1] + b.shape[1:], a.dtype) if c is None else shared_array(c, "c")
         _check_product(a, b, result)
         flipped = form_of(result).flipped
         first, second = (b, a) if flipped else (a, b)
@@ -197,9 +191,9 @@ class Blas(Handle):
         )
         return result
 
-    def array_cholesky(self, a: Array, *, upper: bool = False) -> None:
+    def array_cholesky(self, a: Any, *, upper: bool = False) -> None:
         """Overwrites one triangle of a, which no buffer wraps, with its Cholesky factor."""
-        _check_arrays(a)
+        a = shared_array(a, "a")
         if form_of(a).rows != form_of(a).columns:
             raise ValueError(f"the shape {a.shape} is not square")
         self._call(

@@ -168,6 +168,7 @@ class Runtime(Context):
     def wrap(self, array: Any, *, name: str | None = None) -> Buffer:
         """A buffer over a contiguous array, which is kept alive and not copied.
 
+        It is a NumPy array, or any array in host memory that has DLPack or the buffer protocol.
         Each run takes what it reads from the array, and has written its results to the array when
         it ends. To keep data on a device between runs, use `array` or `zeros`.
         """

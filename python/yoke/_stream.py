@@ -10,7 +10,6 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _completion
@@ -20,6 +19,7 @@ from ._completion import Completion
 from ._context import Context
 from ._errors import InvalidError, MismatchError, check
 from ._events import Event
+from ._exchange import is_foreign_tensor, shared_array
 from ._function import Function
 from ._graph import Graph
 from ._handle import Handle, counted
@@ -57,8 +57,6 @@ def _accesses_of(args: Sequence[Argument]) -> list[Access]:
 
 def _takes_directly(out: NDArray[Any], source: View) -> bool:
     """Whether C can copy to `out`. It raises if nothing could."""
-    if not isinstance(out, np.ndarray):
-        raise TypeError(f"out must be a NumPy array, not a {type(out).__name__}")
     if out.dtype != source.dtype:
         raise MismatchError(f"out has the dtype {out.dtype}, but the buffer has {source.dtype}")
     if out.shape != source.shape:
@@ -225,7 +223,7 @@ class Stream(Handle):
         """
         accesses, region = [discard(target)], target._region()
         source = packed_array(target)
-        source[...] = values
+        source[...] = shared_array(values) if is_foreign_tensor(values) else values
 
         def record(graph: Graph) -> None:
             copy = Allocated(self._runtime, source.size, source.dtype, "C", None, False)
@@ -244,18 +242,20 @@ class Stream(Handle):
         target.buffer._refuse_to_wait(region, "discard")
         return interruptible(add)
 
-    def read(self, source: View, out: NDArray[Any] | None = None) -> NDArray[Any]:
+    def read(self, source: View, out: Any = None) -> NDArray[Any]:
         """Waits for the work that writes `source`, and gives a copy of it, in `out` if given.
 
+        `out` may be anything that `Runtime.wrap` takes, and the result is a NumPy array over it.
         Ctrl-C cancels the read alone, and leaves the elements of `out` undefined.
         """
         check_view(source)
-        result = out if out is not None and _takes_directly(out, source) else packed_array(source)
+        own = None if out is None else shared_array(out, "out")
+        result = own if own is not None and _takes_directly(own, source) else packed_array(source)
         source.buffer._read(source._region(), result, self, self._call)
-        if out is None or out is result:
+        if own is None or own is result:
             return result
-        out[...] = result
-        return out
+        own[...] = result
+        return own
 
     def _mark(self, pointer: Any, signal: Event | None = None) -> Marker:
         mark = functools.partial(self._call, lib.yoke_stream_mark, pointer)
