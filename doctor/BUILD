@@ -6,7 +6,10 @@ yoke_binary(
     name = "yoke-doctor",
     srcs = ["main.c"],
     data = [":analyser"],
-    linkopts = ["-lhwloc"],
+    linkopts = [
+        "-ldl",
+        "-lhwloc",
+    ],
     visibility = ["//visibility:public"],
     deps = ["//:yoke"],
 )

@@ -1,8 +1,13 @@
 // yoke-doctor: checks each device, and says what is missing.
+#include <dirent.h>
+#include <dlfcn.h>
+#include <fnmatch.h>
 #include <getopt.h>
 #include <hwloc.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <yoke.h>
 
@@ -118,6 +123,44 @@ static void name_missing_drivers(const yoke_runtime *runtime) {
   hwloc_topology_destroy(topology);
 }
 
+static const char *setting(const char *name, const char *otherwise) {
+  const char *value = getenv(name);
+  return value && *value ? value : otherwise;
+}
+
+// The first line of an .icd file names a driver's library.
+static bool can_load(const char *folder, const char *name) {
+  char path[PATH_MAX], library[PATH_MAX] = "";
+  snprintf(path, sizeof path, "%s/%s", folder, name);
+  FILE *file = fopen(path, "re");
+  if (!file) {
+    printf("passed over %s: %m\n", path);
+    return false;
+  }
+  if (fgets(library, sizeof library, file))
+    library[strcspn(library, "\r\n")] = '\0';
+  fclose(file);
+  if (*library && dlopen(library, RTLD_LAZY))
+    return true;
+  printf("passed over %s: %s\n", path, *library ? dlerror() : "it names no library");
+  return false;
+}
+
+// The loader passes over a driver that it cannot load without a word. Returns whether any loads.
+static bool check_registered_drivers(void) {
+  const char *path =
+      setting("OCL_ICD_VENDORS", setting("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors"));
+  DIR *folder = opendir(path);
+  if (!folder)
+    return false;
+  bool any_loads = false;
+  for (const struct dirent *entry; (entry = readdir(folder));)
+    if (fnmatch("*.icd", entry->d_name, 0) == 0)
+      any_loads |= can_load(path, entry->d_name);
+  closedir(folder);
+  return any_loads;
+}
+
 int main(int count, char **arguments) {
   static const struct option options[] = {
       {"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'v'}, {0}};
@@ -132,6 +175,9 @@ int main(int count, char **arguments) {
   if (yoke_runtime_create(NULL, &runtime) != YOKE_OK)
     puts(yoke_last_error());
   bool is_well = runtime && check_devices(runtime);
+  if (!check_registered_drivers() && !runtime)
+    puts("Without root, install pocl-cpu from conda-forge, and set "
+         "OCL_ICD_VENDORS=$CONDA_PREFIX/etc/OpenCL/vendors.");
   name_missing_drivers(runtime);
   yoke_runtime_release(runtime);
   return fflush(stdout) != 0 || !is_well;

@@ -207,6 +207,16 @@ def test_the_doctor_checks_devices_and_names_what_is_missing(prefix, folder):
     assert re.search("(?s)pocl-opencl-icd.*0000:3b:00.0.*nvidia-opencl-icd", result.stdout)
 
 
+def test_the_doctor_says_why_a_driver_does_not_load(prefix, folder):
+    (folder / "gone.icd").write_text(f"{folder}/libgone.so\n")
+    (folder / "blank.icd").touch()
+    result = attempt(prefix / "bin/yoke-doctor", OCL_ICD_VENDORS=folder)
+    assert result.returncode == 1
+    assert re.search(r"gone\.icd: .*libgone\.so: cannot open", result.stdout)
+    assert "blank.icd: it names no library" in result.stdout
+    assert "pocl-cpu from conda-forge" in result.stdout
+
+
 @pytest.mark.system
 def test_the_doctor_says_why_a_device_was_passed_over(prefix):
     text = run(prefix / "bin/yoke-doctor", YOKE_DEVICES="all", RUSTICL_ENABLE="llvmpipe")
