@@ -1,6 +1,9 @@
 """Python's own numbers, other libraries' arrays, and notebooks."""
 
 import array
+import enum
+import sys
+import types
 from xml.etree import ElementTree
 
 import numpy as np
@@ -31,6 +34,19 @@ def test_plain_numbers_take_the_parameters_types(runtime, take):
     assert out.get().tolist() == [7, 2, -np.inf, 0.1]
 
 
+def test_enumerators_and_the_largest_float_as_it_is_printed_fit(runtime, take):
+    out, mode = runtime.zeros(4), enum.IntEnum("Mode", "A B").B
+    take(1, None, out, np.int8(0), mode, np.float32(0), np.float64(0))
+    assert out.get()[1] == 2
+    take(1, None, out, 0, 0, 3.4028235e38, np.nan)
+    np.testing.assert_equal(out.get()[2:], [np.finfo(np.float32).max, np.nan])
+
+
+def test_a_number_does_not_hide_why_the_build_failed(runtime):
+    with pytest.raises(yoke.BuildError, match="misspelt"):
+        runtime.kernel("kernel void broken(int a) { misspelt; }", "broken")(1, None, 1)
+
+
 @pytest.mark.parametrize(
     ("numbers", "message"),
     [
@@ -38,6 +54,7 @@ def test_plain_numbers_take_the_parameters_types(runtime, take):
         ((0, -1, 0, 0), "does not fit uint64"),
         ((1.0, 0, 0, 0), "it takes an integer"),
         ((0, 0, 1e39, 0), "does not fit float32"),
+        ((0, 0, -3.4028236e38, 0), "does not fit float32"),
         ((0, 0, 0, 10**400), "does not fit float64"),
         ((0, 0, 0), "takes 5 arguments, not 4"),
     ],
@@ -73,8 +90,36 @@ def test_other_arrays_are_wrapped_in_place_and_copied(runtime, kernels):
     assert np.from_dlpack(copy).tolist() == [24, 24]
     with pytest.raises(BufferError, match="only a copy"):
         np.from_dlpack(copy, copy=False)
-    with pytest.raises(TypeError, match="can be wrapped"):
+    with pytest.raises(TypeError, match="or have DLPack"):
         runtime.wrap(copy)
+
+
+def test_a_stream_writes_from_other_arrays_and_reads_into_them(runtime, kernels):
+    stream, buffer = runtime.stream(), runtime.zeros(2, np.float32)
+    stream.write(buffer, Tensor(np.array([1.0, 2.0])))
+    stream.read(buffer, plain := array.array("f", [0, 0]))
+    stream.read(buffer, Tensor((spaced := np.zeros(4, np.float32))[::2]))
+    assert (plain.tolist(), spaced.tolist()) == ([1, 2], [1, 0, 2, 0])
+    with pytest.raises(TypeError, match=r"not a Tensor: runtime\.array and runtime\.wrap"):
+        stream.launch(kernels["saxpy"], 2, 1, Tensor(spaced), buffer)
+
+
+def test_other_arrays_are_multiplied_and_factored(one_device):
+    blas, a, c = yoke.Blas(one_device), np.diag([2.0, 3.0]), np.zeros((2, 2))
+    blas.array_gemm(Tensor(a), memoryview(a), Tensor(c))
+    assert c.tolist() == [[4, 0], [0, 9]]
+    blas.array_cholesky(Tensor(c))
+    assert c.tolist() == a.tolist()
+
+
+def test_pytorch_may_refuse_a_tensor_that_dlpack_would_get_wrong(runtime, monkeypatch):
+    class Negated(Tensor):
+        def numpy(self):
+            raise RuntimeError("it has the negative bit set")
+
+    monkeypatch.setitem(sys.modules, "torch", types.SimpleNamespace(Tensor=Negated))
+    with pytest.raises(RuntimeError, match="negative bit"):
+        runtime.array(Negated(np.ones(2)))
 
 
 def test_plans_and_profiles_draw_themselves(runtime, kernels):
