@@ -222,6 +222,8 @@
 #define YK_SAVING_WORTH_AN_ANALYSIS 0.025
 #define YK_SAVING_WORTH_A_LOAD 0.005
 #define YK_SAVING_WORTH_A_BUILD 0.25
+// Of a kernel's own time, this much is for starting it. On a GPU it can be all of a launch's cost.
+#define YK_KERNEL_START_SECONDS 4e-6
 // With this many members, little of the cost of launching is left.
 #define YK_USUAL_MEMBERS 16
 #define YK_LONGEST_FUSION_SECONDS 1.0 // A display's watchdog ends a longer kernel.

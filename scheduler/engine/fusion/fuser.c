@@ -269,8 +269,9 @@ static bool extend(yk_fuser *self, const yk_joiner *joiner, const yk_operation *
   if (!gains || starts_group(self, joiner) ||
       !yk_fusable_add(&self->group, joiner, engine->machine->contexts[operation->device]->device))
     return false;
-  self->saving += yk_cost_of_launch(engine->costs, (size_t)operation->device) +
-                  fmin(seconds / 2, (double)common * YK_GUESSED_SECONDS_PER_BYTE);
+  self->saving +=
+      yk_cost_of_launch(engine->costs, (size_t)operation->device) +
+      fmin(seconds / 2, YK_KERNEL_START_SECONDS + (double)common * YK_GUESSED_SECONDS_PER_BYTE);
   reward_patience(self);
   return true;
 }
