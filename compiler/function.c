@@ -79,11 +79,12 @@ static yoke_status open_kernel(yk_function *function, cl_program program, const 
 static void correct_limits(yk_function *function, const yk_context *context) {
   const yk_device *device = context->device;
   unsigned quirks = context->quirks.active;
-  bool is_understated = quirks & YK_QUIRK_DEVICE_GROUP_SIZE ||
-                        (quirks & YK_QUIRK_REQUIRED_GROUP_SIZE && function->required[0]);
   function->reported_group_size = YK_MIN(function->reported_group_size, device->work_group_size);
   function->work_group_size =
-      is_understated ? device->work_group_size : function->reported_group_size;
+      quirks & YK_QUIRK_DEVICE_GROUP_SIZE ? device->work_group_size : function->reported_group_size;
+  function->variant_group_size = quirks & YK_QUIRK_REQUIRED_GROUP_SIZE && !function->required[0]
+                                     ? function->reported_group_size
+                                     : function->work_group_size;
   if (quirks & YK_QUIRK_LOCAL_MEMORY)
     function->local_memory_bytes = YK_MIN(function->local_memory_bytes, device->local_memory_bytes);
 }

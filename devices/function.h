@@ -58,6 +58,7 @@ typedef struct yk_function {
   size_t work_group_size;
   size_t work_group_multiple;
   size_t reported_group_size;  // Which bounds a size that yoke chooses.
+  size_t variant_group_size;   // Which bounds the size that a variant fixes.
   cl_ulong local_memory_bytes; // Without its arguments'.
   cl_ulong private_memory_bytes;
   size_t formal_count;

@@ -36,7 +36,9 @@ static const struct {
     // rusticl gives its SIMD width as a kernel's largest work-group. A size that the application
     // asks for is held to the device's limit instead.
     {YK_QUIRK_DEVICE_GROUP_SIZE, false, "device-group-size", {"rusticl"}, "23.1"},
-    // NVIDIA gives 256 even for a kernel that was compiled for a larger, required size.
+    // NVIDIA gives 256 for every kernel, and runs any size for which there are registers.
+    {YK_QUIRK_DEVICE_GROUP_SIZE, false, "device-group-size", {"NVIDIA"}, NULL},
+    // It is sure to have them for a larger size only if the kernel was compiled for that.
     {YK_QUIRK_REQUIRED_GROUP_SIZE, false, "required-group-size", {"NVIDIA"}, NULL},
     // NVIDIA gives 48 KB as the local memory, and holds a kernel's own variables to the card's real
     // limit when it builds them. Those of a kernel that built count as no more than the 48 KB.

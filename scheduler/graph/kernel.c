@@ -154,9 +154,9 @@ static yoke_status check_capabilities(const yk_variant *variant, const yk_device
 static yoke_status check_limits(const yk_variant *variant, const yk_function *function,
                                 const yk_device *device) {
   const size_t *local = variant->local[0] ? variant->local : function->required;
-  if ((double)local[0] * (double)local[1] * (double)local[2] > (double)function->work_group_size)
+  if ((double)local[0] * (double)local[1] * (double)local[2] > (double)function->variant_group_size)
     return YK_FAIL(YOKE_ERROR_NO_DEVICE, "work-groups of %zu x %zu x %zu are over its limit of %zu",
-                   local[0], local[1], local[2], function->work_group_size);
+                   local[0], local[1], local[2], function->variant_group_size);
   if (function->local_memory_bytes > device->local_memory_bytes)
     return YK_FAIL(YOKE_ERROR_NO_DEVICE,
                    "the kernel needs %" PRIu64 " bytes of local memory, of %" PRIu64,

@@ -132,6 +132,21 @@ Test(vendors, old_rusticl_understates_a_kernels_work_groups) {
   rig_close(&test);
 }
 
+Test(vendors, nvidia_runs_larger_work_groups_than_it_reports_but_no_variant_counts_on_that) {
+  open_on("NVIDIA CUDA", (driver_device){.kernel_group_size = 256});
+  OK(advance_in_one_group("-DATTRIBUTE=", 512));
+  expect_right(&test, 0);
+  const yoke_variant variants[] = {{sizeof *variants, kernel_source, .local = {512, 1, 1}},
+                                   {sizeof *variants, kernel_source, .local = {256, 1, 1}}};
+  yoke_kernel *kernel;
+  yoke_kernel_info info = {0};
+  OK(yoke_kernel_create_variants(test.runtime, "advance", variants, 2, &kernel));
+  OK(yoke_kernel_query(kernel, 0, &info));
+  cr_expect_eq(info.variant, 1);
+  yoke_kernel_release(kernel);
+  rig_close(&test);
+}
+
 Test(vendors, later_rusticl_is_believed) {
   open_on("rusticl", (driver_device){.driver_version = "23.1.0", .kernel_group_size = 32});
   FAILS(advance_in_one_group("-DATTRIBUTE=", 64), YOKE_ERROR_NO_DEVICE, "limit of 32");
