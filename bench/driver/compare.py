@@ -45,6 +45,7 @@ def measure(name: str, prefix: list[str], driver: str, built: Path) -> Iterator[
         command = [f"{ROOT}/tools/python", f"{ROOT}/bench/driver/arrays.py"]
     start = time.monotonic()
     settings = os.environ | {"OCL_ICD_VENDORS": driver}
+    settings.pop("OCL_ICD_FILENAMES", None)  # It would add drivers.
     text = subprocess.check_output(prefix + command, env=settings, text=True)
     if name in CLPEAK:  # Rates, of which more is better.
         for label, rate in re.findall(r"(?m)^ +(\S.*?) *: ([\d.]+)$", text.partition("MHz")[2]):
