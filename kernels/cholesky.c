@@ -4,12 +4,20 @@
 
 // Factors the square at the top of `panel` and solves for the rows below it. Halving the columns
 // while keeping all the rows gives three nodes a leaf, each as tall as it can be.
+//
+// Nothing later in the panel needs a leaf's factor. So with a slot for each leaf, the leaves are
+// left for one launch at the end, and each costs the latency of two nodes.
 static void factor_panel(yk_recorder *recorder, yk_view panel, size_t before, yk_pivot_log log) {
   const size_t n = yk_view_columns(panel);
   if (n <= recorder->kernel_set->leaf) {
     const yk_triangle top = {yk_view_part(panel, 0, 0, n, n), YK_PART_LOWER, false};
-    yk_record_factor_leaf(recorder, top.view, before, log);
-    yk_record_solve_leaf(recorder, 1, top, yk_view_part(panel, n, 0, YK_REST, n));
+    const yk_view below = yk_view_part(panel, n, 0, YK_REST, n);
+    if (log.tile_slots > 1) {
+      yk_record_solve_unfactored(recorder, top.view, below);
+    } else {
+      yk_record_factor_leaves(recorder, top.view, before, log);
+      yk_record_solve_leaf(recorder, 1, top, below);
+    }
     return;
   }
   const size_t half = yk_split(recorder, n);
@@ -28,6 +36,8 @@ static void factor_by_panels(yk_recorder *recorder, yk_view a, size_t width, yk_
     yk_record_product(recorder, -1, yk_view_part(a, start, 0, YK_REST, start),
                       yk_view_part(a, start, 0, width, start), 1, panel, YK_PART_LOWER);
     factor_panel(recorder, panel, start, log);
+    if (log.tile_slots > 1)
+      yk_record_factor_leaves(recorder, yk_view_part(panel, 0, 0, width, width), start, log);
   }
 }
 
@@ -140,16 +150,18 @@ void yk_record_cholesky(yk_recorder *recorder, yk_view a, size_t tile) {
   const size_t n = yk_view_rows(a);
   if (n == 0 || recorder->status != YOKE_OK)
     return;
-  const size_t slots = yk_pieces(n, tile);
+  const yk_kernel_set *kernel_set = recorder->kernel_set;
+  const bool is_alone = is_for_one_device(recorder, a, tile);
+  const bool fits = yk_tiles_fit_together(kernel_set, a.stored);
+  const bool defers = fits && is_alone && kernel_set->units;
+  yk_pivot_log log = {NULL, tile, defers ? yk_pieces(yk_smaller(tile, n), kernel_set->leaf) : 1};
+  const size_t slots = yk_pieces(n, tile) * log.tile_slots;
   const yoke_buffer_options options = {.struct_size = sizeof options, .name = "Cholesky pivots"};
-  yk_pivot_log log = {.tile = tile};
   recorder->status =
       yoke_buffer_create(recorder->blas->runtime, slots * sizeof(int32_t), &options, &log.failures);
-  const bool is_alone = is_for_one_device(recorder, a, tile);
-  const bool fits = yk_tiles_fit_together(recorder->kernel_set, a.stored);
   if (fits && is_alone)
     factor_by_panels(recorder, a, tile, log);
-  else if (fits && !recorder->kernel_set->fastest.need_copies)
+  else if (fits && !kernel_set->fastest.need_copies)
     factor_by_shrinking_tiles(recorder, a, tile, log);
   else
     factor_by_tiles(recorder, a, tile, is_alone, log);

@@ -42,7 +42,7 @@ yk_fastest_devices yk_fastest_among(const yk_blas_device *devices, size_t count)
       continue;
     }
     const yoke_device_info *info = &devices[i].info;
-    fastest.count++;
+    fastest.first = fastest.count++ ? fastest.first : i;
     fastest.need_copies |= !info->shares_memory;
     fastest.memory_bytes = yk_smaller(fastest.memory_bytes, info->memory_bytes);
     // A node's three matrices must fit together.

@@ -32,6 +32,7 @@ yoke_status yk_blas_device_describe(const yoke_runtime *runtime, size_t index,
 // little to be worth slowing them for.
 typedef struct yk_fastest_devices {
   size_t count;
+  size_t first;     // Its place in the list.
   bool have_slower; // There are able devices of a slower kind.
   bool are_gpus;
   bool need_copies;      // One of them has a memory of its own.

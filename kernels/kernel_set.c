@@ -20,7 +20,13 @@ typedef struct variant_list {
 } variant_list;
 
 static bool is_product(yk_routine routine) {
-  return routine <= YK_GEMM_BOTH_TRANSPOSED;
+  return routine < YK_SCALE;
+}
+
+// A CPU that is given such a launch runs the GPU code.
+static bool needs_gpu_code(yk_routine routine) {
+  return is_product(routine) ? routine & YK_GEMM_SLICED
+                             : routine == YK_SOLVE_UNFACTORED || routine == YK_POTRF_LEAVES;
 }
 
 static int bits_of(yoke_precision precision) {
@@ -28,8 +34,12 @@ static int bits_of(yoke_precision precision) {
 }
 
 // As BLAS names the products, in which B is n × k when it is transposed.
-static const char *const routine_names[YK_ROUTINE_COUNT] = {
-    "gemm_nt", "gemm_tt", "gemm_nn", "gemm_tn", "scale", "trsm", "potrf", "widen", "narrow"};
+static const char *name_of(yk_routine routine) {
+  static const char *const products[] = {"gemm_nt", "gemm_tt", "gemm_nn", "gemm_tn"};
+  static const char *const others[] = {"scale", "add_slices", "trsm",  "potrf", "solve_unfactored",
+                                       "potrf", "widen",      "narrow"};
+  return is_product(routine) ? products[routine % YK_GEMM_SMALL] : others[routine - YK_SCALE];
+}
 
 // Appends a variant for one device. Its work-group is one work-item until the caller says
 // otherwise.
@@ -44,14 +54,13 @@ __attribute__((format(printf, 4, 5))) static yoke_variant *add_variant(variant_l
   vsnprintf(options + used, OPTIONS_BYTES - used, format, arguments);
   va_end(arguments);
   yoke_variant *variant = &list->variants[list->count++];
-  *variant =
-      (yoke_variant){.struct_size = sizeof *variant,
-                     .source = source,
-                     .function = is_product(list->routine) ? "gemm" : routine_names[list->routine],
-                     .build_options = options,
-                     .devices = UINT64_C(1) << device->index,
-                     .block = {1, 1, 1},
-                     .local = {1, 1, 1}};
+  *variant = (yoke_variant){.struct_size = sizeof *variant,
+                            .source = source,
+                            .function = is_product(list->routine) ? "gemm" : name_of(list->routine),
+                            .build_options = options,
+                            .devices = UINT64_C(1) << device->index,
+                            .block = {1, 1, 1},
+                            .local = {1, 1, 1}};
   return variant;
 }
 
@@ -71,7 +80,7 @@ static void add_cpu_variant(variant_list *list, const yk_blas_device *device,
     variant->block[1] = shape->block_columns;
   } else if (list->routine == YK_TRSM) {
     variant->block[0] = shape->block_rows / 2;
-  } else if (list->routine == YK_SCALE) {
+  } else if (list->routine != YK_POTRF) {
     variant->local[0] = 64;
   }
 }
@@ -84,64 +93,98 @@ static void add_gpu_product(variant_list *list, const yk_blas_device *device,
     snprintf(transposes, sizeof transposes, "-DTRANSPOSE_A=%d -DTRANSPOSE_B=%d",
              (list->routine & YK_GEMM_A_TRANSPOSED) != 0,
              (list->routine & YK_GEMM_B_TRANSPOSED) != 0);
+  const int down = shape->block_rows / shape->item_rows;
+  const int layers = yk_shape_has_loaders(shape)
+                         ? down * shape->block_columns / shape->item_columns / YK_LOADERS
+                         : 1;
+  const int across = shape->block_columns / shape->item_columns / layers;
+  const int deep = layers + yk_shape_has_loaders(shape);
   yoke_variant *variant = add_variant(
       list, device, shape->source,
-      "-DBLOCK_ROWS=%d -DBLOCK_COLUMNS=%d -DITEM_ROWS=%d -DITEM_COLUMNS=%d -DSLAB_DEPTH=%d %s %s",
+      "-DBLOCK_ROWS=%d -DBLOCK_COLUMNS=%d -DITEM_ROWS=%d -DITEM_COLUMNS=%d -DSLAB_DEPTH=%d "
+      "-DGROUP_X=%d -DGROUP_Y=%d -DGROUP_Z=%d -DSLICE_UNIT=%d %s %s",
       shape->block_rows, shape->block_columns, shape->item_rows, shape->item_columns, shape->depth,
-      transposes, shape->options);
+      down, across, deep, YK_SLICE_UNIT, transposes, shape->options);
   variant->block[0] = shape->item_rows;
-  variant->block[1] = shape->item_columns;
-  variant->local[0] = shape->block_rows / shape->item_rows;
-  variant->local[1] = shape->block_columns / shape->item_columns;
+  variant->block[1] = shape->block_columns / across;
+  variant->block[2] = YK_SLICE_RANGE / deep;
+  variant->local[0] = down;
+  variant->local[1] = across;
+  variant->local[2] = deep;
 }
 
-static void add_gpu_triangle(variant_list *list, const yk_blas_device *device, int solve_group,
-                             int items_down, int items_across) {
-  yoke_variant *variant =
-      add_variant(list, device, yk_blas_gpu_triangle_source,
-                  "-DLEAF=%d -DSOLVE_GROUP=%d -DITEMS_DOWN=%d -DITEMS_ACROSS=%d", GPU_LEAF,
-                  solve_group, items_down, items_across);
-  variant->local[0] = list->routine == YK_POTRF ? items_down * items_across : solve_group;
+static void add_product_variants(variant_list *list, const yk_kernel_set *kernel_set,
+                                 const yk_blas_device *device) {
+  const bool is_cpu = device->kind == YK_KIND_CPU;
+  if (is_cpu ? needs_gpu_code(list->routine) : list->routine & YK_GEMM_SMALL) {
+    const yk_shape_list shapes = yk_small_shapes_for(device);
+    for (size_t i = 0; i < shapes.count; i++)
+      add_gpu_product(list, device, shapes.items[i]);
+    return;
+  }
+  for (size_t i = 0; i < kernel_set->choice_count; i++)
+    if (kernel_set->choices[i].device == device->index)
+      (is_cpu ? add_cpu_variant : add_gpu_product)(list, device, kernel_set->choices[i].shape);
+}
+
+static void add_gpu_triangle(variant_list *list, const yk_blas_device *device, int items_down,
+                             int items_across) {
+  yoke_variant *variant = add_variant(
+      list, device, yk_blas_gpu_triangle_source, "-DLEAF=%d -DITEMS_DOWN=%d -DITEMS_ACROSS=%d %s",
+      GPU_LEAF, items_down, items_across, device->uses_ptx ? "-cl-nv-maxrregcount=128" : "");
+  const bool is_triangle = list->routine >= YK_TRSM;
+  variant->block[0] = is_triangle ? GPU_LEAF / items_down : 1;
+  variant->local[0] = is_triangle ? items_down : items_down * items_across;
+  variant->local[1] = is_triangle ? items_across : 1;
 }
 
 // For the routines that are not products.
 static void add_other_variants(variant_list *list, const yk_blas_device *device) {
   if (device->precision == YOKE_F16) {
     add_variant(list, device, yk_blas_convert_source, " ")->local[0] = 32;
-  } else if (device->kind == YK_KIND_CPU) {
+  } else if (device->kind == YK_KIND_CPU && !needs_gpu_code(list->routine)) {
     add_cpu_variant(list, device, yk_shapes_for(device).items[0]);
   } else {
     if (!device->emulates_gpu)
-      add_gpu_triangle(list, device, 128, 16, 16);
-    add_gpu_triangle(list, device, 32, 8, 4);
+      add_gpu_triangle(list, device, 16, 16);
+    add_gpu_triangle(list, device, 8, 4);
   }
 }
 
 static yoke_status create_kernel(yk_kernel_set *kernel_set, yoke_runtime *runtime,
                                  const yk_blas_device *devices, size_t device_count,
                                  variant_list *list) {
-  const yk_choice *choices = kernel_set->choices;
-  for (size_t i = 0, next = 0; i < device_count; i++) {
-    const yk_blas_device *device = &devices[i];
-    if (device->kind == YK_KIND_UNABLE)
-      continue;
-    if (!is_product(list->routine))
+  for (const yk_blas_device *device = devices; device < devices + device_count; device++) {
+    if (device->kind != YK_KIND_UNABLE && is_product(list->routine))
+      add_product_variants(list, kernel_set, device);
+    else if (device->kind != YK_KIND_UNABLE)
       add_other_variants(list, device);
-    else
-      for (; next < kernel_set->choice_count && choices[next].device == device->index; next++)
-        (device->kind == YK_KIND_CPU ? add_cpu_variant : add_gpu_product)(list, device,
-                                                                          choices[next].shape);
   }
   for (size_t i = 0; i < list->count; i++)
     list->variants[i].is_declared = true;
   char name[32];
-  snprintf(name, sizeof name, "%s_f%d", routine_names[list->routine], bits_of(devices->precision));
+  snprintf(name, sizeof name, "%s_f%d", name_of(list->routine), bits_of(devices->precision));
   return yoke_kernel_create_variants(runtime, name, list->variants, list->count,
                                      &kernel_set->kernels[list->routine]);
 }
 
-static bool has_routine(yoke_precision precision, yk_routine routine) {
-  return routine <= YK_SCALE || (routine >= YK_WIDEN) == (precision == YOKE_F16);
+static bool has_routine(const yk_kernel_set *kernel_set, yoke_precision precision,
+                        yk_routine routine) {
+  if (routine > YK_ADD_SLICES && (routine >= YK_WIDEN) != (precision == YOKE_F16))
+    return false;
+  return kernel_set->units || !(needs_gpu_code(routine) || routine == YK_ADD_SLICES ||
+                                (is_product(routine) && routine & YK_GEMM_SMALL));
+}
+
+static void describe_blocks(yk_kernel_set *kernel_set, const yk_blas_device *device) {
+  if (device->kind == YK_KIND_CPU || device->emulates_gpu)
+    return;
+  const yk_choice *choice = kernel_set->choices;
+  while (choice->device != device->index)
+    choice++;
+  kernel_set->units = device->info.compute_units;
+  kernel_set->shapes[0] = choice->shape;
+  kernel_set->shapes[1] = yk_small_shapes_for(device).items[0];
 }
 
 yoke_status yk_kernel_set_init(yk_kernel_set *kernel_set, yoke_runtime *runtime,
@@ -157,6 +200,7 @@ yoke_status yk_kernel_set_init(yk_kernel_set *kernel_set, yoke_runtime *runtime,
   kernel_set->fastest = yk_fastest_among(devices, device_count);
   if (kernel_set->fastest.count == 0)
     return YOKE_OK;
+  describe_blocks(kernel_set, &devices[kernel_set->fastest.first]);
   variant_list *list = malloc(sizeof *list);
   if (!list)
     return yk_blas_out_of_memory();
@@ -164,7 +208,7 @@ yoke_status yk_kernel_set_init(yk_kernel_set *kernel_set, yoke_runtime *runtime,
   for (yk_routine routine = 0; routine < YK_ROUTINE_COUNT && status == YOKE_OK; routine++) {
     list->routine = routine;
     list->count = 0;
-    if (has_routine(devices->precision, routine))
+    if (has_routine(kernel_set, devices->precision, routine))
       status = create_kernel(kernel_set, runtime, devices, device_count, list);
   }
   free(list);

@@ -1,11 +1,13 @@
 #include "kernels/nodes.h"
 
+#include "kernels/division.h"
 #include "kernels/tiles.h"
 
 #include <string.h>
 
 enum {
-  MOST_ARGUMENTS = 12
+  MOST_ARGUMENTS = 12,
+  TARGET_ARGUMENT = 9 // Of a product.
 };
 
 // A launch's arguments, with room for the values that they point to.
@@ -154,23 +156,62 @@ void yk_record_scale(yk_recorder *recorder, double beta, yk_view c, yk_part part
                       .work = entries_in(c.stored, part)});
 }
 
+// The graph or the stream keeps it for as long as it needs it.
+static yoke_buffer *create_sums(yk_recorder *recorder, size_t bytes) {
+  const yoke_buffer_options options = {.struct_size = sizeof options,
+                                       .name = "sums of slices",
+                                       .temporary = !recorder->to.is_stream,
+                                       .pageable = recorder->to.is_stream};
+  yoke_buffer *sums = NULL;
+  if (recorder->status == YOKE_OK)
+    recorder->status = yoke_buffer_create(recorder->blas->runtime, bytes, &options, &sums);
+  return sums;
+}
+
+static void add_slices(yk_recorder *recorder, double alpha, yoke_buffer *sums, size_t slices,
+                       double beta, yk_view target, yk_part part) {
+  const yoke_matrix c = target.stored;
+  argument_list list = {0};
+  push_integer(&list, c.rows);
+  push_integer(&list, c.columns);
+  push_integer(&list, slices);
+  push_real(&list, c.precision, alpha);
+  list.args[list.count++] = yoke_whole(sums, YOKE_READ);
+  push_target(&list, recorder->kernel_set, beta, target, part);
+  launch(recorder, YK_ADD_SLICES, &list,
+         (yoke_range){.global = {c.rows, c.columns}, .work = entries_in(c, part) * (double)slices});
+}
+
 static void launch_product(yk_recorder *recorder, double alpha, yk_view a, yk_view b, double beta,
                            yk_view target, yk_part part) {
+  const yk_kernel_set *kernel_set = recorder->kernel_set;
   const yoke_matrix c = target.stored;
   const size_t depth = yk_view_columns(a);
+  const double entries = entries_in(c, part);
+  const yk_division division =
+      yk_divide_product(kernel_set, c, entries / entries_in(c, YK_PART_ALL), depth);
+  const bool is_sliced = division.slices > 1;
+  yoke_buffer *sums = is_sliced ? create_sums(recorder, yk_slice_bytes(c, division.slices)) : NULL;
   argument_list list = {0};
   push_integer(&list, c.rows);
   push_integer(&list, c.columns);
   push_integer(&list, depth);
   push_real(&list, c.precision, alpha);
-  push_view(&list, recorder->kernel_set, a, YOKE_READ);
-  push_view(&list, recorder->kernel_set, b, YOKE_READ);
-  push_target(&list, recorder->kernel_set, beta, target, part);
-  const yk_routine routine = (a.transposed ? YK_GEMM_A_TRANSPOSED : YK_GEMM_PLAIN) |
-                             (b.transposed ? YK_GEMM_B_TRANSPOSED : YK_GEMM_PLAIN);
+  push_view(&list, kernel_set, a, YOKE_READ);
+  push_view(&list, kernel_set, b, YOKE_READ);
+  push_target(&list, kernel_set, beta, target, part);
+  if (is_sliced)
+    list.args[TARGET_ARGUMENT] = yoke_whole(sums, YOKE_DISCARD);
   launch(
-      recorder, routine, &list,
-      (yoke_range){.global = {c.rows, c.columns}, .work = 2 * entries_in(c, part) * (double)depth});
+      recorder,
+      a.transposed * YK_GEMM_A_TRANSPOSED + b.transposed * YK_GEMM_B_TRANSPOSED +
+          division.is_small * YK_GEMM_SMALL + is_sliced * YK_GEMM_SLICED,
+      &list,
+      (yoke_range){.global = {c.rows, c.columns, is_sliced ? division.slices * YK_SLICE_RANGE : 0},
+                   .work = 2 * entries * (double)depth});
+  if (is_sliced)
+    add_slices(recorder, alpha, sums, division.slices, beta, target, part);
+  yoke_buffer_release(sums);
 }
 
 void yk_record_product(yk_recorder *recorder, double alpha, yk_view a, yk_view b, double beta,
@@ -204,8 +245,22 @@ void yk_record_solve_leaf(yk_recorder *recorder, double alpha, yk_triangle a, yk
          (yoke_range){.global = {m}, .work = (double)m * (double)n * (double)n});
 }
 
-void yk_record_factor_leaf(yk_recorder *recorder, yk_view a, size_t before, yk_pivot_log log) {
-  const size_t n = yk_view_rows(a), slot = before / log.tile;
+void yk_record_solve_unfactored(yk_recorder *recorder, yk_view a, yk_view b) {
+  if (yk_matrix_is_empty(b.stored))
+    return;
+  const size_t m = yk_view_rows(b), n = yk_view_columns(b);
+  argument_list list = {0};
+  push_integer(&list, m);
+  push_integer(&list, n);
+  push_view(&list, recorder->kernel_set, a, YOKE_READ);
+  push_view(&list, recorder->kernel_set, b, YOKE_READ_WRITE);
+  launch(recorder, YK_SOLVE_UNFACTORED, &list,
+         (yoke_range){.global = {m}, .work = (double)m * (double)n * (double)n});
+}
+
+void yk_record_factor_leaves(yk_recorder *recorder, yk_view a, size_t before, yk_pivot_log log) {
+  const size_t n = yk_view_rows(a), leaf = yk_smaller(n, recorder->kernel_set->leaf);
+  const size_t count = yk_pieces(n, leaf), slot = before / log.tile * log.tile_slots;
   const bool is_first = before % log.tile == 0;
   argument_list list = {0};
   push_integer(&list, n);
@@ -213,7 +268,8 @@ void yk_record_factor_leaf(yk_recorder *recorder, yk_view a, size_t before, yk_p
   push_integer(&list, before);
   push_integer(&list, is_first);
   list.args[list.count++] =
-      yoke_part(log.failures, yoke_bytes(slot * sizeof(int32_t), sizeof(int32_t)),
+      yoke_part(log.failures, yoke_bytes(slot * sizeof(int32_t), count * sizeof(int32_t)),
                 is_first ? YOKE_DISCARD : YOKE_READ_WRITE);
-  launch(recorder, YK_POTRF, &list, (yoke_range){.global = {1}, .work = (double)(n * n * n) / 3});
+  launch(recorder, count > 1 ? YK_POTRF_LEAVES : YK_POTRF, &list,
+         (yoke_range){.global = {count > 1 ? n : 1}, .work = (double)(n * leaf * leaf) / 3});
 }

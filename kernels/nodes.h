@@ -64,12 +64,18 @@ typedef struct yk_triangle {
 // Overwrites B with the X of X A' = alpha B. A has at most the kernel set's `leaf` rows.
 void yk_record_solve_leaf(yk_recorder *recorder, double alpha, yk_triangle a, yk_view b);
 
-// An int32_t for each `tile` columns of a matrix: 0, or the number of their first bad pivot. Each
-// is a copy to the host, so there is not one for every leaf, and none travels between devices.
+// The same with the Cholesky factor of A's lower triangle, which is itself left as it is. The
+// kernel set has `units`.
+void yk_record_solve_unfactored(yk_recorder *recorder, yk_view a, yk_view b);
+
+// `tile_slots` int32_t for each `tile` columns of a matrix: 0, or the number of a bad pivot. The
+// first that is not 0 has the first bad one. A launch's slots are a copy to the host, so launches
+// of one leaf share a tile's only slot, and none travels between devices.
 typedef struct yk_pivot_log {
   yoke_buffer *failures;
-  size_t tile;
+  size_t tile, tile_slots;
 } yk_pivot_log;
 
-// Factors the lower triangle of an A of 1 to `leaf` rows, which has `before` columns to its left.
-void yk_record_factor_leaf(yk_recorder *recorder, yk_view a, size_t before, yk_pivot_log log);
+// Factors the lower triangle of each leaf on A's diagonal. A has `before` columns to its left. It
+// is one leaf, or else a whole tile with a slot for each leaf, and the kernel set has `units`.
+void yk_record_factor_leaves(yk_recorder *recorder, yk_view a, size_t before, yk_pivot_log log);

@@ -134,6 +134,7 @@ yoke_status yk_trial_run(const yk_trial_problem *problem, const yk_shape *shape,
   yk_recorder recorder = {problem->blas, &kernel_set, .status = fill_with_nan(problem)};
   if (recorder.status == YOKE_OK)
     recorder.status = yk_kernel_set_init(&kernel_set, runtime, problem->device, 1);
+  kernel_set.units = 0; // Only that shape is to run.
   if (recorder.status == YOKE_OK)
     recorder.status = yoke_graph_create(runtime, &recorder.to.graph);
   if (recorder.status == YOKE_OK)

@@ -38,7 +38,7 @@ typedef struct bench_options {
   uint64_t element_size; // --precision
   uint64_t trials;
   const char *peer; // The only one to time. It implies `peers`.
-  bool resident, stream, sweep;
+  bool resident, stream, sweep, portable;
   bool peers, scaling, unroll, json, help, version;
   bool demonstration; // No workload was named.
 } bench_options;

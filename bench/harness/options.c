@@ -145,6 +145,7 @@ static const flag flags[] = {
     {"trials", "N", parse_count, FIELD(trials), .limit = 1000},
     {"resident", NULL, set_bool, FIELD(resident)},
     {"stream", NULL, set_bool, FIELD(stream)},
+    {"portable", NULL, set_bool, FIELD(portable)},
     {"sweep", NULL, set_bool, FIELD(sweep)},
     {"peer", "NAME", parse_text, FIELD(peer)},
     {"unroll", NULL, set_bool, FIELD(unroll)},

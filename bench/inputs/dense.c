@@ -17,7 +17,9 @@ yoke_status bench_dense_open(bench_session *session, size_t default_element_size
   bench_set_text(session->report, "precision", bench_precision_name(element_size));
   if (bench_strongest_device(session, out_dense->capabilities) == SIZE_MAX)
     return yoke_fail(YOKE_ERROR_NO_DEVICE, "no device has double precision; try --precision f32");
-  return yoke_blas_create(session->runtime, NULL, &out_dense->blas);
+  const yoke_blas_options options = {.family = session->options.portable ? YOKE_BLAS_GPU
+                                                                         : YOKE_BLAS_AUTO};
+  return yoke_blas_create(session->runtime, &options, &out_dense->blas);
 }
 
 yoke_status bench_dense_accept(const bench_dense *dense, bench_setup setup, double share) {

@@ -209,6 +209,7 @@ const bench_workload bench_gemm_workload = {
     .flags = {{"size", "the rows of each matrix (2048)"},
               {"shape", "M,N,K in its place, and perhaps ,NT or ,TN or ,TT to transpose"},
               {"sweep", "time nine shapes around that size"},
+              {"portable", "use the kernels that other vendors' GPUs get"},
               {"tile", "the rows of a tile (chosen for the devices)"},
               {"precision", "(f32)"},
               {"peer", "time only this peer: clblast, openblas or cublas"}},

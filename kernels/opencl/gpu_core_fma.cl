@@ -10,7 +10,6 @@
 #endif
 typedef JOIN(REAL, RUN) run;
 
-#define STEP_DEPTH 1
 #define ITEMS_DOWN (BLOCK_ROWS / ITEM_ROWS)
 #define ITEMS_ACROSS (BLOCK_COLUMNS / ITEM_COLUMNS)
 

@@ -1,11 +1,10 @@
 
 // The portable way of A and B to a core that supplies `operands`, read_operands and accumulate for
-// STEP_DEPTH columns.
+// one column.
 //
 // Three stages overlap: one slab is on its way from global memory to registers, the one before it
 // is multiplied out of local memory, and the next step's operands are read during this step's sums.
 
-#define STEPS (SLAB_DEPTH / STEP_DEPTH)
 #define LOADS(rows) ((rows)*SLAB_DEPTH / GROUP_SIZE)
 #define MOST_LOADS LOADS(BLOCK_ROWS > BLOCK_COLUMNS ? BLOCK_ROWS : BLOCK_COLUMNS)
 
@@ -69,11 +68,11 @@ INLINE void store_slab(local real *slab, int block_rows, const real *values, con
 #define LOCAL_ALIGNMENT 16
 
 INLINE void read_step(operands *to, local const real *pair, int step, uint item) {
-  read_operands(to, pair + step * STEP_DEPTH * PITCH(BLOCK_ROWS),
-                pair + SLAB_SIZE(BLOCK_ROWS) + step * STEP_DEPTH * PITCH(BLOCK_COLUMNS), item);
+  read_operands(to, pair + step * PITCH(BLOCK_ROWS),
+                pair + SLAB_SIZE(BLOCK_ROWS) + step * PITCH(BLOCK_COLUMNS), item);
 }
 
-INLINE void sum_block(real sums[ITEM_COLUMNS][ITEM_ROWS], local real *slabs, factor left_factor,
+INLINE bool sum_block(real sums[ITEM_COLUMNS][ITEM_ROWS], local real *slabs, factor left_factor,
                       factor right_factor, int k, uint item) {
   loader a = loader_of(left_factor, BLOCK_ROWS, item),
          b = loader_of(right_factor, BLOCK_COLUMNS, item);
@@ -92,7 +91,7 @@ INLINE void sum_block(real sums[ITEM_COLUMNS][ITEM_ROWS], local real *slabs, fac
       load_slab(next_b, LOADS(BLOCK_COLUMNS), &b);
     }
 #pragma unroll
-    for (int step = 0; step < STEPS; step++) {
+    for (int step = 0; step < SLAB_DEPTH; step++) {
       operands following;
       read_step(&following, pair, step, item);
       accumulate(sums, &current);
@@ -100,4 +99,5 @@ INLINE void sum_block(real sums[ITEM_COLUMNS][ITEM_ROWS], local real *slabs, fac
     }
   }
   accumulate(sums, &current);
+  return true;
 }

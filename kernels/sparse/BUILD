@@ -3,12 +3,13 @@ load("//tools:rules.bzl", "yoke_embed", "yoke_library")
 PROGRAMS = {
     "yk_sparse_cpu_source": ["cpu"],
     "yk_sparse_gpu_source": ["gpu_patch", "gpu"],
-    "yk_sparse_tensor_source": ["gpu_patch", "tensor"],
+    "yk_sparse_staged_source": ["ptx", "gpu_patch", "tensor", "tensor_staged", "tensor_kernel"],
+    "yk_sparse_tensor_source": ["ptx", "gpu_patch", "tensor", "tensor_direct", "tensor_kernel"],
 }
 
 [yoke_embed(
     name = name,
-    srcs = ["opencl/%s.cl" % part for part in ["table"] + parts],
+    srcs = [("//kernels:" if part == "ptx" else "") + "opencl/%s.cl" % part for part in ["table"] + parts],
 ) for name, parts in PROGRAMS.items()]
 
 yoke_library(

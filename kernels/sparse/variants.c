@@ -5,10 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-extern const char yk_sparse_cpu_source[], yk_sparse_gpu_source[], yk_sparse_tensor_source[];
+extern const char yk_sparse_cpu_source[], yk_sparse_gpu_source[], yk_sparse_staged_source[],
+    yk_sparse_tensor_source[];
 
 enum {
-  MOST_VARIANTS = 4 * YOKE_MAX_DEVICES,
+  MOST_VARIANTS = 5 * YOKE_MAX_DEVICES,
+  LEAST_STAGED = 256, // The entries of A and B for which it pays to use local memory.
+  MOST_STAGED = 2048,
   WARP = 32,
   WIDEST_GROUP = 256,
   GENERAL_DEPTH = 8,     // How much of k a general kernel takes at once. k may be less.
@@ -66,7 +69,7 @@ static void add_cpu_variant(stack_variants *list, const yoke_device_info *info) 
 }
 
 // A warp's tile is counted in fragments of 8 × 8. These limits give at most 8 warps.
-static void add_tensor_variant(stack_variants *list, bool pairs) {
+static void add_tensor_variant(stack_variants *list, bool pairs, bool is_staged) {
   const int most_down = 5, most_across = 3;
   const int down = even_piece(SPARSE_PIECES(list->m, 8), most_down);
   const int across = even_piece(SPARSE_PIECES(list->n, 8), most_across);
@@ -78,11 +81,13 @@ static void add_tensor_variant(stack_variants *list, bool pairs) {
   const int steps = list->kernel->shape.is_exact
                         ? even_piece(SPARSE_PIECES(list->k, 4), most_operands / (down + across))
                         : GENERAL_DEPTH / 4;
-  const int teams = !is_lone ? 1 : down * across <= 4 ? 4 : 2;
-  add_variant(list, yk_sparse_tensor_source, teams * WARP * warps_down * warps_across,
+  const int teams = !is_lone ? 1 : down * across <= 4 && !is_staged ? 4 : 2;
+  add_variant(list, is_staged ? yk_sparse_staged_source : yk_sparse_tensor_source,
+              teams * WARP * warps_down * warps_across,
               "-DITEM_ROWS=%d -DITEM_COLUMNS=%d -DWARPS_DOWN=%d -DWARPS_ACROSS=%d -DSTEPS=%d "
-              "-DPAIRS=%d -DTEAMS=%d",
-              down, 2 * across, warps_down, warps_across, steps, pairs, teams);
+              "-DPAIRS=%d -DTEAMS=%d -DSPACE=%s",
+              down, 2 * across, warps_down, warps_across, steps, pairs, teams,
+              is_staged ? "local" : "global");
 }
 
 // It takes three eighths of local memory at most: padding adds some, and rusticl counts it twice.
@@ -125,8 +130,11 @@ static void add_variants(stack_variants *list, const yoke_sparse *sparse) {
     return;
   if (info->capabilities & YOKE_DEVICE_PTX && sparse->family != YOKE_BLAS_GPU &&
       list->kernel->precision == YOKE_F64) {
-    add_tensor_variant(list, true);
-    add_tensor_variant(list, false);
+    const int entries = (list->m + list->n) * list->k;
+    if (list->kernel->shape.is_exact && entries >= LEAST_STAGED && entries <= MOST_STAGED)
+      add_tensor_variant(list, true, true);
+    add_tensor_variant(list, true, false);
+    add_tensor_variant(list, false, false);
     if (sparse->family == YOKE_BLAS_PTX)
       return;
   }

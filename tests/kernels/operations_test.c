@@ -56,6 +56,7 @@ static void check_long_shapes(fixture *self) {
                form & 1 ? 530 : 5, -2.5);
   check_potrf(self, YOKE_LOWER, 301, UNTILED);
   check_potrf(self, YOKE_UPPER, 259, UNTILED);
+  check_potrf(self, YOKE_LOWER, 290, 130);
 }
 
 static void check_degenerate_cases(fixture *self) {

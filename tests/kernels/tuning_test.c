@@ -1,4 +1,5 @@
 // Tuning: the search, what it stores, and every shape that it may choose.
+#include "kernels/blas.h"
 #include "kernels/tuning.h"
 #include "tests/kernels/fixture.h"
 
@@ -114,6 +115,7 @@ static void check_shapes(fixture *self) {
   for (size_t i = 0; i < shapes.count; i++) {
     ASSERT_OK(yk_tuning_store(self->runtime, &device, shapes.items[i]));
     ASSERT_OK(yoke_blas_create(self->runtime, NULL, &handles[i]));
+    handles[i]->kernel_sets[self->precision - 1].units = 0; // Or small products would not use it.
     for (unsigned form = 0; form < 2; form++)
       yoke_blas_gemm(handles[i], self->graph, form, form, 1, a.view, a.view, 0, c.view);
   }

@@ -4,8 +4,8 @@
 // which shortens the wait for the longest run.
 //
 // In an 8 × 8 × 4 product, lane 4 g + t holds row g of A and column g of B at depth t, and columns
-// 2 t and 2 t + 1 of row g of the sum. Lanes read those straight from global memory, STEPS such
-// depths at once. Local memory would add only copies and barriers: a warp uses an operand once.
+// 2 t and 2 t + 1 of row g of the sum. Lanes read STEPS such depths at once, from the
+// address space SPACE.
 
 #define FRAGMENTS_ACROSS (ITEM_COLUMNS / 2)
 #define TEAM_ITEMS (32 * WARPS_DOWN * WARPS_ACROSS)
@@ -15,17 +15,17 @@ typedef struct {
 } operands;
 
 // `start` is the lane's first depth, and `column` its first column of B.
-INLINE void read_operands(operands *to, run own, product from, const patch *part, int column,
-                          int start) {
+INLINE void read_operands(operands *to, run own, SPACE const double *a, SPACE const double *b,
+                          int k, const patch *part, int column, int start) {
 #pragma unroll
   for (int step = 0; step < STEPS; step++) {
     const int depth = start + 4 * step;
 #pragma unroll
     for (int i = 0; i < ITEM_ROWS; i++)
-      to->a[step][i] = depth < from.k ? from.a[min(part->rows[i], own.m - 1) + depth * own.m] : 0;
+      to->a[step][i] = depth < k ? a[min(part->rows[i], own.m - 1) + depth * own.m] : 0;
 #pragma unroll
     for (int j = 0; j < FRAGMENTS_ACROSS; j++)
-      to->b[step][j] = depth < from.k ? from.b[depth + min(column + 8 * j, own.n - 1) * from.k] : 0;
+      to->b[step][j] = depth < k ? b[depth + min(column + 8 * j, own.n - 1) * k] : 0;
   }
 }
 
@@ -64,76 +64,4 @@ INLINE void accumulate(patch *part, const operands *from) {
       }
     }
   }
-}
-
-// The scattered reads of operands are slow to miss, so whole lines come to the L2 cache before.
-INLINE void fetch_block(global const double *block, int size, int item) {
-  const int line = 16;
-  for (int i = item * line; i < size + line - 1; i += TEAM_ITEMS * line)
-    __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(block + max(min(i, size - 1), 0)));
-}
-
-INLINE void fetch_product(run own, product ahead, int item) {
-  fetch_block(ahead.a, own.m * ahead.k, item);
-  fetch_block(ahead.b, own.n * ahead.k, item);
-}
-
-INLINE void sum_products(patch *part, run own, global const double *a, global const double *b,
-                         int team, int item, int column) {
-  global const uint *words = own.first + team * PRODUCT_WORDS;
-  product next = product_at(after(own, own.first, team), a, b);
-  fetch_product(own, next, item);
-  for (; words <= own.last; words += TEAMS * PRODUCT_WORDS) {
-    const product now = next;
-    next = product_at(after(own, words, TEAMS), a, b);
-#pragma unroll 1
-    for (int start = 0; start < now.k; start += 4 * STEPS) {
-      operands loaded;
-      read_operands(&loaded, own, now, part, column, start + item % 4);
-      if (start == 0 && words + TEAMS * PRODUCT_WORDS <= own.last)
-        fetch_product(own, next, item);
-      accumulate(part, &loaded);
-    }
-  }
-}
-
-// Leaves the total with the first team.
-INLINE void add_teams(patch *part, local double *shared, int team, int item) {
-  const int team_sums = TEAM_ITEMS * ITEM_ROWS * ITEM_COLUMNS;
-#pragma unroll
-  for (int i = 0; i < ITEM_ROWS * ITEM_COLUMNS; i++) {
-    if (team > 0)
-      shared[(team - 1) * team_sums + i * TEAM_ITEMS + item] =
-          part->sums[i / ITEM_ROWS][i % ITEM_ROWS];
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  for (int other = 0; other < TEAMS - 1 && team == 0; other++) {
-#pragma unroll
-    for (int i = 0; i < ITEM_ROWS * ITEM_COLUMNS; i++)
-      part->sums[i / ITEM_ROWS][i % ITEM_ROWS] += shared[other * team_sums + i * TEAM_ITEMS + item];
-  }
-}
-
-kernel __attribute__((reqd_work_group_size((TEAMS * TEAM_ITEMS), 1, 1))) void
-stack(STACK_PARAMETERS) {
-  const run own = own_run(table, beta, c);
-  const uint team = (uint)get_local_id(0) / TEAM_ITEMS % TEAMS, item = get_local_id(0) % TEAM_ITEMS;
-  const int g = item % 32 / 4, t = item % 4;
-  const int top = item / 32 % WARPS_DOWN * 8 * ITEM_ROWS;
-  const int left = item / 32 / WARPS_DOWN * 8 * FRAGMENTS_ACROSS;
-  patch part = {{0}};
-#pragma unroll
-  for (int i = 0; i < ITEM_ROWS; i++)
-    part.rows[i] = top + 8 * i + g;
-#pragma unroll
-  for (int j = 0; j < ITEM_COLUMNS; j++)
-    part.columns[j] = left + j / 2 * 8 + 2 * t + j % 2;
-  if (top < own.m && left < own.n)
-    sum_products(&part, own, a, b, team, item, left + g);
-#if TEAMS > 1
-  local double shared[(TEAMS - 1) * TEAM_ITEMS * ITEM_ROWS * ITEM_COLUMNS];
-  add_teams(&part, shared, team, item);
-#endif
-  if (team == 0)
-    update_block(own, alpha, &part);
 }

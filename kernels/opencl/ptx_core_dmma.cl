@@ -1,16 +1,26 @@
 
-// The core of gpu_pipeline.cl on the f64 tensor cores of compute capability 9.0 and later. A warp
+// The core of ptx_pipeline.cl on the f64 tensor cores of compute capability 9.0 and later. A warp
 // sums (8 ITEM_ROWS) × (4 ITEM_COLUMNS) entries by 16 × 8 × 4 products.
 //
 // The instruction gives lane 4 g + t rows g and g + 8 of A and column g of B at depth t, and
 // columns 2 t and 2 t + 1 of those rows of the sum. Which rows and columns of the block these stand
 // for is free: here a lane's two rows are neighbours, and so are its columns of B in two
-// consecutive products, which makes every read of local memory 16 bytes wide.
+// consecutive products.
 
-#define STEP_DEPTH 4
+#define SLAB_STEPS (SLAB_DEPTH / 4)
 #define WARP_ROWS (8 * ITEM_ROWS)
 #define WARP_COLUMNS (4 * ITEM_COLUMNS)
 #define WARPS_DOWN (BLOCK_ROWS / WARP_ROWS)
+
+// A slab keeps the direction that is contiguous in global memory. The padding spreads each read
+// over all banks.
+#define CHUNK(transposed) 2
+#define ROW_PITCH (SLAB_DEPTH + 2)
+#define SLAB_BYTES(transposed, rows) (((transposed) ? (rows)*ROW_PITCH : SLAB_SIZE(rows)) * 8)
+
+INLINE uint slab_offset(int transposed, int rows, uint row, uint column) {
+  return (transposed ? row * ROW_PITCH + column : row + column * PITCH(rows)) * 8;
+}
 
 INLINE int sum_row(uint item, int i) {
   return item / 32 % WARPS_DOWN * WARP_ROWS + i / 2 * 16 + item % 32 / 4 * 2 + i % 2;
@@ -25,15 +35,23 @@ typedef struct {
   double2 b[ITEM_COLUMNS / 4];
 } operands;
 
-INLINE void read_operands(operands *to, local const real *a, local const real *b, uint item) {
-  a += item % 4 * PITCH(BLOCK_ROWS) + sum_row(item, 0);
-  b += item % 4 * PITCH(BLOCK_COLUMNS) + item / 32 / WARPS_DOWN * WARP_COLUMNS + item % 32 / 4 * 2;
+// Two neighbours in each 16 rows.
+INLINE void read_pairs(double2 *to, int count, uint slab, int transposed, int rows, uint row,
+                       int step, uint item) {
+  local const char *first =
+      (local const char *)(size_t)(slab + slab_offset(transposed, rows, row, item % 4));
 #pragma unroll
-  for (int i = 0; i < ITEM_ROWS / 2; i++)
-    to->a[i] = *(local const double2 *)(a + 16 * i);
-#pragma unroll
-  for (int j = 0; j < ITEM_COLUMNS / 4; j++)
-    to->b[j] = *(local const double2 *)(b + 16 * j);
+  for (int i = 0; i < count; i++) {
+    local const double *at =
+        (local const double *)(first + slab_offset(transposed, rows, 16 * i, 4 * step));
+    to[i] = transposed ? (double2)(at[0], at[ROW_PITCH]) : *(local const double2 *)at;
+  }
+}
+
+INLINE void read_step(operands *to, uint a, uint b, int step, uint item) {
+  read_pairs(to->a, ITEM_ROWS / 2, a, TRANSPOSE_A, BLOCK_ROWS, sum_row(item, 0), step, item);
+  read_pairs(to->b, ITEM_COLUMNS / 4, b, TRANSPOSE_B, BLOCK_COLUMNS,
+             sum_column(item & ~31, 0) + item % 32 / 4 * 2, step, item);
 }
 
 // `first` and `second` are the lane's two rows in each of its two columns.
