@@ -28,8 +28,6 @@ static yoke_status bind_launch(bench_raw_llama *self, const llama_launch *launch
   for (cl_uint i = 0; i < launch->operand_count && error == CL_SUCCESS; i++)
     error =
         clSetKernelArg(*out_kernel, i, sizeof(cl_mem), &self->arrays[launch->operands[i].array]);
-  if (error == CL_SUCCESS)
-    error = clSetKernelArg(*out_kernel, (cl_uint)launch->operand_count, launch->local_bytes, NULL);
   return bench_opencl(error, "binding a raw launch");
 }
 
@@ -96,11 +94,12 @@ yoke_status bench_raw_llama_feed(bench_raw_llama *peer, uint32_t token) {
 
 yoke_status bench_raw_llama_advance(bench_raw_llama *peer) {
   const llama_pass *pass = &peer->pass;
-  const size_t *local = pass->kernels->variants[peer->variant].local;
   size_t slot = peer->started % LLAMA_MAX_STEPS;
   cl_int error = CL_SUCCESS;
   for (size_t i = 0; i < pass->launch_count && error == CL_SUCCESS; i++) {
-    size_t global[] = {local[0], 1, pass->launches[i].groups};
+    const yoke_variant *variant = &pass->kernels[pass->launches[i].kernel].variants[peer->variant];
+    const size_t *local = variant->local;
+    size_t global[] = {local[0], 1, pass->launches[i].groups / variant->block[2]};
     error = clEnqueueNDRangeKernel(peer->queue.queue, peer->launches[i], 3, NULL, global, local, 0,
                                    NULL, NULL);
   }

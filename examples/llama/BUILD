@@ -39,14 +39,19 @@ yoke_library(
     deps = ["//:yoke"],
 )
 
+PROGRAMS = {
+    "cpu": ["cpu", "single", "layers", "attend", "ends"],
+    "cpu_batch": ["cpu", "batch", "batch_bytes", "batch_products", "batch_attention", "layers", "attend"],
+    "gpu": ["gpu_words", "gpu", "single", "layers", "attend", "ends"],
+    "ptx": ["ptx", "ptx_warp", "gpu_words", "gpu", "single", "layers", "attend", "ends"],
+    "ptx_attend": ["ptx", "ptx_warp", "ptx_attend"],
+    "ptx_batch": ["ptx", "gpu_words", "ptx_batch", "layers"],
+}
+
 [yoke_embed(
     name = "llama_%s_source" % kind,
-    srcs = ["opencl/%s.cl" % part for part in ["common"] + parts],
-) for kind, parts in {
-    "batch": ["cpu", "batch", "batch_bytes", "batch_products", "batch_attention", "layers"],
-    "cpu": ["cpu", "single", "layers", "ends"],
-    "gpu": ["gpu", "single", "layers", "ends"],
-}.items()]
+    srcs = [("//kernels:" if part == "ptx" else "") + "opencl/%s.cl" % part for part in ["common"] + parts],
+) for kind, parts in PROGRAMS.items()]
 
 yoke_library(
     name = "engine",
@@ -54,14 +59,13 @@ yoke_library(
         "engine.c",
         "pass.c",
         "synthetic.c",
-        ":llama_batch_source",
-        ":llama_cpu_source",
-        ":llama_gpu_source",
-    ],
+        "variants.c",
+    ] + [":llama_%s_source" % kind for kind in PROGRAMS],
     hdrs = [
         "engine.h",
         "pass.h",
         "synthetic.h",
+        "variants.h",
     ],
     linkopts = ["-luv"],
     deps = [":reader"],

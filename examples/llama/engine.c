@@ -43,18 +43,17 @@ static yoke_status create_shared(llama_engine *self, const llama_pass *pass) {
 }
 
 static yoke_status add_launch(llama_engine *self, route *way, const llama_launch *described) {
-  yoke_arg args[LLAMA_MAX_OPERANDS + 1];
+  yoke_arg args[LLAMA_MAX_OPERANDS];
   for (size_t i = 0; i < described->operand_count; i++) {
     size_t array = described->operands[i].array;
     args[i] = yoke_whole(array < LLAMA_ACTIVATIONS ? way->activations[array] : self->buffers[array],
                          described->operands[i].mode);
   }
-  args[described->operand_count] = yoke_local(described->local_bytes);
   yoke_launch launch = {
       .kernel = way->kernels[described->kernel],
       .range = {.global = {1, described->tokens, described->groups}, .work = described->work},
       .args = args,
-      .arg_count = described->operand_count + 1};
+      .arg_count = described->operand_count};
   return yoke_graph_launch(way->graph, &launch, NULL);
 }
 

@@ -1,35 +1,16 @@
 #include "examples/llama/pass.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-extern const char llama_batch_source[], llama_cpu_source[], llama_gpu_source[];
 
 // These follow the kernels' layouts.
 enum {
   TILE = 32,
-  MAX_THREADS = 512,
   PACKED_BLOCK_BYTES = 176,
-  PRODUCT_LOCAL_BYTES = (2 * 32 * (TILE + 2) + 2 * TILE) * sizeof(float),
-  ATTENTION_LOCAL_BYTES = (MAX_THREADS * 8 + 2 * LLAMA_MAX_HEAD) * sizeof(float),
-  ATTENTION_TOKENS = 16,
-  LEAST_BATCH = 32, // That repays the build of batch.cl.
+  MOST_SHARED_HEADS = 8, // These two are for ptx_attend.cl.
+  SHARE_PADDING = 5,
   LAUNCHES_PER_LAYER = 5
-};
-
-// A CPU without double precision is a graphics driver, which makes its vectors out of work-items.
-// PoCL would print a count of its warnings that wide vectors change the calling convention.
-static const struct {
-  uint32_t capabilities;
-  const char *source, *batch_source, *options;
-  size_t threads;
-} targets[LLAMA_VARIANTS] = {
-    {YOKE_DEVICE_PTX, llama_gpu_source, NULL, "-DPTX -DUNROLL=4", MAX_THREADS},
-    {YOKE_DEVICE_CPU | YOKE_DEVICE_FP64, llama_cpu_source, llama_batch_source, "-cl-std=CL1.2 -w",
-     1},
-    {0, llama_gpu_source, NULL, "-DUNROLL=1", 256},
 };
 
 static size_t add_array(llama_pass *pass, llama_text name, size_t bytes, const void *weights) {
@@ -51,6 +32,11 @@ static void add_activations(llama_pass *pass) {
       [LLAMA_NORMED] = {"normed", batch * shape->width / TILE * PACKED_BLOCK_BYTES},
       [LLAMA_QUERIES] = {"queries", batch * queries * sizeof(float)},
       [LLAMA_ATTENDED] = {"attended", batch * queries / TILE * PACKED_BLOCK_BYTES},
+      [LLAMA_SHARES] = {"shares of attention",
+                        shape->heads * LLAMA_GROUPS_PER_HEAD *
+                            LLAMA_MIN(shape->heads / shape->key_heads, (size_t)MOST_SHARED_HEADS) *
+                            (shape->head + SHARE_PADDING) * sizeof(float)},
+      [LLAMA_ARRIVALS] = {"arrivals", shape->heads * sizeof(uint32_t)},
       [LLAMA_EXPANDED] = {"expanded", batch * shape->hidden / TILE * PACKED_BLOCK_BYTES},
   };
   for (size_t i = 0; i < LLAMA_ACTIVATIONS; i++)
@@ -72,49 +58,11 @@ static void add_tables(llama_pass *pass) {
             model->embedding.data);
 }
 
-// A driver that is built for many processors does not tell its kernels of these instructions.
-static const char *host_options(uint32_t capabilities) {
-#ifdef __x86_64__
-  if (capabilities & YOKE_DEVICE_CPU && __builtin_cpu_supports("avx512vnni"))
-    return " -DVNNI";
-#endif
-  (void)capabilities;
-  return "";
-}
-
-// Every kernel of a layer gets all of its types, so that most models need one program.
-static void write_options(const llama_model *model, const llama_layer *layer, size_t target,
-                          llama_kernel *kernel) {
-  const llama_shape *shape = &model->shape;
-  const llama_tensor *tensors = layer->tensors;
-  snprintf(kernel->options[target], sizeof kernel->options[target],
-           "-DWIDTH=%zu -DHIDDEN=%zu -DHEADS=%zu -DKEY_HEADS=%zu -DHEAD=%zu -DVOCABULARY=%zu "
-           "-DEPSILON=%.8ef -DQUERY_TYPE=%d -DKEY_TYPE=%d -DVALUE_TYPE=%d -DCOMBINE_TYPE=%d "
-           "-DGATE_TYPE=%d -DUP_TYPE=%d -DDOWN_TYPE=%d -DOUTPUT_TYPE=%d -DMAX_BATCH=%d "
-           "-DTHREADS=%zu %s%s",
-           shape->width, shape->hidden, shape->heads, shape->key_heads, shape->head,
-           shape->vocabulary, shape->epsilon, tensors[LLAMA_QUERY].type, tensors[LLAMA_KEY].type,
-           tensors[LLAMA_VALUE].type, tensors[LLAMA_COMBINE].type, tensors[LLAMA_GATE].type,
-           tensors[LLAMA_UP].type, tensors[LLAMA_DOWN].type, model->output.type, LLAMA_MAX_BATCH,
-           targets[target].threads, targets[target].options,
-           host_options(targets[target].capabilities));
-}
-
-// `tokens` is how many a work-group of batch.cl takes, or 1 for a kernel that is not there.
+// Layers with the same tensor types share their kernels.
 static size_t find_kernel(llama_pass *pass, const char *name, const llama_layer *layer,
-                          size_t tokens) {
+                          llama_kernel_kind kind) {
   llama_kernel *kernel = &pass->kernels[pass->kernel_count];
-  kernel->name = name;
-  for (size_t i = 0; i < LLAMA_VARIANTS; i++) {
-    write_options(pass->model, layer, i, kernel);
-    bool is_batched = targets[i].batch_source && tokens > 1 && pass->batch >= LEAST_BATCH;
-    kernel->variants[i] =
-        (yoke_variant){.source = is_batched ? targets[i].batch_source : targets[i].source,
-                       .build_options = kernel->options[i],
-                       .capabilities = targets[i].capabilities,
-                       .block = {1, is_batched ? tokens : 1, 1},
-                       .local = {targets[i].threads, 1, 1}};
-  }
+  llama_kernel_describe(pass->model, layer, name, kind, pass->batch, kernel);
   size_t found = 0;
   while (strcmp(pass->kernels[found].name, name) != 0 ||
          strcmp(pass->kernels[found].options[0], kernel->options[0]) != 0)
@@ -144,19 +92,25 @@ static void use_weights(llama_pass *pass, const llama_tensor *tensor) {
 }
 
 static llama_launch *begin(llama_pass *pass, const char *kernel, const llama_layer *layer,
-                           size_t tokens, size_t outputs) {
+                           llama_kernel_kind kind, size_t outputs) {
   pass->launches[pass->launch_count++] =
-      (llama_launch){.kernel = find_kernel(pass, kernel, layer, tokens),
+      (llama_launch){.kernel = find_kernel(pass, kernel, layer, kind),
                      .tokens = pass->batch,
-                     .groups = (outputs + TILE - 1) / TILE,
-                     .local_bytes = PRODUCT_LOCAL_BYTES};
+                     .groups = (outputs + TILE - 1) / TILE};
   use(pass, LLAMA_STATE, YOKE_READ);
   return last_launch(pass);
 }
 
+static llama_kernel_kind products_of(const llama_layer *layer, llama_role first, llama_role last) {
+  for (llama_role role = first; role <= last; role++)
+    if (llama_encoding_of(layer->tensors[role].type).block_weights == 1)
+      return LLAMA_PRODUCTS;
+  return LLAMA_QUANTISED_PRODUCTS;
+}
+
 static void add_to_residual(llama_pass *pass, const char *kernel, const llama_layer *layer,
                             llama_array_number input, llama_role matrix, const llama_tensor *norm) {
-  begin(pass, kernel, layer, LLAMA_MAX_BATCH, pass->model->shape.width);
+  begin(pass, kernel, layer, products_of(layer, matrix, matrix), pass->model->shape.width);
   use(pass, input, YOKE_READ);
   use_weights(pass, &layer->tensors[matrix]);
   use_weights(pass, norm);
@@ -168,7 +122,7 @@ static void add_layer(llama_pass *pass, const llama_layer *layer, const llama_te
   const llama_shape *shape = &pass->model->shape;
   size_t cache = add_array(pass, llama_text_of("key-value cache"),
                            2 * shape->key_heads * pass->capacity * shape->head * 2, NULL);
-  begin(pass, "project", layer, LLAMA_MAX_BATCH,
+  begin(pass, "project", layer, products_of(layer, LLAMA_QUERY, LLAMA_VALUE),
         (shape->heads + 2 * shape->key_heads) * shape->head);
   use(pass, LLAMA_NORMED, YOKE_READ);
   use_weights(pass, &layer->tensors[LLAMA_QUERY]);
@@ -178,17 +132,19 @@ static void add_layer(llama_pass *pass, const llama_layer *layer, const llama_te
   use(pass, LLAMA_QUERIES, YOKE_DISCARD);
   use(pass, cache, YOKE_READ_WRITE);
 
-  llama_launch *attend = begin(pass, "attend", layer, ATTENTION_TOKENS, shape->heads * TILE);
-  attend->local_bytes = ATTENTION_LOCAL_BYTES;
+  llama_launch *attend =
+      begin(pass, "attend", layer, LLAMA_ATTENTION, shape->heads * LLAMA_GROUPS_PER_HEAD * TILE);
   attend->work = 2.0 * (double)(pass->batch * shape->heads * shape->head * pass->capacity);
   use(pass, LLAMA_QUERIES, YOKE_READ);
   use(pass, cache, YOKE_READ);
   use(pass, LLAMA_ATTENDED, YOKE_DISCARD);
+  use(pass, LLAMA_SHARES, YOKE_DISCARD);
+  use(pass, LLAMA_ARRIVALS, YOKE_READ_WRITE);
 
   add_to_residual(pass, "combine", layer, LLAMA_ATTENDED, LLAMA_COMBINE,
                   &layer->tensors[LLAMA_HIDDEN_NORM]);
 
-  begin(pass, "expand", layer, LLAMA_MAX_BATCH, shape->hidden);
+  begin(pass, "expand", layer, products_of(layer, LLAMA_GATE, LLAMA_UP), shape->hidden);
   use(pass, LLAMA_NORMED, YOKE_READ);
   use_weights(pass, &layer->tensors[LLAMA_GATE]);
   use_weights(pass, &layer->tensors[LLAMA_UP]);
@@ -199,7 +155,7 @@ static void add_layer(llama_pass *pass, const llama_layer *layer, const llama_te
 
 static void add_beginning(llama_pass *pass) {
   const llama_model *model = pass->model;
-  begin(pass, "embed", model->layers, 1, model->shape.width);
+  begin(pass, "embed", model->layers, LLAMA_ENDS, model->shape.width);
   use(pass, LLAMA_TABLE, YOKE_READ);
   use_weights(pass, &model->layers->tensors[LLAMA_ATTENTION_NORM]);
   use(pass, LLAMA_RESIDUAL, YOKE_DISCARD);
@@ -208,13 +164,13 @@ static void add_beginning(llama_pass *pass) {
 
 static void add_ending(llama_pass *pass) {
   const llama_model *model = pass->model;
-  begin(pass, "score", model->layers, 1, model->shape.vocabulary)->tokens = 1;
+  begin(pass, "score", model->layers, LLAMA_ENDS, model->shape.vocabulary)->tokens = 1;
   use(pass, LLAMA_NORMED, YOKE_READ);
   use_weights(pass, &model->output);
   use(pass, LLAMA_LOGITS, YOKE_DISCARD);
   use(pass, LLAMA_CANDIDATES, YOKE_DISCARD);
 
-  llama_launch *choose = begin(pass, "choose", model->layers, 1, 1);
+  llama_launch *choose = begin(pass, "choose", model->layers, LLAMA_ENDS, 1);
   choose->tokens = 1;
   choose->work = (double)model->shape.vocabulary / TILE;
   choose->operands[0].mode = YOKE_READ_WRITE;

@@ -3,13 +3,11 @@
 #ifndef YOKE_EXAMPLES_LLAMA_PASS_H
 #define YOKE_EXAMPLES_LLAMA_PASS_H
 
-#include "examples/llama/model.h"
+#include "examples/llama/variants.h"
 
 enum {
-  LLAMA_MAX_BATCH = 128,
   LLAMA_MAX_STEPS = 2, // Passes in flight.
-  LLAMA_MAX_OPERANDS = 8,
-  LLAMA_VARIANTS = 3
+  LLAMA_MAX_OPERANDS = 8
 };
 
 typedef struct llama_sampling {
@@ -30,6 +28,8 @@ typedef enum llama_array_number {
   LLAMA_NORMED,
   LLAMA_QUERIES,
   LLAMA_ATTENDED,
+  LLAMA_SHARES,
+  LLAMA_ARRIVALS,
   LLAMA_EXPANDED,
   LLAMA_CANDIDATES,
   LLAMA_LOGITS,
@@ -45,18 +45,10 @@ typedef struct llama_array {
   const void *weights; // NULL for an array that starts as zeros.
 } llama_array;
 
-// Layers with the same tensor types share their kernels.
-typedef struct llama_kernel {
-  const char *name;
-  char options[LLAMA_VARIANTS][512];
-  yoke_variant variants[LLAMA_VARIANTS];
-} llama_kernel;
-
-// The kernel takes the operands, then the local memory. The global size is one work-group of the
-// variant's size by `tokens` by `groups`.
+// The global size is one work-group by `tokens` by `groups`, each over the variant's block.
 typedef struct llama_launch {
   size_t kernel;
-  size_t tokens, groups, local_bytes;
+  size_t tokens, groups;
   double work;
   size_t operand_count;
   struct llama_operand {

@@ -189,6 +189,16 @@ Test(engine, attention_in_work_groups_over_several_rounds) {
   check_each_table_type(400);
 }
 
+// The decoded tokens' attention is shared by work-groups, and the last batch is short.
+Test(engine, long_prompts_on_tensor_cores) {
+  if (yoke_runtime_create(&(yoke_runtime_options){.devices = "nvidia", .cache_path = "off"},
+                          &runtime) != YOKE_OK)
+    cr_skip_test("there is no NVIDIA GPU");
+  check_model(&quantised_kind, 301);
+  check_model(&biased_kind, 301);
+  check_model(&float_kind, 301);
+}
+
 Test(engine, a_model_that_fits_neither_of_two_platforms_is_spread) {
   const uint64_t limit = 1400 << 10;
   open_runtime((yoke_runtime_options){.devices = "portable,rusticl", .memory_limit = limit});

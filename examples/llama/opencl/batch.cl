@@ -1,9 +1,7 @@
 // What a prompt's products and attention on a CPU share. A work-item takes many tokens, so that it
 // unpacks each weight, key and value only once. Then the kernel takes each token's results.
 
-#define PRODUCT_TOKENS MAX_BATCH
-#define ATTENTION_TOKENS 16 // One in each lane.
-#define DEPTH 64            // The columns that are unpacked at a time.
+#define DEPTH 64 // The columns that are unpacked at a time.
 #ifdef WITH_AVX512
 #define TOGETHER 8 // The tokens whose sums of floats are in registers. Half as many take bytes.
 #else
@@ -15,7 +13,7 @@ typedef struct {
 } products;
 
 typedef struct {
-  float16 sums[HEAD / 16][ATTENTION_TOKENS];
+  float16 sums[HEAD / 16][16];
 } attention;
 
 INLINE void transpose(float16 *square) {

@@ -1,4 +1,4 @@
-// A prompt's attention on a CPU, with a token in each lane.
+// A prompt's attention on a CPU, with a token in each of 16 lanes.
 
 // Gives the keys or values of 16 positions. Those past `last` repeat it.
 INLINE void widen_positions(global const half *cache, uint first, uint last, float *out) {

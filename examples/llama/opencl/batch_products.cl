@@ -60,7 +60,7 @@ INLINE void multiply_floats(uint type, global const uchar *rows, packed_vector i
 
 INLINE void multiply_tokens(uint type, global const uint4 *matrix, uint first_row,
                             packed_vector input, uint width, uint count, products *all,
-                            local float *partial) {
+                            local float *scratch, uint place) {
   size_t pitch = row_bytes(type, width), share = TILE * pitch / (width / DEPTH);
   global const uchar *rows = (global const uchar *)matrix + first_row * pitch;
   global const uchar *next_tile = rows + TILE * pitch;

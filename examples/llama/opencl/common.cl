@@ -1,8 +1,8 @@
-// The layouts that every kernel shares. A program is this file, then cpu.cl or gpu.cl, then
-// single.cl or the batch files, then layers.cl and ends.cl. The host defines the model's sizes and
-// tensor types, and THREADS.
+// The layouts that every kernel shares. BUILD lists the files of each program. The host defines the
+// model's sizes and tensor types, THREADS, and the tokens that a work-group takes: PRODUCT_TOKENS
+// and ATTENTION_TOKENS.
 //
-// A work-group makes one TILE of outputs for one token, or for many in batch.cl. Dimension 0 is the
+// A work-group makes one TILE of outputs for one token, or for many of a prompt. Dimension 0 is the
 // work-items of the group, 1 the tokens and 2 the tiles, so that a batch uses a tile's weights
 // while they are in the cache.
 
@@ -12,6 +12,7 @@
 #define KEY_WIDTH (KEY_HEADS * HEAD)
 
 #define INLINE static inline __attribute__((always_inline))
+#define KERNEL kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void
 #define ITEM ((uint)get_local_id(0))
 #define TOKEN ((uint)get_global_id(1))
 #define GROUP ((uint)get_global_id(2))
@@ -136,6 +137,16 @@ typedef struct {
   uint tokens[MAX_BATCH];
 } pass_state;
 
+// The last batch of a prompt may be short. A decoded token does not wait for the load.
+INLINE bool is_idle(global const pass_state *state, uint first_token) {
+  return first_token && first_token >= state->count;
+}
+
+// Of a work-group that is not idle and takes up to `most`.
+INLINE uint token_count(global const pass_state *state, uint most) {
+  return most == 1 ? 1 : min(state->count - TOKEN * most, most);
+}
+
 // A vector on its way into a matrix is *packed*, by the kernel that makes it, as four planes. For
 // each block of 32 elements they hold: the first 16 as signed bytes; the last 16; a note; and all
 // 32 as floats. Quantised weights meet the bytes, and others the floats.
@@ -157,6 +168,10 @@ INLINE float4 note(packed_vector vector, uint width, uint block) {
 
 INLINE global const float4 *floats(packed_vector vector, uint width) {
   return (global const float4 *)(vector + 3 * width / TILE);
+}
+
+INLINE global float *float_plane(global uint4 *vector, uint width) {
+  return (global float *)floats(vector, width);
 }
 
 INLINE float sum8(float8 values) {

@@ -1,8 +1,9 @@
 // Products and attention for CPUs: a work-group is one work-item, which uses explicit vectors.
 
-#define LANES 1 // The partial sums that `multiply` leaves for a row.
-#define SPAN 16 // The outputs that a work-item finishes at a time.
-#define ROWS 4  // The rows that share each load of the input.
+#define LANES 1
+#define PARTIALS 1 // The partial sums that `multiply` leaves for a row.
+#define SPAN 16    // The outputs that a work-item finishes at a time.
+#define ROWS 4     // The rows that share each load of the input.
 #define PREFETCH_BYTES 4096
 #define PAGE_LOOKAHEAD_BYTES 32768
 
@@ -27,6 +28,7 @@ typedef uint16 span_bits;
 #define load_span vload16
 #define store_half_span vstore_half16
 #define synchronise()
+#define leave_partial(partial, row, sum) ((partial)[row] = (sum))
 
 // PoCL's vstore16 is two stores, and a load of the whole must then wait for both to end.
 typedef float16 __attribute__((aligned(4))) loose_span;

@@ -3,7 +3,8 @@
 
 // It is small, so it takes the table's type when it runs rather than when it is built.
 KERNEL embed(global const pass_state *state, global const uchar *table, global const float *norm,
-             global float *residual, global uint4 *output, local float *scratch) {
+             global float *residual, global uint4 *output) {
+  DECLARE_SCRATCH;
   if (is_idle(state, TOKEN))
     return;
   uint type = state->table_type;
@@ -40,8 +41,8 @@ INLINE float2 better(float2 one, float2 other) {
 // The logits of the batch's last token, and each tile's best candidate. A last tile that would be
 // short starts early instead.
 KERNEL score(global const pass_state *restrict state, global const uint4 *restrict input,
-             global const uint4 *restrict matrix, global float *logits, global float2 *candidates,
-             local float *scratch) {
+             global const uint4 *restrict matrix, global float *logits, global float2 *candidates) {
+  DECLARE_SCRATCH;
   uint first = min(GROUP * TILE, (uint)(VOCABULARY - TILE));
   local float *plain = scratch + RESULTS, *noisy = plain + TILE;
   input += (state->count - 1) * PACKED_UNITS(WIDTH);
@@ -70,16 +71,21 @@ KERNEL score(global const pass_state *restrict state, global const uint4 *restri
 }
 
 // One work-group.
-KERNEL choose(global pass_state *state, global const float2 *candidates, local float *scratch) {
+KERNEL choose(global pass_state *state, global const float2 *candidates) {
+  local float2 scratch[THREADS];
   float2 best = (float2)(-INFINITY, 0);
+#pragma unroll 8
   for (uint i = ITEM; i < (VOCABULARY + TILE - 1) / TILE; i += THREADS)
     best = better(best, candidates[i]);
-  vstore2(best, ITEM, scratch);
-  synchronise();
+  for (uint half_count = THREADS / 2; half_count; half_count /= 2) {
+    scratch[ITEM] = best;
+    synchronise();
+    if (ITEM < half_count)
+      best = better(best, scratch[ITEM + half_count]);
+    synchronise();
+  }
   if (ITEM != 0)
     return;
-  for (uint i = 1; i < THREADS; i++)
-    best = better(best, vload2(i, scratch));
   state->position += state->count;
   state->count = 1;
   state->is_spoiled = best.x == INFINITY;

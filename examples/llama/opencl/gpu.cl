@@ -1,6 +1,6 @@
 // Products and attention for GPUs and any other device: LANES work-items go along a row together.
 
-#define LANES 32                      // The partial sums that `multiply` leaves for a row.
+#define LANES 32
 #define SPAN 2                        // The outputs that a work-item finishes at a time.
 #define ROWS (TILE * LANES / THREADS) // The rows that share each load of the input.
 
@@ -13,81 +13,27 @@ typedef uint2 span_bits;
 #define store_half_span vstore_half2
 #define synchronise() barrier(CLK_LOCAL_MEM_FENCE)
 
-// dot_unsigned and dot_signed add four products of bytes to `sum`. `x` is signed. `bytes_from`
-// gives the word that starts `shift` bits into `low`.
 #ifdef PTX
-INLINE int dot_unsigned(uint weights, uint x, int sum) {
-  asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(x));
-  return sum;
+#define PARTIALS 1 // The partial sums that `multiply` leaves for a row.
+#define PACKS_IN_WARPS
+
+INLINE void leave_partial(local float *partial, uint row, float sum) {
+  sum = warp_sum(sum);
+  if (ITEM % LANES == 0)
+    partial[row] = sum;
 }
 
-INLINE int dot_signed(uint weights, uint x, int sum) {
-  asm("dp4a.s32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(x));
-  return sum;
-}
-
-INLINE uint bytes_from(uint low, uint high, uint shift) {
-  asm("shf.r.clamp.b32 %0, %0, %1, %2;" : "+r"(low) : "r"(high), "r"(shift));
-  return low;
-}
-
-INLINE float widen(uint low_half) {
-  float value;
-  asm("{.reg .b16 low, high; mov.b32 {low, high}, %1; cvt.f32.f16 %0, low;}"
-      : "=f"(value)
-      : "r"(low_half));
-  return value;
+INLINE void fetch_early(global const void *address) {
+  __asm__ volatile("prefetch.global.L1 [%0];" ::"l"((ulong)address));
 }
 #else
-INLINE int dot_ints(int4 weights, uint x, int sum) {
-  int4 products = weights * (as_int4((uint4)x << (uint4)(24, 16, 8, 0)) >> 24);
-  return sum + products.x + products.y + products.z + products.w;
-}
+#define PARTIALS LANES
+#define fetch_early(address)
 
-INLINE int dot_unsigned(uint weights, uint x, int sum) {
-  return dot_ints(as_int4((uint4)weights << (uint4)(24, 16, 8, 0) >> 24), x, sum);
-}
-
-INLINE int dot_signed(uint weights, uint x, int sum) {
-  return dot_ints(as_int4((uint4)weights << (uint4)(24, 16, 8, 0)) >> 24, x, sum);
-}
-
-INLINE uint bytes_from(uint low, uint high, uint shift) {
-  return (uint)(upsample(high, low) >> shift);
-}
-
-INLINE float widen(uint low_half) {
-  ushort bits = (ushort)low_half;
-  return vload_half(0, (const half *)&bits);
+INLINE void leave_partial(local float *partial, uint row, float sum) {
+  partial[ITEM % LANES * PITCH + row] = sum;
 }
 #endif
-
-INLINE float8 widen8(uint4 halves) {
-  return (float8)(widen(halves.x), widen(halves.x >> 16), widen(halves.y), widen(halves.y >> 16),
-                  widen(halves.z), widen(halves.z >> 16), widen(halves.w), widen(halves.w >> 16));
-}
-
-// Reads a block of a half scale and `count` words with aligned loads, and gives the scale. Even
-// blocks start on a word and have two bytes left at the end; odd ones have them at the start.
-INLINE float load_block(global const uchar *block, uint is_odd, uint count, uint *words) {
-  global const uint *aligned = (global const uint *)(block + 2 * is_odd);
-  uint rest = *(global const ushort *)(block + (is_odd ? 0 : 4 * count));
-#pragma unroll
-  for (uint i = 0; i < count; i++)
-    words[i] = aligned[i];
-  float scale = widen(is_odd ? rest : words[0]);
-#pragma unroll
-  for (uint i = 0; i < count; i++)
-    words[i] = bytes_from(words[i], i + 1 < count ? words[i + 1] : rest, is_odd ? 0 : 16);
-  return scale;
-}
-
-// Eight bytes from an even offset. Four more must follow them in the matrix.
-INLINE uint2 load_eight(global const uchar *matrix, size_t offset) {
-  global const uint *words = (global const uint *)(matrix + (offset & ~(size_t)3));
-  uint shift = (uint)offset % 4 * 8;
-  return (uint2)(bytes_from(words[0], words[1], shift), bytes_from(words[1], words[2], shift));
-}
 
 // Each of the next five multiplies a lane's `share` of a row: 8 floats, or 32 quantised weights.
 
@@ -192,7 +138,7 @@ INLINE void multiply(uint type, global const uint4 *matrix, uint first_row, pack
   }
 #pragma unroll
   for (uint i = 0; i < ROWS; i++)
-    partial[lane * PITCH + own_row + i] = sums[i];
+    leave_partial(partial, own_row + i, sums[i]);
 }
 
 // In attention, a slice of PARTS work-items takes DEPTH positions at a time, 8 elements to each

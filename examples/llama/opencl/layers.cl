@@ -1,34 +1,22 @@
-// The five kernels of a layer. Launches are dear, so each also does the
-// small steps around its product.
+// The four kernels of a layer that multiply. Launches are dear, so each also does the small steps
+// around its product.
 //
 // RMS normalisation is split in two. The kernel that writes the residual stream packs it times the
 // next norm's weights, with its squares; the next divides its products by the root of their mean.
 
-#define KERNEL kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void
-#define EACH_SPAN(i) for (uint i = ITEM * SPAN; i < TILE; i += THREADS * SPAN)
-
-// `scratch` holds two sets of partial sums, and two tiles of results.
-#define SECOND_PARTIAL (LANES * PITCH)
-#define RESULTS (2 * LANES * PITCH)
-
-// The last batch of a prompt may be short. A decoded token does not wait for the load.
-INLINE bool is_idle(global const pass_state *state, uint first_token) {
-  return first_token && first_token >= state->count;
-}
-
-// Of a work-group that is not idle and takes up to `most`.
-INLINE uint token_count(global const pass_state *state, uint most) {
-  return most == 1 ? 1 : min(state->count - TOKEN * most, most);
-}
-
+// A token's scratch memory holds two sets of partial sums, and two tiles of results.
+#define SECOND_PARTIAL (PARTIALS * PITCH)
+#define DECLARE_SCRATCH local float scratch[SCRATCH_FLOATS] __attribute__((aligned(128)))
 #define FIRST_TOKEN (TOKEN * PRODUCT_TOKENS)
 
-INLINE span product(local const float *partial, uint first) {
-  span sum = 0;
-  for (uint lane = 0; lane < LANES; lane++)
-    sum += load_span(0, partial + lane * PITCH + first);
-  return sum;
-}
+// Unless ptx_batch.cl has said otherwise, the work-items finish one token after another together.
+#ifndef EACH_TOKEN
+#define EACH_TOKEN(index, count) for (uint index = 0; index < (count); index++)
+#define EACH_SPAN(i) for (uint i = ITEM * SPAN; i < TILE; i += THREADS * SPAN)
+#define SCRATCH_OF(index) scratch
+#define RESULTS (2 * SECOND_PARTIAL)
+#define SCRATCH_FLOATS (RESULTS + 2 * TILE)
+#define IS_PACKER (ITEM == 0)
 
 // The squares go beside the partial sums, as one more row.
 INLINE void gather_squares(packed_vector input, local float *partial) {
@@ -37,18 +25,36 @@ INLINE void gather_squares(packed_vector input, local float *partial) {
   float sum = 0;
   for (uint block = ITEM; block < WIDTH / TILE; block += LANES)
     sum += note(input, WIDTH, block).z;
-  partial[ITEM * PITCH + TILE] = sum;
+  leave_partial(partial, TILE, sum);
+}
+#endif
+
+INLINE span product(local const float *partial, uint first) {
+  span sum = 0;
+  for (uint i = 0; i < PARTIALS; i++)
+    sum += load_span(0, partial + i * PITCH + first);
+  return sum;
 }
 
 INLINE float inverse_norm(local const float *partial) {
   float sum = 0;
-  for (uint lane = 0; lane < LANES; lane++)
-    sum += partial[lane * PITCH + TILE];
+  for (uint i = 0; i < PARTIALS; i++)
+    sum += partial[i * PITCH + TILE];
   return rsqrt(sum / WIDTH + EPSILON);
 }
 
-INLINE global float *float_plane(global uint4 *vector, uint width) {
-  return (global float *)floats(vector, width);
+// Packs the first tile of results, once it is written. The second may hold the squares.
+INLINE void pack_results(local const float *results, bool has_squares, global uint4 *vector,
+                         uint width) {
+  synchronise();
+#ifdef PACKS_IN_WARPS
+  if (ITEM < TILE)
+    pack_in_warp(results[ITEM], has_squares ? results[TILE + ITEM] : 0, vector, width, GROUP);
+#else
+  if (IS_PACKER)
+    pack(results, has_squares ? sum16(vload16(2, results) + vload16(3, results)) : 0, vector, width,
+         GROUP);
+#endif
 }
 
 // Writes a span of the residual stream. When all of the tile is written, call pack_residual.
@@ -63,10 +69,7 @@ INLINE void set_residual(span value, uint token, uint first, global const float 
 }
 
 INLINE void pack_residual(local const float *results, uint token, global uint4 *output) {
-  synchronise();
-  if (ITEM == 0)
-    pack(results, sum16(vload16(2, results) + vload16(3, results)),
-         output + token * PACKED_UNITS(WIDTH), WIDTH, GROUP);
+  pack_results(results, true, output + token * PACKED_UNITS(WIDTH), WIDTH);
 }
 
 INLINE span rotate_pairs(span value, span rotation) {
@@ -81,7 +84,8 @@ INLINE span rotate_pairs(span value, span rotation) {
 KERNEL project(global const pass_state *restrict state, global const uint4 *restrict input,
                global const uint4 *restrict query_matrix, global const uint4 *restrict key_matrix,
                global const uint4 *restrict value_matrix, global const float *restrict rotations,
-               global float *queries, global half *cache, local float *scratch) {
+               global float *queries, global half *cache) {
+  DECLARE_SCRATCH;
   if (is_idle(state, FIRST_TOKEN))
     return;
   uint row = GROUP * TILE, position = state->position + FIRST_TOKEN, capacity = state->capacity;
@@ -89,52 +93,31 @@ KERNEL project(global const pass_state *restrict state, global const uint4 *rest
   bool is_query = row < QUERY_WIDTH, is_value = row >= QUERY_WIDTH + KEY_WIDTH;
   input += FIRST_TOKEN * PACKED_UNITS(WIDTH);
   queries += FIRST_TOKEN * QUERY_WIDTH;
+  rotations += (size_t)position * HEAD + row % HEAD;
+  if (ITEM == THREADS - 1)
+    fetch_early(rotations);
   uint type = is_query ? QUERY_TYPE : is_value ? VALUE_TYPE : KEY_TYPE;
   global const uint4 *matrix = is_query ? query_matrix : is_value ? value_matrix : key_matrix;
   products all;
   multiply_tokens(type, matrix, is_query ? row : (row - QUERY_WIDTH) % KEY_WIDTH, input, WIDTH,
-                  count, &all, scratch);
-  for (uint token = 0; token < count; token++, position++) {
-    take_products(&all, token, scratch);
-    gather_squares(input + token * PACKED_UNITS(WIDTH), scratch);
+                  count, &all, scratch, 0);
+  EACH_TOKEN(token, count) {
+    local float *own = SCRATCH_OF(token);
+    take_products(&all, token, own);
+    gather_squares(input + token * PACKED_UNITS(WIDTH), own);
     synchronise();
     EACH_SPAN(i) {
-      uint element = (row + i) % HEAD;
-      span rotation = load_span(0, rotations + (size_t)position * HEAD + element);
-      span value = product(scratch, i) * inverse_norm(scratch);
+      span value = product(own, i) * inverse_norm(own);
       if (!is_value)
-        value = rotate_pairs(value, rotation);
+        value = rotate_pairs(value, load_span(0, rotations + token * HEAD + i));
       if (is_query)
         store_span(value * rsqrt((float)HEAD), 0, queries + token * QUERY_WIDTH + row + i);
       else
         store_half_span(value, 0,
-                        cache + ((size_t)(row / HEAD - HEADS) * capacity + position) * HEAD +
-                            element);
+                        cache +
+                            ((size_t)(row / HEAD - HEADS) * capacity + position + token) * HEAD +
+                            row % HEAD + i);
     }
-  }
-}
-
-// A work-group takes a head, rather than a tile.
-KERNEL attend(global const pass_state *restrict state, global const float *restrict queries,
-              global const half *restrict cache, global uint4 *output, local float4 *aligned) {
-  uint first = TOKEN * ATTENTION_TOKENS;
-  if (is_idle(state, first))
-    return;
-  uint count = token_count(state, ATTENTION_TOKENS);
-  local float *scratch = (local float *)aligned;
-  size_t head_halves = (size_t)state->capacity * HEAD;
-  global const half *keys = cache + GROUP / (HEADS / KEY_HEADS) * head_halves;
-  attention all;
-  attend_tokens(queries + first * QUERY_WIDTH + GROUP * HEAD, keys, keys + KEY_HEADS * head_halves,
-                state->position + first, count, &all, scratch);
-  for (uint token = 0; token < count; token++) {
-    global uint4 *own = output + (first + token) * PACKED_UNITS(QUERY_WIDTH);
-    take_attention(&all, token, scratch);
-    synchronise();
-    for (uint i = ITEM; i < HEAD; i += THREADS)
-      float_plane(own, QUERY_WIDTH)[GROUP * HEAD + i] = scratch[i];
-    for (uint i = ITEM; i < HEAD / TILE; i += THREADS)
-      pack(scratch + i * TILE, 0, own, QUERY_WIDTH, GROUP * (HEAD / TILE) + i);
   }
 }
 
@@ -144,62 +127,67 @@ INLINE void add_product(global const pass_state *state, uint type, global const 
   if (is_idle(state, FIRST_TOKEN))
     return;
   uint count = token_count(state, PRODUCT_TOKENS);
+  fetch_early(norm + GROUP * TILE);
+  fetch_early(residual + FIRST_TOKEN * WIDTH + GROUP * TILE);
   products all;
   multiply_tokens(type, matrix, GROUP * TILE, input + FIRST_TOKEN * PACKED_UNITS(width), width,
-                  count, &all, scratch);
-  for (uint index = 0, token = FIRST_TOKEN; index < count; index++, token++) {
-    take_products(&all, index, scratch);
+                  count, &all, scratch, 0);
+  EACH_TOKEN(index, count) {
+    local float *own = SCRATCH_OF(index);
+    uint token = FIRST_TOKEN + index;
+    take_products(&all, index, own);
     synchronise();
     EACH_SPAN(i) {
       span before = load_span(0, residual + token * WIDTH + GROUP * TILE + i);
-      set_residual(before + product(scratch, i), token, i, norm, residual, output,
-                   scratch + RESULTS);
+      set_residual(before + product(own, i), token, i, norm, residual, output, own + RESULTS);
     }
-    pack_residual(scratch + RESULTS, token, output);
+    pack_residual(own + RESULTS, token, output);
   }
 }
 
 // Adds the heads' mixture to the residual stream.
 KERNEL combine(global const pass_state *restrict state, global const uint4 *restrict input,
                global const uint4 *restrict matrix, global const float *restrict norm,
-               global float *residual, global uint4 *output, local float *scratch) {
+               global float *residual, global uint4 *output) {
+  DECLARE_SCRATCH;
   add_product(state, COMBINE_TYPE, matrix, input, QUERY_WIDTH, norm, residual, output, scratch);
 }
 
 // The first half of the feed-forward network: SiLU of the gate, times the other product.
 KERNEL expand(global const pass_state *restrict state, global const uint4 *restrict input,
               global const uint4 *restrict gate_matrix, global const uint4 *restrict up_matrix,
-              global uint4 *output, local float *scratch) {
+              global uint4 *output) {
+  DECLARE_SCRATCH;
   if (is_idle(state, FIRST_TOKEN))
     return;
   uint count = token_count(state, PRODUCT_TOKENS);
   input += FIRST_TOKEN * PACKED_UNITS(WIDTH);
-  output += FIRST_TOKEN * PACKED_UNITS(HIDDEN);
   products gates, ups;
-  multiply_tokens(GATE_TYPE, gate_matrix, GROUP * TILE, input, WIDTH, count, &gates, scratch);
-  multiply_tokens(UP_TYPE, up_matrix, GROUP * TILE, input, WIDTH, count, &ups,
-                  scratch + SECOND_PARTIAL);
-  for (uint token = 0; token < count; token++, output += PACKED_UNITS(HIDDEN)) {
-    take_products(&gates, token, scratch);
-    take_products(&ups, token, scratch + SECOND_PARTIAL);
-    gather_squares(input + token * PACKED_UNITS(WIDTH), scratch);
+  multiply_tokens(GATE_TYPE, gate_matrix, GROUP * TILE, input, WIDTH, count, &gates, scratch, 0);
+  multiply_tokens(UP_TYPE, up_matrix, GROUP * TILE, input, WIDTH, count, &ups, scratch,
+                  SECOND_PARTIAL);
+  EACH_TOKEN(token, count) {
+    local float *own = SCRATCH_OF(token);
+    global uint4 *vector = output + (FIRST_TOKEN + token) * PACKED_UNITS(HIDDEN);
+    take_products(&gates, token, own);
+    take_products(&ups, token, own + SECOND_PARTIAL);
+    gather_squares(input + token * PACKED_UNITS(WIDTH), own);
     synchronise();
     EACH_SPAN(i) {
-      float scale = inverse_norm(scratch);
-      span gate = product(scratch, i) * scale, up = product(scratch + SECOND_PARTIAL, i) * scale;
+      float scale = inverse_norm(own);
+      span gate = product(own, i) * scale, up = product(own + SECOND_PARTIAL, i) * scale;
       span value = gate / (1 + exp(-gate)) * up;
-      store_span(value, 0, float_plane(output, HIDDEN) + GROUP * TILE + i);
-      store_span(value, 0, scratch + RESULTS + i);
+      store_span(value, 0, float_plane(vector, HIDDEN) + GROUP * TILE + i);
+      store_span(value, 0, own + RESULTS + i);
     }
-    synchronise();
-    if (ITEM == 0)
-      pack(scratch + RESULTS, 0, output, HIDDEN, GROUP);
+    pack_results(own + RESULTS, false, vector, HIDDEN);
   }
 }
 
 // Adds the second half to the residual stream.
 KERNEL contract(global const pass_state *restrict state, global const uint4 *restrict input,
                 global const uint4 *restrict matrix, global const float *restrict norm,
-                global float *residual, global uint4 *output, local float *scratch) {
+                global float *residual, global uint4 *output) {
+  DECLARE_SCRATCH;
   add_product(state, DOWN_TYPE, matrix, input, HIDDEN, norm, residual, output, scratch);
 }

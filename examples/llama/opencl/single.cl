@@ -1,14 +1,11 @@
 // A work-group takes one token, so its products and its attention go straight to `scratch`.
 
-#define PRODUCT_TOKENS 1
-#define ATTENTION_TOKENS 1
-
 typedef int products, attention;
 
 INLINE void multiply_tokens(uint type, global const uint4 *matrix, uint first_row,
                             packed_vector input, uint width, uint count, products *all,
-                            local float *partial) {
-  multiply(type, matrix, first_row, input, width, partial);
+                            local float *scratch, uint place) {
+  multiply(type, matrix, first_row, input, width, scratch + place);
 }
 
 INLINE void take_products(const products *all, uint index, local float *partial) {}
