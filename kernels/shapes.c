@@ -10,8 +10,7 @@ extern const char yk_blas_cpu_source[], yk_blas_cpu_half_source[], yk_blas_fma_s
   { NAME(core, __VA_ARGS__) label, yk_blas_##core##_source, __VA_ARGS__, options }
 #define PLAIN(...) SHAPE("", "", __VA_ARGS__)
 #define STAGED(stages, registers, ...)                                                             \
-  SHAPE(", " #stages " stages, " #registers " registers",                                          \
-        "-DSTAGES=" #stages " -cl-nv-maxrregcount=" #registers, __VA_ARGS__)
+  SHAPE(", " #stages " stages", "-DSTAGES=" #stages " -cl-nv-maxrregcount=" #registers, __VA_ARGS__)
 
 // Each table ends with a shape that has no name.
 
