@@ -53,6 +53,15 @@ static yoke_status gather_tensors(gguf_file *first) {
   return twin ? llama_refuse("tensor %s is in two parts", llama_show(twin->text).string) : YOKE_OK;
 }
 
+// Some tensors are optional, so the model would not miss every one that a wrong part lacks.
+static yoke_status check_total(const gguf_file *first) {
+  size_t found = first->tensor_names.count, promised = found;
+  LLAMA_TRY(gguf_optional_integer(first, "split.tensors.count", 0, SIZE_MAX, &promised));
+  return found == promised ? YOKE_OK
+                           : llama_refuse("the parts hold %zu tensors, and the first counts %zu",
+                                          found, promised);
+}
+
 yoke_status gguf_open_parts(const char *path, gguf_file *out_file) {
   size_t count = 0, number = 0, length = strlen(path);
   LLAMA_TRY(gguf_open(path, out_file));
@@ -71,5 +80,6 @@ yoke_status gguf_open_parts(const char *path, gguf_file *out_file) {
     return llama_out_of_memory();
   for (size_t i = 1; i < count; i++)
     LLAMA_TRY(open_part(path, i, count, &out_file->later_parts[out_file->later_count++]));
-  return gather_tensors(out_file);
+  LLAMA_TRY(gather_tensors(out_file));
+  return check_total(out_file);
 }

@@ -55,13 +55,16 @@ Test(reader, every_type_gives_the_numbers_that_were_written) {
   }
 }
 
-static void save_part(const char *name, size_t part, size_t parts) {
-  specimen_kind kind = float_kind;
+static void save_part_of(specimen_kind kind, const char *name, size_t part, size_t parts) {
   kind.part = part;
   kind.parts = parts;
   specimen made = specimen_make(&kind);
   specimen_save(&made, scratch_path(name));
   specimen_free(&made);
+}
+
+static void save_part(const char *name, size_t part, size_t parts) {
+  save_part_of(float_kind, name, part, parts);
 }
 
 static void expect_bad_parts(const char *name, const char *message) {
@@ -93,6 +96,18 @@ Test(reader, a_model_in_parts_opens_from_any_of_them) {
     gguf_close(&file);
   }
   specimen_free(&whole);
+}
+
+Test(reader, a_part_of_another_model_is_refused) {
+  static const char first[] = "m-00001-of-00002.gguf", second[] = "m-00002-of-00002.gguf";
+  specimen_kind other = float_kind;
+  save_part(first, 0, 2);
+  other.shape.layers = 0;
+  save_part_of(other, second, 1, 2);
+  expect_bad_parts(first, "the parts hold 11 tensors, and the first counts 20");
+  other.has_rope_factors = true;
+  save_part_of(other, second, 1, 2);
+  expect_bad_parts(first, "tensor token_embd.weight is in two parts");
 }
 
 Test(reader, a_file_cut_anywhere_is_called_truncated) {

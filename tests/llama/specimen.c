@@ -364,6 +364,8 @@ specimen specimen_make(const specimen_kind *kind) {
   put_shape(&self, &kind->shape);
   put_tokeniser(&self, kind);
   put_weights(&self, kind, &made.truth);
+  if (kind->parts)
+    put_count(&self, "split.tensors.count", self.dealt);
   REQUIRE(fclose(self.keys) == 0 && fclose(self.tensors) == 0 && fclose(self.data) == 0);
 
   fputs("GGUF", file);
