@@ -8,7 +8,7 @@
 struct bench_raw_llama {
   llama_pass pass;
   bench_queue queue;
-  size_t variant;
+  const yoke_variant **variants; // That each kernel was built from.
   cl_mem *arrays;
   cl_kernel *built, *launches;
   // A ring of the steps' results, and its counts.
@@ -31,15 +31,23 @@ static yoke_status bind_launch(bench_raw_llama *self, const llama_launch *launch
   return bench_opencl(error, "binding a raw launch");
 }
 
+// As yoke does, it takes the first variant that the device can build.
+static yoke_status build_kernel(bench_raw_llama *self, size_t index, uint32_t capabilities) {
+  const llama_kernel *kernel = &self->pass.kernels[index];
+  yoke_status status = YOKE_ERROR_BUILD;
+  for (size_t i = 0; i < LLAMA_VARIANTS && status == YOKE_ERROR_BUILD; i++) {
+    const yoke_variant *variant = self->variants[index] = &kernel->variants[i];
+    if (!(variant->capabilities & ~capabilities))
+      status = bench_queue_build(&self->queue, variant->source, kernel->name,
+                                 variant->build_options, &self->built[index]);
+  }
+  return status;
+}
+
 static yoke_status prepare(bench_raw_llama *self, uint32_t capabilities) {
   const llama_pass *pass = &self->pass;
-  while (pass->kernels->variants[self->variant].capabilities & ~capabilities)
-    self->variant++;
-  for (size_t i = 0; i < pass->kernel_count; i++) {
-    const yoke_variant *variant = &pass->kernels[i].variants[self->variant];
-    BENCH_TRY(bench_queue_build(&self->queue, variant->source, pass->kernels[i].name,
-                                variant->build_options, &self->built[i]));
-  }
+  for (size_t i = 0; i < pass->kernel_count; i++)
+    BENCH_TRY(build_kernel(self, i, capabilities));
   for (size_t i = 0; i < pass->array_count; i++)
     BENCH_TRY(bench_queue_allocate(&self->queue, pass->arrays[i].bytes, pass->arrays[i].weights,
                                    &self->arrays[i]));
@@ -57,9 +65,10 @@ yoke_status bench_raw_llama_open(const bench_session *session, const llama_model
     return bench_out_of_memory();
   BENCH_TRY(llama_pass_describe(model, 1, capacity, &self->pass));
   self->arrays = calloc(self->pass.array_count, sizeof *self->arrays);
+  self->variants = calloc(self->pass.kernel_count, sizeof *self->variants);
   self->built = calloc(self->pass.kernel_count, sizeof *self->built);
   self->launches = calloc(self->pass.launch_count, sizeof *self->launches);
-  if (!self->arrays || !self->built || !self->launches)
+  if (!self->arrays || !self->variants || !self->built || !self->launches)
     return bench_out_of_memory();
   size_t device = bench_strongest_device(session, 0);
   BENCH_TRY(bench_queue_open(session, device, &self->queue));
@@ -82,6 +91,7 @@ void bench_raw_llama_close(bench_raw_llama *peer) {
   llama_pass_free(&peer->pass);
   free(peer->launches);
   free(peer->built);
+  free(peer->variants);
   free(peer->arrays);
   free(peer);
 }
@@ -97,7 +107,7 @@ yoke_status bench_raw_llama_advance(bench_raw_llama *peer) {
   size_t slot = peer->started % LLAMA_MAX_STEPS;
   cl_int error = CL_SUCCESS;
   for (size_t i = 0; i < pass->launch_count && error == CL_SUCCESS; i++) {
-    const yoke_variant *variant = &pass->kernels[pass->launches[i].kernel].variants[peer->variant];
+    const yoke_variant *variant = peer->variants[pass->launches[i].kernel];
     const size_t *local = variant->local;
     size_t global[] = {local[0], 1, pass->launches[i].groups / variant->block[2]};
     error = clEnqueueNDRangeKernel(peer->queue.queue, peer->launches[i], 3, NULL, global, local, 0,
