@@ -133,8 +133,8 @@ static yoke_status run_shape(bench_dense dense, bench_gemm_shape shape) {
   return status;
 }
 
-// Each peer gets a section `over_PEER`.
-static void report_in_sweep(bench_session *session, bench_gemm_shape shape, size_t count) {
+// Each peer gets a section `over_PEER`, about the shapes that it could run.
+static void report_in_sweep(bench_session *session, bench_gemm_shape shape) {
   const json_t *report = session->report;
   bench_set_number(bench_section(session, "sweep"), name_of(shape).text,
                    json_number_value(json_object_get(report, "gflops")));
@@ -148,8 +148,10 @@ static void report_in_sweep(bench_session *session, bench_gemm_shape shape, size
                  *least = json_object_get(section, "least");
     const double ratio =
         json_number_value(seconds) / json_number_value(json_object_get(report, "seconds"));
+    const double earlier = json_number_value(json_object_get(section, "shapes"));
     bench_set_number(section, "geometric_mean",
-                     (mean ? json_number_value(mean) : 1) * pow(ratio, 1 / (double)count));
+                     pow(pow(json_number_value(mean), earlier) * ratio, 1 / (earlier + 1)));
+    bench_set_count(section, "shapes", (size_t)earlier + 1);
     bench_set_number(section, "least", least ? fmin(json_number_value(least), ratio) : ratio);
     bench_set_number(section, name_of(shape).text, ratio);
   }
@@ -169,8 +171,9 @@ static yoke_status run_sweep(bench_dense dense, size_t n) {
                                      {n, n, n, true, true},
                                      {n, n, .k = n}};
   for (size_t i = 0; i < BENCH_COUNT(shapes); i++) {
+    json_object_del(dense.session->report, "peers"); // One that is skipped must have no time.
     BENCH_TRY(run_shape(dense, shapes[i]));
-    report_in_sweep(dense.session, shapes[i], BENCH_COUNT(shapes));
+    report_in_sweep(dense.session, shapes[i]);
   }
   return YOKE_OK;
 }

@@ -121,6 +121,7 @@ Test(workloads, gemm_takes_a_shape_or_sweeps_nine) {
   }
   cr_expect_float_eq(pow(product, 1.0 / 9) / number_in(ratios, "geometric_mean"), 1, 1e-6);
   cr_expect_eq(number_in(ratios, "least"), least);
+  cr_expect_eq(number_in(ratios, "shapes"), 9);
   cr_expect_gt(number_in(ratios, "67,67,67,NN"), 0);
   static const char *const wrong[] = {"1,2", "1,2,0", "1,2,-3", "1,2,3,", "1,2,3,TX", "1x2x3"};
   for (size_t i = 0; i < sizeof wrong / sizeof *wrong; i++)
