@@ -4,6 +4,7 @@
 #include "tests/kernels/fixture.h"
 
 #include <criterion/criterion.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const yk_shape large = {.block_rows = 128, .block_columns = 128};
@@ -63,4 +64,36 @@ Test(slices, add_up_in_graphs_and_streams_on_pocl) {
 Test(slices, add_up_in_graphs_and_streams_on_a_gpu) {
   for (yoke_precision precision = 1; precision <= YK_PRECISION_COUNT; precision++)
     check_slices("gpu", YOKE_BLAS_AUTO, precision);
+}
+
+// Makes the kernels as if the first of two CPU devices were a GPU.
+static void pose_as_gpu(fixture *self) {
+  yk_kernel_set *kernel_set = &self->blas->kernel_sets[self->precision - 1];
+  yk_kernel_set_destroy(kernel_set);
+  *kernel_set = (yk_kernel_set){.choice_count = 2};
+  yk_blas_device devices[2];
+  for (size_t i = 0; i < 2; i++)
+    ASSERT_OK(
+        yk_blas_device_describe(self->runtime, i, YOKE_BLAS_AUTO, self->precision, &devices[i]));
+  devices[0].kind = YK_KIND_GPU;
+  devices[0].info.compute_units = 132;
+  for (size_t i = 0; i < 2; i++)
+    kernel_set->choices[i] = (yk_choice){i, yk_shapes_for(&devices[i]).items[0]};
+  ASSERT_OK(yk_kernel_set_init(kernel_set, self->runtime, devices, 2));
+}
+
+Test(slices, and_deferred_leaves_run_on_a_cpu_beside_a_gpu) {
+  if (!getenv("YOKE_TEST_LONG"))
+    cr_skip_test("it builds both families; set YOKE_TEST_LONG=1");
+  const yoke_runtime_options options = {.devices = "portable*2", .policy = YOKE_POLICY_ROUND_ROBIN};
+  fixture self = fixture_open(options, YOKE_BLAS_AUTO, YOKE_F32);
+  pose_as_gpu(&self);
+  for (size_t round = 0; round < 3; round++) {
+    check_gemm(&self, YOKE_NO_TRANSPOSE, YOKE_TRANSPOSE, 70, 9, 4001, 0.75, 0, UNTILED);
+    check_gemmt(&self, YOKE_UPPER, YOKE_NO_TRANSPOSE, YOKE_TRANSPOSE, 30, 20, 4099, -1, -2.5);
+    check_potrf(&self, round == 1 ? YOKE_UPPER : YOKE_LOWER, 200 + 64 * round, 0);
+  }
+  cr_expect_geq(nodes_of(&self, "add_slices"), 6);
+  cr_expect_gt(nodes_of(&self, "solve_unfactored"), 0);
+  fixture_close(&self);
 }
