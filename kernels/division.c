@@ -19,7 +19,7 @@ typedef struct unit_model {
 static const unit_model HALF_TENSORS = {3.5e12, 8192, 3e-6}, OTHERS = {2.5e11, 768, 1.5e-6};
 
 static double seconds_of(const yk_kernel_set *kernel_set, yoke_matrix c, double share, size_t depth,
-                         yk_division division) {
+                         yk_product_division division) {
   const yk_shape *shape = kernel_set->shapes[division.is_small];
   const unit_model model = yk_shape_has_loaders(shape) ? HALF_TENSORS : OTHERS;
   const double down = (double)yk_pieces(c.rows, shape->block_rows);
@@ -44,9 +44,9 @@ static bool can_slice(const yk_kernel_set *kernel_set, yoke_matrix c, size_t dep
              yk_smaller(MOST_SLICE_BYTES, kernel_set->fastest.span_bytes / MOST_SLICES);
 }
 
-yk_division yk_divide_product(const yk_kernel_set *kernel_set, yoke_matrix c, double share,
-                              size_t depth) {
-  yk_division best = {false, 1};
+yk_product_division yk_divide_product(const yk_kernel_set *kernel_set, yoke_matrix c, double share,
+                                      size_t depth) {
+  yk_product_division best = {false, 1};
   const yk_shape *large = kernel_set->shapes[0];
   if (!kernel_set->units ||
       (double)c.rows * (double)c.columns >= (double)ENOUGH_ROUNDS * (double)kernel_set->units *
@@ -56,7 +56,7 @@ yk_division yk_divide_product(const yk_kernel_set *kernel_set, yoke_matrix c, do
   for (size_t slices = 1; slices <= MOST_SLICES; slices++) {
     for (int is_small = 0; is_small < 2 && (slices == 1 || can_slice(kernel_set, c, depth, slices));
          is_small++) {
-      const yk_division own = {is_small, slices};
+      const yk_product_division own = {is_small, slices};
       const double seconds = seconds_of(kernel_set, c, share, depth, own);
       best = seconds < least ? own : best;
       least = fmin(least, seconds);

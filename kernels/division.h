@@ -3,14 +3,14 @@
 
 #include "kernels/kernel_set.h"
 
-typedef struct yk_division {
+typedef struct yk_product_division {
   bool is_small; // It takes the small shape.
   size_t slices; // Of its depth. With several, none is empty.
-} yk_division;
+} yk_product_division;
 
 // The division that should end soonest. `share` is the fraction of C that is computed.
-yk_division yk_divide_product(const yk_kernel_set *kernel_set, yoke_matrix c, double share,
-                              size_t depth);
+yk_product_division yk_divide_product(const yk_kernel_set *kernel_set, yoke_matrix c, double share,
+                                      size_t depth);
 
 // Of the sums that the slices leave.
 static inline size_t yk_slice_bytes(yoke_matrix c, size_t slices) {

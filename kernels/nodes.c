@@ -188,7 +188,7 @@ static void launch_product(yk_recorder *recorder, double alpha, yk_view a, yk_vi
   const yoke_matrix c = target.stored;
   const size_t depth = yk_view_columns(a);
   const double entries = entries_in(c, part);
-  const yk_division division =
+  const yk_product_division division =
       yk_divide_product(kernel_set, c, entries / entries_in(c, YK_PART_ALL), depth);
   const bool is_sliced = division.slices > 1;
   yoke_buffer *sums = is_sliced ? create_sums(recorder, yk_slice_bytes(c, division.slices)) : NULL;

@@ -10,7 +10,7 @@
 static const yk_shape large = {.block_rows = 128, .block_columns = 128};
 static const yk_shape small = {.block_rows = 64, .block_columns = 64};
 
-static yk_division divide(size_t m, size_t n, size_t k, uint64_t span_bytes) {
+static yk_product_division divide(size_t m, size_t n, size_t k, uint64_t span_bytes) {
   const yk_kernel_set card = {
       .fastest.span_bytes = span_bytes, .units = 132, .shapes = {&large, &small}};
   return yk_divide_product(&card, yoke_matrix_of(NULL, YOKE_F32, m, n), 1, k);
@@ -18,8 +18,9 @@ static yk_division divide(size_t m, size_t n, size_t k, uint64_t span_bytes) {
 
 Test(division, fills_the_units_and_leaves_large_products_alone) {
   const uint64_t roomy = UINT64_C(1) << 34;
-  const yk_division whole = divide(8192, 8192, 8192, roomy), few = divide(704, 704, 64, roomy);
-  const yk_division deep = divide(256, 256, 32768, roomy);
+  const yk_product_division whole = divide(8192, 8192, 8192, roomy),
+                            few = divide(704, 704, 64, roomy);
+  const yk_product_division deep = divide(256, 256, 32768, roomy);
   cr_expect(!whole.is_small && whole.slices == 1);
   cr_expect(few.is_small && few.slices == 1);
   cr_expect_geq(deep.slices * (deep.is_small ? 16 : 4), 120);
