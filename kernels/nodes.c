@@ -6,8 +6,7 @@
 #include <string.h>
 
 enum {
-  MOST_ARGUMENTS = 12,
-  TARGET_ARGUMENT = 9 // Of a product.
+  MOST_ARGUMENTS = 12
 };
 
 // A launch's arguments, with room for the values that they point to.
@@ -199,9 +198,10 @@ static void launch_product(yk_recorder *recorder, double alpha, yk_view a, yk_vi
   push_real(&list, c.precision, alpha);
   push_view(&list, kernel_set, a, YOKE_READ);
   push_view(&list, kernel_set, b, YOKE_READ);
+  const size_t result = list.count + 1; // After beta.
   push_target(&list, kernel_set, beta, target, part);
   if (is_sliced)
-    list.args[TARGET_ARGUMENT] = yoke_whole(sums, YOKE_DISCARD);
+    list.args[result] = yoke_whole(sums, YOKE_DISCARD);
   launch(
       recorder,
       a.transposed * YK_GEMM_A_TRANSPOSED + b.transposed * YK_GEMM_B_TRANSPOSED +

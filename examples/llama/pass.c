@@ -8,8 +8,6 @@
 enum {
   TILE = 32,
   PACKED_BLOCK_BYTES = 176,
-  MOST_SHARED_HEADS = 8, // These two are for ptx_attend.cl.
-  SHARE_PADDING = 5,
   LAUNCHES_PER_LAYER = 5
 };
 
@@ -32,10 +30,7 @@ static void add_activations(llama_pass *pass) {
       [LLAMA_NORMED] = {"normed", batch * shape->width / TILE * PACKED_BLOCK_BYTES},
       [LLAMA_QUERIES] = {"queries", batch * queries * sizeof(float)},
       [LLAMA_ATTENDED] = {"attended", batch * queries / TILE * PACKED_BLOCK_BYTES},
-      [LLAMA_SHARES] = {"shares of attention",
-                        shape->heads * LLAMA_GROUPS_PER_HEAD *
-                            LLAMA_MIN(shape->heads / shape->key_heads, (size_t)MOST_SHARED_HEADS) *
-                            (shape->head + SHARE_PADDING) * sizeof(float)},
+      [LLAMA_SHARES] = {"shares of attention", llama_share_bytes(shape)},
       [LLAMA_ARRIVALS] = {"arrivals", shape->heads * sizeof(uint32_t)},
       [LLAMA_EXPANDED] = {"expanded", batch * shape->hidden / TILE * PACKED_BLOCK_BYTES},
   };

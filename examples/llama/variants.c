@@ -6,7 +6,9 @@ extern const char llama_cpu_source[], llama_cpu_batch_source[], llama_gpu_source
     llama_ptx_source[], llama_ptx_attend_source[], llama_ptx_batch_source[];
 
 enum {
-  LEAST_BATCH = 32 // That repays the build of a prompt's own products.
+  MOST_QUERIES = 8,  // That a work-group of ptx_attend.cl takes.
+  SHARE_PADDING = 5, // The floats after the sums in each of its shares.
+  LEAST_BATCH = 32   // That repays the build of a prompt's own products.
 };
 
 typedef struct program {
@@ -40,7 +42,7 @@ static const struct {
 static program program_for(target own, llama_kernel_kind kind, size_t batch) {
   const bool is_batched = kind != LLAMA_ENDS && batch >= LEAST_BATCH;
   if (own == TENSOR_CORES && kind == LLAMA_ATTENTION)
-    return (program){llama_ptx_attend_source, 512, 1, 1, batch > 1 ? 8 : 1};
+    return (program){llama_ptx_attend_source, 512, 1, 1, batch > 1 ? MOST_QUERIES : 1};
   if (own == TENSOR_CORES && is_batched && kind == LLAMA_QUANTISED_PRODUCTS)
     return (program){llama_ptx_batch_source, 512, 1, LLAMA_MAX_BATCH, 1};
   if (own == TENSOR_CORES && kind != LLAMA_ENDS && batch == 1) // A layer has few tiles.
@@ -70,13 +72,14 @@ static void write_options(const llama_model *model, const llama_layer *layer, ta
            "-DEPSILON=%.8ef -DQUERY_TYPE=%d -DKEY_TYPE=%d -DVALUE_TYPE=%d -DCOMBINE_TYPE=%d "
            "-DGATE_TYPE=%d -DUP_TYPE=%d -DDOWN_TYPE=%d -DOUTPUT_TYPE=%d -DMAX_BATCH=%d "
            "-DGROUPS_PER_HEAD=%d -DPRODUCT_TOKENS=%zu -DATTENTION_TOKENS=%zu -DTHREADS=%zu "
-           "-DUNROLL=%zu %s%s",
+           "-DUNROLL=%zu -DSHARE_PADDING=%d %s%s",
            shape->width, shape->hidden, shape->heads, shape->key_heads, shape->head,
            shape->vocabulary, shape->epsilon, tensors[LLAMA_QUERY].type, tensors[LLAMA_KEY].type,
            tensors[LLAMA_VALUE].type, tensors[LLAMA_COMBINE].type, tensors[LLAMA_GATE].type,
            tensors[LLAMA_UP].type, tensors[LLAMA_DOWN].type, model->output.type, LLAMA_MAX_BATCH,
            LLAMA_GROUPS_PER_HEAD, chosen.product_tokens, chosen.attention_tokens, chosen.threads,
-           chosen.unrolling, targets[own].options, host_options(targets[own].capabilities));
+           chosen.unrolling, SHARE_PADDING, targets[own].options,
+           host_options(targets[own].capabilities));
 }
 
 void llama_kernel_describe(const llama_model *model, const llama_layer *layer, const char *name,
@@ -94,4 +97,10 @@ void llama_kernel_describe(const llama_model *model, const llama_layer *layer, c
                                  attends && !shares_heads ? LLAMA_GROUPS_PER_HEAD : 1},
                        .local = {chosen.threads, 1, 1}};
   }
+}
+
+size_t llama_share_bytes(const llama_shape *shape) {
+  const size_t queries = LLAMA_MIN(shape->heads / shape->key_heads, (size_t)MOST_QUERIES);
+  return shape->heads * LLAMA_GROUPS_PER_HEAD * queries * (shape->head + SHARE_PADDING) *
+         sizeof(float);
 }

@@ -23,6 +23,9 @@ typedef struct llama_kernel {
   yoke_variant variants[LLAMA_VARIANTS];
 } llama_kernel;
 
+// Of the array through which attention's work-groups join their shares.
+size_t llama_share_bytes(const llama_shape *shape);
+
 // For passes of up to `batch` tokens. The variants point into `out_kernel`.
 void llama_kernel_describe(const llama_model *model, const llama_layer *layer, const char *name,
                            llama_kernel_kind kind, size_t batch, llama_kernel *out_kernel);

@@ -27,8 +27,7 @@
 #define Q5_1 7  // Likewise, with a half bias after the scale.
 #define Q8_0 8  // A half scale; then 32 signed bytes.
 #define Q4_K 12 // 8 blocks: two halves; 12 bytes of factors for them; 32 bytes for each two blocks.
-#define Q5_K                                                                                       \
-  13 // Likewise, with the fifth bits after the factors. Each block has one of each byte's.
+#define Q5_K 13 // Likewise, with 32 bytes of fifth bits after the factors: bit i is for block i.
 #define Q6_K 14 // 256 weights plus 32: their low nibbles, their high bits, 16 scales, a half scale.
 #define Q4_0_BYTES 18
 #define Q8_0_BYTES 34

@@ -12,7 +12,7 @@ KERNEL embed(global const pass_state *state, global const uchar *table, global c
   for (uint i = ITEM; i < TILE / 16; i += THREADS)
     vstore16(sixteen_weights(type, row, GROUP * (TILE / 16) + i), i, scratch);
   synchronise();
-  EACH_SPAN(i) {
+  EACH_SPAN (i) {
     set_residual(load_span(0, scratch + i), TOKEN, i, norm, residual, output, scratch + RESULTS);
   }
   pack_residual(scratch + RESULTS, TOKEN, output);
@@ -49,7 +49,7 @@ KERNEL score(global const pass_state *restrict state, global const uint4 *restri
   multiply(OUTPUT_TYPE, matrix, first, input, WIDTH, scratch);
   gather_squares(input, scratch);
   synchronise();
-  EACH_SPAN(i) {
+  EACH_SPAN (i) {
     span value = product(scratch, i) * inverse_norm(scratch);
     store_span(value, 0, plain + i);
     if (state->temperature > 0)

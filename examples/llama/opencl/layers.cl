@@ -101,12 +101,12 @@ KERNEL project(global const pass_state *restrict state, global const uint4 *rest
   products all;
   multiply_tokens(type, matrix, is_query ? row : (row - QUERY_WIDTH) % KEY_WIDTH, input, WIDTH,
                   count, &all, scratch, 0);
-  EACH_TOKEN(token, count) {
+  EACH_TOKEN (token, count) {
     local float *own = SCRATCH_OF(token);
     take_products(&all, token, own);
     gather_squares(input + token * PACKED_UNITS(WIDTH), own);
     synchronise();
-    EACH_SPAN(i) {
+    EACH_SPAN (i) {
       span value = product(own, i) * inverse_norm(own);
       if (!is_value)
         value = rotate_pairs(value, load_span(0, rotations + token * HEAD + i));
@@ -132,12 +132,12 @@ INLINE void add_product(global const pass_state *state, uint type, global const 
   products all;
   multiply_tokens(type, matrix, GROUP * TILE, input + FIRST_TOKEN * PACKED_UNITS(width), width,
                   count, &all, scratch, 0);
-  EACH_TOKEN(index, count) {
+  EACH_TOKEN (index, count) {
     local float *own = SCRATCH_OF(index);
     uint token = FIRST_TOKEN + index;
     take_products(&all, index, own);
     synchronise();
-    EACH_SPAN(i) {
+    EACH_SPAN (i) {
       span before = load_span(0, residual + token * WIDTH + GROUP * TILE + i);
       set_residual(before + product(own, i), token, i, norm, residual, output, own + RESULTS);
     }
@@ -166,14 +166,14 @@ KERNEL expand(global const pass_state *restrict state, global const uint4 *restr
   multiply_tokens(GATE_TYPE, gate_matrix, GROUP * TILE, input, WIDTH, count, &gates, scratch, 0);
   multiply_tokens(UP_TYPE, up_matrix, GROUP * TILE, input, WIDTH, count, &ups, scratch,
                   SECOND_PARTIAL);
-  EACH_TOKEN(token, count) {
+  EACH_TOKEN (token, count) {
     local float *own = SCRATCH_OF(token);
     global uint4 *vector = output + (FIRST_TOKEN + token) * PACKED_UNITS(HIDDEN);
     take_products(&gates, token, own);
     take_products(&ups, token, own + SECOND_PARTIAL);
     gather_squares(input + token * PACKED_UNITS(WIDTH), own);
     synchronise();
-    EACH_SPAN(i) {
+    EACH_SPAN (i) {
       float scale = inverse_norm(own);
       span gate = product(own, i) * scale, up = product(own + SECOND_PARTIAL, i) * scale;
       span value = gate / (1 + exp(-gate)) * up;

@@ -24,7 +24,7 @@
 // A *share* of a query's result is HEAD weighted sums, their peak score and their total weight.
 #define PEAK HEAD
 #define TOTAL (HEAD + 1)
-#define SHARE_FLOATS (HEAD + 5) // The padding spreads a warp's stores over the banks.
+#define SHARE_FLOATS (HEAD + SHARE_PADDING) // That is odd, to spread stores over the banks.
 
 typedef struct {
   float sums[4 * CHUNKS][2];

@@ -72,4 +72,7 @@ INLINE void sum_products(patch *part, run own, global const double *a, global co
     }
     now = next;
   }
+  synchronise_team();
+  if (item == 0) // The teams' sums will take its place.
+    __asm__ volatile("mbarrier.inval.shared.b64 [%0];" ::"r"(gate_of(slot)) : "memory");
 }
