@@ -30,6 +30,10 @@
 // More spare operations than this are freed after a while without work.
 #define YK_KEPT_OPERATIONS (1 << 14)
 #define YK_TRIM_MILLISECONDS 2000
+// Allocating can take a GPU's driver as long as a kernel. Until that trim, released buffers'
+// storage is kept, up to this fraction of the device's memory and this many.
+#define YK_RECYCLED_SHARE 4
+#define YK_MOST_RECYCLED 256
 // Sets of a plan's temporaries that are kept for later runs.
 #define YK_SPARE_SETS 8
 

@@ -21,6 +21,7 @@ static void on_trim(uv_timer_t *handle) {
   yk_engine *engine = handle->loop->data;
   uv_mutex_lock(&engine->ownership);
   yk_operations_trim(engine);
+  yk_memory_trim(engine->memory);
   engine->is_trim_due = false;
   uv_mutex_unlock(&engine->ownership);
 }
@@ -32,7 +33,7 @@ static void set_timers(yk_engine *engine) {
     uv_timer_start(&engine->watchdog, on_watchdog, (pause_end - start) / YK_MILLISECOND + 1, 0);
   if (timeout > 0 && engine->operations.sent && !uv_is_active((uv_handle_t *)&engine->watchdog))
     uv_timer_start(&engine->watchdog, on_watchdog, (uint64_t)fmin(timeout * 250, 1000) + 1, 0);
-  if (yk_operations_need_trim(engine)) {
+  if (yk_engine_needs_trim(engine)) {
     engine->is_trim_due = true;
     uv_timer_start(&engine->trim, on_trim, YK_TRIM_MILLISECONDS, 0);
   }

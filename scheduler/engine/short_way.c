@@ -69,7 +69,7 @@ static void leave(yk_engine *engine, bool needs_news, int awaited) {
   uint64_t borrowed = 0;
   for (size_t i = 0; i < engine->machine->count; i++)
     borrowed |= (uint64_t)((int)i != awaited && hand_on(engine, i, needs_news)) << i;
-  if (engine->has_work_left || (!engine->is_trim_due && yk_operations_need_trim(engine)))
+  if (engine->has_work_left || (!engine->is_trim_due && yk_engine_needs_trim(engine)))
     uv_async_send(&engine->loop->wake);
   if (!needs_news && engine->operations.sent && engine->operations.sent == engine->operations.count)
     expect_end(engine);

@@ -215,7 +215,7 @@ static yoke_status create_copies(binder *self) {
     if (touches(self, i) && !yk_replica_find(data_of(self, i), self->device, extent_of(self, i)) &&
         !yk_replica_create(data_of(self, i), self->device, widen(self, i, &spare_bytes), slack))
       return YK_OUT_OF_MEMORY();
-  yk_pool_drop_spares(self->request->memory, self->device);
+  yk_pool_settle_spares(self->request->memory, self->device);
   find_replicas(self);
   return YOKE_OK;
 }

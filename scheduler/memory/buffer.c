@@ -25,6 +25,12 @@ void yk_memory_stop(yk_memory *memory) {
   free(memory->fills.items);
 }
 
+void yk_memory_trim(yk_memory *memory) {
+  for (size_t i = 0; memory->recycles && i < memory->machine->count; i++)
+    yk_pool_drop_spares(memory, i);
+  memory->recycles = false;
+}
+
 void yk_refusal_release(yk_refusal *refusal) {
   if (!refusal || !yk_release(&refusal->refcount))
     return;
@@ -43,10 +49,12 @@ static void drop_replicas(yk_data *data, bool only_views) {
   for (size_t device = 0; device < data->memory->machine->count; device++) {
     for (size_t i = data->sets[device].replicas.count; i-- > 0;) {
       yk_replica *replica = data->sets[device].replicas.items[i];
+      if (!only_views && replica->kind != &yk_host_view)
+        data->memory->pools[device].freed_size = replica->storage->size;
       if (!only_views || (replica->kind == &yk_host_view && !replica->users))
         yk_replica_destroy(replica);
     }
-    yk_pool_drop_spares(data->memory, device);
+    yk_pool_settle_spares(data->memory, device);
   }
 }
 

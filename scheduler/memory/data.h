@@ -150,7 +150,8 @@ typedef struct yk_pool {
   yk_list leaving; // The others, the idle ones first.
   size_t busy_replicas;
   bool is_short;                         // A node waits for one to fall idle.
-  YK_ARRAY(yk_storage *) spare_storages; // Of evicted copies, until new ones have had their pick.
+  YK_ARRAY(yk_storage *) spare_storages; // Of former copies, until new ones have had their pick.
+  size_t freed_size;                     // Of the latest copy of a buffer that was released.
   void *views;                           // A tree, by their addresses.
 } yk_pool;
 
@@ -163,7 +164,8 @@ typedef struct yk_memory {
   uint64_t oldest_serial; // No operation up to this one is in flight.
   // Those that have been decided on, in order. The caller takes them, and ends each.
   YK_ARRAY(yk_transfer) transfers;
-  bool is_broken;                         // An eviction ran out of host memory.
+  bool recycles;  // A size was needed again after its release, so released storage is kept.
+  bool is_broken; // An eviction ran out of host memory.
   YK_ARRAY(struct yk_shortage) shortages; // This and the next are scratch for fetch.c.
   yk_fills fills;
 } yk_memory;

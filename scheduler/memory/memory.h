@@ -14,6 +14,9 @@
 void yk_memory_start(yk_memory *memory, yk_machine *machine, yk_loop *loop, yk_counters *counters);
 void yk_memory_stop(yk_memory *memory);
 
+// Frees the storage that was kept for reuse. Call it a while after `recycles` is set.
+void yk_memory_trim(yk_memory *memory);
+
 // From any thread. With NULL `bytes` it allocates zeros. The release accepts NULL.
 yoke_status yk_data_create(yk_memory *memory, void *bytes, size_t size,
                            const yoke_buffer_options *options, yk_data **out_data);

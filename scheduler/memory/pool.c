@@ -1,5 +1,7 @@
 #include "scheduler/memory/pool.h"
 
+#include "base/tuning.h"
+
 static void dispose(const yk_memory *memory, size_t device, yk_storage *storage) {
   yk_dispatcher_dispose(memory->machine->dispatchers[device], &storage->disposal);
 }
@@ -8,6 +10,16 @@ void yk_pool_drop_spares(yk_memory *memory, size_t device) {
   YK_EACH (storage, memory->pools[device].spare_storages)
     dispose(memory, device, *storage);
   memory->pools[device].spare_storages.count = 0;
+}
+
+void yk_pool_settle_spares(yk_memory *memory, size_t device) {
+  yk_pool *pool = &memory->pools[device];
+  uint64_t bytes = 0;
+  YK_EACH (storage, pool->spare_storages)
+    bytes += (*storage)->size;
+  if (!memory->recycles || bytes > pool->capacity / YK_RECYCLED_SHARE ||
+      pool->spare_storages.count > YK_MOST_RECYCLED)
+    yk_pool_drop_spares(memory, device);
 }
 
 // The spares go before anything is allocated, so they never add to what the device holds.
@@ -20,6 +32,7 @@ static yk_storage *obtain_storage(yk_memory *memory, size_t device, size_t size,
         yk_images_equal(&(*spare)->image, image) && (!best || (*spare)->size < (*best)->size))
       best = spare;
   if (!best) {
+    memory->recycles |= size == pool->freed_size;
     yk_pool_drop_spares(memory, device);
     yk_storage *fresh = yk_storage_create(memory->machine->contexts[device], size, NULL);
     if (fresh)

@@ -20,4 +20,7 @@ bool yk_pool_add(yk_replica *copy, const yoke_image *image, uint64_t *spare_byte
 // the device to free or allocate.
 void yk_pool_remove(yk_replica *copy);
 void yk_pool_drop_spares(yk_memory *memory, size_t device);
+
+// Drops the spares, unless they are few and the program allocates in a loop.
+void yk_pool_settle_spares(yk_memory *memory, size_t device);
 void yk_pool_set_leaving(yk_replica *copy, bool is_leaving);

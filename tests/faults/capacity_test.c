@@ -188,3 +188,37 @@ Test(capacity, a_split_launch_on_a_column_gets_work_groups_that_fit_a_cap) {
   yoke_kernel_release(tile);
   check_and_close();
 }
+
+static yoke_buffer *advance_a_new_buffer(void) {
+  yoke_buffer *buffer;
+  uint32_t *found;
+  OK(yoke_buffer_create(test.runtime, 1000 * sizeof *found, NULL, &buffer));
+  yoke_arg arg = yoke_whole(buffer, YOKE_READ_WRITE);
+  yoke_launch launch = {
+      .kernel = test.advance, .range.global = {1000}, .args = &arg, .arg_count = 1};
+  OK(yoke_graph_launch(test.graph, &launch, NULL));
+  OK(rig_run(&test));
+  OK(yoke_host_acquire(buffer, yoke_all(), YOKE_READ, (void **)&found));
+  cr_assert_eq(found[999], advanced(0), "a new buffer is zeros, whatever its storage held");
+  OK(yoke_host_release(buffer, yoke_all(), YOKE_READ));
+  return buffer;
+}
+
+Test(capacity, a_loop_that_releases_its_buffers_reuses_their_storage_and_then_gives_it_back) {
+  rig_open(&test, (yoke_runtime_options){0});
+  rig_advance(&test, 0, 0);
+  OK(rig_run(&test));
+  expect_right(&test, 0);
+  const driver_counts before = driver_count();
+  for (size_t turn = 0; turn < 20; turn++) {
+    yoke_buffer *buffers[3];
+    for (size_t i = 0; i < 3; i++)
+      buffers[i] = advance_a_new_buffer();
+    for (size_t i = 0; i < 3; i++)
+      OK(yoke_buffer_release(buffers[i]));
+  }
+  cr_expect_leq(
+      driver_count().moments[DRIVER_clCreateBuffer] - before.moments[DRIVER_clCreateBuffer], 20);
+  await(driver_count().live[DRIVER_BUFFER] == before.live[DRIVER_BUFFER]);
+  rig_close(&test);
+}

@@ -74,8 +74,9 @@ bool yk_operation_set_replicas(yk_operation *operation, yk_replica *const *repli
 void yk_operation_free(yk_operation *operation);
 void yk_operations_trim(yk_engine *engine);
 
-static inline bool yk_operations_need_trim(const yk_engine *engine) {
-  return !engine->operations.count && engine->operations.spare_count > YK_KEPT_OPERATIONS;
+static inline bool yk_engine_needs_trim(const yk_engine *engine) {
+  return engine->memory->recycles ||
+         (!engine->operations.count && engine->operations.spare_count > YK_KEPT_OPERATIONS);
 }
 
 // False when out of memory.
