@@ -33,7 +33,9 @@ kernel void diffuse(global const float *in, global float *out, int n) {
     out[i] = 0.2F * (in[i] + in[i - 1] + in[i + 1] + in[i - n] + in[i + n]);
 }
 
-kernel void triad(global uint *a, global const uint *b, global const uint *c, global uint *d) {
+kernel void triad(global uint *a, global const uint *b, global const uint *c, global uint *d,
+                  global uint *e, global const uint *f, global const uint *g, global uint *h) {
   size_t i = get_global_id(0);
   d[i] = a[i] += b[i] + 3 * c[i];
+  h[i] = e[i] += f[i] + 3 * g[i];
 }

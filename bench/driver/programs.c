@@ -241,13 +241,14 @@ double time_cg(size_t size) {
   return seconds;
 }
 
-// ---- One launch over four buffers of `size` bytes together, which may be more than a device holds
+// ---- One launch over buffers of `size` bytes together, which may be more than a device holds
 
+// There are eight, since a GPU allows one buffer only a quarter of its memory.
 double time_triad(size_t size) {
-  size_t count = whole_groups((size ? size : (size_t)256 << 20) / 4 / sizeof(cl_uint));
+  size_t count = whole_groups((size ? size : (size_t)256 << 20) / 8 / sizeof(cl_uint));
   cl_kernel kernel = kernel_of(build_program(plain_source, "-DSALT=0"), "triad");
-  cl_mem buffers[4];
-  for (cl_uint i = 0; i < 4; i++) {
+  cl_mem buffers[8];
+  for (cl_uint i = 0; i < 8; i++) {
     buffers[i] = new_buffer(count * sizeof i, NULL);
     SET(kernel, i, buffers[i]);
     CL(clEnqueueFillBuffer(*queues, buffers[i], &i, sizeof i, 0, count * sizeof i, 0, NULL, NULL));
@@ -263,6 +264,8 @@ double time_triad(size_t size) {
     cl_uint number;
     fetch(buffers[3], (count - 1) * i / 100 * sizeof number, sizeof number, &number);
     CHECK(number == 3 * (1 + 3 * 2));
+    fetch(buffers[7], (count - 1) * i / 100 * sizeof number, sizeof number, &number);
+    CHECK(number == 4 + 3 * (5 + 3 * 6));
   }
   return seconds;
 }
