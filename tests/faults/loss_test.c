@@ -40,8 +40,11 @@ Test(loss, a_lost_device_is_dropped_and_its_work_moves, .init = install_three_de
   CONTAINS(test.log, "alpha");
 }
 
+// Every upload fails. One on another queue might otherwise let its node finish first, and a
+// finished node's only copy is rightly lost.
 Test(loss, a_failed_event_drops_the_device, .init = install_three_devices) {
-  expect_work_moves_off_alpha((driver_fault){DRIVER_FAIL, DRIVER_UPLOAD, .status = -9999}, 0);
+  expect_work_moves_off_alpha(
+      (driver_fault){DRIVER_FAIL, DRIVER_UPLOAD, .status = -9999, .times = ARRAYS}, 0);
   rig_close(&test);
 }
 
