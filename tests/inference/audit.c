@@ -50,7 +50,8 @@ static const yk_footprint *find_footprint(void) {
     yk_footprints_init(&own->footprints);
     yk_includes_resolve(&(yoke_source){.text = launch->source, .build_options = launch->options},
                         &own->text, &own->options);
-    yk_text_add(&own->options, " -D__OPENCL_VERSION__=120"); // Only a driver defines it.
+    // The analyser leaves these to the device.
+    yk_text_add(&own->options, " -D__OPENCL_VERSION__=120 -D__OPENCL_C_VERSION__=120");
   }
   yk_reading reading = {yk_text_string(&own->text), yk_text_string(&own->options), "", 64};
   return yk_footprints_find(&own->footprints, &analyser, reading, launch->kernel);
