@@ -56,7 +56,7 @@ def test_the_table_has_every_workaround_and_no_other():
     listed = re.findall(r"^\| `([\w-]+)` \|[^|]*\| (yes|no) \|", text_of("docs/drivers.md"), re.M)
     assert rows
     words = {"true": "yes", "false": "no"}
-    assert sorted(listed) == sorted({(name, words[is_harmless]) for is_harmless, name in rows})
+    assert sorted(listed) == sorted((name, words[is_harmless]) for is_harmless, name in rows)
 
 
 def test_the_diagram_has_the_packages_of_the_core():
