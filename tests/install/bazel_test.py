@@ -34,3 +34,13 @@ def test_a_module_depends_on_a_git_url(folder, repository, conda_bazel):
     stand_ins = (ROOT / "tools/bazel/modules").iterdir()
     flags = [f"--override_module={each.name}={each}" for each in stand_ins]
     build_and_run(folder, conda_bazel, f"--registry={folder.as_uri()}", *flags)
+
+
+@pytest.mark.system
+def test_a_link_that_another_bazel_left_is_not_searched(folder, repository):
+    run("git", "clone", repository[0], "yoke")
+    (folder / "outputs").mkdir()
+    (folder / "outputs/BUILD").write_text("This is no package of yoke's.")
+    (folder / "yoke/bazel-yoke").symlink_to(folder / "outputs")
+    startup = ["--batch", "--nohome_rc", f"--output_base={folder}.output"]
+    assert "//base:" in run("bazel", *startup, "query", "//...", cwd=folder / "yoke")
