@@ -9,7 +9,7 @@
 enum {
   HEAP_SLACK = 256 << 10,
   RESIDENT_SLACK = 16 << 20,
-  BACKLOG_SLACK = 512 << 10 // For spare operations, whose number follows the longest backlog.
+  BACKLOG_SLACK = 512 << 10 // For spare operations and batches, which follow the longest backlog.
 };
 
 typedef struct footprint {
@@ -139,6 +139,19 @@ static void add_refused_launch_and_marker(void) {
   add_marker();
 }
 
+// A full backlog takes about 2 MB, which is kept for the next. Other programs' load can bring one
+// about at any time, so there must have been some before the first measurement.
+static void fill_the_backlog(void (*add)(void)) {
+  for (int round = 0; round < 16; round++) {
+    driver_arm((driver_fault){DRIVER_DELAY,
+                              round % 2 ? DRIVER_KERNEL : DRIVER_clEnqueueNDRangeKernel,
+                              .nanoseconds = 30000000});
+    for (int i = 0; i < 2500; i++)
+      add();
+    driver_reset();
+  }
+}
+
 // No marker is waited for until the end. An acquire lets the launches drain before each
 // measurement.
 static void endure_stream(void (*add)(void), const char *devices, yoke_status ending) {
@@ -148,6 +161,7 @@ static void endure_stream(void (*add)(void), const char *devices, yoke_status en
                                              .timing = YOKE_TIMING_OFF});
   OK(yoke_kernel_build(streamed.advance) || yoke_kernel_build(streamed.mix));
   rig_use_stream(&streamed);
+  fill_the_backlog(add);
   footprint early = {0};
   for (int half = 0; half < 2; half++) {
     double start = seconds_now();
