@@ -36,6 +36,13 @@
 #define YK_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define YK_MAX(a, b) ((a) > (b) ? (a) : (b))
 
+// A size for memset or memcpy on the way of a launch. For a few hundred bytes whose number it
+// knows, GCC writes a string instruction, which takes several times as long as libc's function.
+static inline size_t yk_hidden_size(size_t size) {
+  __asm__("" : "+r"(size));
+  return size;
+}
+
 // For qsort and bsearch.
 #define YK_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

@@ -37,7 +37,7 @@ yoke_status yk_read_sized(void *whole, size_t whole_size, const void *array, siz
   for (size_t i = whole_size; i < stride; i++)
     if (given[i])
       return YK_FAIL(YOKE_ERROR_INVALID, "a field is set that yoke " YOKE_VERSION " does not have");
-  memcpy(whole, given, YK_MIN(stride, whole_size));
+  memcpy(whole, given, yk_hidden_size(YK_MIN(stride, whole_size)));
   memcpy(whole, &whole_size, sizeof whole_size);
   return YOKE_OK;
 }

@@ -244,6 +244,10 @@
 // many nodes and two of its periods.
 #define YK_LEAST_REPEATED 64
 #define YK_LONGEST_PERIOD 2048
+// With this many launches in a job, little of the cost of a job is left, and one turn issues them.
+#define YK_COALESCED_NODES YK_NODES_TO_START
+// A trace is recorded again after this many uses. One that goes unused is, at least as often.
+#define YK_TRACE_USES 64
 
 // ---- The planner
 

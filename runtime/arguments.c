@@ -77,32 +77,34 @@ yoke_status yk_draft_set_args(yk_draft *draft, yoke_runtime *runtime, const yoke
 }
 
 yoke_status yk_draft_set_range(yk_draft *draft, const yoke_range *given) {
-  yoke_range range = *given;
-  if (range.dimensions > 3)
-    return YK_FAIL(YOKE_ERROR_INVALID, "a launch has 1 to 3 dimensions, not %u", range.dimensions);
-  if (!range.dimensions)
-    range.dimensions = range.global[2] ? 3 : range.global[1] ? 2 : 1;
-  if (!(range.work >= 0 && range.work < 1e30))
-    return YK_FAIL(YOKE_ERROR_INVALID, "the launch's work cannot be %g", range.work);
+  yoke_range *range = &draft->node.range;
+  if (given->dimensions > 3)
+    return YK_FAIL(YOKE_ERROR_INVALID, "a launch has 1 to 3 dimensions, not %u", given->dimensions);
+  range->dimensions = given->dimensions  ? given->dimensions
+                      : given->global[2] ? 3
+                      : given->global[1] ? 2
+                                         : 1;
+  if (!(given->work >= 0 && given->work < 1e30))
+    return YK_FAIL(YOKE_ERROR_INVALID, "the launch's work cannot be %g", given->work);
   double items = 1;
   for (uint32_t i = 0; i < 3; i++) {
-    if (i >= range.dimensions) {
-      range.global[i] = 1;
-      range.local[i] = range.local[0] != 0;
-      range.offset[i] = 0;
-    }
-    if (!range.local[i] != !range.local[0])
+    bool is_used = i < range->dimensions;
+    range->global[i] = is_used ? given->global[i] : 1;
+    range->local[i] = is_used ? given->local[i] : given->local[0] != 0;
+    range->offset[i] = is_used ? given->offset[i] : 0;
+    if (!range->local[i] != !given->local[0])
       return YK_FAIL(YOKE_ERROR_INVALID, "the local size is given in some dimensions only");
-    items *= (double)range.global[i];
-    if (range.local[i] > YK_MAX_GROUP_SIDE || range.offset[i] > MAX_SIZE ||
+    items *= (double)range->global[i];
+    if (range->local[i] > YK_MAX_GROUP_SIDE || range->offset[i] > MAX_SIZE ||
         items > (double)MAX_SIZE)
       return YK_FAIL(YOKE_ERROR_INVALID, "in dimension %u the range is beyond any device", i);
   }
-  range.work = items == 0 ? 0 : range.work > 0 ? fmax(range.work, 1e-6) : items * YK_WORK_PER_ITEM;
-  draft->node.range = range;
-  if (draft->node.split > range.dimensions)
+  range->work = items == 0        ? 0
+                : given->work > 0 ? fmax(given->work, 1e-6)
+                                  : items * YK_WORK_PER_ITEM;
+  if (draft->node.split > range->dimensions)
     return YK_FAIL(YOKE_ERROR_INVALID, "it is split in dimension %u, and has only %u",
-                   yk_split_dimension(&draft->node), range.dimensions);
+                   yk_split_dimension(&draft->node), range->dimensions);
   return YOKE_OK;
 }
 

@@ -4,7 +4,9 @@
 #include "runtime/builtin.h"
 
 static void begin(yk_draft *draft, yk_node_kind kind) {
-  draft->node = (yk_node){.kind = (uint8_t)kind, .pin = YK_ON_HOST};
+  memset(&draft->node, 0, yk_hidden_size(sizeof draft->node));
+  draft->node.kind = (uint8_t)kind;
+  draft->node.pin = YK_ON_HOST;
   draft->direct = NULL;
   draft->may_wait = true;
 }

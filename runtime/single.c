@@ -22,7 +22,7 @@ static bool needs_no_offset(const yk_machine *machine, const yk_draft_arg *own) 
   return !own->arg.region.offset;
 }
 
-static yk_kernel *kernel_for(const yk_draft *draft) {
+yk_kernel *yk_draft_kernel(const yk_draft *draft) {
   bool is_direct = draft->direct && !draft->node.split;
   for (size_t i = 0; is_direct && i < draft->node.arg_count; i++)
     is_direct = needs_no_offset(draft->direct->machine, &draft->args[i]);
@@ -43,7 +43,7 @@ static yk_graph *graph_of(const yk_draft *draft, yk_data **data, yk_job_descript
     return NULL;
   graph->nodes.items[graph->nodes.count++] = *node;
   graph->has_splits = node->split;
-  add_kernel(graph, graph->nodes.items->kernel = kernel_for(draft));
+  add_kernel(graph, graph->nodes.items->kernel = yk_draft_kernel(draft));
   for (const yk_draft_arg *own = draft->args; own < draft->args + node->arg_count; own++) {
     yk_arg *arg = &graph->args.items[graph->args.count++];
     *arg = own->arg;
@@ -66,7 +66,7 @@ static yk_graph *graph_of(const yk_draft *draft, yk_data **data, yk_job_descript
   return graph;
 }
 
-static yoke_status check_data(const yk_draft *draft) {
+yoke_status yk_draft_check_data(const yk_draft *draft) {
   for (size_t i = 0; i < draft->node.arg_count; i++) {
     const yk_draft_arg *own = &draft->args[i];
     if (own->data && own->data->is_temporary)
@@ -80,7 +80,6 @@ static yoke_status check_data(const yk_draft *draft) {
 
 yoke_status yk_single_job(yk_engine *engine, const yk_draft *draft, yk_job *marker, bool is_timed,
                           yk_job **out_job) {
-  YK_TRY(check_data(draft));
   yk_data *data[YOKE_MAX_ARGS];
   uint8_t kind = draft->node.kind;
   yk_job_description job = {.kind = kind == YK_NODE_HOLD   ? YK_JOB_HOLD

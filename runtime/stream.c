@@ -1,9 +1,10 @@
-// The stream handle. Each operation becomes a job with a graph of one node.
+// The stream handle. Each operation becomes a job with a graph of one node, unless it is coalesced.
 #include "base/checks.h"
 #include "base/process.h"
 #include "runtime/operations.h"
 #include "runtime/run.h"
 #include "runtime/single.h"
+#include "runtime/trace.h"
 
 struct yoke_stream {
   yk_refcount refcount;
@@ -13,6 +14,7 @@ struct yoke_stream {
   yk_job *marker;
   bool is_timed; // Until that marker.
   yoke_graph *recording;
+  yk_tracer *tracer;
 };
 
 yoke_status yoke_stream_create(yoke_runtime *runtime, yoke_stream **out_stream) {
@@ -21,9 +23,13 @@ yoke_status yoke_stream_create(yoke_runtime *runtime, yoke_stream **out_stream) 
     return YK_NULL_HANDLE("the runtime");
   YK_TRY(yk_process_check());
   yoke_stream *stream = calloc(1, sizeof *stream);
-  yoke_status status =
-      stream ? yk_marker_create(runtime->engine, &stream->marker) : YK_OUT_OF_MEMORY();
+  if (!stream)
+    return YK_OUT_OF_MEMORY();
+  yoke_status status = (stream->tracer = yk_tracer_create(runtime->engine))
+                           ? yk_marker_create(runtime->engine, &stream->marker)
+                           : YK_OUT_OF_MEMORY();
   if (status != YOKE_OK) {
+    yk_tracer_destroy(stream->tracer);
     free(stream);
     return status;
   }
@@ -42,6 +48,7 @@ void yoke_stream_release(yoke_stream *stream) {
   if (!stream || yk_process_is_forked() || !yk_release(&stream->refcount))
     return;
   yoke_runtime *runtime = stream->runtime;
+  yk_tracer_destroy(stream->tracer);
   yk_job_submit(stream->marker);
   yk_job_release(stream->marker);
   yoke_graph_release(stream->recording);
@@ -91,6 +98,8 @@ yoke_status yoke_stream_keep_error(yoke_stream *stream, yoke_status status) {
 
 // For a locked stream.
 static yoke_status create_job(yoke_stream *stream, const yk_draft *draft, yk_job **out_job) {
+  YK_TRY(yk_draft_check_data(draft));
+  yk_tracer_end_segment(stream->tracer);
   return yk_single_job(stream->runtime->engine, draft, stream->marker, stream->is_timed, out_job);
 }
 
@@ -107,17 +116,26 @@ static void record(const yoke_stream *stream, yk_draft *draft) {
     yk_recorder_unlock(stream->recording, yk_recorder_append(stream->recording, draft));
 }
 
+// For a locked stream. It may give no job.
+static yoke_status submit(yoke_stream *stream, yk_draft *draft, yk_job **out_job) {
+  if (draft->node.kernel && !stream->is_timed && !stream->recording)
+    return yk_tracer_submit(stream->tracer, draft, stream->marker, out_job);
+  YK_TRY(create_job(stream, draft, out_job));
+  record(stream, draft);
+  yk_job_submit(*out_job);
+  return YOKE_OK;
+}
+
 // `status` is that of making the draft.
 static yoke_status add(yoke_stream *stream, yk_draft *draft, yoke_status status) {
   yk_job *job = NULL;
   if ((status = lock(stream, explain(draft, status))) == YOKE_OK)
-    status = explain(draft, create_job(stream, draft, &job));
+    status = explain(draft, submit(stream, draft, &job));
   if (status != YOKE_OK)
     return unlock(stream, status);
-  record(stream, draft);
-  yk_job_submit(job);
   uv_mutex_unlock(&stream->mutex);
-  yk_job_throttle(job);
+  if (job)
+    yk_job_throttle(job);
   yk_job_release(job);
   return YOKE_OK;
 }
@@ -246,6 +264,7 @@ yoke_status yoke_stream_mark(yoke_stream *stream, const yoke_run_options *option
   yoke_stream_retain(stream); // The callback may release it before this call returns.
   if ((status = lock(stream, status)) == YOKE_OK &&
       (status = yk_marker_close(stream->marker, &whole, &next)) == YOKE_OK) {
+    yk_tracer_end_segment(stream->tracer);
     run->job = stream->marker;
     stream->marker = next;
     stream->is_timed = false;

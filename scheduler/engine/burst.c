@@ -19,7 +19,7 @@ bool yk_burst_is_pipelined(const yk_engine *engine, size_t device) {
 
 bool yk_burst_is_held_back(const yk_engine *engine, size_t device) {
   const yk_device_state *state = &engine->devices[device];
-  return !engine->may_spin && state->batch_count < YK_SHORT_BATCH && !state->clocked &&
+  return !engine->may_spin && !state->clocked &&
          (engine->burst.is_host_bound || engine->burst.visits >= YK_SHORT_BATCH) &&
          is_host_bound(engine, device);
 }

@@ -47,7 +47,7 @@ void yk_history_release(yk_history *history);
 typedef struct yk_job_description {
   yk_job_kind kind;
   yk_graph *graph;
-  yk_data *const *data; // By slot.
+  yk_data *const *data; // By slot, or NULL for none yet.
   size_t data_count;
   yk_values *values;
   // Without one, a job that is not cut gets no plan. Its nodes go in program order, and are placed
@@ -109,6 +109,36 @@ yoke_status yk_marker_follow(yk_job *marker, yk_job *leader);
 
 // For a marker that has its result. It fails for any other job.
 yoke_status yk_marker_times(const yk_job *marker, uint64_t *out_start, uint64_t *out_end);
+
+// ---- Launches that share a job (coalesced.c)
+
+// What became of a stream's launch. Its graphs are NULL unless it is short, and went straight to a
+// device. The caller releases them.
+typedef struct yk_sending {
+  yk_graph *declared, *narrowed;
+  uint64_t able;
+  size_t device;
+  bool is_held_back; // Its command waits for those of later launches.
+} yk_sending;
+
+// As yk_job_submit.
+yk_sending yk_job_submit_launch(yk_job *job);
+
+// Launches that were sent in a row. Only the first graph has their values.
+typedef struct yk_coalescence {
+  yk_graph *declared, *narrowed;
+  size_t slot_count;
+  uint64_t able;
+  size_t device;
+} yk_coalescence;
+
+// A job for the same launches again, which has none yet. NULL when out of memory.
+yk_job *yk_job_create_coalesced(yk_engine *engine, const yk_coalescence *launches, yk_job *marker);
+
+// Submits its next launch, with the yk_data or the value of each argument. False if the launch has
+// to go alone, and then so do the rest. Other work, or a few milliseconds without any, close it.
+bool yk_job_join(yk_job *job, const void *const *given);
+bool yk_job_is_open(const yk_job *job);
 
 // ---- Exit
 

@@ -4,6 +4,8 @@
 // A run that has yet to write is refused instead, so that it loses nothing. Whatever was issued
 // behind it has to be issued again.
 static void cancel(yk_job *job) {
+  if (job->is_coalesced && job->has_written) // Its launches count as sent together.
+    return;
   job->is_cancelled = true;
   if (job->phase != YK_JOB_ENDED && !job->is_refused && !job->has_written &&
       yk_job_writes(job, NULL)) {
@@ -26,8 +28,10 @@ static void open_gate(yk_task *task) {
 
 void yk_job_admit(yk_job *job) {
   yk_engine *engine = job->engine;
+  yk_open_job_admit(engine);
   engine->jobs.serial = job->serial;
-  job->run = !job->is_internal ? ++engine->jobs.run_count : 0;
+  job->run = job->is_internal ? 0 : engine->jobs.run_count + 1;
+  engine->jobs.run_count += job->is_coalesced ? job->source->nodes.count : !job->is_internal;
   for (size_t i = 0; i < job->use_count; i++) {
     yk_data *data = job->uses[i].data;
     if (data && data->is_withdrawn)
@@ -50,6 +54,14 @@ void yk_job_admit(yk_job *job) {
   if (job->is_gated)
     yk_gate_watch(job, open_gate);
   yk_admission_begin(job);
+}
+
+void yk_open_job_admit(yk_engine *engine) {
+  yk_job *job = engine->open_job;
+  if (!job)
+    return;
+  engine->open_job = NULL;
+  yk_job_admit(job);
 }
 
 void yk_job_stop(yk_job *job) {

@@ -32,7 +32,8 @@ static bool hand_on(yk_engine *engine, size_t device, bool needs_news) {
                     !(needs_news && state->sent_operations > state->batch_count);
     if (state->batch_count > state->held_count)
       yk_burst_extend(engine, device);
-    if (is_short && !needs_news && yk_burst_is_held_back(engine, device)) {
+    if (is_short && !needs_news && state->batch_count < YK_SHORT_BATCH &&
+        yk_burst_is_held_back(engine, device)) {
       if (!state->held_count)
         yk_dispatcher_remind(engine->machine->dispatchers[device]);
       state->held_count = state->batch_count;
@@ -80,9 +81,37 @@ static void leave(yk_engine *engine, bool needs_news, int awaited) {
     yk_dispatcher_enqueue(engine->machine->dispatchers[__builtin_ctzll(borrowed)]);
 }
 
+static void end_after_turn(yk_engine *engine) {
+  leave(engine, engine->waiters || yk_turn_needs_news(engine), NO_DEVICE);
+  yk_message_set_aside(false);
+}
+
 void yk_visit_end(yk_engine *engine) {
   yk_turn(engine);
-  leave(engine, engine->waiters || yk_turn_needs_news(engine), NO_DEVICE);
+  end_after_turn(engine);
+}
+
+yk_sending yk_visit_end_launching(yk_job *job) {
+  yk_engine *engine = job->engine;
+  yk_turn(engine);
+  yk_sending sent = {0};
+  const yk_operation *last = YK_CONTAINER(engine->operations.all.last, yk_operation, item);
+  if (last && last->job == job && !job->history && job->open_operations == 1 &&
+      last->state == YK_OPERATION_SENT && last->window_seconds < YK_HOST_BOUND_SECONDS) {
+    size_t device = (size_t)last->device;
+    sent = (yk_sending){job->source, job->graph, job->able, device,
+                        engine->devices[device].awaits_members ||
+                            yk_burst_is_held_back(engine, device)};
+    yk_retain(&sent.declared->refcount);
+    yk_retain(&sent.narrowed->refcount);
+  }
+  end_after_turn(engine);
+  return sent;
+}
+
+void yk_visit_abandon(yk_engine *engine) {
+  engine->is_visited = false;
+  uv_mutex_unlock(&engine->ownership);
   yk_message_set_aside(false);
 }
 

@@ -9,6 +9,15 @@
 bool yk_visit_begin(yk_engine *engine);
 void yk_visit_end(yk_engine *engine);
 
+// Ends a visit that has submitted a stream's launch.
+yk_sending yk_visit_end_launching(yk_job *job);
+
+// Ends a visit that has left nothing to do, with no turn.
+void yk_visit_abandon(yk_engine *engine);
+
+// For a visitor: submits a coalesced job without admitting it, unless others wait to be (submit.c).
+bool yk_job_submit_open(yk_job *job);
+
 // Ends a visit by one of the engine's `waiters`. If just one device is at work and `may_wait`, it
 // then waits on that until there is news or the deadline has come, and returns true: the news needs
 // another turn.

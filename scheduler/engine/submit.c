@@ -5,16 +5,21 @@ static void admit(yk_task *task) {
   yk_job_admit(YK_CONTAINER(task, yk_job, task));
 }
 
+// Under the loop's monitor.
+static void count_in(yk_job *job) {
+  yk_retain(&job->refcount);
+  job->serial = ++yk_latest_job_serial;
+  job->engine->submitted_jobs++;
+  job->engine->has_jobs = true;
+  yk_backlog_add(job);
+}
+
 // Returns whether this thread has begun a visit, which it must end.
 static bool submit(yk_job *job) {
   yk_engine *engine = job->engine;
   bool is_visiting = job->source->nodes.count <= YK_INLINE_NODES && yk_visit_begin(engine);
-  yk_retain(&job->refcount);
   yk_lock(&engine->loop->monitor);
-  job->serial = ++yk_latest_job_serial;
-  engine->submitted_jobs++;
-  engine->has_jobs = true;
-  yk_backlog_add(job);
+  count_in(job);
   bool is_next = is_visiting && !engine->loop->inbox.first;
   if (!is_next)
     yk_post_locked(engine->loop, &job->task, admit);
@@ -28,6 +33,22 @@ void yk_job_submit(yk_job *job) {
   yk_engine *engine = job->engine;
   if (submit(job))
     yk_visit_end(engine);
+}
+
+yk_sending yk_job_submit_launch(yk_job *job) {
+  return submit(job) ? yk_visit_end_launching(job) : (yk_sending){0};
+}
+
+bool yk_job_submit_open(yk_job *job) {
+  yk_engine *engine = job->engine;
+  yk_lock(&engine->loop->monitor);
+  bool is_next = !engine->loop->inbox.first;
+  if (is_next) {
+    count_in(job);
+    engine->busyness = YK_WORKING;
+  }
+  yk_unlock(&engine->loop->monitor);
+  return is_next;
 }
 
 yoke_status yk_job_run(yk_job *job, uv_mutex_t *order) {

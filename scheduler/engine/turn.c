@@ -105,6 +105,7 @@ void yk_turn(yk_engine *engine) {
   engine->unattended_end = 0;
   bool was_busy = engine->operations.sent;
   size_t were_working = engine->operations.working;
+  yk_open_job_admit(engine);
   if (yk_loop_read_inbox(engine->loop))
     yk_jobs_resume_deferred(engine);
   check(engine, "admit");

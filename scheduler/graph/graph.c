@@ -51,6 +51,22 @@ yk_graph *yk_graph_create_beside(size_t arg_count) {
   return graph;
 }
 
+yk_graph *yk_graph_create_prefix(yk_graph *whole) {
+  size_t padding = -sizeof *whole % alignof(max_align_t);
+  yk_graph *graph = malloc(sizeof *graph + padding + whole->bytes.count);
+  if (!graph)
+    return NULL;
+  *graph = (yk_graph){.nodes.items = whole->nodes.items,
+                      .args = whole->args,
+                      .windows = whole->windows,
+                      .bytes = {(char *)(graph + 1) + padding, whole->bytes.count},
+                      .whole = whole,
+                      .is_compact = true,
+                      .is_of_stream = true};
+  yk_retain(&whole->refcount);
+  return graph;
+}
+
 yk_graph *yk_graph_clone_empty(const yk_graph *graph) {
   yk_graph *clone = yk_graph_create();
   if (!clone || !YK_APPEND(clone->bytes, graph->bytes.items, graph->bytes.count) ||
@@ -83,6 +99,7 @@ void yk_graph_release(yk_graph *graph) {
     return;
   YK_EACH (kernel, graph->kernels)
     yk_kernel_release(*kernel);
+  yk_graph_release(graph->whole);
   if (!graph->is_compact) {
     free(graph->nodes.items);
     free(graph->args.items);
@@ -93,6 +110,36 @@ void yk_graph_release(yk_graph *graph) {
     free(graph->kernels.items);
   }
   free(graph);
+}
+
+static bool add_kernel(yk_graph *graph, yk_kernel *kernel) {
+  YK_EACH (known, graph->kernels)
+    if (*known == kernel)
+      return true;
+  if (!YK_PUSH(graph->kernels, kernel))
+    return false;
+  yk_kernel_retain(kernel);
+  return true;
+}
+
+bool yk_graph_append(yk_graph *all, const yk_graph *one, const uint32_t *slots, size_t start) {
+  yk_node node = *one->nodes.items;
+  const yk_arg *args = yk_node_args(one, &node);
+  node.origin = (yoke_node)all->nodes.count;
+  node.first_arg = all->args.count;
+  for (size_t i = 0; i < node.arg_count; i++) {
+    yk_arg arg = args[i];
+    yk_window window = {0};
+    if (arg.kind == YOKE_ARG_BUFFER) {
+      arg.slot = slots[arg.slot];
+      window = yk_arg_window(one, &args[i]);
+    } else {
+      arg.start += start;
+    }
+    if (!YK_PUSH(all->args, arg) || !YK_PUSH(all->windows, window))
+      return false;
+  }
+  return add_kernel(all, node.kernel) && YK_PUSH(all->nodes, node);
 }
 
 bool yk_graph_add_access(yk_graph *graph, yk_node node, uint32_t slot, yoke_region region,

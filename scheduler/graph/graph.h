@@ -137,6 +137,7 @@ typedef struct yk_graph {
   YK_ARRAY(yk_window) windows; // By argument, in a graph with pieces or parts.
   YK_ARRAY(char) bytes;
   YK_ARRAY(yk_kernel *) kernels; // Retained, each once.
+  struct yk_graph *whole;        // Of a prefix, which retains it.
   bool is_compact;               // Its arrays are part of its own allocation.
   bool is_of_stream;
   bool has_splits;
@@ -154,7 +155,14 @@ yk_graph *yk_graph_create_compact(size_t arg_count, bool has_rules, size_t byte_
 // The same, with room for these and their windows. It has no kernel and no bytes, and so stands
 // only beside the graph that it was made from.
 yk_graph *yk_graph_create_beside(size_t arg_count);
+// The first nodes of a graph: none, until the caller raises their count. It has its own bytes,
+// which the caller fills, and shares the rest.
+yk_graph *yk_graph_create_prefix(yk_graph *whole);
 void yk_graph_release(yk_graph *graph);
+
+// Appends the one node of a stream's graph, with its slots replaced by `slots` and its values moved
+// on by `start`. Its bytes are left out. False when out of memory, which spoils `all`.
+bool yk_graph_append(yk_graph *all, const yk_graph *one, const uint32_t *slots, size_t start);
 
 // Adds a node of yoke's own that touches one region on the host. False when out of memory.
 bool yk_graph_add_access(yk_graph *graph, yk_node node, uint32_t slot, yoke_region region,
@@ -185,6 +193,22 @@ static inline yk_window yk_plain_window(const yk_arg *arg) {
 static inline yk_window yk_arg_window(const yk_graph *graph, const yk_arg *arg) {
   return graph->windows.count ? graph->windows.items[arg - graph->args.items]
                               : yk_plain_window(arg);
+}
+
+// Apart from their kernels and their arguments.
+static inline bool yk_launches_are_alike(const yk_node *a, const yk_node *b) {
+  return a->kind == b->kind && a->pin == b->pin && a->split == b->split &&
+         a->arg_count == b->arg_count && a->range.dimensions == b->range.dimensions &&
+         memcmp(a->range.global, b->range.global, sizeof a->range - offsetof(yoke_range, global)) ==
+             0;
+}
+
+// Apart from their buffers and their values. What is touched of an image also depends on its shape.
+static inline bool yk_args_are_alike(const yk_arg *a, const yk_arg *b) {
+  if (a->kind != YOKE_ARG_BUFFER)
+    return a->kind == b->kind && a->size == b->size;
+  return a->kind == b->kind && !a->image_type && !b->image_type && a->mode == b->mode &&
+         a->layout == b->layout && yk_region_equal(a->region, b->region);
 }
 
 // Otherwise it runs on the host, or is a launch that does nothing.

@@ -342,3 +342,13 @@ yoke_status yk_kernel_check(const yk_kernel *kernel) {
   }
   return yk_text_fail(&text, status);
 }
+
+bool yk_kernel_touches_alike(const yk_kernel *kernel, size_t parameter, const char *a,
+                             const char *b, size_t size) {
+  for (uint64_t left = kernel->is_analysed ? kernel->representatives : 0; left; left &= left - 1)
+    YK_EACH (scalar, kernel->instances[__builtin_ctzll(left)].footprint->scalars)
+      if (scalar->parameter == parameter && scalar->offset + scalar->size <= size &&
+          memcmp(a + scalar->offset, b + scalar->offset, scalar->size) != 0)
+        return false;
+  return true;
+}

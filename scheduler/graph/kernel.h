@@ -138,5 +138,10 @@ void yk_kernel_await(yk_kernel *kernel);
 bool yk_kernel_request_analysis(yk_kernel *kernel);
 void yk_kernel_await_analysis(yk_kernel *kernel);
 
+// Whether two values for a parameter agree in all the bytes on which the kernel's footprints
+// depend. They do until it has been analysed.
+bool yk_kernel_touches_alike(const yk_kernel *kernel, size_t parameter, const char *a,
+                             const char *b, size_t size);
+
 // For a built kernel: fails, with each device's reason, if none can run it.
 yoke_status yk_kernel_check(const yk_kernel *kernel);

@@ -55,6 +55,15 @@ yoke_test(
     deps = [":rig", "//tests/support:spinning"],
 )
 
+yoke_test(
+    name = "coalescing_test",
+    srcs = ["coalescing_test.c"],
+    data = ["//compiler/analyser:yoke-analyser"],
+    linkopts = ["-Wl,--wrap=yk_cost_of_launch,--wrap=yk_job_join"],
+    tags = ["asan", "seeded"],
+    deps = [":rig", "//tests/support:seed", "//tests/support:spinning"],
+)
+
 SWEEP = ["asan", "seeded", "sweep"]
 
 # Room for three arrays, so that faults also strike while devices evict.

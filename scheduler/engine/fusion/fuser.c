@@ -312,7 +312,7 @@ void yk_fuser_add(yk_fuser *self, yk_operation *operation, yk_command *command) 
   self->seconds += operation->seconds;
   self->saving += self->is_cpu && joiner.is_regridded ? operation->seconds / 2 : 0;
   self->end = batch->count;
-  self->last_addition = self->engine->now;
+  self->last_addition = operation->job->is_coalesced ? operation->job->opened : self->engine->now;
   self->prefix = find_prefix(self, self->group.keys[index]);
   self->has_known_start = index ? self->has_known_start : self->prefix != NULL;
   // What waits for it elsewhere is not to wait for the launches after it too.

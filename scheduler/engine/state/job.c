@@ -53,7 +53,8 @@ yoke_status yk_job_create(yk_engine *engine, const yk_job_description *descripti
   yk_job *job = malloc(sizeof *job + description->data_count * sizeof(yk_use));
   if (!job)
     return YK_OUT_OF_MEMORY();
-  *job = (yk_job){.engine = engine};
+  memset(job, 0, yk_hidden_size(sizeof *job));
+  job->engine = engine;
   job->kind = description->kind;
   job->is_internal = job->kind != YK_JOB_RUN;
   job->options = description->options;
@@ -66,7 +67,7 @@ yoke_status yk_job_create(yk_engine *engine, const yk_job_description *descripti
   yk_retain(&(job->source = description->graph)->refcount);
   job->uses = job->submitted_uses;
   for (; job->use_count < description->data_count; job->use_count++) {
-    yk_data *data = description->data[job->use_count];
+    yk_data *data = description->data ? description->data[job->use_count] : NULL;
     job->uses[job->use_count] = (yk_use){.job = job, .own = data, .data = data};
     if (data)
       yk_retain(&data->refcount);

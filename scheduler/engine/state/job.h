@@ -120,7 +120,7 @@ struct yk_job {
   size_t cursor;    // In the plan's order, before which nothing is unissued.
   size_t open_operations, active_nodes, undone_nodes;
   uint8_t *node_states, few_states[YK_INLINE_NODES];
-  uint64_t able;                     // Of its one node, if it has no plan.
+  uint64_t able; // Of its one node if it has no plan, or of all if it is coalesced.
   YK_ARRAY(yk_mark) node_operations; // Only for explicit edges.
   yk_table refusals;                 // By node: a bit for each device that refused it.
   yk_error last_refusal;
@@ -142,6 +142,11 @@ struct yk_job {
   YK_ARRAY(struct yk_job *) followers;
   size_t postponed_uses;
   const struct yk_job *gated_leader; // Scratch for stall.c.
+
+  // For coalesced.c.
+  bool is_coalesced;
+  uint8_t kept_device; // Where its launches went when they were alone.
+  uint64_t opened;
 
   // For sequence.c.
   uint8_t wanted; // As in a node.
@@ -188,6 +193,11 @@ bool yk_job_drop_plan(yk_job *job);
 // `last_refusal`. Adding gives false when out of memory.
 uint64_t yk_job_refusers(const yk_job *job, yoke_node node);
 bool yk_job_add_refusers(yk_job *job, yoke_node node, uint64_t devices);
+
+// Each of a stream's operations counts as a run.
+static inline uint64_t yk_job_run_of(const yk_job *job, yoke_node node) {
+  return job->run + (job->is_coalesced ? node : 0);
+}
 
 static inline char *yk_job_value(const yk_job *job, const yk_arg *arg) {
   return yk_values_find(job->values, job->source, arg);

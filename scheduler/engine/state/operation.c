@@ -11,7 +11,7 @@ yk_operation *yk_operation_create(yk_job *job, yoke_node node, int device, yk_qu
   } else if (!(operation = calloc(1, sizeof *operation))) {
     return NULL;
   }
-  memset(operation, 0, offsetof(yk_operation, successors));
+  memset(operation, 0, yk_hidden_size(offsetof(yk_operation, successors)));
   operation->successors.count = operation->replicas.count = 0;
   operation->serial = ++engine->operations.serial;
   operation->job = job;

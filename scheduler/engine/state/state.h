@@ -138,6 +138,7 @@ struct yk_engine {
   uv_mutex_t ownership;
   bool is_visited; // By one of the application's threads.
   bool has_work_left, is_trim_due;
+  _Atomic(yk_job *) open_job; // See coalesced.c. Any thread may read it.
   yk_burst burst;
   yk_parallelism parallelism;
   uint64_t last_awaiting_cuts; // The serial of the last run that was whole for want of a build.

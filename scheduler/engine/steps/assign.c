@@ -51,6 +51,8 @@ yoke_status yk_assign(const yk_job *job, yoke_node node, yk_assignment *out_assi
   const yk_node *own = &job->graph->nodes.items[node];
   if (job->plan)
     *out_assignment = follow_plan(job, node);
+  else if (job->is_coalesced)
+    *out_assignment = (yk_assignment){job->kept_device, job->able, .offered = 0};
   else
     YK_TRY(assign_alone(job, node, out_assignment));
   if (own->kernel->work_seconds > own->kernel->next_probe)

@@ -54,13 +54,14 @@ static bool issue_node(yk_job *job, yoke_node index) {
   const yk_node *node = &job->graph->nodes.items[index];
   yk_replica *replicas[YOKE_MAX_ARGS];
   int device = YK_ON_HOST;
-  yk_assignment assignment = {0};
+  yk_assignment assignment;
+  assignment.offered = 0;
   yoke_status status = YOKE_OK;
   if (!job->is_cancelled && !job->is_internal && yk_job_refusers(job, index) == UINT64_MAX)
     status = yk_error_raise(&job->last_refusal);
   else if (!job->is_cancelled && yk_node_needs_device(node) &&
            (status = yk_assign(job, index, &assignment)) == YOKE_OK)
-    status = yk_place(job, index, assignment, &device, replicas);
+    status = yk_place(job, index, &assignment, &device, replicas);
   job->wants_new_plan = status == YOKE_ERROR_MEMORY && yk_replan_may_help(job, node);
   if (status == YOKE_PENDING || job->wants_new_plan)
     return true;

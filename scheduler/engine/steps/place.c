@@ -88,27 +88,27 @@ static size_t least_loaded(const yk_engine *engine, const yk_node *node, uint64_
   return best;
 }
 
-yoke_status yk_place(yk_job *job, yoke_node node, yk_assignment assignment, int *out_device,
+yoke_status yk_place(yk_job *job, yoke_node node, yk_assignment *assignment, int *out_device,
                      yk_replica *out_replicas[YOKE_MAX_ARGS]) {
-  if (!assignment.able)
+  if (!assignment->able)
     return YOKE_OK;
   const yk_node *own = &job->graph->nodes.items[node];
   yk_text reasons = {0};
   yoke_status status;
   bool lacks_room = false;
-  while ((status = try_device(job, node, &assignment, out_replicas)) != YOKE_OK &&
+  while ((status = try_device(job, node, assignment, out_replicas)) != YOKE_OK &&
          status != YOKE_PENDING) {
     yk_text_add(&reasons, "\n%s: %s",
-                yk_device_name(job->engine->machine, (int)assignment.device).text,
+                yk_device_name(job->engine->machine, (int)assignment->device).text,
                 yoke_last_error());
     lacks_room |= status == YOKE_ERROR_MEMORY;
-    if (!(assignment.able &= ~(UINT64_C(1) << assignment.device)))
+    if (!(assignment->able &= ~(UINT64_C(1) << assignment->device)))
       break;
-    assignment.device = least_loaded(job->engine, own, assignment.able);
-    assignment.hints.next_uses = NULL; // They were those on the first device.
+    assignment->device = least_loaded(job->engine, own, assignment->able);
+    assignment->hints.next_uses = NULL; // They were those on the first device.
   }
   if (status == YOKE_OK)
-    *out_device = (int)assignment.device;
+    *out_device = (int)assignment->device;
   else if (status == YOKE_PENDING)
     yk_job_defer(job);
   else if (lacks_room && yk_node_may_run_on_host(own))

@@ -16,8 +16,10 @@ static void record(yk_operation *operation, yk_record entry) {
     times->ended = YK_MIN(times->started + length, uv_hrtime());
   times->ended = operation->not_before = YK_MAX(times->ended, times->started);
   entry.serial = operation->serial;
-  entry.run = job->run;
-  entry.node = job->is_internal ? YOKE_NO_NODE : yk_job_origin(job, operation->node)->origin;
+  entry.run = yk_job_run_of(job, operation->node);
+  entry.node = job->is_internal    ? YOKE_NO_NODE
+               : job->is_coalesced ? 0
+                                   : yk_job_origin(job, operation->node)->origin;
   entry.queue = operation->direction;
   entry.times = *times;
   yk_counters_record(job->engine->counters, counters_index(operation), entry,

@@ -24,6 +24,9 @@ bool yk_turn_needs_news(const yk_engine *engine);
 void yk_job_admit(yk_job *job);
 void yk_job_stop(yk_job *job);
 
+// Closes the job that launches are joining, if there is one. That comes before all other work.
+void yk_open_job_admit(yk_engine *engine);
+
 // Moves runnable jobs on until about `limit` nodes have been issued, and returns about how many
 // were.
 size_t yk_jobs_advance(yk_engine *engine, size_t limit);
@@ -116,7 +119,7 @@ size_t yk_issue(yk_job *job, size_t limit);
 // the least to do. A copy or a fill that finds no room leaves `*out_device` as it is, for the host.
 // Anything else fails, with each device's reason, if none is left. YOKE_PENDING means that the job
 // has been deferred until the device has room.
-yoke_status yk_place(yk_job *job, yoke_node node, yk_assignment assignment, int *out_device,
+yoke_status yk_place(yk_job *job, yoke_node node, yk_assignment *assignment, int *out_device,
                      yk_replica *out_replicas[YOKE_MAX_ARGS]);
 
 // Replaces a launch's replicas with views on another device, or leaves them and returns false.

@@ -1,7 +1,6 @@
 #include "scheduler/engine/stream/capture.h"
 
 #include "scheduler/engine/state/planning.h"
-#include "scheduler/engine/stream/period.h"
 
 // The data is described and not retained, so that a capture never keeps memory from being freed.
 static bool find_slot(yk_capture *self, yk_data *data, uint64_t iterations, uint32_t *out_slot) {
@@ -27,10 +26,11 @@ static bool add_edge(yk_graph *graph, yk_node *node, size_t before) {
 
 // A read or a marker is a wait of the host's, which all that comes later follows. A split launch
 // has its own plan, and counts here as a whole.
-bool yk_capture_add(yk_capture *self, const yk_job *job, uint64_t iterations) {
+bool yk_capture_add(yk_capture *self, const yk_job *job, const yk_node *streamed,
+                    uint64_t iterations) {
   yk_graph *graph = self->graph;
-  yk_node node = *yk_streamed_node(job);
-  const yk_arg *args = yk_node_args(job->graph, &node);
+  yk_node node = *streamed;
+  const yk_arg *args = yk_node_args(job->source, &node);
   size_t index = graph->nodes.count;
   node.origin = (yoke_node)index;
   node.first_arg = graph->args.count;

@@ -14,7 +14,8 @@ typedef struct yk_capture {
 
 // The sequence has had this many iterations. False when out of memory, or if the job's kernel is
 // not built.
-bool yk_capture_add(yk_capture *self, const yk_job *job, uint64_t iterations);
+bool yk_capture_add(yk_capture *self, const yk_job *job, const yk_node *streamed,
+                    uint64_t iterations);
 
 // Nothing is added after this. The request lasts as long as the capture.
 yk_plan_request yk_capture_request(yk_capture *self, const yk_engine *engine);

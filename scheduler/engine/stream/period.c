@@ -6,9 +6,8 @@ enum {
   CONTEXT_SHIFT = 4 // A context is the hash of the last 64 / 4 jobs.
 };
 
-static uint64_t hash_of(const yk_period *period, const yk_job *job) {
-  const yk_node *node = yk_streamed_node(job);
-  const yk_arg *args = yk_node_args(job->graph, node);
+static uint64_t hash_of(const yk_period *period, const yk_job *job, const yk_node *node) {
+  const yk_arg *args = yk_node_args(job->source, node);
   uint64_t words[8 + 7 * YOKE_MAX_ARGS], *next = words;
   *next++ = (uintptr_t)node->kernel + node->kind;
   for (size_t i = 0; node->kernel && i < 3; i++)
@@ -33,8 +32,8 @@ static uint64_t hash_of(const yk_period *period, const yk_job *job) {
 
 // When a job breaks the period, the next one to try is the distance to its context's last
 // occurrence.
-bool yk_period_add(yk_period *period, const yk_job *job) {
-  uint64_t position = ++period->position, hash = hash_of(period, job);
+bool yk_period_add(yk_period *period, const yk_job *job, const yk_node *node) {
+  uint64_t position = ++period->position, hash = hash_of(period, job, node);
   period->context = period->context << CONTEXT_SHIFT ^ hash;
   uint64_t *seen =
       &period->positions[(period->context * 0x9e3779b97f4a7c15u >> 40) % YK_PERIOD_RING];

@@ -20,11 +20,5 @@ typedef struct yk_period {
   uint64_t positions[YK_PERIOD_RING]; // By context: where that was last seen.
 } yk_period;
 
-// Takes the next job, and returns whether it matches.
-bool yk_period_add(yk_period *period, const yk_job *job);
-
-// A marker counts as a hold of nothing.
-static inline const yk_node *yk_streamed_node(const yk_job *job) {
-  static const yk_node marker = {.kind = YK_NODE_HOLD};
-  return job->graph->nodes.count ? job->graph->nodes.items : &marker;
-}
+// Takes the stream's next operation, and returns whether it matches.
+bool yk_period_add(yk_period *period, const yk_job *job, const yk_node *node);

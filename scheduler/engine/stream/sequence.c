@@ -160,13 +160,13 @@ static void follow_plan(yk_sequence *sequence, yk_job *job) {
   job->epoch = plan->is_spread && yk_trial_applies(&sequence->trial, plan) ? sequence->epoch : 0;
 }
 
-void yk_sequence_observe(yk_sequence *sequence, yk_job *job) {
-  if (!yk_period_add(&sequence->period, job))
+static void observe_node(yk_sequence *sequence, yk_job *job, const yk_node *node) {
+  if (!yk_period_add(&sequence->period, job, node))
     forget(sequence);
   if (wants_capture(sequence))
     begin_capture(sequence);
   next_plan *self = sequence->next;
-  if (self && !yk_capture_add(&self->capture, job, sequence->period.matches / self->length)) {
+  if (self && !yk_capture_add(&self->capture, job, node, sequence->period.matches / self->length)) {
     destroy_next(self);
     sequence->next = NULL;
   } else if (self && self->capture.graph->nodes.count == self->length) {
@@ -174,6 +174,18 @@ void yk_sequence_observe(yk_sequence *sequence, yk_job *job) {
   }
   if (sequence->plan)
     follow_plan(sequence, job);
+}
+
+// A marker counts as a hold of nothing.
+void yk_sequence_observe(yk_sequence *sequence, yk_job *job) {
+  if (job->kind == YK_JOB_MARKER)
+    observe_node(sequence, job, &(yk_node){.kind = YK_NODE_HOLD});
+  YK_EACH (node, job->source->nodes)
+    observe_node(sequence, job, node);
+}
+
+bool yk_sequence_is_spread(const yk_sequence *sequence) {
+  return sequence->plan && sequence->plan->is_spread;
 }
 
 void yk_sequence_time_iteration(yk_sequence *sequence, const yk_job *job) {

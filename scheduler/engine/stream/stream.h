@@ -46,5 +46,8 @@ void yk_sequence_release(yk_sequence *sequence);
 // As a job is admitted: may give it a `wanted` device and an `epoch`.
 void yk_sequence_observe(yk_sequence *sequence, yk_job *job);
 
+// Whether it has a plan that uses several devices.
+bool yk_sequence_is_spread(const yk_sequence *sequence);
+
 // When a job that has an epoch has its result.
 void yk_sequence_time_iteration(yk_sequence *sequence, const yk_job *job);

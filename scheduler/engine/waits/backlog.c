@@ -13,9 +13,10 @@ static size_t bound_for(const yk_job *job) {
 }
 
 void yk_backlog_add(yk_job *job) {
-  job->weight = job->kind == YK_JOB_RUN || job->kind == YK_JOB_READ || job->kind == YK_JOB_MARKER
-                    ? YK_RUN_WEIGHT + job->source->nodes.count
-                    : 0;
+  if (job->is_coalesced) // Each of its launches counts as a run.
+    job->weight = (YK_RUN_WEIGHT + 1) * job->source->whole->nodes.count;
+  else if (job->kind == YK_JOB_RUN || job->kind == YK_JOB_READ || job->kind == YK_JOB_MARKER)
+    job->weight = YK_RUN_WEIGHT + job->source->nodes.count;
   job->engine->backlog.counted += job->weight;
   job->is_over_bound = job->engine->backlog.counted > bound_for(job);
 }

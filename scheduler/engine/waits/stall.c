@@ -26,7 +26,7 @@ static yk_stall describe(const yk_operation *operation) {
     return STALL(YK_STALL_FUNCTION, operation->serial, "the host function of %s in run %" PRIu64,
                  name.text, job->run);
   return STALL(YK_STALL_WORK, operation->serial, "%s in run %" PRIu64 ", on %s", name.text,
-               job->run, device.text);
+               yk_job_run_of(job, operation->node), device.text);
 }
 
 static bool is_with_application(const yk_operation *operation) {

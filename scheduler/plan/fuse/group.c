@@ -144,8 +144,9 @@ static void note_arg(const yk_fusable *self, const yk_joiner *joiner, size_t ind
   own->last_user = self->form.member_count;
   own->is_constant |= kind_of(formal) == YK_FUSED_CONSTANT;
   own->has_several_groups |= group_count(&joiner->geometry) > 1;
-  yk_pattern_add(&own->items, usage ? &usage->items : &(yk_pattern){.is_unknown = true}, base);
-  yk_pattern_add(&own->groups, usage ? &usage->groups : &(yk_pattern){.is_unknown = true}, base);
+  static const yk_pattern unknown = {.is_unknown = true};
+  yk_pattern_add(&own->items, usage ? &usage->items : &unknown, base);
+  yk_pattern_add(&own->groups, usage ? &usage->groups : &unknown, base);
   bool is_element = usage && joiner->member->parameters[index].element.bytes.count &&
                     !own->is_constant && arg->region.rows == 1 &&
                     (arg->mode != YOKE_READ || !joiner->uses[index].writes);
@@ -168,10 +169,11 @@ static void add_buffers(yk_fusable *self, const yk_joiner *joiner, yk_joining *o
     const void *data = joiner->uses[parameter].data;
     size_t at = find_shared(out->shared, out->count, data),
            place = find_shared(self->shared, self->shared_count, data);
-    const yk_shared *before =
-        place < self->shared_count ? &self->shared[place] : &(yk_shared){.data = data};
+    static const yk_shared unused;
+    const yk_shared *before = place < self->shared_count ? &self->shared[place] : &unused;
     if (at == out->count) {
-      out->shared[out->count++] = *before;
+      memcpy(&out->shared[out->count++], before, yk_hidden_size(sizeof *before));
+      out->shared[at].data = data;
       out->places[at] = (uint8_t)(before->users ? place : self->shared_count + out->new_count++);
       out->conflicts[at] = out->writes[at] = false;
     }
@@ -235,7 +237,7 @@ bool yk_fusable_add(yk_fusable *self, const yk_joiner *joiner, const yk_device *
     if (own->writes[i] && !yk_pattern_is_disjoint(&own->shared[i].items))
       return false;
   for (size_t i = 0; i < own->count; i++)
-    self->shared[own->places[i]] = own->shared[i];
+    memcpy(&self->shared[own->places[i]], &own->shared[i], yk_hidden_size(sizeof *own->shared));
   self->shared_count += own->new_count;
   self->words = own->words;
   self->constants = own->constants;
