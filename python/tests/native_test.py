@@ -133,3 +133,8 @@ def test_plans_and_profiles_draw_themselves(runtime, kernels):
         (stream := timed.stream()).fill(timed.zeros(4), 1)
         stream.finish()
         assert "fill" in timed.profile()._repr_mimebundle_(include=None)["image/svg+xml"]
+
+
+def test_a_buffer_shows_its_public_type(runtime):
+    buffer = runtime.zeros((2, 3))
+    assert repr([buffer, buffer[0]]) == "[<yoke.Buffer float64 (2, 3)>, <yoke.View float64 (3,)>]"

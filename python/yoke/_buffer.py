@@ -183,7 +183,7 @@ class View:
         raise TypeError("a buffer's data may be on a device: use get() or acquire()")
 
     def __repr__(self) -> str:
-        return f"<yoke.{type(self).__name__} {self.dtype} {self.shape}>"
+        return f"<yoke.{'Buffer' if self is self.buffer else 'View'} {self.dtype} {self.shape}>"
 
 
 @dataclass(eq=False, repr=False)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from user import ROOT, WITH_CONDA, run
+from user import INSTALLERS, ROOT, WITH_CONDA, run
 
 
 def pytest_runtest_setup(item):
@@ -46,7 +46,7 @@ def repository(tmp_path_factory) -> tuple[str, str]:
 @pytest.fixture(scope="session")
 def conda_bazel() -> str:
     """conda-forge's Bazel, which builds with conda-forge's compiler."""
-    if not any(map(shutil.which, ["micromamba", "mamba", "conda"])):
+    if not any(map(shutil.which, INSTALLERS)):
         pytest.skip("needs micromamba, mamba or conda")
     script = "source tools/environment && tools/setup library && command -v bazel"
     return run("bash", "-c", script, cwd=ROOT, YOKE_TOOLCHAIN="conda").strip()

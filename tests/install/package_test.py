@@ -1,12 +1,13 @@
 """The wheel and the tarball, which carry what they need."""
 
 import re
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
-from user import MAIN_OUTPUT, ROOT, exported, run
+from user import INSTALLERS, MAIN_OUTPUT, ROOT, exported, run
 
 pytestmark = pytest.mark.long
 PIP = [sys.executable, "-m", "pip"]
@@ -36,6 +37,15 @@ def test_the_wheel_is_manylinux_and_runs(folder, packages):
     assert int(verdict[1]) <= 28
     assert run("env/bin/yoke-run", "env/bin/python", "main.py") == MAIN_OUTPUT
     assert "x: written" in run("env/bin/yoke-doctor")
+
+
+def test_the_wheel_works_with_pytorch(folder, packages):
+    installer = next(filter(None, map(shutil.which, INSTALLERS)))
+    wanted = ["-c", "conda-forge", "--override-channels", "pytorch-cpu", "pip", "pytest"]
+    run(installer, "create", "--yes", "--prefix", folder / "env", *wanted)
+    run("env/bin/python", "-m", "pip", "install", packages[1])
+    shutil.copy(Path(__file__).with_name("tensors.py"), folder)
+    assert "10 passed" in run("env/bin/python", "-m", "pytest", "tensors.py")
 
 
 def test_the_tarball_needs_only_glibc(tree):

@@ -11,6 +11,7 @@ PAGES = sorted(
     str(path.relative_to(ROOT)) for each in ("*.md", "docs/*.md") for path in ROOT.glob(each)
 )
 MAIN_OUTPUT = "12 24 36 48, nodes 1 1\n"  # Of main.c and main.py.
+INSTALLERS = ["micromamba", "mamba", "conda"]
 WITH_CONDA = os.environ.get("YOKE_TOOLCHAIN") == "conda"
 TWO_DEVICES = {"YOKE_DEVICES": "portable/2", "YOKE_DISCRETE": "1", "YOKE_CACHE": "off"}
 
