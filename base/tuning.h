@@ -69,6 +69,8 @@
 // Work that passes something earlier in the plan gets less, since that will have to wait behind it.
 #define YK_PASSING_WINDOW_SECONDS 100e-6
 #define YK_TRANSFER_DEPTH 8
+// A CPU downloads this much in less time than a handover takes, so its launches may wait for that.
+#define YK_LEADING_BYTES (256 << 10)
 // An event can cost more than a launch. A kernel this long gets its own, and shorter ones share one
 // after this much time or this many launches.
 #define YK_LONG_SECONDS 300e-6

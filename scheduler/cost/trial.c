@@ -3,6 +3,7 @@
 #include "base/tuning.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 // Whether enough has been run to pay for two windows of the other way, and for an iteration before
 // them.
@@ -41,4 +42,24 @@ void yk_trial_replan(yk_trial *trial, double planned) {
     trial->planned = planned;
   else if (fmax(planned, trial->planned) > (1 + 2 * YK_LEAST_DRIFT) * fmin(planned, trial->planned))
     *trial = (yk_trial){trial->is_together, .planned = planned};
+}
+
+bool yk_joint_trial_add(yk_joint_trial *joint, yk_trial_run run) {
+  const yk_trial_run *before = &joint->iteration;
+  yk_trial_run all = {
+      before->weight + run.weight, before->seconds + run.seconds, before->planned + run.planned,
+      before->predicted_together + run.predicted_together, before->is_spread || run.is_spread};
+  bool is_complete = all.weight > 0.99 * joint->weight; // Sums are rounded.
+  joint->iteration = is_complete ? (yk_trial_run){0} : all;
+  if (!is_complete || !(all.is_spread || joint->trial.is_together))
+    return false;
+  joint->unit = joint->unit ? joint->unit : all.weight;
+  double scale = joint->unit / all.weight;
+  yk_trial_replan(&joint->trial, scale * all.planned);
+  return yk_trial_add(&joint->trial, scale * all.seconds, scale * all.predicted_together);
+}
+
+void yk_joint_trial_release(yk_joint_trial *joint) {
+  if (joint && yk_release(&joint->refcount))
+    free(joint);
 }

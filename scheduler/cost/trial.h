@@ -1,6 +1,8 @@
 // Chooses by measuring whether work that repeats is spread over several devices or kept on one.
 #pragma once
 
+#include "base/refcount.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -21,3 +23,24 @@ bool yk_trial_add(yk_trial *trial, double seconds, double predicted_together);
 // Takes what a new plan predicts for an iteration. If that is far from the earlier plans', the
 // devices or the work have changed, and what was measured is forgotten.
 void yk_trial_replan(yk_trial *trial, double planned);
+
+// Graphs that take turns on the same data would pull it back and forth if each chose for itself, so
+// they are members of one trial. Each has a weight, which is what it took on one device when it
+// joined. An iteration is any runs that weigh as much as all the members.
+typedef struct yk_trial_run {
+  double weight, seconds;
+  double planned, predicted_together;
+  bool is_spread;
+} yk_trial_run;
+
+typedef struct yk_joint_trial {
+  yk_refcount refcount;
+  yk_trial trial;
+  double weight; // Of the members.
+  double unit;   // The weight to which iterations are scaled, so that members can come and go.
+  yk_trial_run iteration;
+} yk_joint_trial;
+
+// Returns whether `is_together` has changed.
+bool yk_joint_trial_add(yk_joint_trial *joint, yk_trial_run run);
+void yk_joint_trial_release(yk_joint_trial *joint);

@@ -42,7 +42,10 @@ yoke_test(
 # On the test driver, whose devices can be slowed, stalled and lost.
 yoke_test(
     name = "devices_test",
-    srcs = ["devices_test.c"],
+    srcs = [
+        "devices_test.c",
+        "exchange_test.c",
+    ],
     tags = ["asan"],
     deps = [
         ":fixture",

@@ -3,7 +3,11 @@
 _Atomic uint64_t yk_latest_job_serial;
 
 yk_history *yk_history_create(void) {
-  return calloc(1, sizeof(yk_history));
+  yk_history *history = calloc(1, sizeof *history);
+  if (history && (history->joint = calloc(1, sizeof *history->joint)))
+    return history;
+  free(history);
+  return NULL;
 }
 
 void yk_history_set_plan(yk_history *history, yk_plan *plan) {
@@ -21,6 +25,7 @@ void yk_history_release(yk_history *history) {
   yk_history_set_plan(history, NULL);
   free(history->spare_temporaries.items);
   free(history->varying.items);
+  yk_joint_trial_release(history->joint);
   yk_table_clear_records(&history->summaries, NULL);
   free(history);
 }

@@ -18,7 +18,9 @@ struct yk_history {
   uint64_t last_job, last_end;
   bool has_run;    // Perhaps with no plan, which `runs` does not count.
   bool is_hopeful; // Its plan counts on other graphs to follow their data.
-  yk_trial trial;
+  yk_joint_trial *joint;
+  double weight;        // In that trial, or 0 until it takes part.
+  bool keeps_together;  // As its plan was asked to.
   yk_starts varying;    // See yk_inference_options.
   yk_table summaries;   // See yk_plan_request. A plan in the making has taken them.
   uint64_t last_serial; // Of the operations, when its last run began.

@@ -136,7 +136,8 @@ void yk_operation_unblock(yk_operation *operation) {
   yk_device_state *state = &engine->devices[operation->device];
   bool needs_packing = operation->transfer.is_staged && operation->direction == YK_QUEUE_UPLOAD;
   yk_heap *heap = needs_packing ? &state->unpacked : &state->queues[operation->queue].ready;
-  yk_depend_on(engine, yk_heap_push(heap, operation->serial, operation));
+  uint64_t rank = yk_operation_leads(operation) ? 0 : operation->serial;
+  yk_depend_on(engine, yk_heap_push(heap, rank, operation));
 }
 
 void yk_operation_move(yk_operation *operation, size_t device) {

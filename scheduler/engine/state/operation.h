@@ -140,3 +140,8 @@ static inline bool yk_operation_each_access(yk_operation *operation, unsigned mo
   }
   return true;
 }
+
+// A download in the compute queue is short, and goes ahead of the launches that are ready.
+static inline bool yk_operation_leads(const yk_operation *operation) {
+  return operation->direction == YK_QUEUE_DOWNLOAD && operation->queue == YK_QUEUE_COMPUTE;
+}

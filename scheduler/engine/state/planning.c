@@ -28,9 +28,8 @@ yk_origin yk_origin_of(const yk_data *data, uint64_t runs) {
                      .host_wrote = data->host_wrote};
 }
 
-bool yk_trial_applies(const yk_trial *trial, const yk_plan *plan) {
-  return trial->is_together ||
-         (plan->is_spread && !plan->is_guess && !plan->is_packed && !plan->lifetimes.constrained);
+bool yk_plan_has_rival(const yk_plan *plan) {
+  return !plan->is_guess && !plan->is_packed && !plan->lifetimes.constrained;
 }
 
 void yk_trial_log(const yk_engine *engine, const yk_trial *trial, const char *what) {

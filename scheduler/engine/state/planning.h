@@ -10,7 +10,7 @@ yk_plan_request yk_request_for(const yk_engine *engine, const yk_graph *graph, s
 // likely to follow as have been.
 yk_origin yk_origin_of(const yk_data *data, uint64_t runs);
 
-// Whether the iterations that follow this plan count in the trial. A plan that is spread for lack
-// of room has no rival.
-bool yk_trial_applies(const yk_trial *trial, const yk_plan *plan);
+// Whether its runs can be set against those on one device. They cannot if it is a guess, or spread
+// for lack of room.
+bool yk_plan_has_rival(const yk_plan *plan);
 void yk_trial_log(const yk_engine *engine, const yk_trial *trial, const char *what);

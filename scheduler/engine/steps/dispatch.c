@@ -13,9 +13,10 @@ static bool has_room(const yk_device_state *state, yk_queue_kind kind) {
     return depth < YK_TRANSFER_DEPTH;
   const yk_operation *next = queue->ready.items[0].item;
   // Each batch ends with an event, so one is begun only when there is room for a long one.
-  double window = next->unsent_item.previous ? YK_PASSING_WINDOW_SECONDS
-                  : queue->is_in_batch       ? YK_WINDOW_SECONDS
-                                             : YK_WINDOW_SECONDS - YK_EVENT_SECONDS;
+  bool is_passing = next->unsent_item.previous && !yk_operation_leads(next);
+  double window = is_passing           ? YK_PASSING_WINDOW_SECONDS
+                  : queue->is_in_batch ? YK_WINDOW_SECONDS
+                                       : YK_WINDOW_SECONDS - YK_EVENT_SECONDS;
   return !depth || (depth < YK_QUEUE_DEPTH &&
                     (queue->sent_seconds - first_sent(queue)->window_seconds < window ||
                      yk_fuser_expects_more(state->fuser)));

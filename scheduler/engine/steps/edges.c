@@ -56,16 +56,30 @@ bool yk_edges_add(yk_operation *operation) {
          yk_edges_reenter(operation);
 }
 
+// A CPU copies with the cores that run its kernels, so a download that does not go straight behind
+// the launch that made its bytes waits for all of the next one, and so does another device.
+static bool must_precede_launches(const yk_job *job, const yk_transfer *transfer, int device) {
+  const yk_queue *compute = &job->engine->devices[device].queues[YK_QUEUE_COMPUTE];
+  const yk_operation *last = YK_CONTAINER(compute->sent.last, yk_operation, task.item);
+  return job->kind == YK_JOB_RUN &&
+         job->engine->machine->contexts[device]->device->capabilities & YOKE_DEVICE_CPU &&
+         yk_region_bytes(transfer->region) <= YK_LEADING_BYTES &&
+         (!last || last->serial <= transfer->data->version ||
+          compute->sent_seconds < YK_LONG_SECONDS);
+}
+
 // Going from one queue to another takes longer than a small transfer, or than a little work. But a
 // download does not go behind work that has nothing to do with it.
 static yk_queue_kind queue_for(const yk_job *job, const yk_transfer *transfer, int device,
                                yk_queue_kind direction) {
   const yk_queue *compute = &job->engine->devices[device].queues[YK_QUEUE_COMPUTE];
-  bool is_unrelated =
-      direction == YK_QUEUE_DOWNLOAD && compute->sent.first && transfer->from->users == 1;
-  return !is_unrelated && job->graph->nodes.count <= YK_INLINE_NODES &&
-                 yk_region_bytes(transfer->region) <= YK_INLINE_BYTES && !compute->unsent.first &&
-                 compute->sent_seconds < YK_LONG_SECONDS
+  if (direction == YK_QUEUE_DOWNLOAD && compute->sent.first && transfer->from->users == 1)
+    return direction;
+  bool is_short = job->graph->nodes.count <= YK_INLINE_NODES &&
+                  yk_region_bytes(transfer->region) <= YK_INLINE_BYTES && !compute->unsent.first &&
+                  compute->sent_seconds < YK_LONG_SECONDS;
+  return is_short ||
+                 (direction == YK_QUEUE_DOWNLOAD && must_precede_launches(job, transfer, device))
              ? YK_QUEUE_COMPUTE
              : direction;
 }

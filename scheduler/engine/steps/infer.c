@@ -302,7 +302,7 @@ bool yk_inference_describe(const yk_job *job, yk_plan_request *request) {
 void yk_inference_adopt(yk_job *job) {
   yk_engine *engine = job->engine;
   const yk_rewrite *rewrite = &job->history->plan->rewrite;
-  job->stays_whole = job->history->trial.is_together || !rewrite->cuts.has_choice;
+  job->stays_whole = job->history->keeps_together || !rewrite->cuts.has_choice;
   job->meets_old_cuts = engine->last_awaiting_cuts > job->history->last_job;
   if (rewrite->awaited)
     engine->last_awaiting_cuts = job->serial;

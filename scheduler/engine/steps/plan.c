@@ -41,12 +41,17 @@ static bool has_load_changed(const yk_job *job, const yk_plan *plan) {
   return false;
 }
 
+static bool is_to_keep_together(const yk_history *history) {
+  return history->weight && history->joint->trial.is_together;
+}
+
 static bool still_holds(const yk_job *job) {
   const yk_history *history = job->history;
   const yk_plan *plan = history->plan;
   if (!plan || plan->losses != job->engine->machine->loss_count ||
       plan->capacity_changes != job->engine->memory->capacity_changes || job->kind == YK_JOB_PLAN ||
-      !yk_inference_holds(job) || yk_plan_awaits_no_more(plan))
+      history->keeps_together != is_to_keep_together(history) || !yk_inference_holds(job) ||
+      yk_plan_awaits_no_more(plan))
     return false;
   return !yk_engine_has_choice(job->engine) ||
          !((history->is_hopeful && history->runs_of_plan >= YK_HOPEFUL_RUNS) ||
@@ -124,7 +129,7 @@ static void conclude(yk_task *task) {
   return_summaries(planning);
   if (planning->plan) {
     remember_shares(job, planning->plan);
-    yk_trial_replan(&job->history->trial, planning->plan->schedule.makespan);
+    job->history->keeps_together = planning->request.keeps_together;
     yk_history_set_plan(job->history, planning->plan);
     yk_log_write(job->engine->machine->log, YOKE_LOG_INFO,
                  "planned %zu nodes in %.6f s, to take %.6f s%s", job->graph->nodes.count,
@@ -221,7 +226,7 @@ static void plan_anew(yk_job *job, bool may_be_inline) {
   request->options.first_turn = engine->jobs.turn;
   request->options.budget_seconds = is_inline ? YK_INLINE_SECONDS : YK_PLANNING_SECONDS;
   request->runs = job->history->runs;
-  request->keeps_together = job->history->trial.is_together;
+  request->keeps_together = is_to_keep_together(job->history);
   request->is_awaited = !job->history->runs_in_flight;
   request->keeps_dependencies = job->kind == YK_JOB_PLAN;
   read_loads(job, request->loads);
@@ -308,6 +313,22 @@ void yk_planning_begin(yk_job *job) {
     go_without_plan(job);
 }
 
+static void add_to_trial(const yk_job *job, double seconds) {
+  yk_history *history = job->history;
+  yk_joint_trial *joint = history->joint;
+  const yk_plan *plan = job->plan;
+  double planned = plan->schedule.makespan,
+         together = plan->is_spread ? plan->best_seconds : planned;
+  if (!history->keeps_together && !yk_plan_has_rival(plan))
+    return;
+  if (!history->weight && history->runs > 1)
+    joint->weight += history->weight = together;
+  if (history->weight && history->keeps_together == joint->trial.is_together &&
+      yk_joint_trial_add(
+          joint, (yk_trial_run){history->weight, seconds, planned, together, plan->is_spread}))
+    yk_trial_log(job->engine, &joint->trial, "graph");
+}
+
 void yk_planning_end(yk_job *job) {
   yk_engine *engine = job->engine;
   yk_history *history = job->history;
@@ -321,10 +342,6 @@ void yk_planning_end(yk_job *job) {
   yk_jobs_resume_deferred(engine);
   if (plan && plan == history->plan && !job->error.status && !engine->is_late &&
       !job->meets_old_cuts && yk_engine_has_choice(engine) &&
-      engine->options->splitting == YOKE_SPLITTING_AUTO &&
-      yk_trial_applies(&history->trial, plan) &&
-      yk_trial_add(&history->trial, yk_seconds(now - start), plan->best_seconds)) {
-    yk_trial_log(engine, &history->trial, "graph");
-    yk_history_set_plan(history, NULL);
-  }
+      engine->options->splitting == YOKE_SPLITTING_AUTO)
+    add_to_trial(job, yk_seconds(now - start));
 }

@@ -157,7 +157,7 @@ static void follow_plan(yk_sequence *sequence, yk_job *job) {
   if (node + 1 < length)
     return;
   sequence->iterations_of_plan++;
-  job->epoch = plan->is_spread && yk_trial_applies(&sequence->trial, plan) ? sequence->epoch : 0;
+  job->epoch = keeps_together || (plan->is_spread && yk_plan_has_rival(plan)) ? sequence->epoch : 0;
 }
 
 static void observe_node(yk_sequence *sequence, yk_job *job, const yk_node *node) {

@@ -67,6 +67,30 @@ static struct yk_shape_plan *place_of(const yk_shapes *shapes, yk_key shape) {
   return oldest;
 }
 
+// The lighter's members go to the heavier, which has measured more.
+static void merge_trials(const yk_shapes *shapes, yk_joint_trial *first, yk_joint_trial *second) {
+  yk_joint_trial *kept = first->weight > second->weight ? first : second,
+                 *dropped = kept == first ? second : first;
+  kept->weight += dropped->weight;
+  yk_retain(&dropped->refcount);
+  for (struct yk_shape_plan *own = shapes->items; own < shapes->items + SHAPE_COUNT; own++)
+    if (own->history && own->history->joint == dropped) {
+      yk_joint_trial_release(dropped);
+      yk_retain(&kept->refcount);
+      own->history->joint = kept;
+    }
+  yk_joint_trial_release(dropped);
+}
+
+// A launch that repeats shares a trial with those that use what it wrote.
+static void join_writers(const yk_shapes *shapes, const yk_job *job) {
+  for (struct yk_shape_plan *own = shapes->items; own < shapes->items + SHAPE_COUNT; own++)
+    for (size_t i = 0; own->history && own->history->weight && i < job->use_count; i++)
+      if (job->uses[i].own && job->uses[i].own->last_write == own->last_use &&
+          own->history->joint != job->history->joint)
+        merge_trials(shapes, own->history->joint, job->history->joint);
+}
+
 bool yk_shapes_give_history(yk_job *job) {
   yk_shapes *shapes = job->marker->shapes;
   if (!shapes->items && !(shapes->items = calloc(SHAPE_COUNT, sizeof *shapes->items)))
@@ -74,13 +98,17 @@ bool yk_shapes_give_history(yk_job *job) {
   yk_key shape = shape_of(job);
   struct yk_shape_plan *plan = place_of(shapes, shape);
   if (!plan->history || memcmp(&plan->shape, &shape, sizeof shape) != 0) {
+    if (plan->history)
+      plan->history->joint->weight -= plan->history->weight;
     yk_history_release(plan->history);
     yk_graph_release(plan->graph);
     yk_retain(&job->source->refcount);
     *plan = (struct yk_shape_plan){shape, job->source, yk_history_create(), 0};
   }
   plan->last_use = job->serial;
-  if ((job->history = plan->history))
-    yk_retain(&job->history->refcount);
-  return job->history;
+  if (!(job->history = plan->history))
+    return false;
+  yk_retain(&job->history->refcount);
+  join_writers(shapes, job);
+  return true;
 }

@@ -35,6 +35,16 @@ static void join_by_slots(const yk_graph *graph, const yk_cuts *cuts, uint32_t i
   }
 }
 
+// How much it would cost to cut the slot in another way than it has been. What devices write would
+// move at every turn.
+static int inertia_of(const yk_plan_request *request, uint32_t slot) {
+  size_t count = request->machine->count;
+  for (size_t i = 0; i < count; i++)
+    if (request->shares[slot * count + i] > 0)
+      return 1 + request->origins[slot].device_wrote;
+  return 0;
+}
+
 // Each buffer counts once, from the first byte that any member has to the last.
 static void weigh(const yk_plan_request *request, const yk_node *node, size_t index,
                   yk_partition_group *group, slot_use *slots) {
@@ -56,7 +66,8 @@ static void weigh(const yk_plan_request *request, const yk_node *node, size_t in
             : rule->kind == YK_RULE_INFERRED && rule->is_sliced && rule->bytes_per_index > 0;
     *(is_sliced ? &group->sliced_bytes : &group->whole_bytes) += added;
     group->rewritten_bytes += is_sliced && request->origins[arg->slot].host_wrote ? added : 0;
-    if (!yk_rule_is_whole(rule) && group->slot == NONE)
+    if (!yk_rule_is_whole(rule) &&
+        (group->slot == NONE || inertia_of(request, arg->slot) > inertia_of(request, group->slot)))
       group->slot = arg->slot;
   }
 }

@@ -101,3 +101,26 @@ Test(trial, a_plan_for_other_costs_is_measured_afresh) {
     cr_assert_eq(iterations_until_change(&trial, 100, 0.8 * LONG, LONG), has_changed ? 0 : 1);
   }
 }
+
+// The first member takes twice its weight when it is spread. The second takes `ratio` times its
+// own.
+static bool is_joint_spread_left(double ratio) {
+  yk_joint_trial joint = {.weight = 4 * LONG};
+  for (int round = 0; round < FIRST_VERDICT; round++) {
+    cr_assert_not(joint.trial.is_together);
+    yk_joint_trial_add(&joint, (yk_trial_run){LONG, 2 * LONG, LONG / 2, LONG, true});
+    yk_joint_trial_add(&joint, (yk_trial_run){3 * LONG, ratio * 3 * LONG, LONG, 3 * LONG, true});
+  }
+  return joint.trial.is_together;
+}
+
+Test(trial, members_are_judged_by_the_sum_of_their_times) {
+  cr_assert_not(is_joint_spread_left(0.6));
+  cr_assert(is_joint_spread_left(0.7));
+}
+
+Test(trial, members_that_no_plan_spreads_get_no_verdict) {
+  yk_joint_trial joint = {.weight = LONG};
+  for (int round = 0; round < 100; round++)
+    cr_assert_not(yk_joint_trial_add(&joint, (yk_trial_run){LONG, 2 * LONG, LONG, LONG, false}));
+}
