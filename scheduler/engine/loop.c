@@ -21,7 +21,8 @@ static void on_trim(uv_timer_t *handle) {
   yk_engine *engine = handle->loop->data;
   uv_mutex_lock(&engine->ownership);
   yk_operations_trim(engine);
-  yk_memory_trim(engine->memory);
+  if (!engine->paused_until) // The process is exiting, and the drivers may have been destroyed.
+    yk_memory_trim(engine->memory);
   engine->is_trim_due = false;
   uv_mutex_unlock(&engine->ownership);
 }

@@ -164,8 +164,9 @@ typedef struct yk_memory {
   uint64_t oldest_serial; // No operation up to this one is in flight.
   // Those that have been decided on, in order. The caller takes them, and ends each.
   YK_ARRAY(yk_transfer) transfers;
-  bool recycles;  // A size was needed again after its release, so released storage is kept.
-  bool is_broken; // An eviction ran out of host memory.
+  // A size was needed again after its release, so released storage is kept. Any thread may read it.
+  atomic_bool recycles;
+  bool is_broken;                         // An eviction ran out of host memory.
   YK_ARRAY(struct yk_shortage) shortages; // This and the next are scratch for fetch.c.
   yk_fills fills;
 } yk_memory;

@@ -32,7 +32,8 @@ static yk_storage *obtain_storage(yk_memory *memory, size_t device, size_t size,
         yk_images_equal(&(*spare)->image, image) && (!best || (*spare)->size < (*best)->size))
       best = spare;
   if (!best) {
-    memory->recycles |= size == pool->freed_size;
+    if (size == pool->freed_size)
+      memory->recycles = true;
     yk_pool_drop_spares(memory, device);
     yk_storage *fresh = yk_storage_create(memory->machine->contexts[device], size, NULL);
     if (fresh)

@@ -123,6 +123,7 @@ yoke_binary(
     linkopts = ["-ldl"],
     deps = [
         "//:yoke",
+        "//base",
         "//tests/driver",
     ],
 )

@@ -62,6 +62,10 @@ Test(exits, with_launches_that_nobody_attends) {
   cr_assert_geq(leave("unattended", NULL), 3); // Only some are timed.
 }
 
+Test(exits, slowly_with_storage_kept_for_reuse) {
+  cr_assert_geq(leave("recycling", NULL), 3);
+}
+
 Test(exits, with_work_that_waits_for_a_hold_a_task_and_a_function) {
   expect_one_report("waiting", NULL);
 }

@@ -1,5 +1,6 @@
 // Runs three nodes and ends without releasing anything, in the way that its first argument names.
 // A second argument is the shared library, to be used in place of the one linked in.
+#include "base/tuning.h"
 #include "tests/driver/driver.h"
 
 #include <dlfcn.h>
@@ -16,6 +17,7 @@ static yoke_runtime *runtime;
 static yoke_kernel *kernel;
 static yoke_buffer *buffer;
 static yoke_graph *graph;
+static yoke_stream *stream;
 
 #define API(name) (library ? (__typeof__(name) *)dlsym(library, #name) : (name))
 
@@ -131,7 +133,6 @@ static void require_every_launch_ran(void) {
 
 // The last launches are on the short way, with no event and no flush after them.
 static void leave_unattended_launches(void) {
-  yoke_stream *stream;
   uint32_t word;
   driver_install(&(driver_machine){.platforms = {{.name = "only"}},
                                    .devices = {{.name = "a", .clock = DRIVER_CLOCK_MODELLED}}});
@@ -150,6 +151,31 @@ static void leave_unattended_launches(void) {
   }
 }
 
+// The drivers' destructors may have run by now, so yoke must not free anything of its own accord.
+static void linger_and_require_no_release(void) {
+  uint64_t before = driver_count().moments[DRIVER_clReleaseMemObject];
+  usleep((YK_TRIM_MILLISECONDS + 500) * 1000);
+  require(driver_count().moments[DRIVER_clReleaseMemObject] == before);
+}
+
+static void leave_storage_kept_for_reuse(void) {
+  driver_install(&(driver_machine){.platforms = {{.name = "only"}}, .devices = {{.name = "a"}}});
+  atexit(linger_and_require_no_release); // It runs after any hook that yoke registers.
+  yoke_runtime_create(NULL, &runtime);
+  yoke_kernel_create(runtime, "kernel void count(global uint *x) { x[0]++; }", "count", NULL,
+                     &kernel);
+  yoke_stream_create(runtime, &stream);
+  for (int i = 0; i < 3; i++) {
+    yoke_buffer_create(runtime, sizeof(uint32_t), NULL, &buffer);
+    yoke_arg arg = yoke_whole(buffer, YOKE_READ_WRITE);
+    yoke_stream_launch(
+        stream,
+        &(yoke_launch){.kernel = kernel, .range.global = {1}, .args = &arg, .arg_count = 1});
+    require(yoke_stream_finish(stream) == YOKE_OK && yoke_buffer_release(buffer) == YOKE_OK);
+    require(yoke_stream_finish(stream) == YOKE_OK); // The engine has then heard of the release.
+  }
+}
+
 int main(int count, char **arguments) {
   const char *way = count > 1 ? arguments[1] : "return";
   alarm(60);
@@ -158,6 +184,8 @@ int main(int count, char **arguments) {
     return leave_a_first_launch(way, words), 0;
   if (strcmp(way, "unattended") == 0)
     return leave_unattended_launches(), 0;
+  if (strcmp(way, "recycling") == 0)
+    return leave_storage_kept_for_reuse(), 0;
   bool on_test_driver = strcmp(way, "pocl") != 0;
   if (on_test_driver)
     driver_install(&(driver_machine){.platforms = {{.name = "only"}},

@@ -10,8 +10,9 @@ static yk_busyness busyness_of(yk_engine *engine) {
   return busyness;
 }
 
+// Storage that is kept for reuse would be freed by a timer, which may run out during the exit.
 bool yk_pause_is_needed(yk_engine *engine) {
-  if (busyness_of(engine) != YK_IDLE)
+  if (engine->memory->recycles || busyness_of(engine) != YK_IDLE)
     return true;
   yk_lock(&engine->loop->monitor);
   bool has_jobs = engine->submitted_jobs;
