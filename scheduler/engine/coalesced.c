@@ -3,6 +3,8 @@
 // the engine meanwhile, so what held for the first launch holds when the job is admitted.
 #include "scheduler/engine/short_way.h"
 
+_Static_assert(YK_COALESCED_NODES <= YK_INLINE_NODES, "a job has room for its nodes' states");
+
 yk_job *yk_job_create_coalesced(yk_engine *engine, const yk_coalescence *launches, yk_job *marker) {
   yk_graph *declared = yk_graph_create_prefix(launches->declared),
            *narrowed = yk_graph_create_prefix(launches->narrowed);
@@ -12,7 +14,6 @@ yk_job *yk_job_create_coalesced(yk_engine *engine, const yk_coalescence *launche
   if (declared && narrowed && yk_job_create(engine, &description, &job) == YOKE_OK) {
     yk_job_start_stage(job, narrowed); // With no nodes it needs no memory.
     job->is_coalesced = true;
-    job->phase = YK_JOB_RUNNING;
     job->able = launches->able;
     job->kept_device = (uint8_t)launches->device;
   }

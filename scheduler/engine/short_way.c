@@ -96,8 +96,9 @@ yk_sending yk_visit_end_launching(yk_job *job) {
   yk_turn(engine);
   yk_sending sent = {0};
   const yk_operation *last = YK_CONTAINER(engine->operations.all.last, yk_operation, item);
-  if (last && last->job == job && !job->history && job->open_operations == 1 &&
-      last->state == YK_OPERATION_SENT && last->window_seconds < YK_HOST_BOUND_SECONDS) {
+  if (last && last->job == job && !last->transfer.data && !job->history &&
+      job->open_operations == 1 && last->state == YK_OPERATION_SENT &&
+      last->window_seconds < YK_HOST_BOUND_SECONDS) {
     size_t device = (size_t)last->device;
     sent = (yk_sending){job->source, job->graph, job->able, device,
                         engine->devices[device].awaits_members ||

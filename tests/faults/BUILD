@@ -59,9 +59,8 @@ yoke_test(
     name = "coalescing_test",
     srcs = ["coalescing_test.c"],
     data = ["//compiler/analyser:yoke-analyser"],
-    linkopts = ["-Wl,--wrap=yk_cost_of_launch,--wrap=yk_job_join"],
     tags = ["asan", "seeded"],
-    deps = [":rig", "//tests/support:seed", "//tests/support:spinning"],
+    deps = [":rig", "//tests/support:coalescing", "//tests/support:seed", "//tests/support:spinning"],
 )
 
 SWEEP = ["asan", "seeded", "sweep"]
@@ -107,7 +106,7 @@ yoke_test(
         "uv_thread_create",
     ]],
     tags = SWEEP,
-    deps = [":rig"],
+    deps = [":rig", "//tests/support:coalescing", "//tests/support:spinning"],
 )
 
 yoke_test(

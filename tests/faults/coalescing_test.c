@@ -1,5 +1,6 @@
 // Short launches that a stream repeats share a job, and each still behaves as it would alone.
 #include "tests/faults/scenario.h"
+#include "tests/support/coalescing.h"
 #include "tests/support/seed.h"
 #include "tests/support/spinning.h"
 
@@ -23,34 +24,12 @@ static const char part_source[] =
 static rig test;
 static yoke_kernel *advance_part;
 static yoke_stream *second;
-static size_t joined; // Launches that have been coalesced.
-
-// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names.
-double __wrap_yk_cost_of_launch(void *costs, size_t device);
-bool __wrap_yk_job_join(void *job, const void *given);
-bool __real_yk_job_join(void *job, const void *given);
-
-// The test driver's launches take about as long as the longest that yoke holds back, and longer on
-// a busy machine. So yoke is told that they cost what a real driver's do.
-double __wrap_yk_cost_of_launch(void *costs, size_t device) {
-  (void)costs, (void)device;
-  return 4e-6;
-}
-
-bool __wrap_yk_job_join(void *job, const void *given) {
-  bool has_joined = __real_yk_job_join(job, given);
-  joined += has_joined;
-  return has_joined;
-}
-// NOLINTEND(bugprone-reserved-identifier)
 
 static void set_up(void) {
-  driver_machine machine = three_devices();
-  for (size_t i = 0; i < DEVICES; i++)
-    machine.devices[i].clock = DRIVER_CLOCK_MODELLED;
-  driver_install(&machine);
+  install_three_modelled_devices();
   warm_up();
   spinning_force(false);
+  coalescing_allow();
 }
 
 TestSuite(coalescing, .init = set_up, .timeout = 600);
@@ -73,11 +52,11 @@ static void close_rig(void) {
 }
 
 static size_t count_joined(void (*round)(void), int times) {
-  joined = 0;
+  coalescing_take_count();
   while (times--)
     round();
   OK(yoke_stream_finish(test.stream));
-  return joined;
+  return coalescing_take_count();
 }
 
 // The round is repeated until it has just begun to be coalesced, and so will be again. Only a long
@@ -200,9 +179,14 @@ static void run_loop(uint64_t seed, yoke_runtime_options options) {
     loop.steps[i].source = (loop.steps[i].target + 1 + below(ARRAYS - 1)) % ARRAYS;
   }
   open_rig(options);
-  joined = 0;
-  for (double since = seconds_now(); joined < 100; take_step())
+  coalescing_take_count();
+  uint64_t joined = 0, lengths = seed;
+  for (double since = seconds_now(); joined < 100; joined += coalescing_take_count()) {
     cr_assert(seconds_now() - since < PATIENCE, "nothing was coalesced with seed %lu", seed);
+    OK(yoke_stream_finish(test.stream));
+    for (size_t count = COALESCING_BURST + random_below(&lengths, COALESCING_BURST); count; count--)
+      take_step();
+  }
   for (int round = 0; round < (options.fusion == YOKE_FUSION_OFF ? 60 : 2); round++) {
     for (size_t count = 100 + below(100); count; count--)
       take_step();
@@ -309,6 +293,41 @@ Test(coalescing, a_refusal_stops_only_the_launches_that_depend_on_it) {
   FAILS(yoke_stream_finish(test.stream), YOKE_ERROR_DATA_LOST, "array 1");
   FAILS(yoke_stream_finish(second), YOKE_ERROR_INVALID, "takes 2 arguments");
   memcpy(test.arrays[1].expected, before.expected, sizeof before.expected);
+  expect_all_right(&test);
+  close_rig();
+}
+
+// Returns whether any of the launches were coalesced.
+static bool launch_on_a_lost_device(void) {
+  open_in_a_loop((yoke_runtime_options){0});
+  expect_all_right(&test); // The host now has every byte.
+  array before[] = {test.arrays[0], test.arrays[1]};
+  driver_lose(ALPHA, CL_DEVICE_NOT_AVAILABLE);
+  advance_on(second, 2);
+  cr_assert_neq(yoke_stream_finish(second), YOKE_OK);
+  advance_eight_pairs();
+  FAILS(yoke_stream_finish(test.stream), YOKE_ERROR_DEVICE, "was lost");
+  for (size_t i = 0; i < 2; i++) {
+    memcpy(test.arrays[i].expected, before[i].expected, sizeof before[i].expected);
+    expect_right(&test, i);
+  }
+  close_rig();
+  return coalescing_take_count();
+}
+
+Test(coalescing, launches_that_no_device_is_left_for_are_refused_and_lose_nothing) {
+  await(launch_on_a_lost_device());
+}
+
+// The loss comes before any launch since the host read the arrays, so the other device can do
+// them all.
+Test(coalescing, launches_move_on_from_a_lost_device) {
+  open_rig((yoke_runtime_options){.devices = "gpu", .fusion = YOKE_FUSION_OFF});
+  repeat_until_coalesced(advance_a_chain, 15);
+  expect_all_right(&test);
+  driver_arm((driver_fault){DRIVER_LOSE, DRIVER_KERNEL, .skip = 0});
+  count_joined(advance_a_chain, 4);
+  cr_assert(rig_device(&test, ALPHA).lost != rig_device(&test, BETA).lost);
   expect_all_right(&test);
   close_rig();
 }

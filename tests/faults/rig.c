@@ -61,6 +61,13 @@ void install_three_devices(void) {
   driver_install(&machine);
 }
 
+void install_three_modelled_devices(void) {
+  driver_machine machine = three_devices();
+  for (size_t i = 0; i < DEVICES; i++)
+    machine.devices[i].clock = DRIVER_CLOCK_MODELLED;
+  driver_install(&machine);
+}
+
 static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void keep_log(void *user, yoke_log_level level, const char *message) {

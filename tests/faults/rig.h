@@ -34,6 +34,7 @@ enum {
 };
 driver_machine three_devices(void);
 void install_three_devices(void);
+void install_three_modelled_devices(void); // Their clocks are DRIVER_CLOCK_MODELLED.
 
 // ---- The rig -----------------------------------------------------------------------------------
 

@@ -40,3 +40,16 @@ yoke_library(
     ]],
     alwayslink = True,
 )
+
+yoke_library(
+    name = "coalescing",
+    testonly = True,
+    srcs = ["coalescing.c"],
+    hdrs = ["coalescing.h"],
+    linkopts = ["-Wl,--wrap=" + function for function in [
+        "yk_burst_is_held_back",
+        "yk_cost_of_launch",
+        "yk_job_join",
+    ]],
+    alwayslink = True,
+)

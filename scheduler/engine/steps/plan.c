@@ -298,6 +298,16 @@ static void go_without_plan(yk_job *job) {
   }
 }
 
+// Its launches all fitted the same devices when they were alone, and only a loss changes that. It
+// is not woken, since it is issued next and would then look like work that the turn has left over.
+static void go_as_traced(yk_job *job) {
+  job->phase = YK_JOB_RUNNING;
+  if (job->engine->machine->loss_count)
+    yk_error_keep(&job->error, yk_fit_devices(job->source, 0, &job->able));
+  if (job->error.status)
+    yk_refuse_whole(job);
+}
+
 void yk_planning_begin(yk_job *job) {
   yk_capacity_expire(job->engine->memory, job->serial);
   bool is_built = true;
@@ -305,6 +315,8 @@ void yk_planning_begin(yk_job *job) {
     is_built &= yk_kernel_request(*kernel);
   if ((job->error.status && !job->origin_states) || job->is_cancelled)
     start_running(job);
+  else if (job->is_coalesced)
+    go_as_traced(job);
   else if (!is_built)
     yk_job_defer(job);
   else if (needs_plan(job))
