@@ -2,6 +2,8 @@
 #include "tests/faults/allocator.h"
 #include "tests/faults/reports.h"
 #include "tests/faults/scenario.h"
+#include "tests/support/coalescing.h"
+#include "tests/support/spinning.h"
 
 #include <stdio.h>
 
@@ -79,4 +81,78 @@ Test(allocation_sweep, memory_runs_out_for_good_under_a_stream) {
                    .options = {.policy = YOKE_POLICY_AUTO, .cache_path = "off"},
                    .streams = true},
         UINT32_MAX, 199);
+}
+
+// ---- Launches that share a job
+
+static void set_up_coalescing(void) {
+  allocator_install();
+  install_three_modelled_devices();
+  spinning_force(false);
+  coalescing_force();
+}
+
+static rig test;
+
+// Unlike rig_advance, it may fail.
+static yoke_status advance(void) {
+  array *own = &test.arrays[0];
+  yoke_arg arg = yoke_whole(own->buffer, YOKE_READ_WRITE);
+  yoke_launch launch = {
+      .kernel = test.advance, .range.global = {WORDS}, .args = &arg, .arg_count = 1};
+  yoke_status status = yoke_stream_launch(test.stream, &launch);
+  for (size_t i = 0; status == YOKE_OK && i < WORDS; i++)
+    own->expected[i] = advanced(own->expected[i]);
+  return status;
+}
+
+// It stops after two jobs' worth, or at an error.
+static yoke_status advance_until_coalesced(void) {
+  uint64_t joined = 0, random = 0, left = 0;
+  yoke_status status = YOKE_OK;
+  coalescing_take_count();
+  for (double since = seconds_now(); status == YOKE_OK && joined < 32;
+       joined += coalescing_take_count()) {
+    cr_assert(seconds_now() - since < PATIENCE, "nothing was coalesced");
+    status = left ? advance() : yoke_stream_finish(test.stream);
+    left = left ? left - 1 : COALESCING_BURST + random_below(&random, COALESCING_BURST);
+  }
+  return status;
+}
+
+// Returns how many allocations it took to coalesce launches while the one numbered `first` failed.
+static uint64_t coalesce_despite(uint64_t first) {
+  rig_open(&test, (yoke_runtime_options){
+                      .devices = "alpha", .policy = YOKE_POLICY_AUTO, .fusion = YOKE_FUSION_OFF});
+  rig_use_stream(&test);
+  for (size_t i = 0; i < 8; i++) { // The kernel gets built and measured.
+    OK(advance());
+    OK(yoke_stream_finish(test.stream));
+  }
+  allocator_fail(first, first + 1);
+  yoke_status status = advance_until_coalesced();
+  uint64_t count = allocator_count();
+  allocator_fail(0, 0);
+  status = status == YOKE_OK ? yoke_stream_finish(test.stream) : status;
+  cr_assert(status == YOKE_OK || status == YOKE_ERROR_MEMORY, "allocation %lu: %s", first,
+            yoke_last_error());
+  if (status == YOKE_OK)
+    expect_right(&test, 0);
+  rig_close(&test);
+  return count;
+}
+
+// The last allocations are those of the trace and of the coalesced jobs, so the sweep goes back.
+Test(coalescing_sweep, each_allocation_fails_in_turn, .init = set_up_coalescing) {
+  uint64_t faultless = UINT64_MAX;
+  for (int pass = 0; pass < 2; pass++) {
+    uint64_t count = coalesce_despite(UINT32_MAX);
+    faultless = count < faultless ? count : faultless;
+  }
+  const size_t live = allocator_live();
+  for (uint64_t back = 1 + seed_offset() % sweep_stride(9); back <= faultless && back < 100;
+       back += sweep_stride(9)) {
+    coalesce_despite(faultless - back);
+    cr_assert_leq(allocator_live(), live, "allocation %lu leaked", faultless - back);
+  }
 }

@@ -1,7 +1,6 @@
 #include "tests/races/activities.h"
 
 #include <semaphore.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,12 +9,6 @@
 static const char source[] = "kernel void step_by(global uint *x, uint amount) {\n"
                              "  x[get_global_id(0)] = x[get_global_id(0)] * 3 + amount;\n"
                              "}\n";
-
-void fail_check(const char *file, int line, const char *condition) {
-  fprintf(stderr, "%s:%d: not true: %s\nthe latest error: %s\n", file, line, condition,
-          yoke_last_error());
-  abort();
-}
 
 static uint32_t below(actor *self, uint32_t limit) {
   return (uint32_t)rand_r(&self->random) % limit;

@@ -2,6 +2,8 @@
 #ifndef TESTS_RACES_ACTIVITIES_H
 #define TESTS_RACES_ACTIVITIES_H
 
+#include "tests/races/check.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <yoke_opencl.h>
@@ -38,10 +40,5 @@ void stage_close(stage *self);
 typedef void activity(actor *self);
 extern activity *const activities[];
 extern const size_t activity_count;
-
-// Ends the process unless the condition holds.
-#define CHECK(condition) ((condition) ? (void)0 : fail_check(__FILE__, __LINE__, #condition))
-#define OK(call) CHECK((call) == YOKE_OK)
-_Noreturn void fail_check(const char *file, int line, const char *condition);
 
 #endif
