@@ -44,13 +44,13 @@ void yk_trial_replan(yk_trial *trial, double planned) {
     *trial = (yk_trial){trial->is_together, .planned = planned};
 }
 
-bool yk_joint_trial_add(yk_joint_trial *joint, yk_trial_run run) {
-  const yk_trial_run *before = &joint->iteration;
-  yk_trial_run all = {
+bool yk_joint_trial_add(yk_joint_trial *joint, yk_timed_run run) {
+  const yk_timed_run *before = &joint->iteration;
+  yk_timed_run all = {
       before->weight + run.weight, before->seconds + run.seconds, before->planned + run.planned,
       before->predicted_together + run.predicted_together, before->is_spread || run.is_spread};
   bool is_complete = all.weight > 0.99 * joint->weight; // Sums are rounded.
-  joint->iteration = is_complete ? (yk_trial_run){0} : all;
+  joint->iteration = is_complete ? (yk_timed_run){0} : all;
   if (!is_complete || !(all.is_spread || joint->trial.is_together))
     return false;
   joint->unit = joint->unit ? joint->unit : all.weight;

@@ -27,20 +27,20 @@ void yk_trial_replan(yk_trial *trial, double planned);
 // Graphs that take turns on the same data would pull it back and forth if each chose for itself, so
 // they are members of one trial. Each has a weight, which is what it took on one device when it
 // joined. An iteration is any runs that weigh as much as all the members.
-typedef struct yk_trial_run {
+typedef struct yk_timed_run {
   double weight, seconds;
   double planned, predicted_together;
   bool is_spread;
-} yk_trial_run;
+} yk_timed_run;
 
 typedef struct yk_joint_trial {
   yk_refcount refcount;
   yk_trial trial;
   double weight; // Of the members.
   double unit;   // The weight to which iterations are scaled, so that members can come and go.
-  yk_trial_run iteration;
+  yk_timed_run iteration;
 } yk_joint_trial;
 
 // Returns whether `is_together` has changed.
-bool yk_joint_trial_add(yk_joint_trial *joint, yk_trial_run run);
+bool yk_joint_trial_add(yk_joint_trial *joint, yk_timed_run run);
 void yk_joint_trial_release(yk_joint_trial *joint);

@@ -337,7 +337,7 @@ static void add_to_trial(const yk_job *job, double seconds) {
     joint->weight += history->weight = together;
   if (history->weight && history->keeps_together == joint->trial.is_together &&
       yk_joint_trial_add(
-          joint, (yk_trial_run){history->weight, seconds, planned, together, plan->is_spread}))
+          joint, (yk_timed_run){history->weight, seconds, planned, together, plan->is_spread}))
     yk_trial_log(job->engine, &joint->trial, "graph");
 }
 

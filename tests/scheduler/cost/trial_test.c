@@ -108,8 +108,8 @@ static bool is_joint_spread_left(double ratio) {
   yk_joint_trial joint = {.weight = 4 * LONG};
   for (int round = 0; round < FIRST_VERDICT; round++) {
     cr_assert_not(joint.trial.is_together);
-    yk_joint_trial_add(&joint, (yk_trial_run){LONG, 2 * LONG, LONG / 2, LONG, true});
-    yk_joint_trial_add(&joint, (yk_trial_run){3 * LONG, ratio * 3 * LONG, LONG, 3 * LONG, true});
+    yk_joint_trial_add(&joint, (yk_timed_run){LONG, 2 * LONG, LONG / 2, LONG, true});
+    yk_joint_trial_add(&joint, (yk_timed_run){3 * LONG, ratio * 3 * LONG, LONG, 3 * LONG, true});
   }
   return joint.trial.is_together;
 }
@@ -122,5 +122,5 @@ Test(trial, members_are_judged_by_the_sum_of_their_times) {
 Test(trial, members_that_no_plan_spreads_get_no_verdict) {
   yk_joint_trial joint = {.weight = LONG};
   for (int round = 0; round < 100; round++)
-    cr_assert_not(yk_joint_trial_add(&joint, (yk_trial_run){LONG, 2 * LONG, LONG, LONG, false}));
+    cr_assert_not(yk_joint_trial_add(&joint, (yk_timed_run){LONG, 2 * LONG, LONG, LONG, false}));
 }
