@@ -58,21 +58,21 @@ INLINE uint swap_lanes(uint value, uint mask) {
   return value;
 }
 
-// A *gate* is a barrier in 8 bytes of local memory at which work-items arrive without waiting. It
-// opens after `count` arrivals, and then counts anew.
-INLINE void set_up_gate(uint gate, uint count) {
-  __asm__ volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(gate), "r"(count) : "memory");
+// An mbarrier is a barrier in 8 bytes of local memory at which work-items arrive without waiting.
+// It opens after `count` arrivals, and then counts anew.
+INLINE void init_mbarrier(uint mbarrier, uint count) {
+  __asm__ volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(mbarrier), "r"(count) : "memory");
 }
 
-INLINE void arrive_at_gate(uint gate) {
-  __asm__ volatile("{ .reg .b64 state; mbarrier.arrive.shared.b64 state, [%0]; }" ::"r"(gate)
+INLINE void arrive_on_mbarrier(uint mbarrier) {
+  __asm__ volatile("{ .reg .b64 state; mbarrier.arrive.shared.b64 state, [%0]; }" ::"r"(mbarrier)
                    : "memory");
 }
 
 // Waits until it has opened once more than `parity`, modulo 2. It needs compute capability 9.0.
-INLINE void wait_at_gate(uint gate, uint parity) {
+INLINE void wait_on_mbarrier(uint mbarrier, uint parity) {
   __asm__ volatile("{ .reg .pred open; again: mbarrier.try_wait.parity.shared.b64 open, [%0], %1; "
-                   "@!open bra again; }" ::"r"(gate),
+                   "@!open bra again; }" ::"r"(mbarrier),
                    "r"(parity)
                    : "memory");
 }

@@ -5,10 +5,10 @@
 
 // A copy is in whole units of 16 bytes, so a block may start at its second double.
 #define PADDED(size) (((size) + 2) / 2 * 2)
-#define SLOT_DOUBLES (PADDED(M * K) + PADDED(K * N) + 2) // The last two are for its gate.
+#define SLOT_DOUBLES (PADDED(M * K) + PADDED(K * N) + 2) // The last two are for its mbarrier.
 #define LOCAL_DOUBLES (TEAMS * SLOT_DOUBLES)
 
-INLINE uint gate_of(local const double *slot) {
+INLINE uint mbarrier_of(local const double *slot) {
   return ADDRESS(slot + SLOT_DOUBLES - 2);
 }
 
@@ -20,12 +20,12 @@ INLINE uint copied_bytes(global const double *block, int size) {
   return (skew_of(block) + size + 1) / 2 * 16;
 }
 
-INLINE void copy_block(local double *to, global const double *block, int size, uint gate,
+INLINE void copy_block(local double *to, global const double *block, int size, uint mbarrier,
                        ulong policy) {
   __asm__ volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes."
                    "L2::cache_hint [%0], [%1], %2, [%3], %4;" ::"r"(ADDRESS(to)),
-                   "l"((ulong)(block - skew_of(block))), "r"(copied_bytes(block, size)), "r"(gate),
-                   "l"(policy)
+                   "l"((ulong)(block - skew_of(block))), "r"(copied_bytes(block, size)),
+                   "r"(mbarrier), "l"(policy)
                    : "memory");
 }
 
@@ -34,11 +34,11 @@ INLINE void copy_product(local double *slot, product from) {
   ulong keep, drop;
   __asm__("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(keep));
   __asm__("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(drop));
-  __asm__ volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(gate_of(slot)),
+  __asm__ volatile("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(mbarrier_of(slot)),
                    "r"(copied_bytes(from.a, M * K) + copied_bytes(from.b, K * N))
                    : "memory");
-  copy_block(slot, from.a, M * K, gate_of(slot), keep);
-  copy_block(slot + PADDED(M * K), from.b, K * N, gate_of(slot), drop);
+  copy_block(slot, from.a, M * K, mbarrier_of(slot), keep);
+  copy_block(slot + PADDED(M * K), from.b, K * N, mbarrier_of(slot), drop);
 }
 
 INLINE void synchronise_team(void) {
@@ -54,7 +54,7 @@ INLINE void sum_products(patch *part, run own, global const double *a, global co
   local double *slot = slots + team * SLOT_DOUBLES;
   product now = product_at(after(own, words, 0), a, b);
   if (item == 0) {
-    set_up_gate(gate_of(slot), 1);
+    init_mbarrier(mbarrier_of(slot), 1);
     __asm__ volatile("fence.proxy.async.shared::cta;" ::: "memory");
   }
   for (uint turn = 0; words <= own.last; words += TEAMS * PRODUCT_WORDS, turn++) {
@@ -62,7 +62,7 @@ INLINE void sum_products(patch *part, run own, global const double *a, global co
     if (item == 0)
       copy_product(slot, now);
     const product next = product_at(after(own, words, TEAMS), a, b);
-    wait_at_gate(gate_of(slot), turn % 2);
+    wait_on_mbarrier(mbarrier_of(slot), turn % 2);
 #pragma unroll
     for (int start = 0; start < K; start += 4 * STEPS) {
       operands loaded;
@@ -74,5 +74,5 @@ INLINE void sum_products(patch *part, run own, global const double *a, global co
   }
   synchronise_team();
   if (item == 0) // The teams' sums will take its place.
-    __asm__ volatile("mbarrier.inval.shared.b64 [%0];" ::"r"(gate_of(slot)) : "memory");
+    __asm__ volatile("mbarrier.inval.shared.b64 [%0];" ::"r"(mbarrier_of(slot)) : "memory");
 }
