@@ -34,6 +34,10 @@
 // storage is kept, up to this fraction of the device's memory and this many.
 #define YK_RECYCLED_SHARE 4
 #define YK_MOST_RECYCLED 256
+// So are the host pages of this many buffers, of up to this size. Larger ones come mostly in huge
+// pages, whose faults cost little more than clearing them.
+#define YK_SPARE_MAPPINGS 16
+#define YK_LARGEST_SPARE_MAPPING (4 << 20)
 // Sets of a plan's temporaries that are kept for later runs.
 #define YK_SPARE_SETS 8
 

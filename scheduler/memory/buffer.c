@@ -1,5 +1,6 @@
 #include "base/process.h"
 #include "base/tuning.h"
+#include "scheduler/memory/pages.h"
 #include "scheduler/memory/pool.h"
 #include "scheduler/memory/replica.h"
 #include "scheduler/memory/storage.h"
@@ -10,6 +11,7 @@ void yk_memory_start(yk_memory *memory, yk_machine *machine, yk_loop *loop, yk_c
   memory->machine = machine;
   memory->loop = loop;
   memory->counters = counters;
+  uv_mutex_init(&memory->spare_pages.mutex);
   for (size_t i = 0; i < memory->machine->count; i++)
     memory->pools[i].capacity = memory->machine->contexts[i]->memory_bytes;
 }
@@ -20,6 +22,10 @@ void yk_memory_stop(yk_memory *memory) {
     free(memory->pools[i].spare_storages.items);
     yk_error_clear(&memory->pools[i].last_refusal);
   }
+  if (memory->machine) {
+    yk_pages_drop(&memory->spare_pages);
+    uv_mutex_destroy(&memory->spare_pages.mutex);
+  }
   free(memory->transfers.items);
   free(memory->shortages.items);
   free(memory->fills.items);
@@ -29,6 +35,7 @@ void yk_memory_trim(yk_memory *memory) {
   for (size_t i = 0; memory->recycles && i < memory->machine->count; i++)
     yk_pool_drop_spares(memory, i);
   memory->recycles = false;
+  yk_pages_drop(&memory->spare_pages);
 }
 
 void yk_refusal_release(yk_refusal *refusal) {

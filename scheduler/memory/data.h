@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/accesses.h"
+#include "base/tuning.h"
 #include "profile/counters.h"
 #include "scheduler/plan/fit.h"
 #include "scheduler/plan/request.h"
@@ -86,6 +87,7 @@ typedef struct yk_data {
   uint64_t version; // The serial of the operation that last wrote it, or 0.
   void *writer;     // Scratch for steps/infer.c and fusion/fuser.c.
   bool is_cut;      // The latest launch to use it was a piece, which had only some of it.
+  bool was_viewed;  // A device has worked on its host copy in place.
   bool host_wrote;  // Since the last launch that used it was planned.
   yk_error loss;    // Why bytes were last lost,
   uint64_t loss_job;
@@ -155,11 +157,24 @@ typedef struct yk_pool {
   void *views;                           // A tree, by their addresses.
 } yk_pool;
 
+typedef struct yk_pages {
+  char *bytes;
+  size_t size;
+} yk_pages;
+
+// See pages.h.
+typedef struct yk_spare_pages {
+  uv_mutex_t mutex;
+  yk_pages items[YK_SPARE_MAPPINGS]; // The oldest first.
+  atomic_size_t count;
+} yk_spare_pages;
+
 typedef struct yk_memory {
   yk_machine *machine;
   yk_loop *loop;
   yk_counters *counters;
   yk_pool pools[YOKE_MAX_DEVICES];
+  yk_spare_pages spare_pages;
   unsigned capacity_changes;
   uint64_t oldest_serial; // No operation up to this one is in flight.
   // Those that have been decided on, in order. The caller takes them, and ends each.

@@ -14,7 +14,11 @@
 void yk_memory_start(yk_memory *memory, yk_machine *machine, yk_loop *loop, yk_counters *counters);
 void yk_memory_stop(yk_memory *memory);
 
-// Frees the storage that was kept for reuse. Call it a while after `recycles` is set.
+static inline bool yk_memory_keeps_spares(const yk_memory *memory) {
+  return memory->recycles || memory->spare_pages.count;
+}
+
+// Frees the storage that was kept for reuse. Call it a while after the above becomes true.
 void yk_memory_trim(yk_memory *memory);
 
 // From any thread. With NULL `bytes` it allocates zeros. The release accepts NULL.

@@ -1,6 +1,7 @@
 #include "scheduler/memory/storage.h"
 
 #include "base/tuning.h"
+#include "scheduler/memory/pages.h"
 #include "scheduler/memory/pool.h"
 
 #include <search.h>
@@ -98,6 +99,7 @@ static bool open_view(yk_replica *view, uint64_t *spare_bytes) {
   (void)spare_bytes;
   yk_data *data = view->data;
   view->place = &data->host;
+  data->was_viewed = true;
   view->addresses = yk_view_addresses(data, (size_t)view->device, view->region);
   char *start = data->bytes + view->region.offset - view_rows(view, view->region).offset;
   if (tsearch(&view->addresses, &yk_pool_of(view)->views, compare) &&
@@ -147,10 +149,17 @@ static bool open_host(yk_replica *host, uint64_t *spare_bytes) {
     data->pinned_device = device;
     return (data->bytes = memset(data->pinned->bytes, 0, size));
   }
+  if ((data->bytes = yk_pages_take(&data->memory->spare_pages, size)))
+    return true;
   void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (pages != MAP_FAILED)
     madvise(data->bytes = pages, size, MADV_HUGEPAGE);
   return data->bytes;
+}
+
+// Pages that nothing has touched would cost more to clear than to map again.
+static bool is_worth_keeping(const yk_data *data) {
+  return data->was_viewed && data->version && data->size <= YK_LARGEST_SPARE_MAPPING;
 }
 
 static void close_host(yk_replica *host) {
@@ -160,6 +169,8 @@ static void close_host(yk_replica *host) {
                           &data->pinned->disposal);
   else if (!data->is_wrapped && data->size < YK_PINNED_BYTES)
     free(data->bytes);
+  else if (!data->is_wrapped && is_worth_keeping(data))
+    yk_pages_keep(&data->memory->spare_pages, data->bytes, data->size);
   else if (!data->is_wrapped)
     munmap(data->bytes, data->size);
 }

@@ -75,7 +75,7 @@ void yk_operation_free(yk_operation *operation);
 void yk_operations_trim(yk_engine *engine);
 
 static inline bool yk_engine_needs_trim(const yk_engine *engine) {
-  return engine->memory->recycles ||
+  return yk_memory_keeps_spares(engine->memory) ||
          (!engine->operations.count && engine->operations.spare_count > YK_KEPT_OPERATIONS);
 }
 

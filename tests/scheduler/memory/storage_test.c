@@ -84,3 +84,40 @@ Test(storage, every_kind_places_and_serves_bytes_consistently) {
   }
   yk_data_release(data);
 }
+
+// As a device does that works in place. Gives the address that the buffer had.
+static char *write_and_release(size_t size) {
+  yk_data *data = create_data(size);
+  yk_replica view = {.kind = &yk_host_view, .data = data, .region = yk_range(0, size)};
+  cr_assert(view.kind->open(&view, &(uint64_t){0}));
+  char *bytes = memset(data->bytes, 7, size);
+  data->version = 1;
+  view.kind->close(&view);
+  yk_data_release(data);
+  yk_loop_read_inbox(memory.loop);
+  return bytes;
+}
+
+Test(storage, written_host_pages_are_cleared_for_the_next_buffer_of_their_size) {
+  static const char zeros[YK_PINNED_BYTES + 1];
+  char *bytes = write_and_release(sizeof zeros);
+  yk_data *larger = create_data(2 * sizeof zeros);
+  cr_expect(yk_memory_keeps_spares(&memory));
+  yk_data *same = create_data(sizeof zeros);
+  cr_expect_eq(same->bytes, bytes);
+  cr_expect_arr_eq(same->bytes, zeros, sizeof zeros);
+  yk_data_release(larger);
+  yk_data_release(same);
+  yk_loop_read_inbox(memory.loop);
+  cr_expect(!yk_memory_keeps_spares(&memory), "nothing wrote to those two");
+}
+
+Test(storage, spare_host_pages_are_bounded_and_trimmed) {
+  write_and_release(YK_LARGEST_SPARE_MAPPING + 1);
+  cr_expect(!yk_memory_keeps_spares(&memory));
+  for (size_t i = 0; i < YK_SPARE_MAPPINGS + 2; i++)
+    write_and_release(YK_PINNED_BYTES + i);
+  cr_expect_eq(memory.spare_pages.count, YK_SPARE_MAPPINGS);
+  yk_memory_trim(&memory);
+  cr_expect(!yk_memory_keeps_spares(&memory));
+}
