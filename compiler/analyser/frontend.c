@@ -81,7 +81,11 @@ static bool run_clang(dialect own, int output, int log) {
     _exit(1);
   }
   int status = 1;
-  return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+  if (child < 0 || waitpid(child, &status, 0) != child)
+    return false;
+  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU)
+    raise(SIGXCPU);
+  return status == 0;
 }
 
 static void read_first_error(int log, yk_text *error) {
@@ -115,6 +119,41 @@ uint64_t yk_frontend_private_bytes(LLVMValueRef kernel) {
   return strtoull(LLVMGetStringAttributeValue(own, &(unsigned){0}), NULL, 10);
 }
 
+// Inlining this many takes about a second. Helpers that each call the next several times, as those
+// of hashes and ciphers do, can multiply a short source into millions.
+#define MOST_INSTRUCTIONS (1 << 18)
+
+// With every call inlined. It stops counting just above the limit.
+static uint32_t count_instructions(LLVMValueRef function, yk_table *counts) {
+  uint32_t count = yk_recall(counts, function, 0);
+  if (count != YK_NONE)
+    return count;
+  count = yk_remember(counts, function, 0, 0); // For a call to itself, which is not inlined.
+  for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+       block = LLVMGetNextBasicBlock(block))
+    YK_EACH_INSTRUCTION (own, block) {
+      LLVMValueRef callee = LLVMIsACallInst(own) ? LLVMIsAFunction(LLVMGetCalledValue(own)) : NULL;
+      count += 1 + (callee ? count_instructions(callee, counts) : 0);
+      count = YK_MIN(count, MOST_INSTRUCTIONS + 1);
+    }
+  return yk_remember(counts, function, 0, count);
+}
+
+// Keeps only the kernels that are small enough, and what they call.
+static void prune(LLVMModuleRef module, yk_kernel_names *too_large) {
+  yk_table counts = {0};
+  for (LLVMValueRef own = LLVMGetFirstFunction(module); own; own = LLVMGetNextFunction(own)) {
+    bool is_kernel = LLVMGetFunctionCallConv(own) == LLVMSPIRKERNELCallConv;
+    if (LLVMIsDeclaration(own) ||
+        (is_kernel && count_instructions(own, &counts) <= MOST_INSTRUCTIONS))
+      continue;
+    LLVMSetLinkage(own, LLVMInternalLinkage);
+    char *name = is_kernel ? strdup(LLVMGetValueName2(own, &(size_t){0})) : NULL;
+    yk_require(!is_kernel || (name && YK_PUSH(*too_large, name)));
+  }
+  yk_require(!LLVMRunPasses(module, "globaldce", NULL, LLVMCreatePassBuilderOptions()));
+}
+
 static void inline_all(LLVMModuleRef module) {
   unsigned always = LLVMGetEnumAttributeKindForName("alwaysinline", strlen("alwaysinline")),
            never = LLVMGetEnumAttributeKindForName("noinline", strlen("noinline")),
@@ -134,7 +173,8 @@ static void inline_all(LLVMModuleRef module) {
   yk_require(!LLVMRunPasses(module, "function(sroa,sroa)", NULL, LLVMCreatePassBuilderOptions()));
 }
 
-LLVMModuleRef yk_frontend_compile(const char *address_bits, const char *options, yk_text *error) {
+LLVMModuleRef yk_frontend_compile(const char *address_bits, const char *options,
+                                  yk_kernel_names *too_large, yk_text *error) {
   dialect own = {.target = strcmp(address_bits, "32") == 0 ? "--target=spir" : "--target=spir64"};
   if (!read_options(options, &own, error))
     return NULL;
@@ -152,6 +192,7 @@ LLVMModuleRef yk_frontend_compile(const char *address_bits, const char *options,
     yk_require(
         bytes != MAP_FAILED &&
         !LLVMParseBitcode2(LLVMCreateMemoryBufferWithMemoryRange(bytes, size, "", false), &module));
+    prune(module, too_large);
     inline_all(module);
     return module;
   }

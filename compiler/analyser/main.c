@@ -12,8 +12,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-// For this process and for Clang. The largest programs that have been tried take a second and 200
-// MB.
+// For this process and for Clang.
 #define MOST_SECONDS 20
 #define MOST_BYTES ((rlim_t)2 << 30)
 
@@ -93,6 +92,10 @@ static json_t *write_parameters(yk_kernel_values *values) {
   return all;
 }
 
+static json_t *refuse_large(void) {
+  return json_pack("{ss}", "failure", "the kernel is too large to analyse");
+}
+
 static json_t *analyse(LLVMValueRef kernel) {
   yk_findings found;
   yk_findings_read(kernel, &found);
@@ -109,7 +112,7 @@ static json_t *analyse(LLVMValueRef kernel) {
   }
   write_expressions(&self);
   if (json_array_size(self.expressions) > YK_MOST_EXPRESSIONS)
-    return json_pack("{ss}", "failure", "the kernel is too large to analyse");
+    return refuse_large();
   json_t *accesses = json_array();
   YK_EACH (each, found.accesses) {
     const yk_kernel_access *own = &each->access;
@@ -134,6 +137,26 @@ static void limit(int resource, rlim_t most) {
   setrlimit(resource, &(struct rlimit){most, most});
 }
 
+static char *late_verdict;
+
+static void give_up(int unused) {
+  (void)unused;
+  _exit(write(STDOUT_FILENO, late_verdict, strlen(late_verdict)) < 0);
+}
+
+// The same source would run out of time in every run, so this failure is one for the cache.
+static void limit_time(void) {
+  late_verdict = json_dumps(json_pack("{ss ss sb}", "revision", yk_analyser_revision, "failure",
+                                      "the analyser passed its limit of time", "lasts", true),
+                            JSON_COMPACT);
+  signal(SIGXCPU, give_up);
+  struct rlimit own = {RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_CPU, &own);
+  own.rlim_cur = YK_MIN(own.rlim_cur, MOST_SECONDS);
+  own.rlim_max = YK_MIN(own.rlim_max, MOST_SECONDS + 1);
+  setrlimit(RLIMIT_CPU, &own);
+}
+
 // The application's pipes and locks must not stay open for as long as this runs.
 static void close_inherited_files(void) {
   struct dirent **entries = NULL;
@@ -153,18 +176,21 @@ int main(int count, char **arguments) {
   close_inherited_files();
   signal(SIGCHLD, SIG_DFL);
   limit(RLIMIT_CORE, 0);
-  limit(RLIMIT_CPU, MOST_SECONDS);
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
   limit(RLIMIT_AS, MOST_BYTES);
 #endif
   json_set_alloc_funcs(allocate, free); // A missing access would make the result wrong.
+  limit_time();
   yk_text error = {0};
-  LLVMModuleRef module = yk_frontend_compile(arguments[1], arguments[2], &error);
+  yk_kernel_names too_large = {0};
+  LLVMModuleRef module = yk_frontend_compile(arguments[1], arguments[2], &too_large, &error);
   json_t *kernels = json_object();
   for (LLVMValueRef own = module ? LLVMGetFirstFunction(module) : NULL; own;
        own = LLVMGetNextFunction(own))
     if (!LLVMIsDeclaration(own) && LLVMGetFunctionCallConv(own) == LLVMSPIRKERNELCallConv)
       json_object_set_new(kernels, LLVMGetValueName2(own, &(size_t){0}), analyse(own));
+  YK_EACH (name, too_large)
+    json_object_set_new(kernels, *name, refuse_large());
   json_t *all = json_pack("{ss so so*}", "revision", yk_analyser_revision, "kernels", kernels,
                           "failure", module ? NULL : to_json(yk_text_string(&error)));
   _exit(json_dumpf(all, stdout, JSON_COMPACT) != 0 || fflush(stdout) != 0);

@@ -139,8 +139,9 @@ json_t *yk_analyser_run(const yk_analyser *analyser, yk_reading reading) {
   yk_text_add(&text, "%s", prelude);
   yk_preprocessor_write_decided(&preprocessor, reading.outcomes, &text);
   json_t *result = text.failed ? NULL : run((char *[]){analyser->path, bits, options, NULL}, &text);
-  // A failure is not kept, since it may be for want of Clang or of memory.
-  if (result && analyser->cache_folder && !json_object_get(result, "failure"))
+  // Most failures are not kept, since they may be for want of Clang or of memory.
+  if (result && analyser->cache_folder &&
+      (!json_object_get(result, "failure") || json_is_true(json_object_get(result, "lasts"))))
     yk_cache_store(analyser->cache_folder, "footprints", key, &(yk_cache_entry){.facts = result});
   return result;
 }

@@ -165,6 +165,46 @@ Test(footprint, a_failure_of_the_analyser_is_a_reason) {
   }
 }
 
+// Inlined, each level would double the code of the one below.
+static void write_doubling_source(yk_text *source) {
+  yk_text_add(source, "int f0(int x) { return x * 3 + 1; }\n");
+  for (int i = 1; i <= 40; i++)
+    yk_text_add(source, "int f%d(int x) { return f%d(f%d(x)); }\n", i, i - 1, i - 1);
+  yk_text_add(source, "kernel void huge(global int *x) { *x = f40(*x); }\n"
+                      "kernel void caller(global int *x) { huge(x); }\n"
+                      "kernel void small(global int *x) { *x = f3(1); }\n");
+}
+
+Test(footprint, a_kernel_too_large_to_inline_costs_the_others_nothing) {
+  YK_SCOPED_FREE yk_text source = {0};
+  write_doubling_source(&source);
+  yk_reading reading = {yk_text_string(&source), "", "", 64};
+  CONTAINS(find(reading, "huge")->failure, "too large");
+  CONTAINS(find(reading, "caller")->failure, "too large");
+  cr_expect_null(find(reading, "small")->failure);
+  cr_expect_eq(find(reading, "small")->accesses.count, 1);
+}
+
+// The script lowers the limit to a second, and the macros take 2^60 steps to expand.
+Test(footprint, running_out_of_time_is_kept_in_the_cache) {
+  YK_SCOPED_FREE yk_text script = {0}, source = {0};
+  yk_text_add(&script, "#!/bin/sh\nulimit -St 1\nexec %s \"$@\"\n", analyser.path);
+  write_text(analyser.path = (char *)scratch_path("analyser"), yk_text_string(&script));
+  chmod(analyser.path, 0700);
+  analyser.cache_folder = scratch_path("cache");
+  yk_text_add(&source, "#define M0\n");
+  for (int i = 1; i <= 60; i++)
+    yk_text_add(&source, "#define M%d M%d M%d\n", i, i - 1, i - 1);
+  yk_text_add(&source, "kernel void slow(void) { M60 }\n");
+  for (int i = 0; i < 2; i++) {
+    cr_expect_str_eq(find((yk_reading){yk_text_string(&source), "", "", 64}, "slow")->failure,
+                     "the analyser passed its limit of time");
+    end();
+    begin();
+    analyser.path = "/no/such/program";
+  }
+}
+
 Test(footprint, a_result_comes_from_the_cache) {
   analyser.cache_folder = scratch_path("cache");
   size_t count = pattern("pivot")->accesses.count;
