@@ -18,7 +18,8 @@ yk_piece_shape yk_piece_shape_of(const yoke_range *range, uint32_t dimension) {
   "get_global_id get_global_size get_global_offset get_global_linear_id get_group_id "             \
   "get_num_groups get_work_dim"
 
-// Registers, intrinsics and the functions and variables behind the built-in ones.
+// Registers, intrinsics and the functions and variables behind the built-in ones. The first is the
+// shortest.
 #define POSITIONS                                                                                  \
   "%ctaid %nctaid %envreg %clusterid %nclusterid read_ptx_sreg amdgcn_workgroup_id "               \
   "amdgcn_grid_size amdgcn_dispatch_ptr amdgcn_implicitarg_ptr __ockl_get_ __spirv_ "              \
@@ -29,7 +30,7 @@ static bool is_evaded_in(const yk_lexed *lexed) {
     if (yk_line_is(line, "define undef ifdef ifndef") && yk_token_is_among(line + 2, REPLACED))
       return true;
     for (const yk_token *at = line; *at->text != '\n'; at++)
-      if (yk_token_contains(at, POSITIONS) ||
+      if ((at->length >= strlen("%ctaid") && yk_token_contains(at, POSITIONS)) ||
           (yk_token_is_among(at, REPLACED) && yk_token_is(at + 1, "(") &&
            yk_token_is_among(at + 2, "uint unsigned int const void")))
         return true;

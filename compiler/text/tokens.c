@@ -37,7 +37,7 @@ static void join_lines(const char *text, char *joined, uint32_t *origins) {
 // Clang also takes Unicode's spaces, such as the no-break ones in code copied from a web page.
 static size_t space_length(const char *at) {
   if ((unsigned char)*at < 0x80)
-    return *at && strchr(" \t\f\v", *at);
+    return *at == ' ' || *at == '\t' || *at == '\f' || *at == '\v';
   yk_token next = {.text = at, .length = *at == '\xc2' ? 2 : 3};
   return yk_token_is_among(
              &next,
@@ -70,7 +70,8 @@ static const char *literal_end(const char *at, char close, bool has_escapes) {
 }
 
 static const char *punctuator_end(const char *at) {
-  yk_token longest = {.text = at, .length = 4};
+  // Most are one character, which the next one shows without a search.
+  yk_token longest = {.text = at, .length = at[1] && strchr(":.<>+-=&|#%", at[1]) ? 4 : 1};
   while (longest.length > 1 &&
          !yk_token_is_among(&longest, "%:%: ... <<= >>= -> ++ -- << >> <= >= == != && || *= /= %= "
                                       "+= -= &= ^= |= ## :: <: :> <% %> %:"))
@@ -128,7 +129,8 @@ static const char *skip_space(const char *at, bool *out_ends_in_comment) {
 static void resolve_digraph(yk_token *token) {
   static const char *const digraphs[][2] = {{"<:", "["}, {":>", "]"}, {"<%", "{"},
                                             {"%>", "}"}, {"%:", "#"}, {"%:%:", "##"}};
-  for (size_t i = 0; i < YK_COUNT(digraphs); i++)
+  bool may_be_one = token->length > 1 && !is_letter(token->text);
+  for (size_t i = 0; may_be_one && i < YK_COUNT(digraphs); i++)
     if (yk_token_is(token, digraphs[i][0])) {
       token->text = digraphs[i][1];
       token->length = (uint32_t)strlen(token->text);
