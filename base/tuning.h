@@ -38,6 +38,10 @@
 // pages, whose faults cost little more than clearing them.
 #define YK_SPARE_MAPPINGS 16
 #define YK_LARGEST_SPARE_MAPPING (4 << 20)
+// Buffers that all start a page compete for the same sets of a CPU's cache. Up to this size, each
+// starts this odd number of vectors further into its page. Larger ones would lose a huge page.
+#define YK_LARGEST_STAGGERED (4 << 20)
+#define YK_STAGGER_VECTORS 13
 // Sets of a plan's temporaries that are kept for later runs.
 #define YK_SPARE_SETS 8
 

@@ -2,6 +2,21 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
+
+char *yk_pages_map(size_t size, size_t offset) {
+  char *pages =
+      mmap(NULL, offset + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED)
+    return NULL;
+  madvise(pages, offset + size, MADV_HUGEPAGE);
+  return pages + offset;
+}
+
+void yk_pages_unmap(char *bytes, size_t size) {
+  size_t offset = (uintptr_t)bytes % (size_t)getpagesize();
+  munmap(bytes - offset, offset + size);
+}
 
 // For the holder of the mutex.
 static yk_pages take_at(yk_spare_pages *spares, size_t index) {
@@ -23,7 +38,7 @@ char *yk_pages_take(yk_spare_pages *spares, size_t size) {
 
 static void drop_oldest(yk_spare_pages *spares) {
   yk_pages oldest = take_at(spares, 0);
-  munmap(oldest.bytes, oldest.size);
+  yk_pages_unmap(oldest.bytes, oldest.size);
 }
 
 void yk_pages_keep(yk_spare_pages *spares, char *bytes, size_t size) {

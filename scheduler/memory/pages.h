@@ -1,8 +1,12 @@
-// The host pages of released buffers, kept for new buffers of the same size. Array libraries
-// allocate for every result, and a fault on each fresh page can take longer than their kernels.
+// The host pages of buffers. Those of a released one may be kept for a new one of the same size,
+// since array libraries allocate for every result, and faults can take longer than their kernels.
 #pragma once
 
 #include "scheduler/memory/data.h"
+
+// Fresh zeros, which start `offset` bytes into a page. NULL when out of memory.
+char *yk_pages_map(size_t size, size_t offset);
+void yk_pages_unmap(char *bytes, size_t size);
 
 // From any thread. The pages are zeroed. NULL if none of that size are kept.
 char *yk_pages_take(yk_spare_pages *spares, size_t size);

@@ -7,7 +7,7 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
+#include <unistd.h>
 
 yk_rows yk_replica_rows(const yk_replica *replica, yoke_region region) {
   return replica->kind->rows(replica, region);
@@ -130,6 +130,19 @@ static int device_to_pin_for(const yk_machine *machine, size_t size) {
   return best;
 }
 
+// Only for a CPU that works in place, and only if no other device needs whole pages to do so.
+static size_t offset_in_page(const yk_data *data) {
+  const yk_machine *machine = data->memory->machine;
+  bool is_useful = false;
+  for (size_t i = 0; i < machine->count && data->size <= YK_LARGEST_STAGGERED; i++) {
+    if (machine->contexts[i]->view_alignment > YK_VECTOR_ALIGNMENT)
+      return 0;
+    is_useful |= machine->contexts[i]->shares_memory && yk_machine_is_cpu(machine, i);
+  }
+  return is_useful ? data->id * YK_STAGGER_VECTORS * YK_VECTOR_ALIGNMENT % (size_t)getpagesize()
+                   : 0;
+}
+
 // Pages that are not touched cost nothing.
 static bool open_host(yk_replica *host, uint64_t *spare_bytes) {
   (void)spare_bytes;
@@ -149,11 +162,8 @@ static bool open_host(yk_replica *host, uint64_t *spare_bytes) {
     data->pinned_device = device;
     return (data->bytes = memset(data->pinned->bytes, 0, size));
   }
-  if ((data->bytes = yk_pages_take(&data->memory->spare_pages, size)))
-    return true;
-  void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (pages != MAP_FAILED)
-    madvise(data->bytes = pages, size, MADV_HUGEPAGE);
+  if (!(data->bytes = yk_pages_take(&data->memory->spare_pages, size)))
+    data->bytes = yk_pages_map(size, offset_in_page(data));
   return data->bytes;
 }
 
@@ -172,7 +182,7 @@ static void close_host(yk_replica *host) {
   else if (!data->is_wrapped && is_worth_keeping(data))
     yk_pages_keep(&data->memory->spare_pages, data->bytes, data->size);
   else if (!data->is_wrapped)
-    munmap(data->bytes, data->size);
+    yk_pages_unmap(data->bytes, data->size);
 }
 
 static yk_rows host_rows(const yk_replica *host, yoke_region region) {

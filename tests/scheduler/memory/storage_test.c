@@ -121,3 +121,16 @@ Test(storage, spare_host_pages_are_bounded_and_trimmed) {
   yk_memory_trim(&memory);
   cr_expect(!yk_memory_keeps_spares(&memory));
 }
+
+Test(storage, buffers_for_a_cpu_start_at_different_aligned_places_in_their_pages) {
+  yk_data *all[8];
+  for (size_t i = 0; i < YK_COUNT(all); i++) {
+    char *bytes = (all[i] = create_data(YK_PINNED_BYTES))->bytes;
+    cr_expect_eq((uintptr_t)bytes % YK_VECTOR_ALIGNMENT, 0);
+    cr_expect(!bytes[0] && !bytes[YK_PINNED_BYTES - 1]);
+    for (size_t j = 0; j < i; j++)
+      cr_expect_neq((uintptr_t)bytes % 4096, (uintptr_t)all[j]->bytes % 4096);
+  }
+  for (size_t i = 0; i < YK_COUNT(all); i++)
+    yk_data_release(all[i]);
+}
