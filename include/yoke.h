@@ -44,19 +44,29 @@ extern "C" {
 
 #define YOKE_API __attribute__((visibility("default")))
 
+// The version of this header.
 #define YOKE_VERSION "0.1.0"
 
 // The version of the library that is loaded, in the form of YOKE_VERSION.
 YOKE_API const char *yoke_version(void);
 
+// The open devices and their scheduler. See yoke_runtime_create.
 typedef struct yoke_runtime yoke_runtime;
+// A function that launches run, on any device that can. See yoke_kernel_create.
 typedef struct yoke_kernel yoke_kernel;
+// Bytes with one value, wherever their copies are. See yoke_buffer_create and yoke_buffer_wrap.
 typedef struct yoke_buffer yoke_buffer;
+// Operations in program order, each started when its data allows. See yoke_stream_create.
 typedef struct yoke_stream yoke_stream;
+// Nodes in program order, planned together and run many times. See yoke_graph_create.
 typedef struct yoke_graph yoke_graph;
+// Submitted work and its result. See yoke_graph_submit and yoke_stream_mark.
 typedef struct yoke_run yoke_run;
+// Where and when a graph's nodes are to run. See yoke_graph_plan.
 typedef struct yoke_plan yoke_plan;
+// What the devices have done. See yoke_runtime_profile.
 typedef struct yoke_profile yoke_profile;
+// The unfinished work of an asynchronous node. See yoke_graph_async.
 typedef struct yoke_task yoke_task;
 
 struct _cl_event; // NOLINT(bugprone-reserved-identifier): a cl_event points to one.
@@ -82,6 +92,7 @@ typedef enum yoke_status {
 #undef YOKE_STATUS_ENUMERATOR
 } yoke_status;
 
+// Its text in YOKE_STATUS_TABLE. For the cause of a failure, see yoke_last_error.
 YOKE_API const char *yoke_status_text(yoke_status status);
 
 // The message of the latest call on this thread that did not return YOKE_OK: it names the device,
@@ -245,6 +256,7 @@ typedef struct yoke_device_info {
 
 // Devices are numbered from 0, in the order that the selector names them.
 YOKE_API size_t yoke_runtime_device_count(const yoke_runtime *runtime);
+// Describes a device whose number is below yoke_runtime_device_count.
 YOKE_API yoke_status yoke_runtime_device(const yoke_runtime *runtime, size_t device,
                                          yoke_device_info *out_info);
 
@@ -291,6 +303,7 @@ typedef struct yoke_variant {
   int reserved; // 0.
 } yoke_variant;
 
+// The most variants of one kernel.
 #define YOKE_MAX_VARIANTS 256
 
 // Each device uses the first variant that suits it, builds on it and fits its limits. `name` labels
@@ -432,10 +445,12 @@ static inline yoke_region yoke_rows(size_t offset, size_t row_bytes, size_t rows
   return region;
 }
 
+// One row of `size` bytes.
 static inline yoke_region yoke_bytes(size_t offset, size_t size) {
   return yoke_rows(offset, size, 1, 0);
 }
 
+// The whole of any buffer.
 static inline yoke_region yoke_all(void) {
   yoke_region region = {0, 0, 0, 0};
   return region;
@@ -494,6 +509,7 @@ typedef struct yoke_slices {
   int reserved; // 0.
 } yoke_slices;
 
+// How a yoke_reduction joins the devices' results.
 typedef enum yoke_combine {
   YOKE_COMBINE_SUM,
   YOKE_COMBINE_MINIMUM,
@@ -501,6 +517,7 @@ typedef enum yoke_combine {
   YOKE_COMBINE_KERNEL
 } yoke_combine;
 
+// The elements of a yoke_reduction.
 typedef enum yoke_type {
   YOKE_TYPE_INT32 = 1,
   YOKE_TYPE_UINT32,
@@ -545,10 +562,12 @@ static inline yoke_arg yoke_part(yoke_buffer *buffer, yoke_region region, yoke_m
   return arg;
 }
 
+// An argument that is all of a buffer.
 static inline yoke_arg yoke_whole(yoke_buffer *buffer, yoke_mode mode) {
   return yoke_part(buffer, yoke_all(), mode);
 }
 
+// An argument passed by value. The call that takes the argument copies the bytes, not this one.
 static inline yoke_arg yoke_value(const void *value, size_t size) {
   yoke_arg arg = yoke_whole(NULL, YOKE_READ);
   arg.kind = YOKE_ARG_VALUE;
@@ -557,18 +576,21 @@ static inline yoke_arg yoke_value(const void *value, size_t size) {
   return arg;
 }
 
+// An argument that is `size` bytes of local memory for each work-group.
 static inline yoke_arg yoke_local(size_t size) {
   yoke_arg arg = yoke_value(NULL, size);
   arg.kind = YOKE_ARG_LOCAL;
   return arg;
 }
 
+// All of a buffer, of which each piece of a split launch needs only its slices.
 static inline yoke_arg yoke_sliced(yoke_buffer *buffer, yoke_mode mode, const yoke_slices *slices) {
   yoke_arg arg = yoke_whole(buffer, mode);
   arg.slices = slices;
   return arg;
 }
 
+// All of a buffer, into which a split launch only accumulates.
 static inline yoke_arg yoke_reduced(yoke_buffer *buffer, const yoke_reduction *reduction) {
   yoke_arg arg = yoke_whole(buffer, YOKE_READ_WRITE);
   arg.reduction = reduction;
@@ -591,6 +613,7 @@ YOKE_API yoke_status yoke_graph_create(yoke_runtime *runtime, yoke_graph **out_g
 YOKE_API void yoke_graph_retain(yoke_graph *graph);
 YOKE_API void yoke_graph_release(yoke_graph *graph);
 YOKE_API size_t yoke_graph_node_count(yoke_graph *graph);
+// Forgets the error that the graph has kept, so that it can be submitted again.
 YOKE_API void yoke_graph_clear_error(yoke_graph *graph);
 
 // Makes `status` and this thread's message the graph's error, unless it has one, and returns
@@ -630,7 +653,7 @@ typedef struct yoke_launch {
   int reserved; // 0.
 } yoke_launch;
 
-// Each of the next five adds a node. `out_node` may be NULL.
+// Adds a node that runs a kernel. Here and in the other calls that add one, `out_node` may be NULL.
 YOKE_API yoke_status yoke_graph_launch(yoke_graph *graph, const yoke_launch *launch,
                                        yoke_node *out_node);
 
@@ -691,6 +714,7 @@ YOKE_API int yoke_task_is_cancelled(const yoke_task *task);
 // Makes `node` wait for the earlier node `before`, and fail if that fails.
 YOKE_API yoke_status yoke_node_after(yoke_graph *graph, yoke_node node, yoke_node before);
 
+// For yoke_node_pin: lets yoke choose again.
 #define YOKE_ANY_DEVICE SIZE_MAX
 
 // Runs a launch, copy or fill on this device and no other.
@@ -704,6 +728,7 @@ YOKE_API yoke_status yoke_node_set_name(yoke_graph *graph, yoke_node node, const
 // to a buffer new to the graph reuse the plan.
 YOKE_API yoke_status yoke_node_set_arg(yoke_graph *graph, yoke_node node, size_t index,
                                        yoke_arg arg);
+// Changes a launch's sizes for later runs.
 YOKE_API yoke_status yoke_node_set_range(yoke_graph *graph, yoke_node node,
                                          const yoke_range *range);
 
@@ -754,12 +779,14 @@ YOKE_API yoke_status yoke_graph_submit(yoke_graph *graph, const yoke_run_options
 // Submits and waits.
 YOKE_API yoke_status yoke_graph_run(yoke_graph *graph);
 
+// For yoke_run_wait: no time limit.
 #define YOKE_FOREVER 1e300
 
 // The run's first error or YOKE_OK, or YOKE_PENDING if it has not ended after `seconds`. The
 // message then names the hold, event, task, build or node that it waits for. A time that is not
 // positive only polls.
 YOKE_API yoke_status yoke_run_wait(yoke_run *run, double seconds);
+// As yoke_run_wait, without waiting.
 YOKE_API yoke_status yoke_run_poll(yoke_run *run);
 
 // Skips the nodes that have not been started or queued on a device, as if they had failed. A run
@@ -783,24 +810,29 @@ YOKE_API void yoke_stream_retain(yoke_stream *stream);
 
 // Its work goes on.
 YOKE_API void yoke_stream_release(yoke_stream *stream);
+// Forgets the error that the stream has kept, so that it takes operations again.
 YOKE_API void yoke_stream_clear_error(yoke_stream *stream);
 
 // As yoke_graph_keep_error, for libraries that add operations.
 YOKE_API yoke_status yoke_stream_keep_error(yoke_stream *stream, yoke_status status);
 
-// These are as for graphs.
+// As yoke_graph_launch.
 YOKE_API yoke_status yoke_stream_launch(yoke_stream *stream, const yoke_launch *launch);
+// As yoke_graph_copy.
 YOKE_API yoke_status yoke_stream_copy(yoke_stream *stream, yoke_buffer *target,
                                       yoke_region target_region, yoke_buffer *source,
                                       yoke_region source_region);
+// As yoke_graph_fill.
 YOKE_API yoke_status yoke_stream_fill(yoke_stream *stream, yoke_buffer *target, yoke_region region,
                                       const void *pattern, size_t pattern_size);
+// As yoke_graph_host.
 YOKE_API yoke_status yoke_stream_host(yoke_stream *stream, yoke_host_function *function, void *user,
                                       const yoke_arg *args, size_t arg_count);
 
+// The most bytes that yoke_stream_write takes without waiting for earlier work.
+#define YOKE_MAX_QUEUED_WRITE 32768
 // Copies `bytes`, in which the region's rows follow each other, into the region. Beyond
 // YOKE_MAX_QUEUED_WRITE bytes it waits for the earlier work on the region, as an acquire does.
-#define YOKE_MAX_QUEUED_WRITE 32768
 YOKE_API yoke_status yoke_stream_write(yoke_stream *stream, yoke_buffer *target, yoke_region region,
                                        const void *bytes);
 
@@ -867,6 +899,7 @@ typedef struct yoke_plan_step {
   const char *why_whole; // and why it has one piece. Otherwise NULL. It lasts as long as the plan.
 } yoke_plan_step;
 
+// Where and when a node is to run.
 YOKE_API yoke_status yoke_plan_node(const yoke_plan *plan, yoke_node node,
                                     yoke_plan_step *out_step);
 
@@ -911,11 +944,13 @@ typedef struct yoke_kernel_totals {
 } yoke_kernel_totals;
 
 YOKE_API size_t yoke_profile_device_count(const yoke_profile *profile);
+// The totals of a device whose number is below yoke_profile_device_count.
 YOKE_API yoke_status yoke_profile_device(const yoke_profile *profile, size_t device,
                                          yoke_device_totals *out_totals);
 
 // There is an entry for each kernel name on each device that ran it.
 YOKE_API size_t yoke_profile_kernel_count(const yoke_profile *profile);
+// The entry at an index below yoke_profile_kernel_count.
 YOKE_API yoke_status yoke_profile_kernel(const yoke_profile *profile, size_t index,
                                          yoke_kernel_totals *out_totals);
 

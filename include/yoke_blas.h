@@ -29,9 +29,11 @@ typedef enum yoke_precision {
   YOKE_F16 = 3 // Stored as yoke_f16, computed in f32 and rounded once.
 } yoke_precision;
 
-// The bits of an IEEE 754 binary16 number. The conversion to it rounds to the nearest.
+// The bits of an IEEE 754 binary16 number.
 typedef uint16_t yoke_f16;
+// The nearest binary16 number.
 YOKE_API yoke_f16 yoke_f16_from(double value);
+// Its exact value.
 YOKE_API double yoke_f16_value(yoke_f16 half);
 
 // The size of an element, or 0 for what is not a precision.
@@ -164,13 +166,15 @@ YOKE_API yoke_status yoke_blas_stream_gemm(yoke_blas *blas, yoke_stream *stream,
                                            yoke_transpose transpose_a, yoke_transpose transpose_b,
                                            double alpha, yoke_matrix a, yoke_matrix b, double beta,
                                            yoke_matrix c, size_t tile);
+// As yoke_blas_tiled_cholesky, on a stream.
 YOKE_API yoke_status yoke_blas_stream_cholesky(yoke_blas *blas, yoke_stream *stream,
                                                yoke_triangle triangle, yoke_matrix a, size_t tile);
 
-// The tile size that suits the runtime's devices and their memory, for an m × n product of depth k
-// and for a factorization of n rows. 0 for a NULL handle or what is not a precision.
+// The tile size that suits the runtime's devices and their memory, for an m × n product of depth k.
+// 0 for a NULL handle or what is not a precision.
 YOKE_API size_t yoke_blas_gemm_tile(const yoke_blas *blas, yoke_precision precision, size_t m,
                                     size_t n, size_t k);
+// As yoke_blas_gemm_tile, for a factorization of n rows.
 YOKE_API size_t yoke_blas_cholesky_tile(const yoke_blas *blas, yoke_precision precision, size_t n);
 
 // ---- Arrays ------------------------------------------------------------------------------------

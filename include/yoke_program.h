@@ -9,6 +9,7 @@
 extern "C" {
 #endif
 
+// OpenCL C sources that are built together. See yoke_program_create.
 typedef struct yoke_program yoke_program;
 
 // An #include of `name` gives `text`, and no file is sought.
@@ -71,6 +72,7 @@ YOKE_API yoke_status yoke_program_kernel_for(yoke_program *program, const char *
 // them if they fit. `out_bytes` may be NULL.
 YOKE_API yoke_status yoke_program_save(const yoke_program *program, void *out_bytes,
                                        size_t capacity, size_t *out_size);
+// A program from the bytes that yoke_program_save gave.
 YOKE_API yoke_status yoke_program_load(yoke_runtime *runtime, const void *bytes, size_t size,
                                        yoke_program **out_program);
 YOKE_API void yoke_program_retain(yoke_program *program);
