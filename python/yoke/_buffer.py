@@ -60,7 +60,8 @@ class View:
     dtype: np.dtype[Any]
     shape: tuple[int, ...]
     strides: tuple[int, ...]
-    offset: int  # In bytes from the buffer's start.
+    offset: int
+    """In bytes from the buffer's start."""
     _is_typed = True  # False if kernels may take its bytes for any type.
     _is_column_major = False  # Whether the program knows its first axis to be the innermost.
 

@@ -46,7 +46,7 @@ class Variant:
 
 @dataclass(frozen=True)
 class KernelInfo:
-    """What a device makes of a kernel."""
+    """What a device makes of a kernel. The fields are those of `yoke_kernel_info`."""
 
     variant: int
     work_group_size: int

@@ -26,7 +26,10 @@ def _reason(text: Any) -> str | None:
 
 @dataclass(frozen=True)
 class Step:
-    """Where and when a node or a piece of one is to run, in seconds from the run's start."""
+    """Where and when a node or a piece of one is to run, in seconds from the run's start.
+
+    The fields are those of `yoke_plan_step`.
+    """
 
     device: Place = field(metadata={"convert": _place})
     start: float
@@ -39,7 +42,10 @@ class Step:
 
 @dataclass(frozen=True)
 class DeviceTotals:
-    """What one device has done. With sampled timing, the seconds are estimates."""
+    """What one device has done. With sampled timing, the seconds are estimates.
+
+    The fields are those of `yoke_device_totals`.
+    """
 
     name: str
     nodes: int
@@ -91,7 +97,7 @@ def _draw(steps: list[tuple[int, Step]], seconds: float) -> str:
 
 
 class Plan(Handle):
-    """See `Graph.plan`."""
+    """Where and when a graph's nodes are to run. A notebook draws it. See `Graph.plan`."""
 
     _kind = "plan"
 
@@ -124,12 +130,13 @@ class Plan(Handle):
 
 
 class Profile(Handle):
-    """See `Runtime.profile`. It outlives its runtime."""
+    """What the devices have done, from `Runtime.profile`. It outlives its runtime."""
 
     _kind = "profile"
 
     @property
     def devices(self) -> list[DeviceTotals]:
+        """An entry for each of the runtime's devices, in their order."""
         return [
             self._record(DeviceTotals, "yoke_device_totals", lib.yoke_profile_device, index)
             for index in range(lib.yoke_profile_device_count(self._pointer))

@@ -123,6 +123,7 @@ class Runtime(Context):
 
     @property
     def devices(self) -> list[Device]:
+        """The open devices. Other calls name a device by its index here."""
         return [
             self._record(Device, "yoke_device_info", lib.yoke_runtime_device, index)
             for index in range(lib.yoke_runtime_device_count(self._pointer))

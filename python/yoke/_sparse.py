@@ -51,7 +51,11 @@ class Values(Buffer):
 
 
 class SparseMatrix(Handle):
-    """A fixed set of blocks, as blocked compressed sparse rows. `values` is their buffer."""
+    """A fixed set of blocks, as blocked compressed sparse rows. `values` is their buffer.
+
+    The other fields are NumPy arrays. `offsets` has each block's place in `values` and then the
+    end, in elements. The rest are those of `yoke_sparse_pattern`.
+    """
 
     _kind = "sparse_matrix"
 

@@ -83,7 +83,8 @@ def stage_reference(stage: Path) -> Navigation:
     headers = [*sorted(ROOT.glob("include/*.h")), *sorted(ROOT.glob("mpi/include/*.h"))]
     for header, text in c_reference.pages(headers).items():
         write(stage, page_of(header), text)
-    write(stage, PYTHON_PAGE, python_reference.page(ROOT / "python"))
+    c_links = c_reference.links_from(ROOT / "python", headers)
+    write(stage, PYTHON_PAGE, python_reference.page(ROOT / "python", c_links))
     pages = [{header.name: page_of(header)} for header in headers]
     return [{"API reference": [*pages, {"Python": PYTHON_PAGE}]}]
 

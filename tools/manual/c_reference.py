@@ -66,17 +66,18 @@ def _page(header: Path, links: Mapping[str, str]) -> str:
     return "\n\n".join(filter(None, page))
 
 
-def pages(headers: list[Path]) -> dict[Path, str]:
-    """Each page is to be written beside its header, with `.md` added to the name."""
+def links_from(folder: Path, headers: list[Path]) -> dict[str, str]:
+    """The link to each header and to each of its names, for a page in the folder."""
     places = {header.name: (header, "") for header in headers}
     for header in headers:
         names = [name for kind, name, _ in _parts(header) if name and kind != "section"]
         places |= {name: (header, f"#{name}") for name in names}
+    return {
+        name: f"{os.path.relpath(header, folder)}.md{anchor}"
+        for name, (header, anchor) in places.items()
+    }
 
-    def links_from(folder: Path) -> dict[str, str]:
-        return {
-            name: f"{os.path.relpath(header, folder)}.md{anchor}"
-            for name, (header, anchor) in places.items()
-        }
 
-    return {header: _page(header, links_from(header.parent)) for header in headers}
+def pages(headers: list[Path]) -> dict[Path, str]:
+    """Each page is to be written beside its header, with `.md` added to the name."""
+    return {header: _page(header, links_from(header.parent, headers)) for header in headers}

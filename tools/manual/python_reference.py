@@ -58,25 +58,62 @@ def _docstring(item: griffe.Object) -> str:
     return next((each.docstring.value for each in [item, *overridden] if each.docstring), "")
 
 
+def _members(item: griffe.Object) -> dict[str, griffe.Object]:
+    members = item.all_members if item.is_class else {}
+    return {
+        key: _target(member)
+        for key, member in members.items()
+        if not key.startswith("_") or key in PROTOCOLS
+    }
+
+
 def _entries(package: Member) -> Iterator[tuple[int, str, str, str]]:
-    """The level, full name, signature and docstring of each."""
+    """The level, full name, signature and docstring of each. A bare field stays with its class."""
     for name in map(str, package.exports or []):
         item = _target(package[name])
-        signature, docstring = _signature(name, item), _docstring(item)
-        members = item.all_members if item.is_class else {}
+        lines, members = [_signature(name, item)], _members(item)
+        bare = [key for key, own in members.items() if own.is_attribute and not _docstring(own)]
+        if "dataclass" not in item.labels:
+            lines += [f"    {_signature(key, members[key])}" for key in bare]
         if name in CONSTRUCTED or "dataclass" in item.labels:
-            signature += "\n" + _call(name, item["__init__"], "")
-        yield 2, f"yoke.{name}", signature, docstring
-        for key, member in members.items():
-            if not key.startswith("_") or key in PROTOCOLS:
-                own = _target(member)
+            lines.append(_call(name, item["__init__"], ""))
+        yield 2, f"yoke.{name}", "\n".join(lines), _docstring(item)
+        for key, own in members.items():
+            if key not in bare:
                 yield 3, f"yoke.{name}.{key}", _signature(key, own), _docstring(own)
 
 
-def page(folder: Path) -> str:
+def _annotations(item: griffe.Object) -> Iterator[str | griffe.Expr | None]:
+    if isinstance(item, griffe.Function):
+        for function in item.overloads or [item]:
+            yield from (each.annotation for each in function.parameters)
+            yield function.returns
+    elif isinstance(item, griffe.Attribute):
+        yield item.annotation
+
+
+def _aliases(package: Member) -> list[str]:
+    """The definitions of the package's own names for types, of those that the signatures use."""
+    items = [_target(package[str(name)]) for name in package.exports or []]
+    items += [item["__init__"] for item in items if item.name in CONSTRUCTED]
+    items += [member for item in items for member in _members(item).values()]
+    waiting = [annotation for item in items for annotation in _annotations(item)]
+    found = set()
+    while waiting:
+        annotation = waiting.pop()
+        for part in annotation.iterate(flat=True) if isinstance(annotation, griffe.Expr) else []:
+            if isinstance(part, griffe.ExprName) and part.canonical_path.startswith("yoke."):
+                alias = _target(package[part.canonical_path.removeprefix("yoke.")])
+                if isinstance(alias, griffe.Attribute):
+                    found.add(f"{alias.name} = {alias.value}")
+                    waiting.append(alias.value)
+    return sorted(found)
+
+
+def page(folder: Path, c_links: Mapping[str, str]) -> str:
     package = griffe.load("yoke", search_paths=[folder], allow_inspection=False)
     entries = list(_entries(package))
-    links: Mapping[str, str] = {
+    links = dict(c_links) | {
         name.removeprefix("yoke."): f"#{anchor(name)}"
         for _, name, _, _ in entries
         if name[5].isupper()
@@ -88,4 +125,5 @@ def page(folder: Path) -> str:
             fenced(signature, "python"),
             prose(docstring, "python", links),
         ]
+    parts += ["## Types in the signatures", fenced("\n".join(_aliases(package)), "python")]
     return "\n\n".join(parts)
