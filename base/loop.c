@@ -2,14 +2,39 @@
 
 #include "base/process.h"
 
-static void on_wake(uv_async_t *handle) {
-  YK_CONTAINER(handle, yk_loop, wake)->turn(handle->loop->data);
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+static void on_wake(uv_poll_t *handle, int status, int events) {
+  (void)status, (void)events;
+  yk_loop *loop = YK_CONTAINER(handle, yk_loop, wake);
+  eventfd_read(loop->wake_descriptor, &(eventfd_t){0});
+  atomic_exchange(&loop->is_woken, false);
+  loop->turn(handle->loop->data);
+}
+
+void yk_loop_wake(yk_loop *loop) {
+  if (!atomic_exchange(&loop->is_woken, true))
+    eventfd_write(loop->wake_descriptor, 1);
+}
+
+// A uv_async_t will not do. Before libuv 1.45 its loop spins until the sender has left the call,
+// and then yields, and this loop often takes the core of the thread that wakes it.
+static int open_wake(yk_loop *loop) {
+  if ((loop->wake_descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
+    return -errno;
+  int error = uv_poll_init(&loop->uv, &loop->wake, loop->wake_descriptor);
+  if (error)
+    close(loop->wake_descriptor);
+  else
+    uv_poll_start(&loop->wake, UV_READABLE, on_wake);
+  return error;
 }
 
 yoke_status yk_loop_open(yk_loop *loop) {
   yk_process_reserve_descriptors();
   int error = uv_loop_init(&loop->uv);
-  if (!error && (error = uv_async_init(&loop->uv, &loop->wake, on_wake)))
+  if (!error && (error = open_wake(loop)))
     uv_loop_close(&loop->uv);
   yk_process_release_descriptors();
   yk_process_claim();
@@ -56,6 +81,7 @@ void yk_loop_close(yk_loop *loop) {
   uv_walk(&loop->uv, close_handle, NULL);
   uv_run(&loop->uv, UV_RUN_DEFAULT);
   uv_loop_close(&loop->uv);
+  close(loop->wake_descriptor);
   yk_monitor_destroy(&loop->monitor);
 }
 
@@ -67,7 +93,7 @@ void yk_post_locked(yk_loop *loop, yk_task *task, void (*run)(yk_task *)) {
   }
   loop->is_nudged |= !task;
   loop->has_news = true;
-  uv_async_send(&loop->wake);
+  yk_loop_wake(loop);
 }
 
 void yk_post(yk_loop *loop, yk_task *task, void (*run)(yk_task *)) {

@@ -8,7 +8,9 @@
 
 typedef struct yk_loop {
   uv_loop_t uv;
-  uv_async_t wake; // Any thread may signal it, to have the owner take a turn.
+  uv_poll_t wake;
+  int wake_descriptor;
+  atomic_bool is_woken;
   uv_thread_t thread;
   void (*turn)(void *owner);
   yk_task stop;
@@ -34,6 +36,9 @@ void yk_loop_stop(yk_loop *loop);
 // When no other thread is left. It closes the owner's handles too, and accepts a loop that is not
 // open.
 void yk_loop_close(yk_loop *loop);
+
+// From any thread: has the owner take a turn.
+void yk_loop_wake(yk_loop *loop);
 
 // From any thread: runs the task on the loop. A NULL task only nudges it, to look again at what it
 // has put off.

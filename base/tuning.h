@@ -27,6 +27,7 @@
 #define YK_INLINE_NODES 16
 #define YK_INLINE_SECONDS 100e-6
 #define YK_INLINE_BYTES (32 << 10)
+#define YK_INLINE_STAGING_BYTES (256 << 10) // A worker also has to wake the loop again.
 // More spare operations than this are freed after a while without work.
 #define YK_KEPT_OPERATIONS (1 << 14)
 #define YK_TRIM_MILLISECONDS 2000

@@ -10,7 +10,7 @@ void yk_dispatcher_attend(yk_dispatcher *dispatcher) {
   dispatcher->is_attending = true;
   bool is_free = dispatcher->holder == YK_HOLDER_NOBODY;
   if (dispatcher->has_news && dispatcher->news)
-    uv_async_send(dispatcher->news);
+    yk_loop_wake(dispatcher->news);
   yk_unlock(&dispatcher->monitor);
   if (is_free)
     yk_wakeup_signal(dispatcher->wakeup);
@@ -53,7 +53,7 @@ static void give_back(yk_dispatcher *dispatcher, bool takes_news) {
                (dispatcher->is_asleep && (dispatcher->in_flight || !takes_news));
   dispatcher->is_asleep &= !wakes;
   if (!takes_news && dispatcher->is_attending && dispatcher->has_news && dispatcher->news)
-    uv_async_send(dispatcher->news);
+    yk_loop_wake(dispatcher->news);
   if (wakes) // Under the monitor, which teardown needs before it frees the dispatcher.
     yk_wakeup_signal(dispatcher->wakeup);
   yk_unlock(&dispatcher->monitor);

@@ -14,6 +14,7 @@ static void free_dispatcher(yk_dispatcher *dispatcher) {
   yk_wakeup_return(dispatcher->wakeup);
   yk_wakeup_return(dispatcher->borrower_wakeup);
   yk_monitor_destroy(&dispatcher->monitor);
+  uv_mutex_destroy(&dispatcher->waking);
   free(dispatcher->batch.items);
   free(dispatcher->inbox.items);
   free(dispatcher->fresh.items);
@@ -49,9 +50,14 @@ static void publish(yk_dispatcher *dispatcher, yk_fault *fault) {
     dispatcher->is_dead = fault->is_fatal;
     dispatcher->has_news = true;
   }
-  if (dispatcher->news && (fault || (dispatcher->is_attending && !dispatcher->listeners)))
-    uv_async_send(dispatcher->news);
+  yk_loop *loop =
+      fault || (dispatcher->is_attending && !dispatcher->listeners) ? dispatcher->news : NULL;
+  // The loop may take this thread's core at once, and must not then find the monitor held.
+  uv_mutex_lock(&dispatcher->waking);
   yk_unlock(&dispatcher->monitor);
+  if (loop)
+    yk_loop_wake(loop);
+  uv_mutex_unlock(&dispatcher->waking);
   dispatcher->last_news = uv_hrtime();
 }
 
@@ -108,7 +114,7 @@ static uint64_t look_around(yk_dispatcher *dispatcher, look *last) {
                  dispatcher->completed, last->visits != dispatcher->visits};
   // The borrowers have gone, and may have left news to take or commands that they held back.
   if (dispatcher->news && !last->was_visited)
-    uv_async_send(dispatcher->news);
+    yk_loop_wake(dispatcher->news);
   return last->next_time;
 }
 
@@ -190,12 +196,13 @@ static void run(void *argument) {
     free_dispatcher(dispatcher);
 }
 
-yoke_status yk_dispatcher_start(yk_context *context, uv_async_t *news, yk_log *log,
+yoke_status yk_dispatcher_start(yk_context *context, yk_loop *news, yk_log *log,
                                 yk_dispatcher **out_dispatcher) {
   yk_dispatcher *dispatcher = calloc(1, sizeof *dispatcher);
   if (!dispatcher)
     return YK_OUT_OF_MEMORY();
   yk_monitor_init(&dispatcher->monitor);
+  uv_mutex_init(&dispatcher->waking);
   dispatcher->queues.context = dispatcher->context = yk_context_retain(context);
   dispatcher->log = log;
   dispatcher->news = news;
@@ -297,10 +304,17 @@ bool yk_dispatcher_take(yk_dispatcher *dispatcher, const yk_progress_list **out_
   return out_fault->error.status != YOKE_OK;
 }
 
+// Under the monitor. The loop may be freed afterwards.
+static void forget_loop(yk_dispatcher *dispatcher) {
+  uv_mutex_lock(&dispatcher->waking);
+  dispatcher->news = NULL;
+  uv_mutex_unlock(&dispatcher->waking);
+}
+
 void yk_dispatcher_abandon(yk_dispatcher *dispatcher) {
   dispatcher->is_abandoned = true;
   yk_lock(&dispatcher->monitor);
-  dispatcher->news = NULL;
+  forget_loop(dispatcher);
   yk_unlock(&dispatcher->monitor);
   yk_wakeup_signal(dispatcher->wakeup);
 }
@@ -316,7 +330,7 @@ void yk_dispatcher_settle(yk_dispatcher *dispatcher, uint64_t deadline) {
 void yk_dispatcher_stop(yk_dispatcher *dispatcher, uint64_t deadline) {
   uv_thread_t thread = dispatcher->thread;
   yk_lock(&dispatcher->monitor);
-  dispatcher->news = NULL;
+  forget_loop(dispatcher);
   dispatcher->is_stopping = true;
   yk_wakeup_signal(dispatcher->wakeup);
   while (!dispatcher->has_stopped && yk_wait(&dispatcher->monitor, deadline)) {

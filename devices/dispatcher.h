@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/log.h"
+#include "base/loop.h"
 #include "base/tuning.h"
 #include "devices/queues.h"
 
@@ -32,7 +33,7 @@ typedef struct yk_fault {
 } yk_fault;
 
 // `news` is signalled when there is progress or a fault to take.
-yoke_status yk_dispatcher_start(yk_context *context, uv_async_t *news, yk_log *log,
+yoke_status yk_dispatcher_start(yk_context *context, yk_loop *news, yk_log *log,
                                 yk_dispatcher **out_dispatcher);
 yk_staging yk_dispatcher_staging(const yk_dispatcher *dispatcher);
 

@@ -33,9 +33,10 @@ struct yk_dispatcher {
   yk_fault refusal; // Of a command, until the thread raises it.
   uint64_t last_news;
 
+  uv_mutex_t waking;  // Held while the thread wakes the loop outside the monitor.
   yk_monitor monitor; // Guards the rest.
   yk_holder holder;
-  uv_async_t *news;
+  yk_loop *news;
   yk_batch inbox;
   yk_list disposals;
   yk_progress_list published, taken;

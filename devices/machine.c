@@ -9,8 +9,7 @@
 
 // A device that does not open is passed over, like one that a broken platform never listed.
 static yoke_status open_each(yk_machine *machine, const yoke_runtime_options *options,
-                             uv_async_t *news, const yk_devices *chosen,
-                             const yk_topology *topology) {
+                             yk_loop *news, const yk_devices *chosen, const yk_topology *topology) {
   yk_error first = {0};
   yoke_status status = YOKE_OK;
   for (size_t i = 0; i < chosen->count && status == YOKE_OK; i++) {
@@ -36,8 +35,8 @@ static yoke_status open_each(yk_machine *machine, const yoke_runtime_options *op
   return status;
 }
 
-yoke_status yk_machine_open(yk_machine *machine, const yoke_runtime_options *options,
-                            uv_async_t *news, yk_log *log) {
+yoke_status yk_machine_open(yk_machine *machine, const yoke_runtime_options *options, yk_loop *news,
+                            yk_log *log) {
   machine->log = log;
   machine->timeout = options->device_timeout;
   yk_devices found = {0}, chosen = {0};

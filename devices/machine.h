@@ -28,8 +28,8 @@ typedef struct yk_machine {
 
 // Opens the devices that the options choose, and fails unless one opens. `machine` is zeroed; close
 // it also after a failure. The options have their defaults, and `news` is as for a dispatcher.
-yoke_status yk_machine_open(yk_machine *machine, const yoke_runtime_options *options,
-                            uv_async_t *news, yk_log *log);
+yoke_status yk_machine_open(yk_machine *machine, const yoke_runtime_options *options, yk_loop *news,
+                            yk_log *log);
 void yk_machine_close(yk_machine *machine);
 
 // For the loop: drops a device for good.

@@ -45,7 +45,7 @@ static yoke_status start(yoke_runtime *runtime, const yoke_runtime_options *give
   runtime->log.user = options->log_user;
   YK_TRY(yk_loop_open(&runtime->loop));
   YK_TRY(yk_counters_init(&runtime->counters, options->timing, YOKE_MAX_DEVICES + 1));
-  YK_TRY(yk_machine_open(machine, options, &runtime->loop.wake, &runtime->log));
+  YK_TRY(yk_machine_open(machine, options, &runtime->loop, &runtime->log));
   runtime->counters.device_count = machine->count;
   YK_TRY(yk_compiler_start(&runtime->compiler, machine, &runtime->loop, options->cache_path));
   if (options->inference == YOKE_INFERENCE_ON)

@@ -71,7 +71,7 @@ static void leave(yk_engine *engine, bool needs_news, int awaited) {
   for (size_t i = 0; i < engine->machine->count; i++)
     borrowed |= (uint64_t)((int)i != awaited && hand_on(engine, i, needs_news)) << i;
   if (engine->has_work_left || (!engine->is_trim_due && yk_engine_needs_trim(engine)))
-    uv_async_send(&engine->loop->wake);
+    yk_loop_wake(engine->loop);
   if (!needs_news && engine->operations.sent && engine->operations.sent == engine->operations.count)
     expect_end(engine);
   yk_turn_publish(engine);

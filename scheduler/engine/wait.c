@@ -23,7 +23,7 @@ static void meet_the_end(yk_job *job, uint64_t deadline) {
   if (job->is_reported || uv_hrtime() >= YK_MIN(deadline, end + YK_WAKING_LEAD))
     return;
   engine->alert_end = end + YK_WAKING_LEAD;
-  uv_async_send(&engine->loop->wake);
+  yk_loop_wake(engine->loop);
   for (size_t i = 0; i < engine->machine->count; i++)
     yk_dispatcher_alert(engine->machine->dispatchers[i], end + YK_WAKING_LEAD);
   spin_until(job, YK_MIN(deadline, end + YK_WAKING_LEAD));
@@ -65,7 +65,7 @@ static void drive(yk_job *job, uint64_t deadline, bool is_visiting) {
       return;
     may_wait = deadline == YK_NEVER || uv_hrtime() < deadline;
   }
-  uv_async_send(&job->engine->loop->wake);
+  yk_loop_wake(job->engine->loop);
 }
 
 yoke_status yk_job_await(yk_job *job, uint64_t deadline, bool is_visiting) {
@@ -123,7 +123,7 @@ void yk_job_throttle(yk_job *job) {
   if (yk_visit_begin(engine))
     yk_visit_end(engine);
   else
-    uv_async_send(&engine->loop->wake);
+    yk_loop_wake(engine->loop);
   if (yk_backlog_is_long(job))
     yk_backlog_await(job);
   yk_workers_end_wait();

@@ -11,7 +11,7 @@ static yk_machine machine;
 static yoke_status open_with(yoke_runtime_options options) {
   OK(yk_settings_read(&options, &settings));
   OK(yk_loop_open(&loop));
-  return yk_machine_open(&machine, &settings.options, &loop.wake, &silent);
+  return yk_machine_open(&machine, &settings.options, &loop, &silent);
 }
 
 static void stop(void) {

@@ -20,7 +20,7 @@ void start_with(yoke_runtime_options given) {
   options = settings.options;
   OK(yk_loop_open(&loop));
   OK(yk_counters_init(&counters, options.timing, YOKE_MAX_DEVICES + 1));
-  OK(yk_machine_open(&machine, &options, &loop.wake, &silent));
+  OK(yk_machine_open(&machine, &options, &loop, &silent));
   counters.device_count = machine.count;
   OK(yk_compiler_start(&compiler, &machine, &loop, NULL));
   cr_assert((costs = yk_costs_create(&machine, NULL)));

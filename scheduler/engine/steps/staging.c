@@ -70,7 +70,7 @@ static void start_copy(yk_operation *operation) {
   engine->operations.working++;
   engine->operations.copying++;
   state_of(operation)->packing_uploads += operation->direction == YK_QUEUE_UPLOAD;
-  if (yk_region_bytes(operation->transfer.region) > YK_INLINE_BYTES) {
+  if (yk_region_bytes(operation->transfer.region) > YK_INLINE_STAGING_BYTES) {
     yk_workers_submit(&engine->background, &operation->task, copy_on_worker);
   } else {
     copy(operation);

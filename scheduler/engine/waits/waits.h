@@ -12,7 +12,7 @@ extern _Thread_local const yk_job *yk_job_in_callback;
 // For a thread that is about to sleep until something ends. It lowers `waiters` again afterwards.
 static inline void yk_waiter_enter(yk_engine *engine) {
   engine->waiters++;
-  uv_async_send(&engine->loop->wake);
+  yk_loop_wake(engine->loop);
 }
 
 // ---- The bound on unfinished runs (backlog.c). From any thread.
