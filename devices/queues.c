@@ -132,11 +132,22 @@ bool yk_queues_cover(yk_queues *queues) {
   return done;
 }
 
+// A CPU's driver calls back on a thread that goes straight on to the next command. That must not
+// delay news for which other work is waiting.
+static bool has_urgent_news(yk_queues *queues, yk_queue_state *state) {
+  if (!(queues->context->device->capabilities & YOKE_DEVICE_CPU))
+    return false;
+  for (size_t i = 0; i < state->count; i++)
+    if (checkpoint_at(state, i)->is_awaited)
+      return yk_queues_in_flight(queues) > checkpoint_at(state, i)->sequence - state->completed;
+  return false;
+}
+
 void yk_queues_signal(yk_queues *queues, yk_wakeup *wakeup) {
   for (yk_queue_state *state = queues->states; state < queues->states + YK_QUEUE_COUNT; state++) {
     yk_checkpoint *next = checkpoint_at(state, 0);
     if (state->count && next->signalled != wakeup)
-      yk_wakeup_signal_on(wakeup, next->event);
+      yk_wakeup_signal_on(wakeup, next->event, has_urgent_news(queues, state));
     next->signalled = wakeup;
   }
 }

@@ -2,6 +2,7 @@
 
 #include "base/thread.h"
 
+#include <sched.h>
 #include <stdatomic.h>
 
 struct yk_wakeup {
@@ -50,8 +51,19 @@ static void CL_CALLBACK on_event(cl_event event, cl_int status, void *wakeup) {
   yk_wakeup_signal(wakeup);
 }
 
-void yk_wakeup_signal_on(yk_wakeup *wakeup, cl_event event) {
-  clSetEventCallback(event, CL_COMPLETE, on_event, wakeup);
+static _Thread_local bool is_registering;
+
+// Linux often leaves the woken thread behind this one for a time slice, even beside an idle core.
+static void CL_CALLBACK on_urgent_event(cl_event event, cl_int status, void *wakeup) {
+  on_event(event, status, wakeup);
+  if (!is_registering)
+    sched_yield();
+}
+
+void yk_wakeup_signal_on(yk_wakeup *wakeup, cl_event event, bool is_urgent) {
+  is_registering = true;
+  clSetEventCallback(event, CL_COMPLETE, is_urgent ? on_urgent_event : on_event, wakeup);
+  is_registering = false;
 }
 
 void yk_wakeup_wait(yk_wakeup *wakeup, uint64_t deadline) {

@@ -12,7 +12,9 @@ yk_wakeup *yk_wakeup_borrow(void);
 void yk_wakeup_return(yk_wakeup *wakeup);
 
 void yk_wakeup_signal(yk_wakeup *wakeup);
-void yk_wakeup_signal_on(yk_wakeup *wakeup, cl_event event);
+
+// For urgent news, the thread that calls back gives up its core to the one that it wakes.
+void yk_wakeup_signal_on(yk_wakeup *wakeup, cl_event event, bool is_urgent);
 
 // Returns when the wakeup has been signalled since the last wait, or at the deadline.
 void yk_wakeup_wait(yk_wakeup *wakeup, uint64_t deadline);
