@@ -128,7 +128,12 @@ static double nominal_speed(const yk_machine *machine, size_t index) {
   return yk_cost_width(device) * fmax(device->megahertz, 1000) * 1e6;
 }
 
-// From another device's samples if there are any, and otherwise from the data sheet.
+// Whether some size has been measured twice.
+static bool is_confirmed(const yk_model *model) {
+  return model->sample_count > model->point_count;
+}
+
+// From the devices that have several samples if there are any, and otherwise from the data sheet.
 static double guess(const yk_kernel_costs *kernel, size_t device, double work) {
   const yk_machine *machine = kernel->costs->machine;
   double operations = INFINITY;
@@ -145,8 +150,8 @@ yk_estimate yk_cost_of_kernel(const yk_kernel_costs *kernel, size_t device, doub
   uv_mutex_lock(&kernel->costs->mutex);
   yk_estimate estimate = {work, model->sample_count ? yk_model_seconds(model, work) : INFINITY,
                           model->sample_count, yk_model_is_settled(model, work)};
-  // The first launch may have included a compile, so it alone never rules a device out.
-  if (model->sample_count < 2)
+  // The first launch of a size may have included a compile, so those never rule a device out.
+  if (!is_confirmed(model))
     estimate.seconds = fmin(estimate.seconds, guess(kernel, device, work));
   uv_mutex_unlock(&kernel->costs->mutex);
   return estimate;
@@ -162,7 +167,7 @@ const yk_estimate *yk_cost_estimate(yk_kernel_costs *kernel, size_t device, doub
 void yk_cost_learn_kernel(yk_kernel_costs *kernel, size_t device, double work, double seconds) {
   learn(kernel->costs, &kernel->devices[device].model, work, seconds);
   for (size_t i = 0; i < kernel->costs->machine->count; i++)
-    if (i == device || kernel->devices[i].model.sample_count < 2)
+    if (i == device || !is_confirmed(&kernel->devices[i].model))
       kernel->devices[i].estimate.work = 0;
 }
 

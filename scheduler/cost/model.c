@@ -39,7 +39,13 @@ static double lower_median(const yk_point *point) {
   return sorted[count ? (count - 1) / 2 : 0];
 }
 
-// A lone sample has no others to outvote it, so the neighbouring sizes bound it.
+static double extrapolate(const yk_point *point, double size) {
+  double fixed = fmin(point->seconds, YK_FIXED_SECONDS) * 0.9;
+  return fixed + (point->seconds - fixed) * size / point->size;
+}
+
+// A lone sample has no others to outvote it, so the neighbouring sizes bound it. The first piece of
+// a launch is compiled, and must not make cutting look so slow that no second is ever measured.
 static void bound_lone_samples(yk_model *model) {
   for (uint32_t i = 0; i < model->point_count; i++) {
     yk_point *point = &model->points[i];
@@ -50,6 +56,8 @@ static void bound_lone_samples(yk_model *model) {
       const yk_point *other = &model->points[j];
       double scaled = lower_median(other) * fmax(1, point->size / other->size);
       point->seconds = fmin(point->seconds, YK_LONE_SAMPLE_SLACK * scaled);
+      if (j > i && other->sample_count > 1 && other->seconds >= YK_LEAST_CUT_SECONDS)
+        point->seconds = fmin(point->seconds, extrapolate(other, point->size));
     }
   }
 }
@@ -101,11 +109,6 @@ void yk_model_doubt(yk_model *model) {
     point->samples[0] = (float)point->seconds;
     point->sample_count = 1;
   }
-}
-
-static double extrapolate(const yk_point *point, double size) {
-  double fixed = fmin(point->seconds, YK_FIXED_SECONDS) * 0.9;
-  return fixed + (point->seconds - fixed) * size / point->size;
 }
 
 double yk_model_seconds(const yk_model *model, double size) {

@@ -56,6 +56,13 @@ Test(costs, a_first_sample_does_not_rule_a_device_out) {
   NEAR(seconds_on(1), 100);
 }
 
+Test(costs, nor_do_first_samples_of_several_sizes) {
+  teach(0, 2, 2);
+  yk_cost_learn_kernel(kernel, 1, WORK / 100, 100);
+  teach(1, 100, 1);
+  NEAR(seconds_on(1), 0.5);
+}
+
 Test(costs, a_remembered_estimate_follows_each_sample) {
   teach(0, 2, 2);
   NEAR(yk_cost_estimate(kernel, 0, WORK)->seconds, 2);

@@ -28,6 +28,15 @@ Test(model, a_lone_spike_at_a_new_size_is_bounded_by_the_other_sizes) {
   cr_assert(yk_model_is_settled(&model, 1e6) && !yk_model_is_settled(&model, 2e6));
 }
 
+Test(model, a_first_piece_that_was_compiled_does_not_count_until_a_second_confirms_it) {
+  yk_model model = {0};
+  add_several(&model, 3, 2e6, 4e-3);
+  yk_model_add(&model, 1e6, 0.1);
+  NEAR(yk_model_seconds(&model, 1e6), 2e-3, 0.01);
+  yk_model_add(&model, 1e6, 3e-3);
+  NEAR(yk_model_seconds(&model, 1e6), 3e-3, 1e-6);
+}
+
 Test(model, follows_a_lasting_change) {
   yk_model model = {0};
   add_several(&model, 100, 1e6, 1e-3);
