@@ -8,6 +8,10 @@
 
 // Waking a thread takes tens of microseconds, so with cores to spare one stays awake this long.
 #define YK_SPIN_TIME (150 * YK_MICROSECOND)
+// Without them, only a thread that waits for its own commands does, for this long. When that is in
+// vain it goes without for up to this many waits.
+#define YK_BRIEF_SPIN_TIME (50 * YK_MICROSECOND)
+#define YK_LONGEST_SPIN_PAUSE 255u
 // A result passes three threads. A waiter has them awake this long on each side of its expected
 // time.
 #define YK_WAKING_LEAD YK_MILLISECOND

@@ -64,6 +64,22 @@ void yk_dispatcher_enqueue(yk_dispatcher *dispatcher) {
   give_back(dispatcher, false);
 }
 
+// Even with no cores to spare, the driver needs only one for tiny commands, and sleeping would
+// nearly double the wait. Spins that are in vain are followed by ever more waits without one.
+static void spin_briefly(yk_dispatcher *dispatcher, uint64_t deadline) {
+  uint64_t end = YK_MIN(dispatcher->last_news + YK_BRIEF_SPIN_TIME, deadline);
+  if (dispatcher->may_spin || dispatcher->context->quirks.active & YK_QUIRK_NO_CALLBACKS ||
+      uv_hrtime() >= end)
+    return;
+  if (dispatcher->spin_pause)
+    dispatcher->spin_pause--;
+  else if (yk_wakeup_spin(dispatcher->borrower_wakeup, end))
+    dispatcher->last_spin_pause /= 2;
+  else
+    dispatcher->spin_pause = dispatcher->last_spin_pause =
+        YK_MIN(2 * dispatcher->last_spin_pause + 1, YK_LONGEST_SPIN_PAUSE);
+}
+
 void yk_dispatcher_await(yk_dispatcher *dispatcher, uint64_t deadline, const atomic_bool *is_over) {
   yk_queues *queues = &dispatcher->queues;
   yk_holder_enqueue(dispatcher, true, NULL);
@@ -76,6 +92,7 @@ void yk_dispatcher_await(yk_dispatcher *dispatcher, uint64_t deadline, const ato
       break;
     yk_rest planned = yk_holder_plan_rest(dispatcher, dispatcher->borrower_wakeup,
                                           dispatcher->may_spin ? YK_WAKING_LEAD : YK_SPIN_TIME);
+    spin_briefly(dispatcher, deadline);
     yk_rest_take(dispatcher->borrower_wakeup, (yk_rest){YK_MIN(planned.spin_end, deadline),
                                                         YK_MIN(planned.sleep_end, deadline)});
   }

@@ -32,6 +32,7 @@ struct yk_dispatcher {
   yk_progress_list fresh;
   yk_fault refusal; // Of a command, until the thread raises it.
   uint64_t last_news;
+  unsigned spin_pause, last_spin_pause; // In a borrower's waits.
 
   uv_mutex_t waking;  // Held while the thread wakes the loop outside the monitor.
   yk_monitor monitor; // Guards the rest.

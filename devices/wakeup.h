@@ -19,5 +19,5 @@ void yk_wakeup_signal_on(yk_wakeup *wakeup, cl_event event, bool is_urgent);
 // Returns when the wakeup has been signalled since the last wait, or at the deadline.
 void yk_wakeup_wait(yk_wakeup *wakeup, uint64_t deadline);
 
-// The same without sleeping, and without clearing the signal.
-void yk_wakeup_spin(yk_wakeup *wakeup, uint64_t deadline);
+// The same without sleeping, and without clearing the signal. Returns whether it came.
+bool yk_wakeup_spin(yk_wakeup *wakeup, uint64_t deadline);
