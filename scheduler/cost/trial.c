@@ -44,18 +44,29 @@ void yk_trial_replan(yk_trial *trial, double planned) {
     *trial = (yk_trial){trial->is_together, .planned = planned};
 }
 
+void yk_joint_trial_admit(yk_joint_trial *joint, double weight) {
+  joint->weight += weight;
+  if (weight && joint->trial.is_together)
+    joint->trial = (yk_trial){.is_together = true};
+}
+
+void yk_joint_trial_replan(yk_joint_trial *joint, double *earlier, double planned) {
+  joint->trial.planned = *earlier;
+  yk_trial_replan(&joint->trial, planned);
+  *earlier = joint->trial.planned;
+}
+
 bool yk_joint_trial_add(yk_joint_trial *joint, yk_timed_run run) {
   const yk_timed_run *before = &joint->iteration;
-  yk_timed_run all = {
-      before->weight + run.weight, before->seconds + run.seconds, before->planned + run.planned,
-      before->predicted_together + run.predicted_together, before->is_spread || run.is_spread};
+  yk_timed_run all = {before->weight + run.weight, before->seconds + run.seconds,
+                      before->predicted_together + run.predicted_together,
+                      before->is_spread || run.is_spread};
   bool is_complete = all.weight > 0.99 * joint->weight; // Sums are rounded.
   joint->iteration = is_complete ? (yk_timed_run){0} : all;
   if (!is_complete || !(all.is_spread || joint->trial.is_together))
     return false;
   joint->unit = joint->unit ? joint->unit : all.weight;
   double scale = joint->unit / all.weight;
-  yk_trial_replan(&joint->trial, scale * all.planned);
   return yk_trial_add(&joint->trial, scale * all.seconds, scale * all.predicted_together);
 }
 

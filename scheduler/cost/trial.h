@@ -28,8 +28,7 @@ void yk_trial_replan(yk_trial *trial, double planned);
 // they are members of one trial. Each has a weight, which is what it took on one device when it
 // joined. An iteration is any runs that weigh as much as all the members.
 typedef struct yk_timed_run {
-  double weight, seconds;
-  double planned, predicted_together;
+  double weight, seconds, predicted_together;
   bool is_spread;
 } yk_timed_run;
 
@@ -40,6 +39,12 @@ typedef struct yk_joint_trial {
   double unit;   // The weight to which iterations are scaled, so that members can come and go.
   yk_timed_run iteration;
 } yk_joint_trial;
+
+// Adds members. A verdict against spreading that they had no part in is then tested again.
+void yk_joint_trial_admit(yk_joint_trial *joint, double weight);
+
+// As yk_trial_replan. Each member keeps its own `earlier`, which starts at 0.
+void yk_joint_trial_replan(yk_joint_trial *joint, double *earlier, double planned);
 
 // Returns whether `is_together` has changed.
 bool yk_joint_trial_add(yk_joint_trial *joint, yk_timed_run run);

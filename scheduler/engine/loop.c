@@ -21,7 +21,7 @@ static void on_trim(uv_timer_t *handle) {
   yk_engine *engine = handle->loop->data;
   uv_mutex_lock(&engine->ownership);
   yk_operations_trim(engine);
-  if (!engine->paused_until) // The process is exiting, and the drivers may have been destroyed.
+  if (!engine->has_seen_exit)
     yk_memory_trim(engine->memory);
   engine->is_trim_due = false;
   uv_mutex_unlock(&engine->ownership);

@@ -64,6 +64,7 @@ Test(exits, with_launches_that_nobody_attends) {
 
 Test(exits, slowly_with_storage_kept_for_reuse) {
   cr_assert_geq(leave("recycling", NULL), 3);
+  cr_assert_geq(leave("recycling-and-wait", NULL), 3);
 }
 
 Test(exits, with_work_that_waits_for_a_hold_a_task_and_a_function) {

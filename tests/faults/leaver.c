@@ -158,9 +158,15 @@ static void linger_and_require_no_release(void) {
   require(driver_count().moments[DRIVER_clReleaseMemObject] == before);
 }
 
-static void leave_storage_kept_for_reuse(void) {
+static void finish_the_stream(void) {
+  require(yoke_stream_finish(stream) == YOKE_OK);
+}
+
+static void leave_storage_kept_for_reuse(bool waits_at_exit) {
   driver_install(&(driver_machine){.platforms = {{.name = "only"}}, .devices = {{.name = "a"}}});
   atexit(linger_and_require_no_release); // It runs after any hook that yoke registers.
+  if (waits_at_exit)
+    atexit(finish_the_stream);
   yoke_runtime_create(NULL, &runtime);
   yoke_kernel_create(runtime, "kernel void count(global uint *x) { x[0]++; }", "count", NULL,
                      &kernel);
@@ -184,8 +190,8 @@ int main(int count, char **arguments) {
     return leave_a_first_launch(way, words), 0;
   if (strcmp(way, "unattended") == 0)
     return leave_unattended_launches(), 0;
-  if (strcmp(way, "recycling") == 0)
-    return leave_storage_kept_for_reuse(), 0;
+  if (strstr(way, "recycling"))
+    return leave_storage_kept_for_reuse(strstr(way, "wait")), 0;
   bool on_test_driver = strcmp(way, "pocl") != 0;
   if (on_test_driver)
     driver_install(&(driver_machine){.platforms = {{.name = "only"}},

@@ -20,6 +20,7 @@ struct yk_history {
   bool is_hopeful; // Its plan counts on other graphs to follow their data.
   yk_joint_trial *joint;
   double weight;        // In that trial, or 0 until it takes part.
+  double planned;       // See yk_joint_trial_replan.
   bool keeps_together;  // As its plan was asked to.
   yk_starts varying;    // See yk_inference_options.
   yk_table summaries;   // See yk_plan_request. A plan in the making has taken them.

@@ -120,7 +120,8 @@ struct yk_engine {
   // For threads that wait.
   atomic_size_t waiters;
   yk_monitor job_monitors[61];
-  _Atomic uint64_t alert_end;    // The loop stays awake until then.
+  _Atomic uint64_t alert_end; // The loop stays awake until then.
+  atomic_bool has_seen_exit;  // The drivers may have been destroyed, even once the pause has ended.
   _Atomic uint64_t paused_until; // Nothing is issued or sent before then, if it is not 0.
   yk_task inquiry;
   atomic_bool is_inquiring;

@@ -120,6 +120,13 @@ static void return_summaries(struct yk_planning *planning) {
     *kept = planning->summaries;
 }
 
+static void note_plan_in_trial(yk_history *history, const struct yk_planning *planning) {
+  if (!history->weight || history->keeps_together != planning->request.keeps_together)
+    history->planned = 0;
+  history->keeps_together = planning->request.keeps_together;
+  yk_joint_trial_replan(history->joint, &history->planned, planning->plan->schedule.makespan);
+}
+
 static void plan_anew(yk_job *job, bool may_be_inline);
 
 static void conclude(yk_task *task) {
@@ -129,7 +136,7 @@ static void conclude(yk_task *task) {
   return_summaries(planning);
   if (planning->plan) {
     remember_shares(job, planning->plan);
-    job->history->keeps_together = planning->request.keeps_together;
+    note_plan_in_trial(job->history, planning);
     yk_history_set_plan(job->history, planning->plan);
     yk_log_write(job->engine->machine->log, YOKE_LOG_INFO,
                  "planned %zu nodes in %.6f s, to take %.6f s%s", job->graph->nodes.count,
@@ -329,15 +336,14 @@ static void add_to_trial(const yk_job *job, double seconds) {
   yk_history *history = job->history;
   yk_joint_trial *joint = history->joint;
   const yk_plan *plan = job->plan;
-  double planned = plan->schedule.makespan,
-         together = plan->is_spread ? plan->best_seconds : planned;
+  double together = plan->is_spread ? plan->best_seconds : plan->schedule.makespan;
   if (!history->keeps_together && !yk_plan_has_rival(plan))
     return;
   if (!history->weight && history->runs > 1)
-    joint->weight += history->weight = together;
+    yk_joint_trial_admit(joint, history->weight = together);
   if (history->weight && history->keeps_together == joint->trial.is_together &&
-      yk_joint_trial_add(
-          joint, (yk_timed_run){history->weight, seconds, planned, together, plan->is_spread}))
+      yk_joint_trial_add(joint,
+                         (yk_timed_run){history->weight, seconds, together, plan->is_spread}))
     yk_trial_log(job->engine, &joint->trial, "graph");
 }
 

@@ -71,7 +71,7 @@ static struct yk_shape_plan *place_of(const yk_shapes *shapes, yk_key shape) {
 static void merge_trials(const yk_shapes *shapes, yk_joint_trial *first, yk_joint_trial *second) {
   yk_joint_trial *kept = first->weight > second->weight ? first : second,
                  *dropped = kept == first ? second : first;
-  kept->weight += dropped->weight;
+  yk_joint_trial_admit(kept, dropped->weight);
   yk_retain(&dropped->refcount);
   for (struct yk_shape_plan *own = shapes->items; own < shapes->items + SHAPE_COUNT; own++)
     if (own->history && own->history->joint == dropped) {

@@ -39,7 +39,7 @@ static void pause_until(yk_engine *engine, uint64_t end) {
 }
 
 void yk_pause_begin(yk_engine *engine, uint64_t start) {
-  is_exiting = true;
+  engine->has_seen_exit = is_exiting = true;
   uint64_t latest_start = start + YK_EXIT_BUILD_PATIENCE;
   await_stillness(engine, YK_FUNCTION_PATIENCE, &start, latest_start, YK_EXIT_WORK_PATIENCE);
   pause_until(engine, YK_NEVER);

@@ -108,8 +108,8 @@ static bool is_joint_spread_left(double ratio) {
   yk_joint_trial joint = {.weight = 4 * LONG};
   for (int round = 0; round < FIRST_VERDICT; round++) {
     cr_assert_not(joint.trial.is_together);
-    yk_joint_trial_add(&joint, (yk_timed_run){LONG, 2 * LONG, LONG / 2, LONG, true});
-    yk_joint_trial_add(&joint, (yk_timed_run){3 * LONG, ratio * 3 * LONG, LONG, 3 * LONG, true});
+    yk_joint_trial_add(&joint, (yk_timed_run){LONG, 2 * LONG, LONG, true});
+    yk_joint_trial_add(&joint, (yk_timed_run){3 * LONG, ratio * 3 * LONG, 3 * LONG, true});
   }
   return joint.trial.is_together;
 }
@@ -122,5 +122,30 @@ Test(trial, members_are_judged_by_the_sum_of_their_times) {
 Test(trial, members_that_no_plan_spreads_get_no_verdict) {
   yk_joint_trial joint = {.weight = LONG};
   for (int round = 0; round < 100; round++)
-    cr_assert_not(yk_joint_trial_add(&joint, (yk_timed_run){LONG, 2 * LONG, LONG, LONG, false}));
+    cr_assert_not(yk_joint_trial_add(&joint, (yk_timed_run){LONG, 2 * LONG, LONG, false}));
+}
+
+// Returns the number of the run that changed the choice, or 0.
+static int runs_until_change(yk_joint_trial *joint, int most, double seconds) {
+  for (int run = 1; run <= most; run++)
+    if (yk_joint_trial_add(joint, (yk_timed_run){LONG, seconds, LONG, !joint->trial.is_together}))
+      return run;
+  return 0;
+}
+
+Test(trial, a_new_member_is_not_held_to_an_earlier_verdict) {
+  yk_joint_trial joint = {.weight = LONG};
+  cr_assert_eq(runs_until_change(&joint, 100, 2 * LONG), FIRST_VERDICT);
+  cr_assert_eq(runs_until_change(&joint, 100, LONG), 0);
+  yk_joint_trial_admit(&joint, LONG);
+  cr_assert_eq(runs_until_change(&joint, 100, LONG), 2 * FIRST_VERDICT);
+}
+
+Test(trial, members_whose_plans_differ_from_each_other_still_get_a_verdict) {
+  yk_joint_trial joint = {.weight = 2 * LONG};
+  double earlier[2] = {0};
+  for (int burst = 0; !runs_until_change(&joint, 4, 2 * LONG); burst++) {
+    cr_assert_lt(burst, FIRST_VERDICT);
+    yk_joint_trial_replan(&joint, &earlier[burst % 2], burst % 2 ? LONG / 2 : LONG);
+  }
 }
