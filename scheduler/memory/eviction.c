@@ -76,7 +76,9 @@ static bool choose_by_next_use(const yk_bind_request *request, uint64_t wanted, 
   uint64_t age = 0;
   YK_LIST_EACH (replica, pool->copies, yk_replica, item) {
     size_t distance = distance_to_use(request, replica);
-    if (!yk_bind_request_has(request, replica) && (distance != SIZE_MAX || !replica->users))
+    // One that this job is done with is worth waiting for, or else timing would choose the victims.
+    bool is_foreign = distance == SIZE_MAX && replica->next_use.job != request->job;
+    if (!yk_bind_request_has(request, replica) && !(is_foreign && replica->users))
       done = done &&
              yk_heap_push(&ranking, distance == SIZE_MAX ? age++ : UINT64_MAX - distance, replica);
   }

@@ -57,11 +57,12 @@ bool yk_edges_add(yk_operation *operation) {
 }
 
 // A CPU copies with the cores that run its kernels, so a download that does not go straight behind
-// the launch that made its bytes waits for all of the next one, and so does another device.
+// the launch that made its bytes waits for all of the next one, and so does another device. An
+// eviction is in no such hurry.
 static bool must_precede_launches(const yk_job *job, const yk_transfer *transfer, int device) {
   const yk_queue *compute = &job->engine->devices[device].queues[YK_QUEUE_COMPUTE];
   const yk_operation *last = YK_CONTAINER(compute->sent.last, yk_operation, task.item);
-  return job->kind == YK_JOB_RUN &&
+  return job->kind == YK_JOB_RUN && !transfer->from->is_leaving &&
          job->engine->machine->contexts[device]->device->capabilities & YOKE_DEVICE_CPU &&
          yk_region_bytes(transfer->region) <= YK_LEADING_BYTES &&
          (!last || last->serial <= transfer->data->version ||
