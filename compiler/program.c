@@ -158,7 +158,7 @@ const yk_source *yk_program_source(const yk_program *program) {
 yoke_status yk_program_for_pieces(yk_program *program, const yk_piece_shape *shape,
                                   yk_program **out_program) {
   yk_key key = yk_key_of(shape, sizeof *shape);
-  YK_SCOPED_FREE yk_text text = {0};
+  YK_SCOPED_FREE yk_text text = {0}, options = {0};
   YK_SCOPED_FREE yk_source source = {0};
   uv_mutex_lock(&program->compiler->mutex);
   yk_program **link = &program->next_derived;
@@ -167,7 +167,11 @@ yoke_status yk_program_for_pieces(yk_program *program, const yk_piece_shape *sha
   if (!*link) {
     yk_unit unit = first_unit(program);
     yk_piece_write_source(shape, unit.text, &text);
-    if (!text.failed && yk_source_add(&source, (yk_unit){unit.options, text.bytes.items}))
+    // PoCL would print the count of the parent's warnings again, in the midst of the program's
+    // output.
+    yk_text_add(&options, "%s -w", unit.options);
+    if (!text.failed && !options.failed &&
+        yk_source_add(&source, (yk_unit){options.bytes.items, text.bytes.items}))
       *link = create(program->compiler, key, &source);
   }
   *out_program = *link;

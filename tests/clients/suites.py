@@ -56,7 +56,9 @@ def clpeak() -> Iterator[Case]:
     def judge(text: str) -> Result:
         if error := re.search(r"(?m)^.*(\(-\d+\)|Tests skipped|Build Log).*", text):
             return Result("fail", error[0].strip())
-        figures = re.findall(r"(?m)^ +(\S.*?) *: [\d.]+(?: us)?$", text.partition("MHz")[2])
+        # A member's compiler may write this to stderr between a label and its figure.
+        printed = re.sub(r"\d+ warnings? generated\.\n", "", text.partition("MHz")[2])
+        figures = re.findall(r"(?m)^ +(\S.*?) *: [\d.]+(?: us)?$", printed)
         if figures:
             return Result("pass", parts=figures)
         return Result("skip" if "Skipped" in text else "fail", "no figures")
