@@ -83,6 +83,13 @@ double yk_cost_of_launch(yk_costs *costs, size_t device) {
   return costs->sums[device][YK_QUEUE_COMPUTE].latency;
 }
 
+double yk_cost_of_launch_after(yk_costs *costs, size_t device, size_t last) {
+  double own = yk_cost_of_launch(costs, device);
+  return costs->queues[device][YK_QUEUE_COMPUTE].sample_count > 1
+             ? own
+             : fmax(own, yk_cost_of_launch(costs, last));
+}
+
 yk_transfer_cost yk_cost_of_transfer(yk_costs *costs, size_t device, yk_queue_kind queue) {
   return (yk_transfer_cost){costs->sums[device][queue].latency,
                             costs->sums[device][queue].seconds_per_byte};

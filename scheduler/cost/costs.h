@@ -18,6 +18,10 @@ double yk_cost_width(const yk_device *device);
 // What each launch adds to a busy queue.
 double yk_cost_of_launch(yk_costs *costs, size_t device);
 
+// For the engine, when work would come from the `last` device. Much of the cost is the host's, so a
+// device on which it has not been measured is not taken to be cheaper.
+double yk_cost_of_launch_after(yk_costs *costs, size_t device, size_t last);
+
 typedef struct yk_transfer_cost {
   double latency, seconds_per_byte;
 } yk_transfer_cost;

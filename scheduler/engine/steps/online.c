@@ -100,14 +100,14 @@ size_t yk_choose_online(const yk_job *job, const yk_node *node, uint64_t offered
   candidates self;
   self.engine = engine;
   self.producers = 0;
-  for (uint64_t left = offered; left; left &= left - 1) {
-    size_t i = (size_t)__builtin_ctzll(left);
-    self.seconds[i] = yk_cost_estimate(node->kernel->costs, i, node->range.work)->seconds +
-                      yk_cost_of_launch(engine->costs, i);
-  }
   bool has_all;
   uint64_t last = find_last_device(job, node, &has_all) & offered;
   size_t device = last ? (size_t)__builtin_ctzll(last) : 0;
+  for (uint64_t left = offered; left; left &= left - 1) {
+    size_t i = (size_t)__builtin_ctzll(left);
+    self.seconds[i] = yk_cost_estimate(node->kernel->costs, i, node->range.work)->seconds +
+                      yk_cost_of_launch_after(engine->costs, i, last ? device : i);
+  }
   if (!last || !has_all || may_gain_elsewhere(&self, device, offered))
     device = compare(&self, job, node, offered, last);
   // Only what is beyond the noise of the costs counts.
