@@ -25,9 +25,14 @@ static bool note_producer(void *context, yoke_region region, const yk_mark *mark
   const yk_operation *producer = YK_CONTAINER(mark->owner, yk_operation, serial);
   if (producer->device == YK_ON_HOST || producer->transfer.data)
     return true;
-  // It cannot end later than all that its device has, or sooner than itself.
-  double made = fmin(fmax(producer->expected_end - yk_seconds(self->engine->now), producer->load),
-                     self->engine->devices[producer->device].load);
+  // It cannot end later than all that its device has, or sooner than itself. The last in the queue
+  // ends with all of it, however far the device has fallen behind.
+  const yk_device_state *state = &self->engine->devices[producer->device];
+  const yk_queue *queue = &state->queues[YK_QUEUE_COMPUTE];
+  bool is_last = queue->unsent.last ? queue->unsent.last == &producer->unsent_item
+                                    : queue->sent.last == &producer->task.item;
+  double left = fmax(producer->expected_end - yk_seconds(self->engine->now), producer->load),
+         made = is_last ? state->load : fmin(left, state->load);
   for (int i = 0; i < (int)self->engine->machine->count; i++)
     self->ready[i] = fmax(self->ready[i], made + (i == producer->device ? 0 : YK_HANDOVER_SECONDS));
   return ++self->producers < YK_MOST_PIECES;
