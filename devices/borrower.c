@@ -73,7 +73,7 @@ static void spin_briefly(yk_dispatcher *dispatcher, uint64_t deadline) {
     return;
   if (dispatcher->spin_pause)
     dispatcher->spin_pause--;
-  else if (yk_wakeup_spin(dispatcher->borrower_wakeup, end))
+  else if (yk_wakeup_poll(dispatcher->borrower_wakeup, end))
     dispatcher->last_spin_pause /= 2;
   else
     dispatcher->spin_pause = dispatcher->last_spin_pause =

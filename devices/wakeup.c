@@ -74,8 +74,12 @@ void yk_wakeup_wait(yk_wakeup *wakeup, uint64_t deadline) {
   yk_unlock(&wakeup->monitor);
 }
 
-bool yk_wakeup_spin(yk_wakeup *wakeup, uint64_t deadline) {
+bool yk_wakeup_poll(yk_wakeup *wakeup, uint64_t deadline) {
   while (!wakeup->is_signalled && uv_hrtime() < deadline) {
   }
   return wakeup->is_signalled;
+}
+
+void yk_wakeup_spin(yk_wakeup *wakeup, uint64_t deadline) {
+  yk_wakeup_poll(wakeup, deadline);
 }

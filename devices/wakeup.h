@@ -20,4 +20,7 @@ void yk_wakeup_signal_on(yk_wakeup *wakeup, cl_event event, bool is_urgent);
 void yk_wakeup_wait(yk_wakeup *wakeup, uint64_t deadline);
 
 // The same without sleeping, and without clearing the signal. Returns whether it came.
-bool yk_wakeup_spin(yk_wakeup *wakeup, uint64_t deadline);
+bool yk_wakeup_poll(yk_wakeup *wakeup, uint64_t deadline);
+
+// The same for a thread that stays awake because there are cores to spare. The tests count these.
+void yk_wakeup_spin(yk_wakeup *wakeup, uint64_t deadline);

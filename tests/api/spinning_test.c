@@ -28,7 +28,7 @@ Test(spinning, replays_are_right_with_cores_to_spare) {
   cr_assert_gt(spinning_device_count(), 0);
 }
 
-Test(spinning, nothing_spins_without_them) {
+Test(spinning, no_thread_of_yokes_spins_without_them) {
   replay(false);
   cr_assert_eq(spinning_device_count() + spinning_alert_count(), 0);
 }
