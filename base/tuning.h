@@ -22,8 +22,8 @@
 #define YK_BACKSTOP_NAP (10 * YK_MILLISECOND)
 // Polling events and explaining a stall rest this many times as long as they took.
 #define YK_REST_PER_COST 16
-// The loop hears from the devices between turns. Idle ones get something to do before the rest is
-// issued.
+// The loop hears from the devices between turns. Between these bounds, a turn issues as many nodes
+// as are in flight, which last the devices until it is over.
 #define YK_NODES_PER_TURN 256
 #define YK_NODES_TO_START 16
 #define YK_NODES_PER_TRANSFER 4 // Issuing a transfer counts as this many nodes.
@@ -32,6 +32,11 @@
 #define YK_INLINE_SECONDS 100e-6
 #define YK_INLINE_BYTES (32 << 10)
 #define YK_INLINE_STAGING_BYTES (256 << 10) // A worker also has to wake the loop again.
+// A large copy on the host is shared by threads that each get at least this much, in several parts
+// so that one which is held up delays little. More threads than this only compete for the memory.
+#define YK_BYTES_PER_COPYING_THREAD (1 << 20)
+#define YK_PARTS_PER_COPYING_THREAD 4
+#define YK_MOST_COPYING_THREADS 8
 // More spare operations than this are freed after a while without work.
 #define YK_KEPT_OPERATIONS (1 << 14)
 #define YK_TRIM_MILLISECONDS 2000
@@ -67,6 +72,9 @@
 #define YK_WARY_LAUNCHES 256
 // Commands that nobody waits for are left alone for up to twice this long.
 #define YK_UNATTENDED_TIME (3 * YK_MILLISECOND)
+// The end of a download of up to this size can be seen in its bytes. In a larger one, some byte is
+// too likely to equal its sentinel.
+#define YK_POLLED_BYTES 128
 // A flush costs a few percent of this much work.
 #define YK_FLUSH_SECONDS 25e-6
 // Where the queue keeps running empty, a sample is taken after this many launches or this much

@@ -23,10 +23,16 @@ static void free_dispatcher(yk_dispatcher *dispatcher) {
   free(dispatcher);
 }
 
+// The areas of the polled reads come after the slots.
 static yoke_status create_staging(yk_dispatcher *dispatcher) {
   yk_context *context = dispatcher->context;
-  size_t slots = 2 * (size_t)YK_STAGING_SLOTS;
-  size_t slot_bytes = YK_MIN(YK_TRANSFER_BYTES, context->allocation_bytes) / slots;
+  yk_queues *queues = &dispatcher->queues;
+  size_t slots = 2 * (size_t)YK_STAGING_SLOTS, areas = YK_COUNT(queues->reads);
+  if (!(context->quirks.active & YK_QUIRK_LATE_EVENTS) ||
+      context->allocation_bytes < (slots + areas) * YK_POLLED_BYTES)
+    areas = 0;
+  size_t slot_bytes =
+      YK_MIN(YK_TRANSFER_BYTES, context->allocation_bytes - areas * YK_POLLED_BYTES) / slots;
   if (slot_bytes == 0)
     return YK_FAIL(YOKE_ERROR_MEMORY, "an allocation limit under %zu bytes leaves no staging",
                    slots);
@@ -34,8 +40,12 @@ static yoke_status create_staging(yk_dispatcher *dispatcher) {
     yk_log_write(dispatcher->log, YOKE_LOG_INFO,
                  "%s: the allocation limit shrank staging from %zu to %zu bytes",
                  context->device->name, YK_TRANSFER_BYTES, slot_bytes * slots);
-  YK_TRY(yk_pinned_create(context, slot_bytes * slots, &dispatcher->pinned));
-  dispatcher->staging = (yk_staging){dispatcher->pinned->bytes, slot_bytes};
+  YK_TRY(
+      yk_pinned_create(context, slot_bytes * slots + areas * YK_POLLED_BYTES, &dispatcher->pinned));
+  unsigned char *bytes = (unsigned char *)dispatcher->pinned->bytes;
+  dispatcher->staging = (yk_staging){(char *)bytes, slot_bytes};
+  for (size_t i = 0; i < areas; i++)
+    queues->reads[i].area = bytes + slot_bytes * slots + i * YK_POLLED_BYTES;
   return YOKE_OK;
 }
 
@@ -85,7 +95,8 @@ static void raise_fault(yk_dispatcher *dispatcher) {
 static void work(yk_dispatcher *dispatcher, bool is_watched) {
   yk_queues *queues = &dispatcher->queues;
   yk_holder_enqueue(dispatcher, is_watched, publish_progress);
-  bool is_sound = !dispatcher->refusal.error.status && (!is_watched || yk_queues_cover(queues));
+  bool is_sound = !dispatcher->refusal.error.status &&
+                  (!is_watched || dispatcher->has_tasks || yk_queues_cover(queues));
   if (is_sound && is_watched)
     yk_queues_poll(queues, &dispatcher->fresh);
   if (is_sound && dispatcher->is_abandoned && !queues->failure)
@@ -184,6 +195,7 @@ static void run(void *argument) {
 
   serve(dispatcher);
 
+  yk_queues_close(&dispatcher->queues);
   if (dispatcher->pinned)
     dispatcher->pinned->disposal.run(&dispatcher->pinned->disposal);
   yk_context_release(dispatcher->context);

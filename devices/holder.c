@@ -8,6 +8,12 @@ void yk_holder_publish(yk_dispatcher *dispatcher) {
   dispatcher->fresh.count = 0;
 }
 
+// A launch needs no event if another batch has come meanwhile. A marker stands in if none has.
+static bool is_followed(const yk_dispatcher *dispatcher, const yk_command *command) {
+  return command->is_launch && dispatcher->has_tasks &&
+         !(dispatcher->context->quirks.active & YK_QUIRK_COSTLY_MARKERS);
+}
+
 void yk_holder_enqueue(yk_dispatcher *dispatcher, bool is_watched,
                        void (*on_progress)(yk_dispatcher *)) {
   yk_queues *queues = &dispatcher->queues;
@@ -19,7 +25,8 @@ void yk_holder_enqueue(yk_dispatcher *dispatcher, bool is_watched,
   while (at < end && !queues->failure && !dispatcher->refusal.error.status &&
          !dispatcher->is_abandoned) {
     const yk_command *command = (const yk_command *)at;
-    yoke_status status = yk_queues_enqueue(queues, command, at == lasts[command->queue]);
+    bool is_last = at == lasts[command->queue] && !is_followed(dispatcher, command);
+    yoke_status status = yk_queues_enqueue(queues, command, is_last);
     if (status != YOKE_OK) {
       yk_error_keep(&dispatcher->refusal.error, status);
       dispatcher->refusal.queue = command->queue;

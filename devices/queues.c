@@ -94,6 +94,18 @@ static bool can_time(const yk_queues *queues, const yk_command *command) {
           (queues->context->has_timestamps && yk_command_is_single(command)));
 }
 
+// Returns NULL unless `*out_command` is to be enqueued in the command's place.
+static yk_polled_read *begin_read(yk_queues *queues, const yk_command *command,
+                                  yk_command *out_command) {
+  const yk_queue_state *state = &queues->states[command->queue];
+  if (!queues->is_paced || command->queue != YK_QUEUE_COMPUTE || state->printed > state->completed)
+    return NULL;
+  for (yk_polled_read *read = queues->reads; read < queues->reads + YK_COUNT(queues->reads); read++)
+    if (yk_polled_read_begin(read, command, out_command))
+      return read;
+  return NULL;
+}
+
 yoke_status yk_queues_enqueue(yk_queues *queues, const yk_command *command, bool is_last) {
   yk_queue_state *state = &queues->states[command->queue];
   cl_event waits[YK_QUEUE_COUNT];
@@ -107,11 +119,19 @@ yoke_status yk_queues_enqueue(yk_queues *queues, const yk_command *command, bool
                        .has_times = ends_stretch && can_time(queues, command)};
   if (own.has_times || state->covered == state->enqueued)
     own.queued = uv_hrtime();
-  YK_TRY(yk_command_enqueue(command, queues->context, handle_of(queues, command->queue), wait_count,
-                            waits, ends_stretch || keeps_event ? &own.event : NULL));
+  yk_command redirected;
+  own.read = ends_stretch && !own.has_times ? begin_read(queues, command, &redirected) : NULL;
+  yoke_status status = yk_command_enqueue(own.read ? &redirected : command, queues->context,
+                                          handle_of(queues, command->queue), wait_count, waits,
+                                          ends_stretch || keeps_event ? &own.event : NULL);
+  if (status != YOKE_OK && own.read)
+    yk_polled_read_end(own.read, false);
+  YK_TRY(status);
   if (state->covered == state->enqueued)
     state->stretch_queued = own.queued;
   state->enqueued += command->count;
+  if (command->is_launch && (command->launch.function->prints || !yk_command_is_single(command)))
+    state->printed = state->enqueued;
   state->stretch_seconds += command->seconds;
   state->stretch_is_paced |= queues->is_paced;
   drop_last_event(state);
@@ -197,14 +217,30 @@ static void report(yk_queues *queues, int queue, const yk_checkpoint *checkpoint
   state->ended = YK_MAX(began, progress->times.ended);
 }
 
-static void drop_first(yk_queue_state *state) {
-  clReleaseEvent(checkpoint_at(state, 0)->event);
+static void drop_first(yk_queue_state *state, bool has_succeeded) {
+  const yk_checkpoint *first = checkpoint_at(state, 0);
+  if (first->read)
+    yk_polled_read_end(first->read, has_succeeded);
+  if (!first->read || !first->read->late_event)
+    clReleaseEvent(first->event);
   state->first++;
   state->count--;
 }
 
+static void poll_read(yk_queues *queues, int queue, yk_progress_list *progress) {
+  yk_queue_state *state = &queues->states[queue];
+  const yk_checkpoint *first = checkpoint_at(state, 0);
+  if (queues->failure || !yk_polled_read_has_arrived(first->read))
+    return;
+  first->read->late_event = first->event;
+  report(queues, queue, first, first->sequence, uv_hrtime(), progress);
+  drop_first(state, true);
+}
+
 static void poll_queue(yk_queues *queues, int queue, yk_progress_list *progress) {
   yk_queue_state *state = &queues->states[queue];
+  if (state->count && checkpoint_at(state, 0)->read)
+    poll_read(queues, queue, progress);
   size_t done = 0;
   for (cl_int status = CL_QUEUED; done < state->count; done++, status = CL_QUEUED) {
     note(queues, clGetEventInfo(checkpoint_at(state, done)->event,
@@ -221,11 +257,13 @@ static void poll_queue(yk_queues *queues, int queue, yk_progress_list *progress)
   note(queues, error);
   for (uint64_t last = newest->sequence, seen = uv_hrtime(); !error && done; done--) {
     report(queues, queue, checkpoint_at(state, 0), last, seen, progress);
-    drop_first(state);
+    drop_first(state, true);
   }
 }
 
 void yk_queues_poll(yk_queues *queues, yk_progress_list *progress) {
+  for (size_t i = 0; i < YK_COUNT(queues->reads); i++)
+    note(queues, yk_polled_read_settle(&queues->reads[i]));
   for (int queue = 0; queue < YK_QUEUE_COUNT; queue++)
     poll_queue(queues, queue, progress);
 }
@@ -246,12 +284,17 @@ void yk_queues_drain(yk_queues *queues, yk_progress_list *progress) {
   for (int queue = 0; queue < YK_QUEUE_COUNT; queue++) {
     yk_queue_state *state = &queues->states[queue];
     while (state->count)
-      drop_first(state);
+      drop_first(state, !queues->failure);
     drop_last_event(state);
     yk_checkpoint rest = {.first_queued = YK_NEVER, .sequence = state->covered = state->enqueued};
     if (!queues->failure && state->completed < state->enqueued)
       report(queues, queue, &rest, state->enqueued, uv_hrtime(), progress);
   }
+}
+
+void yk_queues_close(yk_queues *queues) {
+  for (size_t i = 0; i < YK_COUNT(queues->reads); i++)
+    yk_polled_read_close(&queues->reads[i]);
 }
 
 uint64_t yk_queues_completed(const yk_queues *queues) {

@@ -2,7 +2,7 @@
 // events among them, and when those completed on the host's clock.
 #pragma once
 
-#include "devices/command.h"
+#include "devices/polled_read.h"
 #include "devices/wakeup.h"
 
 // The most commands that a queue may have between being sent and their progress being taken.
@@ -32,6 +32,7 @@ typedef YK_ARRAY(yk_progress) yk_progress_list;
 typedef struct yk_checkpoint {
   cl_event event;
   const yk_wakeup *signalled; // By its callback.
+  yk_polled_read *read;       // Of its command, or NULL.
   bool is_marker, is_awaited, is_paced, has_times;
   uint64_t sequence;
   uint64_t queued, first_queued;
@@ -45,6 +46,7 @@ typedef struct yk_queue_state {
   bool stretch_is_paced;
   cl_event last_event; // Of the last command, if it has one that is no checkpoint yet.
   bool is_untimed;     // The commands in flight are in the context's queue of that name.
+  uint64_t printed;    // The latest command that may print, which only an event is sure to show.
   uint64_t seen;       // When a completion last was.
   uint64_t ended;      // When the last completed one did.
   size_t first, count; // In the ring below.
@@ -56,6 +58,7 @@ typedef struct yk_queues {
   bool is_paced;  // The commands are on the short way.
   cl_int failure; // Of the first command or flush that failed, after which the context is not used.
   yk_queue_state states[YK_QUEUE_COUNT];
+  yk_polled_read reads[2]; // One waits for its late event while the other is in use.
 } yk_queues;
 
 // An error means that the command was not enqueued. One that is the `last` for now gets an event,
@@ -74,6 +77,9 @@ void yk_queues_poll(yk_queues *queues, yk_progress_list *progress);
 
 // Blocks until the device is idle, then polls and lets go of every event.
 void yk_queues_drain(yk_queues *queues, yk_progress_list *progress);
+
+// Once nothing is in flight. The areas of the polled reads can be freed afterwards.
+void yk_queues_close(yk_queues *queues);
 
 // The commands that have completed so far, and the others.
 uint64_t yk_queues_completed(const yk_queues *queues);

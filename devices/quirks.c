@@ -22,6 +22,9 @@ static const struct {
     // On a profiling queue NVIDIA times every copy, with an event or without, which makes a small
     // read half as slow again. The short way has a compute queue of its own.
     {YK_QUIRK_UNTIMED_QUEUE, false, "untimed-queue", {"NVIDIA"}, NULL},
+    // NVIDIA completes a download's event microseconds after its bytes have arrived, which is a
+    // quarter of a round trip. The short way polls the bytes of a small one.
+    {YK_QUIRK_LATE_EVENTS, false, "late-events", {"NVIDIA"}, NULL},
     // A marker takes PoCL as long as a launch, and every command has an event anyway. The short way
     // keeps that of its latest command, to wait on.
     {YK_QUIRK_COSTLY_MARKERS, false, "costly-markers", {POCL}, NULL},

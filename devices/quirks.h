@@ -25,7 +25,8 @@ typedef enum yk_quirk {
   YK_QUIRK_UNTIMED_QUEUE = 1 << 16,
   YK_QUIRK_COSTLY_MARKERS = 1 << 17,
   YK_QUIRK_ROOT_IMAGES = 1 << 18,
-  YK_QUIRK_PLAIN_TYPES = 1 << 19
+  YK_QUIRK_PLAIN_TYPES = 1 << 19,
+  YK_QUIRK_LATE_EVENTS = 1 << 20
 } yk_quirk;
 
 typedef struct yk_quirks {

@@ -180,6 +180,7 @@ static yoke_status access_now(yoke_stream *stream, yk_draft *draft, yoke_status 
                               char *bytes) {
   if ((status = lock(stream, explain(draft, status))) != YOKE_OK)
     return unlock(stream, status);
+  yk_engine *engine = stream->runtime->engine;
   yk_node node = draft->node;
   yoke_region region = draft->args[0].arg.region;
   bool is_held = yk_region_bytes(region) > YOKE_MAX_QUEUED_WRITE;
@@ -194,11 +195,10 @@ static yoke_status access_now(yoke_stream *stream, yk_draft *draft, yoke_status 
   if (node.kind == YK_NODE_WRITE)
     record(stream, draft);
   if ((status = yk_job_run(job, &stream->mutex)) == YOKE_OK && is_held) {
-    char *rows = draft->args[0].data->bytes + region.offset;
     if (node.kind == YK_NODE_WRITE)
-      yk_copy_rows(rows, region.pitch, bytes, region.row_bytes, region.row_bytes, region.rows);
+      yk_engine_write(engine, draft->args[0].data, region, bytes);
     else
-      yk_copy_rows(bytes, region.row_bytes, rows, region.pitch, region.row_bytes, region.rows);
+      yk_engine_read(engine, draft->args[0].data, region, bytes);
     yk_job_interrupt(job);
   }
   yk_job_release(job);

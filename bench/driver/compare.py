@@ -16,7 +16,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-PATTERNS = ["start", "launch", "event", "round-trip", "cold-build", "warm-build"]
+PATTERNS = ["start", "launch", "event", "round-trip", "read", "write", "cold-build", "warm-build"]
 PROGRAMS = ["one-queue", "two-queues", "nbody", "stencil", "cg", "triad", "arrays"]
 ROOT = Path(__file__).resolve().parents[2]
 CLPEAK = ["compute-sp", "global-bandwidth", "transfer-bandwidth"]

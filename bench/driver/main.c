@@ -15,6 +15,8 @@ static double run(const char *name, size_t size, double start) {
     return now() - start;
   if (strcmp(name, "launch") == 0 || strcmp(name, "event") == 0 || strcmp(name, "round-trip") == 0)
     return time_launches(*name == 'e', *name == 'r');
+  if (strcmp(name, "read") == 0 || strcmp(name, "write") == 0)
+    return time_transfer(size ? size : (size_t)256 << 20, *name == 'w');
   if (strcmp(name, "cold-build") == 0 || strcmp(name, "warm-build") == 0)
     return time_build(*name == 'c' ? 1 + (unsigned)fmod(now() * 1e6, 1e6) : 0);
   CHECK(strcmp(name, "one-queue") == 0 || strcmp(name, "two-queues") == 0);

@@ -1,9 +1,10 @@
-// What calls cost: launches, builds and queues.
+// What calls cost: launches, transfers, builds and queues.
 #include "bench/driver/plain.h"
 
 enum {
   GROUP = 64,
   LAUNCHES = 20000,
+  TRANSFERS = 5,
   CHURNS = 20,
   ROUNDS = 10000000
 };
@@ -45,6 +46,32 @@ double time_launches(int has_events, int has_reads) {
     start = i == LAUNCHES ? now() : start;
   }
   return (now() - start) / LAUNCHES;
+}
+
+// For a blocking read or write and a launch that changes every word, after two to warm up.
+double time_transfer(size_t bytes, int is_write) {
+  size_t count = bytes / sizeof(cl_uint);
+  cl_uint *words = malloc(bytes);
+  CHECK(words);
+  for (size_t i = 0; i < count; i++)
+    words[i] = (cl_uint)i;
+  cl_kernel kernel = build("increment", 0);
+  cl_mem buffer = give_buffer(kernel, 0, bytes, words);
+  double start = 0;
+  for (int i = -2; i < TRANSFERS; i++) {
+    start = i == 0 ? now() : start;
+    if (is_write)
+      CL(clEnqueueWriteBuffer(*queues, buffer, CL_TRUE, 0, bytes, words, 0, NULL, NULL));
+    CL(clEnqueueNDRangeKernel(*queues, kernel, 1, NULL, &count, NULL, 0, NULL, NULL));
+    CL(is_write ? clFinish(*queues)
+                : clEnqueueReadBuffer(*queues, buffer, CL_TRUE, 0, bytes, words, 0, NULL, NULL));
+  }
+  double seconds = (now() - start) / TRANSFERS;
+  CL(clEnqueueReadBuffer(*queues, buffer, CL_TRUE, 0, bytes, words, 0, NULL, NULL));
+  for (size_t i = 0; i < count; i++)
+    CHECK(words[i] == (cl_uint)i + (is_write ? 1 : 2 + TRANSFERS));
+  free(words);
+  return seconds;
 }
 
 // Until the first result is there, since drivers put some of the work off until then.

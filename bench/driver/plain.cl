@@ -3,6 +3,10 @@ kernel void tick(global uint *count) {
     ++*count;
 }
 
+kernel void increment(global uint *words) {
+  words[get_global_id(0)]++;
+}
+
 // One work-item, which keeps one core busy.
 kernel void churn(global uint *state, uint rounds) {
   uint own = *state;

@@ -42,6 +42,7 @@ static inline cl_kernel kernel_of(cl_program program, const char *name) {
 
 // patterns.c
 double time_launches(int has_events, int has_reads);
+double time_transfer(size_t bytes, int is_write);
 double time_build(unsigned salt);
 double time_queues(size_t count);
 

@@ -85,6 +85,11 @@ yoke_status yk_job_wait(yk_job *job, uint64_t deadline);
 // YOKE_PENDING is then just what it waits for.
 yoke_status yk_job_wait_unless_circular(yk_job *job);
 
+// Copies between a region of the data's host copy and `bytes`, which has its rows without gaps. A
+// job that reads or holds the region must have begun.
+void yk_engine_read(yk_engine *engine, const yk_data *data, yoke_region region, void *out_bytes);
+void yk_engine_write(yk_engine *engine, yk_data *data, yoke_region region, const void *bytes);
+
 // Says that the application has the job's result: see failure/failure.h.
 void yk_job_tell(const yk_job *job);
 

@@ -30,6 +30,7 @@ yoke_status yk_engine_start(const yoke_runtime_options *options, yk_compiler *co
                         .counters = memory->counters,
                         .memory = memory,
                         .check = options->splitting == YOKE_SPLITTING_CHECK ? yk_split_check : NULL,
+                        .cores = uv_available_parallelism(),
                         .may_spin = has_spare_cores(machine)};
   yk_monitor_init(&engine->gate.monitor);
   uv_mutex_init(&engine->ownership);
@@ -39,8 +40,8 @@ yoke_status yk_engine_start(const yoke_runtime_options *options, yk_compiler *co
     yk_dispatcher_allow_spinning(machine->dispatchers[i]);
   YK_TRY(yk_inference_start(engine));
   YK_TRY(yk_fusers_start(engine));
-  size_t cores = uv_available_parallelism();
-  YK_TRY(yk_workers_start(&engine->background, "yoke-background", YK_MAX(YK_MIN(cores, 16), 2)));
+  YK_TRY(yk_workers_start(&engine->background, "yoke-background",
+                          YK_MAX(YK_MIN(engine->cores, 16), 2)));
   YK_TRY(yk_workers_start(&engine->functions, "yoke-host", APPLICATION_THREADS));
   YK_TRY(yk_workers_start(&engine->callbacks, "yoke-callback", APPLICATION_THREADS));
   return yk_turns_start(engine);

@@ -54,7 +54,7 @@ static void dispatch(yk_engine *engine, size_t device) {
 
 static void start_work(yk_engine *engine) {
   // What retires at once may let more go on.
-  size_t limit = engine->operations.all.first ? YK_NODES_PER_TURN : YK_NODES_TO_START;
+  size_t limit = YK_MIN(YK_MAX(engine->operations.count, YK_NODES_TO_START), YK_NODES_PER_TURN);
   for (size_t done = 0, step = 1; step && done < limit; done += step) {
     step = yk_jobs_advance(engine, limit - done);
     check(engine, "issue");

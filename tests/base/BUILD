@@ -12,6 +12,7 @@ yoke_test(
     name = "base_test",
     srcs = [
         "containers_test.c",
+        "parallel_copy_test.c",
         "region_test.c",
     ],
     tags = ["asan", "seeded"],

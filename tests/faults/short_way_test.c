@@ -4,6 +4,7 @@
 
 #include <glob.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -15,7 +16,7 @@ enum {
 static const char *const names[DEVICES] = {"alpha", "beta", "gamma"};
 static rig test;
 
-// Beta has the quirk `untimed-queue`, and gamma has `costly-markers`.
+// Beta has the quirks `untimed-queue` and `late-events`, and gamma has `costly-markers`.
 static void set_up(void) {
   driver_machine machine = three_devices();
   machine.platforms[BETA].name = "NVIDIA CUDA";
@@ -150,6 +151,59 @@ Test(short_way, so_is_a_burst_before_a_finish) {
 
 Test(short_way, so_are_a_small_graph_and_an_acquire) {
   expect_short_way(graph_and_acquire, true);
+}
+
+static yoke_kernel *setter;
+static yoke_buffer *set_words;
+
+// Each word's bytes equal some, all or none of the sentinels that an earlier one leaves.
+static void set_and_read(void) {
+  static const uint32_t words[] = {0, 0, ~0U, ~0U, 0xff00, 0xff00ff, 7, ~0xff00ffU, ~7U};
+  static size_t next;
+  uint32_t word = words[next++ % (sizeof words / sizeof *words)], got[2];
+  yoke_arg args[] = {yoke_whole(set_words, YOKE_READ_WRITE), yoke_value(&word, sizeof word)};
+  OK(yoke_stream_launch(
+      test.stream,
+      &(yoke_launch){.kernel = setter, .range = {.global = {2}}, .args = args, .arg_count = 2}));
+  OK(yoke_stream_read(test.stream, set_words, yoke_all(), got));
+  cr_assert(got[0] == word && got[1] == word + 1, "%x and %x for %x", got[0], got[1], word);
+}
+
+// yoke waits for each event that it has seen complete. The test driver moves a delayed command's
+// bytes first.
+static uint64_t events_awaited(void) {
+  driver_reset();
+  driver_arm(
+      (driver_fault){DRIVER_DELAY, DRIVER_DOWNLOAD, .times = DRIVER_ALWAYS, .nanoseconds = 500000});
+  for (int i = 0; i < ROUNDS; i++)
+    set_and_read();
+  return driver_count().moments[DRIVER_clWaitForEvents];
+}
+
+static uint64_t events_awaited_with(size_t device, const char *statement) {
+  char source[200];
+  snprintf(source, sizeof source,
+           "kernel void set(global uint *p, uint word) {"
+           "  p[get_global_id(0)] = word + get_global_id(0); %s }",
+           statement);
+  open_warm(device, 0, launch_and_read);
+  OK(yoke_kernel_create(test.runtime, source, "set", NULL, &setter));
+  OK(yoke_buffer_create(test.runtime, 2 * sizeof(uint32_t), NULL, &set_words));
+  events_awaited();
+  uint64_t count = events_awaited();
+  yoke_buffer_release(set_words);
+  yoke_kernel_release(setter);
+  rig_close(&test);
+  return count;
+}
+
+Test(short_way, where_events_are_late_a_small_read_ends_once_no_sentinel_is_left) {
+  cr_assert_geq(events_awaited_with(ALPHA, ""), ROUNDS);
+  await(events_awaited_with(BETA, "") < ROUNDS);
+}
+
+Test(short_way, a_read_behind_a_kernel_that_may_print_waits_for_its_event) {
+  cr_assert_geq(events_awaited_with(BETA, "if (word == 1) printf(\"never\");"), ROUNDS);
 }
 
 Test(short_way, with_a_timeout_the_caller_never_enters_the_driver) {

@@ -111,6 +111,7 @@ struct yk_engine {
   yk_memory *memory;
   yoke_task_function *check;      // Of split launches, or NULL.
   yk_inference_options inference; // For jobs without a plan.
+  size_t cores;                   // That the process may use.
   bool may_spin;                  // There are cores to spare.
   yk_workers background;          // Plan, watch events, and copy to and from staging.
   yk_workers functions;           // The application's host functions,

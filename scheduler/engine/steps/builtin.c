@@ -1,3 +1,4 @@
+#include "base/parallel_copy.h"
 #include "scheduler/engine/steps/steps.h"
 
 // Where a region's byte is, counting along its rows, and how many follow it in its row.
@@ -29,15 +30,23 @@ static void copy_or_fill(const yk_job *job, const yk_node *node, const yk_arg *a
   }
 }
 
+void yk_engine_read(yk_engine *engine, const yk_data *data, yoke_region region, void *out_bytes) {
+  yk_parallel_copy(&engine->background, engine->cores, out_bytes, region.row_bytes,
+                   data->bytes + region.offset, region.pitch, region.row_bytes, region.rows);
+}
+
+void yk_engine_write(yk_engine *engine, yk_data *data, yoke_region region, const void *bytes) {
+  yk_parallel_copy(&engine->background, engine->cores, data->bytes + region.offset, region.pitch,
+                   bytes, region.row_bytes, region.row_bytes, region.rows);
+}
+
 void yk_builtin_run_on_host(const yk_job *job, const yk_node *node) {
   const yk_arg *args = yk_node_args(job->source, &job->source->nodes.items[node->origin]);
-  yoke_region region = args[0].region;
-  char *rows = job->uses[args[0].slot].data->bytes + region.offset;
+  yk_data *data = job->uses[args[0].slot].data;
   if (node->kind == YK_NODE_READ)
-    yk_copy_rows(node->user, region.row_bytes, rows, region.pitch, region.row_bytes, region.rows);
+    yk_engine_read(job->engine, data, args[0].region, node->user);
   else if (node->kind == YK_NODE_WRITE)
-    yk_copy_rows(rows, region.pitch, yk_job_value(job, &args[1]), region.row_bytes,
-                 region.row_bytes, region.rows);
+    yk_engine_write(job->engine, data, args[0].region, yk_job_value(job, &args[1]));
   else
     copy_or_fill(job, node, args);
 }

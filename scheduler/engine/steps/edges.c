@@ -63,7 +63,7 @@ static bool must_precede_launches(const yk_job *job, const yk_transfer *transfer
   const yk_queue *compute = &job->engine->devices[device].queues[YK_QUEUE_COMPUTE];
   const yk_operation *last = YK_CONTAINER(compute->sent.last, yk_operation, task.item);
   return job->kind == YK_JOB_RUN && !transfer->from->is_leaving &&
-         job->engine->machine->contexts[device]->device->capabilities & YOKE_DEVICE_CPU &&
+         yk_machine_is_cpu(job->engine->machine, (size_t)device) &&
          yk_region_bytes(transfer->region) <= YK_LEADING_BYTES &&
          (!last || last->serial <= transfer->data->version ||
           compute->sent_seconds < YK_LONG_SECONDS);
