@@ -97,6 +97,8 @@
 #define YK_LONG_SECONDS 300e-6
 #define YK_EVENT_SECONDS 1.5e-3
 #define YK_EVENT_PERIOD 240
+// A long batch is interrupted this often to poll, so that the next is ready when it ends.
+#define YK_POLLING_PERIOD 48
 // Shorter nodes gain less from an idle device than their successors lose by crossing to it.
 #define YK_LEAST_STOLEN_SECONDS (5 * YK_HANDOVER_SECONDS)
 // A search for a node to take over, or for a temporary to share with, looks at this many.

@@ -108,6 +108,12 @@ yoke_status yk_function_create(cl_program program, const yk_context *context, co
   function->name = strdup(name);
   yoke_status status =
       function->name ? open_kernel(function, program, context, signature) : YK_OUT_OF_MEMORY();
+  if (status == YOKE_OK && !signature->is_direct &&
+      context->quirks.active & YK_QUIRK_COSTLY_ENTRIES) {
+    yk_signature direct = *signature;
+    direct.is_direct = true;
+    status = yk_function_create(program, context, name, &direct, &function->callee);
+  }
   if (status != YOKE_OK) {
     yk_function_destroy(function);
     return status;

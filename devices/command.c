@@ -194,11 +194,13 @@ yoke_status yk_command_enqueue(const yk_command *command, const yk_context *cont
     return enqueue_calls(command, context, order);
   if (command->is_launch) {
     const yk_geometry *geometry = &command->launch.geometry;
-    YK_TRY(yk_function_bind(command->launch.function, (const yk_binding *)(command + 1)));
+    const yk_binding *bindings = (const yk_binding *)(command + 1);
+    yk_function *function = yk_function_for(command->launch.function, bindings);
+    YK_TRY(yk_function_bind(function, bindings));
     bool is_offset = geometry->offset[0] | geometry->offset[1] | geometry->offset[2];
-    return YK_CL(clEnqueueNDRangeKernel, order.queue, command->launch.function->handle,
-                 geometry->dimensions, is_offset ? geometry->offset : NULL, geometry->global,
-                 geometry->local, order.wait_count, order.waits, order.out_event);
+    return YK_CL(clEnqueueNDRangeKernel, order.queue, function->handle, geometry->dimensions,
+                 is_offset ? geometry->offset : NULL, geometry->global, geometry->local,
+                 order.wait_count, order.waits, order.out_event);
   }
   if (command->copy.from.storage)
     YK_TRY(yk_storage_realize(command->copy.from.storage));

@@ -11,6 +11,8 @@ void yk_function_destroy(yk_function *function) {
     if (function->samplers[i])
       clReleaseSampler(function->samplers[i]);
   free(function->samplers);
+  if (function->callee)
+    yk_function_destroy(function->callee);
   if (function->handle)
     clReleaseKernel(function->handle);
   free(function->name);
@@ -37,6 +39,18 @@ yk_function *yk_function_of_callback(yoke_opencl_function *callback, void *user,
 
 static bool takes_offset(const yk_function *function, const yk_formal *formal) {
   return formal->kind == YOKE_ARG_BUFFER && !formal->image_type && !function->is_direct;
+}
+
+yk_function *yk_function_for(yk_function *function, const yk_binding *bindings) {
+  if (!function->callee)
+    return function;
+  for (const yk_formal *formal = function->formals;
+       formal < function->formals + function->formal_count; formal++) {
+    if (formal->kind == YOKE_ARG_BUFFER && bindings->number)
+      return function;
+    bindings = yk_binding_next(bindings, formal->kind == YOKE_ARG_VALUE);
+  }
+  return function->callee;
 }
 
 static yoke_status bind_pointer(yk_function *function, cl_uint index, yk_formal *formal,

@@ -45,7 +45,8 @@ typedef struct yk_function {
   const char *attributes; // May be NULL.
   const yk_context *context;
   cl_kernel handle;
-  bool is_direct; // The handle is not an entry kernel, and so takes no offsets.
+  bool is_direct;             // The handle is not an entry kernel, and so takes no offsets.
+  struct yk_function *callee; // NULL, or the direct function that serves when no offset is needed.
   bool prints, may_need_lockstep;
   const char *text_hash; // Of its program, as the preprocessor left it.
   bool has_partial_groups;
@@ -70,6 +71,9 @@ void yk_function_destroy(yk_function *function);
 // The function's `disposal` frees it, as in memory.h. NULL when out of memory.
 yk_function *yk_function_of_callback(yoke_opencl_function *callback, void *user,
                                      const yk_device *device, size_t index);
+
+// The function itself or its callee.
+yk_function *yk_function_for(yk_function *function, const yk_binding *bindings);
 
 // Sets the arguments that differ from the last launch's. For the dispatcher's thread.
 yoke_status yk_function_bind(yk_function *function, const yk_binding *bindings);

@@ -22,8 +22,9 @@ void yk_holder_enqueue(yk_dispatcher *dispatcher, bool is_watched,
   for (const char *next = at; is_watched && next < end; next += ((const yk_command *)next)->bytes)
     lasts[((const yk_command *)next)->queue] = next;
   dispatcher->batch.count = 0;
-  while (at < end && !queues->failure && !dispatcher->refusal.error.status &&
-         !dispatcher->is_abandoned) {
+  for (size_t count = 1; at < end && !queues->failure && !dispatcher->refusal.error.status &&
+                         !dispatcher->is_abandoned;
+       count++) {
     const yk_command *command = (const yk_command *)at;
     bool is_last = at == lasts[command->queue] && !is_followed(dispatcher, command);
     yoke_status status = yk_queues_enqueue(queues, command, is_last);
@@ -32,7 +33,8 @@ void yk_holder_enqueue(yk_dispatcher *dispatcher, bool is_watched,
       dispatcher->refusal.queue = command->queue;
     }
     at += command->bytes;
-    if ((command->wants_times || command->is_awaited) && (at < end || !is_watched)) {
+    if ((command->wants_times || command->is_awaited || count % YK_POLLING_PERIOD == 0) &&
+        (at < end || !is_watched)) {
       yk_queues_poll(queues, &dispatcher->fresh);
       if (on_progress)
         on_progress(dispatcher);

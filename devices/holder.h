@@ -53,8 +53,7 @@ struct yk_dispatcher {
 // Under the monitor.
 void yk_holder_publish(yk_dispatcher *dispatcher);
 
-// It stops at a fault. Unless the commands are to be watched, it polls only where it leaves an
-// event.
+// It stops at a fault. It polls where it leaves an event, and now and then in a long batch.
 void yk_holder_enqueue(yk_dispatcher *dispatcher, bool is_watched,
                        void (*on_progress)(yk_dispatcher *));
 

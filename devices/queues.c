@@ -140,6 +140,7 @@ yoke_status yk_queues_enqueue(yk_queues *queues, const yk_command *command, bool
   else
     state->last_event = own.event;
   if (!ends_stretch && queues->is_paced &&
+      !(queues->context->quirks.active & YK_QUIRK_FEW_FLUSHES) &&
       (state->unflushed_seconds += command->seconds) > YK_FLUSH_SECONDS)
     flush(queues, command->queue);
   return YOKE_OK;

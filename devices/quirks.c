@@ -25,6 +25,11 @@ static const struct {
     // NVIDIA completes a download's event microseconds after its bytes have arrived, which is a
     // quarter of a round trip. The short way polls the bytes of a small one.
     {YK_QUIRK_LATE_EVENTS, false, "late-events", {"NVIDIA"}, NULL},
+    // NVIDIA starts a launch with no flush, and a flush takes it a quarter as long as a launch.
+    {YK_QUIRK_FEW_FLUSHES, false, "few-flushes", {"NVIDIA"}, NULL},
+    // An entry kernel can take NVIDIA's cards a microsecond longer than the kernel that it calls. A
+    // launch with no offsets goes to that one.
+    {YK_QUIRK_COSTLY_ENTRIES, false, "costly-entries", {"NVIDIA"}, NULL},
     // A marker takes PoCL as long as a launch, and every command has an event anyway. The short way
     // keeps that of its latest command, to wait on.
     {YK_QUIRK_COSTLY_MARKERS, false, "costly-markers", {POCL}, NULL},

@@ -26,7 +26,9 @@ typedef enum yk_quirk {
   YK_QUIRK_COSTLY_MARKERS = 1 << 17,
   YK_QUIRK_ROOT_IMAGES = 1 << 18,
   YK_QUIRK_PLAIN_TYPES = 1 << 19,
-  YK_QUIRK_LATE_EVENTS = 1 << 20
+  YK_QUIRK_LATE_EVENTS = 1 << 20,
+  YK_QUIRK_COSTLY_ENTRIES = 1 << 21,
+  YK_QUIRK_FEW_FLUSHES = 1 << 22
 } yk_quirk;
 
 typedef struct yk_quirks {

@@ -133,7 +133,7 @@ Test(fusion, private_arrays_do_not_add_up_beyond_a_cpus_stack) {
     WIDTH = 1024,
     LAUNCHES = 16
   };
-  begin_forced();
+  begin_fusing((yoke_runtime_options){.devices = "portable", .fusion = YOKE_FUSION_FORCE});
   yoke_kernel *kernel = compile("kernel void f(global uint *x) { uint t[256], i = get_global_id(0);"
                                 "  for (int j = 0; j < 256; j++) t[j] = x[i] + j;"
                                 "  barrier(0); x[i] = t[x[i] % 2 + 2]; }",

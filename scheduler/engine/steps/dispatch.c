@@ -121,11 +121,21 @@ static void send_operation(yk_engine *engine, yk_device_state *state, yk_operati
   yk_fuser_add(state->fuser, operation, command);
 }
 
+// Enqueueing the launches that come after a download can take longer than all that it waits for.
+static bool yields_to_download(const yk_device_state *state, const yk_operation *launch) {
+  const yk_heap *downloads = &state->queues[YK_QUEUE_DOWNLOAD].ready;
+  return downloads->count &&
+         ((const yk_operation *)downloads->items[0].item)->serial < launch->serial;
+}
+
 static bool fill_queue(yk_engine *engine, yk_device_state *state, yk_queue_kind kind) {
   yk_queue *queue = &state->queues[kind];
   uint64_t before = queue->sent_count;
   while (queue->ready.count && has_room(state, kind) && !engine->needs_rewind) {
     yk_operation *operation = queue->ready.items[0].item;
+    if (kind == YK_QUEUE_COMPUTE && queue->sent_count != before &&
+        yields_to_download(state, operation))
+      break;
     if (operation->direction == YK_QUEUE_DOWNLOAD && operation->transfer.is_staged &&
         !yk_staging_reserve(operation))
       break;
