@@ -33,23 +33,39 @@ static void launch(cl_kernel kernel, size_t items) {
                             &(size_t){GROUP}, 0, NULL, NULL));
 }
 
-// The time of a step in the first batch that lasts half a second, after two seconds of warming up.
-// `restart` comes before each batch, and may be NULL.
+// `restart` comes first, unless it is NULL.
+static double time_batch(size_t count, void (*step)(void), void (*restart)(void)) {
+  if (restart)
+    restart();
+  CL(clFinish(*queues));
+  double start = now();
+  for (size_t i = 0; i < count; i++)
+    step();
+  CL(clFinish(*queues));
+  return now() - start;
+}
+
+static int ascending(const void *a, const void *b) {
+  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+// The time of a step in the median batch. The warm-up lasts for two seconds and WARM_STEPS, and
+// makes a batch last a tenth of a second.
 static double time_steps(void (*step)(void), void (*restart)(void)) {
-  double begun = now();
-  for (size_t count = 1;;) {
-    if (restart)
-      restart();
-    CL(clFinish(*queues));
-    double start = now();
-    for (size_t i = 0; i < count; i++)
-      step();
-    CL(clFinish(*queues));
-    double seconds = now() - start;
-    if (seconds > 0.5 && start - begun > 2)
-      return seconds / (double)count;
-    count *= seconds > 0.5 ? 1 : 2;
+  enum {
+    WARM_STEPS = 24,
+    BATCHES = 5
+  };
+  double begun = now(), seconds[BATCHES];
+  size_t count = 1;
+  for (size_t done = 0; done < WARM_STEPS || now() - begun < 2;) {
+    done += count;
+    count *= time_batch(count, step, restart) < 0.1 ? 2 : 1;
   }
+  for (size_t i = 0; i < BATCHES; i++)
+    seconds[i] = time_batch(count, step, restart);
+  qsort(seconds, BATCHES, sizeof *seconds, ascending);
+  return seconds[BATCHES / 2] / (double)count;
 }
 
 // ---- Steps that go from one buffer to another and back

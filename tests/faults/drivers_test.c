@@ -75,6 +75,32 @@ Test(drivers, ready_work_passes_a_node_that_waits_for_another_device,
   cr_assert_eq(driver_count().moments[DRIVER_clCreateUserEvent], 0);
 }
 
+// As a decoder's token is, while the next one's launches are on their way.
+Test(drivers, a_download_is_enqueued_before_the_launches_that_come_after_it,
+     .init = install_three_modelled_devices) {
+  enum {
+    LAUNCHES = 14
+  };
+  rig_open(&test, (yoke_runtime_options){.devices = "alpha"});
+  for (size_t i = 0; i < 40; i++)
+    rig_advance(&test, i % 2, ALPHA);
+  OK(rig_run(&test));
+  driver_reset();
+  size_t block =
+      driver_arm((driver_fault){DRIVER_BLOCK, DRIVER_clEnqueueNDRangeKernel, .skip = LAUNCHES - 1});
+  rig_advance(&test, 0, ALPHA);
+  rig_advance_on_host(&test, 0);
+  for (size_t i = 0; i < 3 * (size_t)LAUNCHES; i++)
+    rig_advance(&test, 1, ALPHA);
+  yoke_run *run = rig_submit(&test, (yoke_run_options){0});
+  await(driver_strikes(block));
+  cr_expect_eq(driver_count().moments[DRIVER_clEnqueueReadBuffer], 1);
+  driver_wake();
+  OK(finish(run));
+  expect_all_right(&test);
+  rig_close(&test);
+}
+
 Test(drivers, an_allocation_that_fails_only_at_enqueue) {
   driver_machine machine = three_devices();
   machine.devices[ALPHA].usable_bytes = 1;

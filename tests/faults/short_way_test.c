@@ -16,7 +16,8 @@ enum {
 static const char *const names[DEVICES] = {"alpha", "beta", "gamma"};
 static rig test;
 
-// Beta has the quirks `untimed-queue` and `late-events`, and gamma has `costly-markers`.
+// Beta has the quirks `untimed-queue`, `late-events` and `few-flushes`, and gamma has
+// `costly-markers`.
 static void set_up(void) {
   driver_machine machine = three_devices();
   machine.platforms[BETA].name = "NVIDIA CUDA";
@@ -151,6 +152,26 @@ Test(short_way, so_is_a_burst_before_a_finish) {
 
 Test(short_way, so_are_a_small_graph_and_an_acquire) {
   expect_short_way(graph_and_acquire, true);
+}
+
+// The launches take long enough for each to be worth a flush.
+static uint64_t flushes_in_bursts(size_t device) {
+  open_warm(device, 0, launch_and_read);
+  driver_arm(
+      (driver_fault){DRIVER_DELAY, DRIVER_KERNEL, .times = DRIVER_ALWAYS, .nanoseconds = 30000});
+  for (int i = 0; i < WARM_ROUNDS * 10; i++)
+    burst_and_read();
+  uint64_t before = driver_count().moments[DRIVER_clFlush];
+  for (int i = 0; i < ROUNDS; i++)
+    burst_and_read();
+  uint64_t count = driver_count().moments[DRIVER_clFlush] - before;
+  rig_close(&test);
+  return count;
+}
+
+Test(short_way, launches_are_flushed_unless_the_driver_starts_them_by_itself) {
+  await(flushes_in_bursts(ALPHA) > 4 * ROUNDS);
+  await(flushes_in_bursts(BETA) < 2 * ROUNDS);
 }
 
 static yoke_kernel *setter;

@@ -147,6 +147,33 @@ Test(vendors, nvidia_runs_larger_work_groups_than_it_reports_but_no_variant_coun
   rig_close(&test);
 }
 
+// Returns how many of four launches, of which one has an offset, went through an entry kernel.
+static uint64_t entries_on(const char *platform) {
+  static uint32_t words[64];
+  yoke_buffer *table;
+  open_on(platform, (driver_device){0});
+  for (uint32_t i = 0; i < 64; i++)
+    words[i] = i * i + 1;
+  OK(yoke_buffer_wrap(test.runtime, words, sizeof words, NULL, &table));
+  size_t entries = driver_arm(
+      (driver_fault){DRIVER_DELAY, DRIVER_KERNEL, .kernel = "entry_add", .times = DRIVER_ALWAYS});
+  for (size_t i = 0; i < 4; i++)
+    add_from("-DSPACE=global", table, i == 2 ? 9 : 0, words);
+  OK(rig_run(&test));
+  expect_right(&test, 0);
+  OK(yoke_buffer_release(table));
+  rig_close(&test);
+  return driver_strikes(entries);
+}
+
+Test(vendors, on_nvidia_only_a_launch_with_an_offset_goes_through_its_entry_kernel) {
+  cr_assert_eq(entries_on("NVIDIA CUDA"), 1);
+}
+
+Test(vendors, elsewhere_every_launch_does) {
+  cr_assert_eq(entries_on("any"), 4);
+}
+
 Test(vendors, later_rusticl_is_believed) {
   open_on("rusticl", (driver_device){.driver_version = "23.1.0", .kernel_group_size = 32});
   FAILS(advance_in_one_group("-DATTRIBUTE=", 64), YOKE_ERROR_NO_DEVICE, "limit of 32");
