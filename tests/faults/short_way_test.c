@@ -170,8 +170,8 @@ static uint64_t flushes_in_bursts(size_t device) {
 }
 
 Test(short_way, launches_are_flushed_unless_the_driver_starts_them_by_itself) {
-  await(flushes_in_bursts(ALPHA) > 4 * ROUNDS);
-  await(flushes_in_bursts(BETA) < 2 * ROUNDS);
+  await(flushes_in_bursts(ALPHA) > 4 * (uint64_t)ROUNDS);
+  await(flushes_in_bursts(BETA) < 2 * (uint64_t)ROUNDS);
 }
 
 static yoke_kernel *setter;

@@ -171,8 +171,9 @@ Test(fusion, a_fused_kernel_that_the_driver_refuses_is_dropped) {
   end_fusing();
 }
 
+// Only a device that works in the host's memory can be seen to run with no call to yoke.
 Test(fusion, a_loop_is_fused_unasked_and_a_launch_that_nothing_follows_still_runs) {
-  begin_fusing((yoke_runtime_options){0});
+  begin_fusing((yoke_runtime_options){.devices = "portable"});
   yoke_buffer *x = new_input(), *y = new_floats("y", FLOATS);
   for (size_t rounds_left = 1000; rounds_left; rounds_left -= built > 0) {
     for (int i = 0; i < 4; i++) {
