@@ -256,6 +256,12 @@
 // With this many members, little of the cost of launching is left.
 #define YK_USUAL_MEMBERS 16
 #define YK_LONGEST_FUSION_SECONDS 1.0 // A display's watchdog ends a longer kernel.
+// With one small element for each work-item, a GPU has too few loads in flight to keep its memory
+// busy. So a fused launch is coarsened if it has this many work-items, unless each already loads
+// more bytes than this, or its members have so much text that they are limited by arithmetic.
+#define YK_LEAST_COARSE_ITEMS (1 << 21)
+#define YK_MOST_COARSE_BYTES 16
+#define YK_MOST_COARSE_TEXT (16 << 10)
 // Launches are kept back this long for the next. Waiting in vain undoes this many gains.
 #define YK_FUSION_PATIENCE YK_MILLISECOND
 #define YK_COST_OF_A_DELAY 8

@@ -2,11 +2,14 @@
 
 #define POINTER YK_RESERVED "pointer_%d"
 #define WORD YK_RESERVED "block.w%zu"
-#define VARIABLE YK_RESERVED "variable_%d"
+#define TURN YK_RESERVED "turn" // Which of the work-groups that this one stands for.
+#define VARIABLES YK_RESERVED "variable_%d"
+#define VARIABLE VARIABLES "[" TURN "]"
 #define ELEMENT YK_RESERVED "element_%d"
 #define ZERO YK_RESERVED "zero"
 #define FIRST YK_RESERVED "first" // A 0 that no compiler takes for the size of an array.
 #define ID YK_RESERVED "id"
+#define SHIFT YK_RESERVED "shift" // From the real work-group to that one.
 
 typedef struct fused_writer {
   const yk_fused_form *form;
@@ -142,7 +145,7 @@ static void write_questions(const fused_writer *self, size_t index) {
   static const char *const names[] = {"get_global_size", "get_num_groups"};
   for (size_t i = 0; i < 2; i++) {
     yk_text_add(self->text, "#undef " YK_ASK "%s\n#define " YK_ASK "%s(d) (", names[i], names[i]);
-    if (self->form->steps[index].is_shorter)
+    if (self->form->steps[index].is_shorter || self->form->is_coarse)
       yk_text_add(self->text, "(uint)(d) == 0 ? (size_t)" WORD " / %u : ", self->first_words[index],
                   i ? self->form->local[0] : 1);
     yk_text_add(self->text, "%s(d))\n", names[i]);
@@ -165,7 +168,7 @@ static void write_member(const fused_writer *self, size_t index, const yk_fused_
   if (form->steps[index].follows_barrier)
     yk_text_add(self->text, "barrier(CLK_GLOBAL_MEM_FENCE);\n");
   if (form->steps[index].is_shorter)
-    yk_text_add(self->text, "if (get_group_id(0) < " YK_ASK "get_num_groups(0)) ");
+    yk_text_add(self->text, "if (" YK_ASK "get_group_id(0) < " YK_ASK "get_num_groups(0)) ");
   yk_text_add(self->text, "{\nconst size_t " ZERO " = " WORD " >> 62;\n", self->first_words[index]);
   for (int i = 0; i < form->variable_count; i++)
     if (uses_variable(args, count, i, false))
@@ -180,6 +183,30 @@ static void write_member(const fused_writer *self, size_t index, const yk_fused_
   yk_text_add(self->text, "}\n");
 }
 
+static void write_ids(const yk_fused_form *form, yk_text *text) {
+  if (form->is_coarse)
+    yk_text_add(text,
+                "#define " YK_ASK "get_group_id(d) (get_group_id(d) + ((uint)(d) ? 0 : " SHIFT
+                "))\n"
+                "#define " YK_ASK "get_global_id(d) (get_global_id(d) + ((uint)(d) ? 0 : " SHIFT
+                " * %u) + " ZERO ")\n",
+                form->local[0]);
+  else
+    yk_text_add(text, "#define " YK_ASK "get_group_id(d) get_group_id(d)\n"
+                      "#define " YK_ASK "get_global_id(d) (get_global_id(d) + " ZERO ")\n");
+}
+
+static void open_turn(const yk_fused_form *form, yk_text *text) {
+  if (form->is_coarse)
+    yk_text_add(text,
+                "#pragma unroll\nfor (int " TURN " = 0; " TURN " < %d; " TURN "++) {\n"
+                "const size_t " SHIFT " = get_group_id(0) * %d + " TURN ";\n"
+                "const long " ID " = get_global_id(0) + " SHIFT " * %u;\n",
+                YK_COARSENING, YK_COARSENING - 1, form->local[0]);
+  else
+    yk_text_add(text, "{\nconst int " TURN " = 0;\nconst long " ID " = get_global_id(0);\n");
+}
+
 void yk_fused_write(const yk_fused_form *form, const yk_member *const *members, yk_text *text) {
   fused_writer self = {form, members, .text = text};
   lay_out_words(&self);
@@ -188,19 +215,22 @@ void yk_fused_write(const yk_fused_form *form, const yk_member *const *members, 
     write_own(&self, i);
     yk_text_add(text, "%s", yk_text_string(&members[i]->variables));
   }
-  yk_text_add(text, "#define " YK_ASK "get_global_id(d) (get_global_id(d) + " ZERO ")\n"
-                    "int " FIRST " = 0;\nconst long " ID " = get_global_id(0);\n");
-  for (int i = 0; i < form->variable_count; i++) {
-    yk_text_add(text, "%s " VARIABLE "[%d] = {0};\n", type_of(&form->variables[i], false), i,
-                form->variables[i].units);
+  write_ids(form, text);
+  yk_text_add(text, "int " FIRST " = 0;\n");
+  for (int i = 0; i < form->variable_count; i++)
+    yk_text_add(text, "%s " VARIABLES "[%d][%d] = {{0}};\n", type_of(&form->variables[i], false), i,
+                form->is_coarse ? YK_COARSENING : 1, form->variables[i].units);
+  open_turn(form, text);
+  for (int i = 0; i < form->variable_count; i++)
     if (form->variables[i].is_loaded)
       write_transfer(&self, i, false);
-  }
+  yk_text_add(text, "}\n");
+  open_turn(form, text);
   const yk_fused_arg *args = form->args;
   for (size_t i = 0; i < form->member_count; args += members[i++]->parameter_count)
     write_member(&self, i, args);
   for (int i = 0; i < form->variable_count; i++)
     if (form->variables[i].is_stored)
       write_transfer(&self, i, true);
-  yk_text_add(text, "}\n");
+  yk_text_add(text, "}\n}\n");
 }

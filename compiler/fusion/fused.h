@@ -11,6 +11,7 @@
 
 enum {
   YK_MOST_MEMBERS = 32,
+  YK_COARSENING = 4,
   YK_MOST_FUSED_ARGS = 120 // Of all the members. Every device takes parameters of 1,024 bytes.
 };
 
@@ -49,6 +50,9 @@ typedef struct yk_fused_form {
   uint32_t local[3];
   uint8_t member_count, arg_count, pointer_count, variable_count;
   bool is_whole; // Every work-item has an element of each variable. A CPU then needs no masks.
+  // A work-group stands for YK_COARSENING in a row, and loads all their variables before it
+  // computes.
+  bool is_coarse;
   yk_fused_step steps[YK_MOST_MEMBERS];
   yk_fused_arg args[YK_MOST_FUSED_ARGS];
   yk_fused_variable variables[YK_MOST_FUSED_ARGS / 2];

@@ -13,7 +13,7 @@
 #define YK_UNLESS_VARIABLE                                                                         \
   YK_RESERVED "unless_variable_"               // With a number, (declaration): of an alias.
 #define YK_AFTER_TURN YK_RESERVED "after_turn" // Ends the statement of a grid-stride loop.
-#define YK_ASKED "get_global_id get_global_size get_num_groups"
+#define YK_ASKED "get_global_id get_group_id get_global_size get_num_groups"
 
 typedef struct yk_member_parameter {
   yk_text declaration, name;
@@ -32,6 +32,7 @@ typedef struct yk_member {
   yk_text variables;   // Those in local and constant memory, which belong to the outermost block.
   yk_text body;        // It returns by going to the label YK_OWN(end).
   bool needs_its_size; // It learns the launch's size in another way than by YK_ASK.
+  bool needs_its_ids;  // It may learn its global or its group's id in another way.
   size_t limit;        // If it is a grid-stride loop, one more than the parameter that bounds it.
                        // Otherwise 0.
   size_t parameter_count;

@@ -128,6 +128,49 @@ Test(fusion, work_groups_siblings_fills_and_copies_join) {
   cr_expect(built == 1 && commas == 5);
 }
 
+// Launches the kernel twice, and returns whether the two were coarsened.
+static bool coarsens(const char *options, size_t groups) {
+  const size_t items = groups * GROUP;
+  begin_forced();
+  yoke_kernel *kernel = compile(
+      "#ifndef ID\n#define ID helped()\nuint helped(void) { return get_group_id(0); }\n#endif\n"
+      "kernel void f(global uint *x) {"
+      "  x[get_global_id(0)] = 3 * x[get_global_id(0)] + get_global_id(0) + 5 * ID +"
+      "      7 * get_num_groups(0) + 11 * get_global_size(0) + 13 * get_local_id(0) +"
+      "      get_global_id(1) + get_group_id(2); }",
+      "f", options);
+  yoke_buffer *x = new_words("x", items + GROUP);
+  for (size_t i = 0; i < 2; i++)
+    OK(yoke_graph_launch(graph,
+                         &(yoke_launch){.kernel = kernel,
+                                        .range = {.global = {items}, .local = {GROUP}},
+                                        .args = (yoke_arg[]){ANY(x)},
+                                        .arg_count = 1},
+                         NULL));
+  OK(yoke_graph_run(graph));
+  const uint32_t *found = contents(x);
+  for (size_t i = 0; i < items + GROUP; i++) {
+    size_t term = i + 5 * (i / GROUP) + 7 * groups + 11 * items + 13 * (i % GROUP);
+    cr_assert_eq(found[i], (uint32_t)(i < items ? 9 * (size_t)initial(i) + 4 * term : initial(i)),
+                 "word %zu", i);
+  }
+  const char *summary = end_fusing();
+  CONTAINS(summary, "fused: f, f\n");
+  return strstr(summary, "coarsened");
+}
+
+Test(fusion, coarsened_work_groups_keep_the_ids_and_sizes_of_the_launch) {
+  cr_expect(coarsens("-DID=get_group_id(0)", 12));
+}
+
+Test(fusion, work_groups_that_do_not_divide_evenly_are_not_coarsened) {
+  cr_expect(!coarsens("-DID=get_group_id(0)", 10));
+}
+
+Test(fusion, nor_are_those_whose_helper_asks_for_an_id) {
+  cr_expect(!coarsens("", 12));
+}
+
 Test(fusion, private_arrays_do_not_add_up_beyond_a_cpus_stack) {
   enum {
     WIDTH = 1024,

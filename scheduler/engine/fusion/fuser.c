@@ -16,6 +16,7 @@ struct yk_fuser {
   yk_engine *engine;
   yk_device_state *state;
   bool is_cpu;
+  size_t least_coarse_items;
   yk_library library;
   yk_table prefixes;
   bool follows_launch;     // No wait has come since the last one.
@@ -48,6 +49,9 @@ yoke_status yk_fusers_start(yk_engine *engine) {
     self->engine = engine;
     self->state = &engine->devices[i];
     self->is_cpu = device->capabilities & YOKE_DEVICE_CPU;
+    self->least_coarse_items = options->fusion == YOKE_FUSION_FORCE ? 0
+                               : self->is_cpu                       ? SIZE_MAX
+                                                                    : YK_LEAST_COARSE_ITEMS;
     self->library =
         (yk_library){engine->compiler, i, .is_forced = options->fusion == YOKE_FUSION_FORCE};
   }
@@ -130,7 +134,7 @@ static yk_command merge_commands(const yk_fuser *self, const yk_fusion *fusion) 
   all.wants_times |= fusion->launches <= YK_FUSION_SAMPLES || fusion->slower_samples;
   all.seconds = (float)(self->seconds * fusion->ratio);
   all.launch.function = fusion->function;
-  all.launch.geometry = self->group.geometry;
+  all.launch.geometry = yk_fusable_geometry(&self->group);
   return all;
 }
 
@@ -143,6 +147,8 @@ static void remark(const yk_fuser *self) {
     if (self->group.shared[self->group.variables[i]].written.rows &&
         !self->group.form.variables[i].is_stored)
       yk_text_add(&text, "\nnot stored: %s", data_of(self, i)->name);
+  if (self->group.form.is_coarse)
+    yk_text_add(&text, "\ncoarsened: %d work-groups in each", YK_COARSENING);
   yk_counters_remark(self->engine->counters, yk_operation_node(*self->operations)->kernel->label,
                      yk_text_string(&text));
 }
@@ -203,7 +209,7 @@ static bool drop_dead_stores(yk_fuser *self) {
 // leaner one.
 static void settle(yk_fuser *self, bool is_complete) {
   yk_library *library = &self->library;
-  yk_fusable_settle(&self->group);
+  yk_fusable_settle(&self->group, self->least_coarse_items);
   yk_key key = yk_fusable_key(&self->group);
   yk_fusion *full = yk_library_find(library, key), *fusion = full;
   bool has_dead_stores = drop_dead_stores(self);
@@ -212,7 +218,7 @@ static void settle(yk_fuser *self, bool is_complete) {
     if (is_complete || full)
       yk_library_want(library, &self->group, key, self->saving);
     if (!(fusion = yk_library_find(library, key)) && (fusion = full))
-      yk_fusable_settle(&self->group);
+      yk_fusable_settle(&self->group, self->least_coarse_items);
   }
   if (fusion && (!self->is_in_batch || !fusion->launches))
     learn_prefixes(self, fusion, has_dead_stores);

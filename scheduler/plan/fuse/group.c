@@ -1,5 +1,7 @@
 #include "scheduler/plan/fuse/group.h"
 
+#include "base/tuning.h"
+
 enum {
   ALL_WORDS = 128,     // Every device takes parameters of 1,024 bytes,
   MEMBERS_WORDS = 104, // of which some are kept for variables.
@@ -277,7 +279,28 @@ static uint8_t add_variable(yk_fusable *self, size_t index) {
   return ++form->variable_count;
 }
 
-void yk_fusable_settle(yk_fusable *self) {
+// Turns would share local memory. Only a short kernel that loads a few variables gains.
+static bool may_be_coarse(const yk_fusable *self) {
+  const yk_fused_form *form = &self->form;
+  size_t text = 0, loaded = 0;
+  for (size_t i = 0; i < form->member_count; i++) {
+    const yk_member *own = self->members[i];
+    if (own->needs_its_size || own->needs_its_ids || own->variables.bytes.count ||
+        form->steps[i].follows_barrier)
+      return false;
+    text += own->body.bytes.count;
+  }
+  for (size_t i = 0; i < form->arg_count; i++)
+    if (form->args[i].kind == YK_FUSED_LOCAL)
+      return false;
+  for (size_t i = 0; i < form->variable_count; i++)
+    if (form->variables[i].is_loaded)
+      loaded += (size_t)form->variables[i].unit * form->variables[i].units;
+  return loaded && loaded <= YK_MOST_COARSE_BYTES && text <= YK_MOST_COARSE_TEXT &&
+         self->geometry.global[0] % (YK_COARSENING * self->geometry.local[0]) == 0;
+}
+
+void yk_fusable_settle(yk_fusable *self, size_t least_coarse_items) {
   yk_fused_form *form = &self->form;
   uint8_t variables[YK_MOST_FUSED_ARGS + 1];
   variables[0] = form->variable_count = 0;
@@ -293,6 +316,14 @@ void yk_fusable_settle(yk_fusable *self) {
   form->is_whole = true;
   for (const uint8_t *i = self->variables; i < self->variables + form->variable_count; i++)
     form->is_whole &= self->shared[*i].first <= first && self->shared[*i].end >= end;
+  const size_t *global = self->geometry.global;
+  form->is_coarse = global[0] * global[1] * global[2] >= least_coarse_items && may_be_coarse(self);
+}
+
+yk_geometry yk_fusable_geometry(const yk_fusable *self) {
+  yk_geometry geometry = self->geometry;
+  geometry.global[0] /= self->form.is_coarse ? YK_COARSENING : 1;
+  return geometry;
 }
 
 yk_key yk_fusable_key(const yk_fusable *self) {
@@ -301,7 +332,7 @@ yk_key yk_fusable_key(const yk_fusable *self) {
                     yk_key_of(form->steps, form->member_count * sizeof *form->steps),
                     yk_key_of(form->args, form->arg_count * sizeof *form->args),
                     yk_key_of(form->variables, form->variable_count * sizeof *form->variables),
-                    {.low = form->is_whole}};
+                    {.low = form->is_whole, .high = form->is_coarse}};
   return yk_key_of(parts, sizeof parts);
 }
 

@@ -48,7 +48,7 @@ typedef struct yk_joining {
 } yk_joining;
 
 typedef struct yk_fusable {
-  yk_geometry geometry;    // Of the fused launch.
+  yk_geometry geometry;    // That covers every member.
   const yk_member *leader; // The first that has a dialect, or else the first.
   size_t fixed_size;       // Unless 0, some member needs it to have this size in dimension 0.
   size_t words, constants;
@@ -80,7 +80,11 @@ size_t yk_fusable_common_bytes(const yk_fusable *self, const yk_joiner *joiner);
 bool yk_fusable_add(yk_fusable *self, const yk_joiner *joiner, const yk_device *device);
 
 // Completes the form for the members so far. The caller may then clear a variable's `is_stored`.
-void yk_fusable_settle(yk_fusable *self);
+// It is coarse only if the launch has at least that many work-items.
+void yk_fusable_settle(yk_fusable *self, size_t least_coarse_items);
+
+// Of a settled group's launch.
+yk_geometry yk_fusable_geometry(const yk_fusable *self);
 
 // Of a settled group's kernel.
 yk_key yk_fusable_key(const yk_fusable *self);
