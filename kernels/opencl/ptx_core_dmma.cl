@@ -1,13 +1,14 @@
 
 // The core of ptx_pipeline.cl on the f64 tensor cores of compute capability 9.0 and later. A warp
-// sums (8 ITEM_ROWS) × (4 ITEM_COLUMNS) entries by 16 × 8 × 4 products.
+// sums (8 ITEM_ROWS) × (4 ITEM_COLUMNS) entries by 16 × 8 × 8 products, which are a tenth faster
+// than those of half the depth.
 //
-// The instruction gives lane 4 g + t rows g and g + 8 of A and column g of B at depth t, and
-// columns 2 t and 2 t + 1 of those rows of the sum. Which rows and columns of the block these stand
-// for is free: here a lane's two rows are neighbours, and so are its columns of B in two
+// The instruction gives lane 4 g + t rows g and g + 8 of A and column g of B at depths t and t + 4,
+// and columns 2 t and 2 t + 1 of those rows of the sum. Which rows and columns of the block these
+// stand for is free: here a lane's two rows are neighbours, and so are its columns of B in two
 // consecutive products.
 
-#define SLAB_STEPS (SLAB_DEPTH / 4)
+#define SLAB_STEPS (SLAB_DEPTH / 8)
 #define WARP_ROWS (8 * ITEM_ROWS)
 #define WARP_COLUMNS (4 * ITEM_COLUMNS)
 #define WARPS_DOWN (BLOCK_ROWS / WARP_ROWS)
@@ -30,45 +31,52 @@ INLINE int sum_column(uint item, int j) {
   return item / 32 / WARPS_DOWN * WARP_COLUMNS + j / 4 * 16 + item % 4 * 4 + j % 4;
 }
 
+// For each of the lane's two depths.
 typedef struct {
-  double2 a[ITEM_ROWS / 2];
-  double2 b[ITEM_COLUMNS / 4];
+  double2 a[2][ITEM_ROWS / 2];
+  double2 b[2][ITEM_COLUMNS / 4];
 } operands;
 
 // Two neighbours in each 16 rows.
 INLINE void read_pairs(double2 *to, int count, uint slab, int transposed, int rows, uint row,
-                       int step, uint item) {
+                       int depth, uint item) {
   local const char *first =
       (local const char *)(size_t)(slab + slab_offset(transposed, rows, row, item % 4));
 #pragma unroll
   for (int i = 0; i < count; i++) {
     local const double *at =
-        (local const double *)(first + slab_offset(transposed, rows, 16 * i, 4 * step));
+        (local const double *)(first + slab_offset(transposed, rows, 16 * i, depth));
     to[i] = transposed ? (double2)(at[0], at[ROW_PITCH]) : *(local const double2 *)at;
   }
 }
 
 INLINE void read_step(operands *to, uint a, uint b, int step, uint item) {
-  read_pairs(to->a, ITEM_ROWS / 2, a, TRANSPOSE_A, BLOCK_ROWS, sum_row(item, 0), step, item);
-  read_pairs(to->b, ITEM_COLUMNS / 4, b, TRANSPOSE_B, BLOCK_COLUMNS,
-             sum_column(item & ~31, 0) + item % 32 / 4 * 2, step, item);
+#pragma unroll
+  for (int i = 0; i < 2; i++) {
+    const int depth = 8 * step + 4 * i;
+    read_pairs(to->a[i], ITEM_ROWS / 2, a, TRANSPOSE_A, BLOCK_ROWS, sum_row(item, 0), depth, item);
+    read_pairs(to->b[i], ITEM_COLUMNS / 4, b, TRANSPOSE_B, BLOCK_COLUMNS,
+               sum_column(item & ~31, 0) + item % 32 / 4 * 2, depth, item);
+  }
 }
 
 // `first` and `second` are the lane's two rows in each of its two columns.
-INLINE void multiply_in_warp(real *first, real *second, double2 a, double b) {
-  __asm__ volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 "
-                   "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+INLINE void multiply_in_warp(real *first, real *second, double4 a, double2 b) {
+  __asm__ volatile("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 "
+                   "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
                    : "+d"(first[0]), "+d"(second[0]), "+d"(first[1]), "+d"(second[1])
-                   : "d"(a.s0), "d"(a.s1), "d"(b));
+                   : "d"(a.s0), "d"(a.s1), "d"(a.s2), "d"(a.s3), "d"(b.s0), "d"(b.s1));
 }
 
 INLINE void accumulate(real sums[ITEM_COLUMNS][ITEM_ROWS], const operands *from) {
 #pragma unroll
   for (int j = 0; j < ITEM_COLUMNS; j += 4) {
+    const double4 b = (double4)(from->b[0][j / 4], from->b[1][j / 4]);
 #pragma unroll
     for (int i = 0; i < ITEM_ROWS; i += 2) {
-      multiply_in_warp(sums[j] + i, sums[j + 2] + i, from->a[i / 2], from->b[j / 4].s0);
-      multiply_in_warp(sums[j + 1] + i, sums[j + 3] + i, from->a[i / 2], from->b[j / 4].s1);
+      const double4 a = (double4)(from->a[0][i / 2], from->a[1][i / 2]);
+      multiply_in_warp(sums[j] + i, sums[j + 2] + i, a, b.even);
+      multiply_in_warp(sums[j + 1] + i, sums[j + 3] + i, a, b.odd);
     }
   }
 }
