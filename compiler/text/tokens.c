@@ -171,11 +171,17 @@ void yk_lexed_destroy(yk_lexed *lexed) {
   free(lexed->spellings);
 }
 
+// The choices are so short that calls of the C library would take most of the time.
 bool yk_token_is_among(const yk_token *token, const char *choices) {
-  for (const char *at = choices; (at = strchr(at, *token->text)); at++)
-    if ((at == choices || at[-1] == ' ') && strncmp(at, token->text, token->length) == 0 &&
-        (!at[token->length] || at[token->length] == ' '))
+  for (const char *at = choices; *at; at += *at == ' ') {
+    size_t same = 0;
+    while (same < token->length && at[same] && at[same] == token->text[same])
+      same++;
+    for (at += same; *at && *at != ' '; at++)
+      same = 0;
+    if (same && same == token->length)
       return true;
+  }
   return false;
 }
 

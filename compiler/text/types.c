@@ -17,6 +17,8 @@ static const char *const images[] = {"image1d_t", "image1d_buffer_t", "image1d_a
 
 yk_type yk_built_in_type(const yk_token *name) {
   for (size_t i = 0; i < YK_COUNT(scalars); i++) {
+    if (!name->length || *name->text != *scalars[i].name)
+      continue;
     size_t letters = strlen(scalars[i].name);
     if (name->length < letters || memcmp(name->text, scalars[i].name, letters) != 0)
       continue;

@@ -24,6 +24,7 @@ void open_with(yoke_runtime_options options) {
   if (!options.cache_path)
     options.cache_path = "off";
   logged[0] = '\0';
+  load_drivers_for(options.devices);
   OK(yoke_runtime_create(&options, &runtime));
   OK(yoke_graph_create(runtime, &graph));
   numbers = new_buffer(COUNT * sizeof(int), "numbers");

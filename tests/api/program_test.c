@@ -256,7 +256,10 @@ Test(program, linked_sources_call_each_other_and_come_from_the_cache) {
   }
 }
 
-Test(program, linked_sources_run_on_rusticl) {
+// It opens nothing first, so that Mesa's drivers are loaded.
+TestSuite(program_on_rusticl, .fini = close_stream, .timeout = 300);
+
+Test(program_on_rusticl, linked_sources_run) {
   for (size_t turn = 0; turn < 2; turn++) {
     reopen_with((yoke_runtime_options){.devices = "rusticl", .cache_path = scratch_path("cache")});
     check_linked(linked());
@@ -271,8 +274,8 @@ Test(program, a_source_compiles_without_the_functions_that_it_calls) {
   FAILS(yoke_program_compile(link_two(alone, from_text("oops")), 0), YOKE_ERROR_BUILD, "oops");
 }
 
-// On rusticl, which links several times as fast as PoCL.
-Test(program, a_linked_kernel_is_not_split) {
+// rusticl links several times as fast as PoCL.
+Test(program_on_rusticl, a_linked_kernel_is_not_split) {
   reopen_with((yoke_runtime_options){.devices = "rusticl*2", .policy = YOKE_POLICY_ROUND_ROBIN});
   yoke_arg args[] = {yoke_sliced(numbers, YOKE_DISCARD, &(yoke_slices){.bytes = 4}), INT(1)};
   OK(yoke_graph_launch(graph,

@@ -981,7 +981,10 @@ Test(stream, a_marker_has_the_times_of_the_timed_operations_before_it) {
   close_stream();
   open_stream_with((yoke_runtime_options){.devices = "portable", .timing = YOKE_TIMING_OFF});
   check_times();
-  close_stream();
+}
+
+Test(stream_on_rusticl, a_marker_has_times_by_the_hosts_clock, .fini = close_stream,
+     .timeout = 300) {
   open_stream_with((yoke_runtime_options){.devices = "rusticl"});
   check_times();
 }

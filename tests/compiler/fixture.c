@@ -20,6 +20,7 @@ void start_with(yoke_runtime_options options) {
   options.cache_path = options.cache_path ? options.cache_path : "off";
   options.log = count_builds;
   builds = 0;
+  load_drivers_for(options.devices);
   OK(yoke_runtime_create(&options, &runtime));
   cr_assert_eq(chdir(scratch_path("")), 0);
 }

@@ -9,12 +9,16 @@
 #include <uv.h>
 
 enum {
-  MAX_BLOCKS = 1 << 14
+  BUCKETS = 509,
+  BLOCKS_IN_BUCKET = 256
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t count, failing_first, failing_end;
-static void *blocks[MAX_BLOCKS];
+static struct bucket {
+  size_t count;
+  void *blocks[BLOCKS_IN_BUCKET];
+} buckets[BUCKETS];
 static size_t block_count;
 
 void allocator_fail(uint64_t first, uint64_t end) {
@@ -54,21 +58,26 @@ static bool granted(void) {
 }
 
 static void *remember(void *block) {
+  if (!block)
+    return NULL;
+  struct bucket *own = &buckets[(uintptr_t)block % BUCKETS];
   pthread_mutex_lock(&lock);
-  if (block_count == MAX_BLOCKS)
+  if (own->count == BLOCKS_IN_BUCKET)
     abort();
-  if (block)
-    blocks[block_count++] = block;
+  own->blocks[own->count++] = block;
+  block_count++;
   pthread_mutex_unlock(&lock);
   return block;
 }
 
 // It may be a block that the C library allocated by itself.
 static void forget(const void *block) {
+  struct bucket *own = &buckets[(uintptr_t)block % BUCKETS];
   pthread_mutex_lock(&lock);
-  for (size_t i = block_count; i-- > 0;) {
-    if (blocks[i] == block) {
-      blocks[i] = blocks[--block_count];
+  for (size_t i = own->count; i-- > 0;) {
+    if (own->blocks[i] == block) {
+      own->blocks[i] = own->blocks[--own->count];
+      block_count--;
       break;
     }
   }

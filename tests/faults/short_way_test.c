@@ -108,28 +108,33 @@ static bool is_most(uint64_t part, uint64_t whole) {
   return 10 * part >= 9 * whole;
 }
 
-// On a busy machine yoke's threads step in now and then, so one good stretch of rounds will do.
-static traffic await_short_way(void (*round)(void)) {
+// Where no copy ends a round, one event or marker must.
+static bool has_few_events(traffic seen, size_t device, bool ends_with_read) {
+  return device == GAMMA
+             ? seen.markers <= seen.launches / 8
+             : seen.markers + seen.events <= (ends_with_read ? 0 : ROUNDS) + seen.launches / 8;
+}
+
+// On a busy machine yoke's threads step in now and then, and a kernel that seems to have held a
+// wait up gets events for a while. So one good stretch of rounds will do.
+static traffic await_short_way(void (*round)(void), size_t device, bool ends_with_read) {
   for (double since = seconds_now();;) {
     traffic seen = observe(round);
-    if (is_most(seen.own_launches, seen.launches) && is_most(seen.own_reads, seen.reads))
+    if (is_most(seen.own_launches, seen.launches) && is_most(seen.own_reads, seen.reads) &&
+        has_few_events(seen, device, ends_with_read))
       return seen;
-    cr_assert(seconds_now() - since < PATIENCE, "%lu of %lu launches and %lu of %lu reads",
-              seen.own_launches, seen.launches, seen.own_reads, seen.reads);
+    cr_assert(seconds_now() - since < PATIENCE,
+              "%s: %lu of %lu launches and %lu of %lu reads, with %lu events and %lu markers",
+              names[device], seen.own_launches, seen.launches, seen.own_reads, seen.reads,
+              seen.events, seen.markers);
   }
 }
 
 static void expect_short_way(void (*round)(void), bool ends_with_read) {
   for (size_t device = 0; device < DEVICES; device++) {
     open_warm(device, 0, round);
-    traffic seen = await_short_way(round);
+    traffic seen = await_short_way(round, device, ends_with_read);
     cr_assert_geq(seen.launches, ROUNDS);
-    // Where no copy ends a round, one event or marker must.
-    uint64_t allowed = (ends_with_read && device != GAMMA ? 0 : ROUNDS) + seen.launches / 8;
-    cr_expect_leq(seen.markers + (device == GAMMA ? 0 : seen.events),
-                  device == GAMMA ? seen.launches / 8 : allowed,
-                  "%s: %lu events and %lu markers for %lu launches", names[device], seen.events,
-                  seen.markers, seen.launches);
     cr_expect(device == BETA ? 2 * seen.untimed > seen.launches : !seen.untimed,
               "%s: %lu of %lu launches on an untimed queue", names[device], seen.untimed,
               seen.launches);

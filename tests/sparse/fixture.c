@@ -8,6 +8,7 @@
 rig rig_open(yoke_runtime_options options, yoke_blas_family family, yoke_precision precision) {
   rig self = {.precision = precision};
   options.cache_path = "off";
+  load_drivers_for(options.devices);
   yoke_runtime_create(&options, &self.runtime);
   if (!self.runtime && !strstr(options.devices, "portable"))
     cr_skip_test("there is no device '%s'", options.devices);

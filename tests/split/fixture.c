@@ -27,6 +27,7 @@ void begin(yoke_runtime_options options) {
   options.devices = devices ? devices : "portable/2";
   options.policy = options.policy ? options.policy : YOKE_POLICY_ROUND_ROBIN;
   options.cache_path = "off";
+  load_drivers_for(options.devices);
   OK(yoke_runtime_create(&options, &runtime));
   clear_graph();
 }

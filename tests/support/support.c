@@ -9,6 +9,11 @@ bool is_long_run(void) {
   return value && strcmp(value, "1") == 0;
 }
 
+void load_drivers_for(const char *devices) {
+  if (devices && strncmp(devices, "portable", strlen("portable")) == 0 && !strchr(devices, ','))
+    setenv("OCL_ICD_VENDORS", "pocl.icd", false);
+}
+
 const char *scratch_path(const char *name) {
   static char folder[PATH_MAX / 2], paths[4][PATH_MAX];
   static size_t turn;

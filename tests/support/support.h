@@ -25,6 +25,11 @@
 // Whether YOKE_TEST_LONG asks for the long sweeps.
 bool is_long_run(void);
 
+// Loading Mesa's drivers takes as long as most cases. Before a case's first OpenCL call, this has
+// the loader find PoCL alone if the devices are all PoCL's, unless the environment has chosen
+// drivers.
+void load_drivers_for(const char *devices);
+
 // A path in a folder of this case's own. It lasts until the next call but three.
 const char *scratch_path(const char *name);
 
