@@ -265,6 +265,10 @@
 // Launches are kept back this long for the next. Waiting in vain undoes this many gains.
 #define YK_FUSION_PATIENCE YK_MILLISECOND
 #define YK_COST_OF_A_DELAY 8
+// Looking at a launch costs up to a tenth of it. After this many in a row that could not be fused,
+// none is looked at for this much work.
+#define YK_FRUITLESS_LAUNCHES 1024
+#define YK_FUSION_REST_SECONDS 0.1
 // A fused kernel is dropped when it is this much slower in this many samples in a row.
 #define YK_FUSION_MARGIN 0.05
 #define YK_FUSION_SAMPLES 8

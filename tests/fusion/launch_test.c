@@ -214,6 +214,21 @@ Test(fusion, a_fused_kernel_that_the_driver_refuses_is_dropped) {
   end_fusing();
 }
 
+Test(fusion, a_loop_is_fused_after_a_long_stretch_of_launches_that_cannot_be) {
+  begin_fusing((yoke_runtime_options){0});
+  yoke_buffer *x = new_input(), *y = new_floats("y", FLOATS), *z = new_floats("z", FLOATS);
+  for (size_t i = 0; i < 20000; i++)
+    launch(SHIFTED, i % 2 ? y : z, i % 2 ? z : y);
+  OK(yoke_stream_finish(stream));
+  cr_assert_eq(built, 0);
+  while (!built) {
+    launch(PRODUCT, y, x);
+    launch(SUM, y, y);
+    expect_product_and_sum(y);
+  }
+  end_fusing();
+}
+
 // Only a device that works in the host's memory can be seen to run with no call to yoke.
 Test(fusion, a_loop_is_fused_unasked_and_a_launch_that_nothing_follows_still_runs) {
   begin_fusing((yoke_runtime_options){.devices = "portable"});

@@ -21,6 +21,8 @@ struct yk_fuser {
   yk_table prefixes;
   bool follows_launch;     // No wait has come since the last one.
   double adjacent_seconds; // Of the launches that did.
+  size_t fruitless;        // Launches that have been looked at since the last that had a kernel.
+  double rest_end;         // No launch is looked at until `adjacent_seconds` has reached this.
   yk_batch scratch;
 
   // The latest launches.
@@ -49,6 +51,7 @@ yoke_status yk_fusers_start(yk_engine *engine) {
     self->engine = engine;
     self->state = &engine->devices[i];
     self->is_cpu = device->capabilities & YOKE_DEVICE_CPU;
+    self->rest_end = YK_SAVING_WORTH_AN_ANALYSIS;
     self->least_coarse_items = options->fusion == YOKE_FUSION_FORCE ? 0
                                : self->is_cpu                       ? SIZE_MAX
                                                                     : YK_LEAST_COARSE_ITEMS;
@@ -209,6 +212,7 @@ static bool drop_dead_stores(yk_fuser *self) {
 // leaner one.
 static void settle(yk_fuser *self, bool is_complete) {
   yk_library *library = &self->library;
+  self->fruitless = 0;
   yk_fusable_settle(&self->group, self->least_coarse_items);
   yk_key key = yk_fusable_key(&self->group);
   yk_fusion *full = yk_library_find(library, key), *fusion = full;
@@ -287,11 +291,17 @@ static bool is_worth_reading(yk_fuser *self, const yk_operation *operation) {
     self->adjacent_seconds +=
         yk_cost_of_launch(self->engine->costs, (size_t)operation->device) + operation->seconds / 2;
   self->follows_launch = true;
+  if (self->library.is_forced)
+    return true;
   const yk_node *node = yk_operation_node(operation);
-  return self->library.is_forced ||
-         (self->adjacent_seconds > YK_SAVING_WORTH_AN_ANALYSIS &&
-          yk_cost_estimate(node->kernel->costs, (size_t)operation->device, node->range.work)
-              ->is_settled);
+  if (self->adjacent_seconds <= self->rest_end ||
+      !yk_cost_estimate(node->kernel->costs, (size_t)operation->device, node->range.work)
+           ->is_settled)
+    return false;
+  // Launches that wait for their analysis will soon have it.
+  if (node->kernel->is_analysed && ++self->fruitless % YK_FRUITLESS_LAUNCHES == 0)
+    self->rest_end = self->adjacent_seconds + YK_FUSION_REST_SECONDS;
+  return true;
 }
 
 void yk_fuser_add(yk_fuser *self, yk_operation *operation, yk_command *command) {
