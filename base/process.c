@@ -15,10 +15,10 @@
 #define LARGEST_STACK ((rlim_t)1 << 30) // Stands for an unlimited one.
 
 // What C++ compilers call for the destructor of a thread_local.
-// NOLINTBEGIN(bugprone-reserved-identifier)
+// NOLINTBEGIN(clang-diagnostic-reserved-identifier)
 int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
 extern void *__dso_handle;
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(clang-diagnostic-reserved-identifier)
 
 static bool is_forked;
 static pthread_mutex_t descriptors_mutex = PTHREAD_MUTEX_INITIALIZER;

@@ -89,6 +89,21 @@ static void correct_limits(yk_function *function, const yk_context *context) {
     function->local_memory_bytes = YK_MIN(function->local_memory_bytes, device->local_memory_bytes);
 }
 
+// Launches are checked against the entry kernel, so the callee serves only if it takes all those.
+static void add_callee(yk_function *function, cl_program program, yk_signature signature) {
+  yk_function *callee = NULL;
+  signature.is_direct = true;
+  if (yk_function_create(program, function->context, function->name, &signature, &callee) !=
+          YOKE_OK ||
+      !callee)
+    return;
+  if (callee->reported_group_size >= function->reported_group_size &&
+      callee->local_memory_bytes <= function->local_memory_bytes)
+    function->callee = callee;
+  else
+    yk_function_destroy(callee);
+}
+
 yoke_status yk_function_create(cl_program program, const yk_context *context, const char *name,
                                const yk_signature *signature, yk_function **out_function) {
   if (signature->refusal)
@@ -108,18 +123,14 @@ yoke_status yk_function_create(cl_program program, const yk_context *context, co
   function->name = strdup(name);
   yoke_status status =
       function->name ? open_kernel(function, program, context, signature) : YK_OUT_OF_MEMORY();
-  if (status == YOKE_OK && !signature->is_direct &&
-      context->quirks.active & YK_QUIRK_COSTLY_ENTRIES) {
-    yk_signature direct = *signature;
-    direct.is_direct = true;
-    status = yk_function_create(program, context, name, &direct, &function->callee);
-  }
   if (status != YOKE_OK) {
     yk_function_destroy(function);
     return status;
   }
   read_formals(function, program, context->device->id, signature);
   correct_limits(function, context);
+  if (!signature->is_direct && context->quirks.active & YK_QUIRK_COSTLY_ENTRIES)
+    add_callee(function, program, *signature);
   *out_function = function;
   return YOKE_OK;
 }

@@ -27,9 +27,10 @@ typedef struct yk_command {
   uint8_t count; // The places in its queue that it takes: one for each launch that it has fused.
   bool is_launch;
   bool wants_times;
-  bool is_set_apart; // What comes before it must be seen complete without waiting for it.
-  bool is_awaited;   // Something is held up until the host sees it complete.
-  float seconds;     // Expected.
+  bool is_long;     // Or not measured yet.
+  bool follows_run; // The command before it ended a run that the application can wait for.
+  bool is_awaited;  // Something is held up until the host sees it complete.
+  float seconds;    // Expected.
   // A queue's commands are numbered from 1. This one waits for these in the other queues, or 0.
   uint64_t after[YK_QUEUE_COUNT];
   union {

@@ -26,8 +26,10 @@ void yk_holder_enqueue(yk_dispatcher *dispatcher, bool is_watched,
                          !dispatcher->is_abandoned;
        count++) {
     const yk_command *command = (const yk_command *)at;
-    bool is_last = at == lasts[command->queue] && !is_followed(dispatcher, command);
-    yoke_status status = yk_queues_enqueue(queues, command, is_last);
+    yk_batch_place place = at != lasts[command->queue]        ? YK_WITHIN_BATCH
+                           : is_followed(dispatcher, command) ? YK_LAST_OF_BATCH
+                                                              : YK_LAST_FOR_NOW;
+    yoke_status status = yk_queues_enqueue(queues, command, place);
     if (status != YOKE_OK) {
       yk_error_keep(&dispatcher->refusal.error, status);
       dispatcher->refusal.queue = command->queue;

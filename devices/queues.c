@@ -36,7 +36,7 @@ static void add_checkpoint(yk_queues *queues, int queue, yk_checkpoint checkpoin
   checkpoint.seconds = state->stretch_seconds;
   *checkpoint_at(state, state->count++) = checkpoint;
   state->stretch_seconds = 0;
-  state->stretch_is_paced = false;
+  state->stretch_is_paced = state->stretch_has_news = false;
   flush(queues, queue);
 }
 
@@ -71,7 +71,10 @@ static yoke_status event_covering(yk_queues *queues, int queue, uint64_t sequenc
 static yoke_status prepare(yk_queues *queues, const yk_command *command, cl_event *waits,
                            cl_uint *count) {
   yk_queue_state *state = &queues->states[command->queue];
-  if (command->is_set_apart && state->stretch_is_paced)
+  // What may be awaited must be seen complete without waiting for a long command.
+  state->stretch_has_news |= command->follows_run && state->covered < state->enqueued;
+  if (state->stretch_is_paced ? command->is_long || command->follows_run
+                              : command->is_long && state->stretch_has_news)
     YK_TRY(cover(queues, command->queue));
   if (state->enqueued == state->completed) {
     state->is_untimed = command->queue == YK_QUEUE_COMPUTE && queues->context->untimed &&
@@ -106,12 +109,12 @@ static yk_polled_read *begin_read(yk_queues *queues, const yk_command *command,
   return NULL;
 }
 
-yoke_status yk_queues_enqueue(yk_queues *queues, const yk_command *command, bool is_last) {
+yoke_status yk_queues_enqueue(yk_queues *queues, const yk_command *command, yk_batch_place place) {
   yk_queue_state *state = &queues->states[command->queue];
   cl_event waits[YK_QUEUE_COUNT];
   cl_uint wait_count = 0;
   YK_TRY(prepare(queues, command, waits, &wait_count));
-  bool ends_stretch = is_last || command->is_awaited || command->wants_times;
+  bool ends_stretch = place == YK_LAST_FOR_NOW || command->is_awaited || command->wants_times;
   bool keeps_event = queues->is_paced && queues->context->quirks.active & YK_QUIRK_COSTLY_MARKERS &&
                      state->enqueued - state->completed < YK_LONG_BURST;
   yk_checkpoint own = {.is_marker = !yk_command_is_single(command),
@@ -134,6 +137,7 @@ yoke_status yk_queues_enqueue(yk_queues *queues, const yk_command *command, bool
     state->printed = state->enqueued;
   state->stretch_seconds += command->seconds;
   state->stretch_is_paced |= queues->is_paced;
+  state->stretch_has_news |= place == YK_LAST_OF_BATCH;
   drop_last_event(state);
   if (ends_stretch)
     add_checkpoint(queues, command->queue, own);

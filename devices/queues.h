@@ -44,12 +44,13 @@ typedef struct yk_queue_state {
   uint64_t stretch_queued; // When the first command after the last checkpoint was enqueued.
   double stretch_seconds, unflushed_seconds;
   bool stretch_is_paced;
-  cl_event last_event; // Of the last command, if it has one that is no checkpoint yet.
-  bool is_untimed;     // The commands in flight are in the context's queue of that name.
-  uint64_t printed;    // The latest command that may print, which only an event is sure to show.
-  uint64_t seen;       // When a completion last was.
-  uint64_t ended;      // When the last completed one did.
-  size_t first, count; // In the ring below.
+  bool stretch_has_news; // It has the end of a run or of a batch.
+  cl_event last_event;   // Of the last command, if it has one that is no checkpoint yet.
+  bool is_untimed;       // The commands in flight are in the context's queue of that name.
+  uint64_t printed;      // The latest command that may print, which only an event is sure to show.
+  uint64_t seen;         // When a completion last was.
+  uint64_t ended;        // When the last completed one did.
+  size_t first, count;   // In the ring below.
   yk_checkpoint checkpoints[YK_QUEUE_DEPTH];
 } yk_queue_state;
 
@@ -61,9 +62,16 @@ typedef struct yk_queues {
   yk_polled_read reads[2]; // One waits for its late event while the other is in use.
 } yk_queues;
 
-// An error means that the command was not enqueued. One that is the `last` for now gets an event,
-// as do those that are awaited or want times.
-yoke_status yk_queues_enqueue(yk_queues *queues, const yk_command *command, bool is_last);
+// Where a command stands among those for its queue.
+typedef enum yk_batch_place {
+  YK_WITHIN_BATCH,
+  YK_LAST_OF_BATCH, // Another batch has come.
+  YK_LAST_FOR_NOW
+} yk_batch_place;
+
+// An error means that the command was not enqueued. One that is the last for now gets an event, as
+// do those that are awaited or want times.
+yoke_status yk_queues_enqueue(yk_queues *queues, const yk_command *command, yk_batch_place place);
 
 // Makes sure that every command has been flushed, and will be seen to complete. False if the driver
 // refused a marker, which leaves only draining.

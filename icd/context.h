@@ -8,7 +8,7 @@
 
 typedef void icd_error_callback(const char *message, const void *details, size_t size, void *user);
 
-struct _cl_context { // NOLINT(bugprone-reserved-identifier): OpenCL's name.
+struct _cl_context { // NOLINT(clang-diagnostic-reserved-identifier): OpenCL's name.
   icd_object object;
   cl_device_id devices[ICD_DEVICE_HANDLES]; // As given. Any other handle of the device serves too.
   cl_uint device_count;

@@ -4,7 +4,7 @@
 
 #include "icd/members.h"
 
-struct _cl_device_id { // NOLINT(bugprone-reserved-identifier): OpenCL's name.
+struct _cl_device_id { // NOLINT(clang-diagnostic-reserved-identifier): OpenCL's name.
   icd_object object;
   cl_device_type type;
 };

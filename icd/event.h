@@ -6,7 +6,7 @@
 
 #include "icd/queue.h"
 
-struct _cl_event { // NOLINT(bugprone-reserved-identifier): OpenCL's name.
+struct _cl_event { // NOLINT(clang-diagnostic-reserved-identifier): OpenCL's name.
   icd_object object;
   cl_context context;
   cl_command_queue queue; // NULL for a user event.

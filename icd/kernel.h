@@ -11,7 +11,7 @@ typedef struct icd_argument {
   size_t size; // Of the value, or of the local memory.
 } icd_argument;
 
-struct _cl_kernel { // NOLINT(bugprone-reserved-identifier): OpenCL's name.
+struct _cl_kernel { // NOLINT(clang-diagnostic-reserved-identifier): OpenCL's name.
   icd_object object;
   cl_program program;
   const icd_function *function;

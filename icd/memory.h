@@ -16,7 +16,7 @@ typedef struct icd_mapping {
   bool is_written;
 } icd_mapping;
 
-struct _cl_mem { // NOLINT(bugprone-reserved-identifier): OpenCL's name.
+struct _cl_mem { // NOLINT(clang-diagnostic-reserved-identifier): OpenCL's name.
   icd_object object;
   cl_context context;
   uint64_t serial; // No other object has had it.

@@ -5,7 +5,7 @@
 
 #define ICD_VERSION "OpenCL 3.0 yoke " YOKE_VERSION
 
-struct _cl_platform_id { // NOLINT(bugprone-reserved-identifier): OpenCL's name.
+struct _cl_platform_id { // NOLINT(clang-diagnostic-reserved-identifier): OpenCL's name.
   icd_object object;
 };
 

@@ -14,7 +14,7 @@ typedef struct icd_function {
   yoke_parameter *parameters;
 } icd_function;
 
-struct _cl_program { // NOLINT(bugprone-reserved-identifier): OpenCL's name.
+struct _cl_program { // NOLINT(clang-diagnostic-reserved-identifier): OpenCL's name.
   icd_object object;
   cl_context context;
   char *source;          // NULL for one from a binary or a link.

@@ -4,7 +4,7 @@
 
 #include "icd/context.h"
 
-struct _cl_command_queue { // NOLINT(bugprone-reserved-identifier): OpenCL's name.
+struct _cl_command_queue { // NOLINT(clang-diagnostic-reserved-identifier): OpenCL's name.
   icd_object object;
   cl_context context;
   cl_device_id device;

@@ -5,7 +5,7 @@
 
 #include <yoke_image.h>
 
-struct _cl_sampler { // NOLINT(bugprone-reserved-identifier): OpenCL's name.
+struct _cl_sampler { // NOLINT(clang-diagnostic-reserved-identifier): OpenCL's name.
   icd_object object;
   cl_context context;
   cl_bool is_normalized;

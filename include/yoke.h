@@ -69,7 +69,7 @@ typedef struct yoke_profile yoke_profile;
 // The unfinished work of an asynchronous node. See yoke_graph_async.
 typedef struct yoke_task yoke_task;
 
-struct _cl_event; // NOLINT(bugprone-reserved-identifier): a cl_event points to one.
+struct _cl_event; // NOLINT(clang-diagnostic-reserved-identifier): a cl_event points to one.
 
 // ---- Status ------------------------------------------------------------------------------------
 

@@ -154,7 +154,8 @@ static void write_parameter(const yk_footprint *footprint, const yk_parameter_us
     yk_text_add(text, "not known, since %s. It keeps launches whole unless it is declared.\n",
                 use->escape);
   else if (scatter)
-    yk_text_add(text, "written at %s where %s says, which may keep launches whole\n",
+    yk_text_add(text,
+                "written at %s, at an address that depends on %s, which may keep launches whole\n",
                 yk_footprint_note(footprint, scatter->note),
                 yk_cause_describe(footprint, find_data(footprint, scatter->offset)));
   else

@@ -119,9 +119,10 @@ static void write_word(member_reader *self, const yk_token *at, yk_text *text) {
   self->member->needs_its_size |=
       yk_token_is(at, "get_global_linear_id") ||
       (yk_token_is_among(at, "get_global_size get_num_groups") && !is_asked);
-  self->member->needs_its_ids |= yk_token_is_among(at, "asm __asm __asm__") ||
-                                 yk_token_contains(at, "__builtin __nv") ||
-                                 (yk_token_is_among(at, "get_global_id get_group_id") && !is_asked);
+  self->member->resists_coarsening |=
+      yk_token_is_among(at, "asm __asm __asm__") ||
+      yk_token_contains(at, "barrier __builtin __nv") ||
+      (yk_token_is_among(at, "get_global_id get_group_id") && !is_asked);
 }
 
 static void write_tokens(member_reader *self, const yk_token *at, const yk_token *end,

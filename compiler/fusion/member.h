@@ -32,9 +32,9 @@ typedef struct yk_member {
   yk_text variables;   // Those in local and constant memory, which belong to the outermost block.
   yk_text body;        // It returns by going to the label YK_OWN(end).
   bool needs_its_size; // It learns the launch's size in another way than by YK_ASK.
-  bool needs_its_ids;  // It may learn its global or its group's id in another way.
-  size_t limit;        // If it is a grid-stride loop, one more than the parameter that bounds it.
-                       // Otherwise 0.
+  bool resists_coarsening; // It has a barrier, or may learn an id in another way than by YK_ASK.
+  size_t limit; // If it is a grid-stride loop, one more than the parameter that bounds it.
+                // Otherwise 0.
   size_t parameter_count;
   yk_member_parameter parameters[];
 } yk_member;

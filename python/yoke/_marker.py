@@ -54,7 +54,7 @@ def _forget(markers: dict[Outcome, None], outcome: Outcome) -> None:
     markers.pop(outcome, None)  # One that is followed may be listed, and so forgotten, twice.
 
 
-class Ledger:
+class StreamState:
     """A stream's stretches. It outlives a stream that is dropped, until that one's work ends."""
 
     def __init__(self, runtime: Context) -> None:
@@ -174,27 +174,27 @@ class Marker(Run):
     _is_told = False
 
     def __init__(
-        self, ledger: Ledger, mark: Callable[[Any, Any], int], signal: Event | None
+        self, state: StreamState, mark: Callable[[Any, Any], int], signal: Event | None
     ) -> None:
         """`mark` is yoke_stream_mark without its first parameter."""
-        self._prepare(ledger.runtime)
-        self._ledger = ledger
-        with ledger.marking:
-            stretches = ledger.cut()
+        self._prepare(state.runtime)
+        self._state = state
+        with state.marking:
+            stretches = state.cut()
             self._written: list[tuple[weakref.ref[Wrapped], frozenset[Region]]] = []
             for stretch in stretches:
                 self._uses += stretch.uses
                 self._refreshes += stretch.refreshes
                 self._functions |= stretch.functions.copy()
                 self._written += [(weakref.ref(own), it) for own, it in stretch.written.items()]
-            self._holds_in_the_way = list(ledger.holds)
-            self._earlier = list(ledger.markers)
+            self._holds_in_the_way = list(state.holds)
+            self._earlier = list(state.markers)
             has_work = any(map(len, stretches))
             self._start(mark, self._write_back_graph(), [], signal)
-            del ledger.unmarked[:-1]
+            del state.unmarked[:-1]
             if has_work:
-                ledger.markers[self._outcome] = None
-                self._outcome.add_done_callback(functools.partial(_forget, ledger.markers))
+                state.markers[self._outcome] = None
+                self._outcome.add_done_callback(functools.partial(_forget, state.markers))
 
     @property
     def _may_yet_raise(self) -> bool:
@@ -207,14 +207,14 @@ class Marker(Run):
         for reference, regions in self._written:
             if (buffer := reference()) and not buffer.closed:
                 written[buffer] = regions.union(written.get(buffer, ()))
-        return write_back(self._ledger.runtime, written) if written else None
+        return write_back(self._state.runtime, written) if written else None
 
     def _end(self) -> None:
         """Lets go of the functions, but for one whose failure this marker or the next reports."""
-        message, ledger = self._nodes.outcome.result()[1], self._ledger
-        functions = [*ledger.failed, *self._functions]
+        message, state = self._nodes.outcome.result()[1], self._state
+        functions = [*state.failed, *self._functions]
         causes = [own for own in functions if own.failure and own.failure[0] in message]
-        ledger.failed = self._functions = set(causes[:1])
+        state.failed = self._functions = set(causes[:1])
         del functions, causes
         super()._end()
 

@@ -26,7 +26,7 @@ from ._handle import Handle, counted
 from ._interrupt import interruptible, is_interruption
 from ._kernel import Kernel
 from ._library import ffi, lib, sized
-from ._marker import MAX_STRETCH, Ledger, Marker
+from ._marker import MAX_STRETCH, StreamState, Marker
 from ._numbers import is_plain, typed_numbers
 from ._operations import copy_fields, fill_fields, host_accesses, host_fields
 from ._packed import MAX_FORMS, Extent, PackedLaunch, form_of
@@ -75,16 +75,16 @@ class Stream(Handle):
     def __init__(self, runtime: Context) -> None:
         super().__init__(runtime, lambda out: lib.yoke_stream_create(runtime._pointer, out))
         self._runtime, self._uses = runtime, runtime._coherence.uses
-        self._ledger = ledger = Ledger(runtime)
+        self._state = state = StreamState(runtime)
         self._recording: Graph | None = None
         self._latest_marker: Callable[[], Marker | None] = lambda: None  # Of the program's.
         self._recording_lock = threading.RLock()
         self._error_lock = threading.RLock()
         # In a cycle of garbage, the pointer could otherwise be released before the marker is added.
-        self._dropped = dropped = Completion((ledger, self._counted))
+        self._dropped = dropped = Completion((state, self._counted))
         self._counted = _mark_when_dropped(self._counted, dropped)
         runtime._streams[dropped.outcome] = weakref.ref(self)
-        dropped.outcome.add_done_callback(ledger.end)
+        dropped.outcome.add_done_callback(state.end)
         dropped.outcome.add_done_callback(runtime._streams.pop)
 
     def _try_again(self, function: Any, pointer: Any, *fields: Any) -> int:
@@ -119,18 +119,18 @@ class Stream(Handle):
         key: object = None,
     ) -> None:
         """The whole way, for any operation. No lock is held while C waits, unless it records."""
-        ledger, pointer = self._ledger, self._pointer
+        state, pointer = self._state, self._pointer
         is_on_device = operation is not lib.yoke_stream_host
-        if len(ledger.stretch) >= MAX_STRETCH:
+        if len(state.stretch) >= MAX_STRETCH:
             self._shorten_stretch(pointer)
         with self._recording_lock if self._recording is not None else contextlib.nullcontext():
-            stretch = ledger.note(accesses, is_on_device, function, key)
+            stretch = state.note(accesses, is_on_device, function, key)
             if (status := self._call(operation, pointer, *fields)) != lib.YOKE_OK:
                 if function and not is_on_device:
                     stretch.functions.discard(function)
                 check(status)
-            if ledger.stretch is not stretch:
-                ledger.note(accesses, is_on_device, function)
+            if state.stretch is not stretch:
+                state.note(accesses, is_on_device, function)
             if self.closed:  # By another thread.
                 self._mark(pointer)
             elif (graph := self._recording) is not None:
@@ -181,14 +181,14 @@ class Stream(Handle):
     def _launch_again(
         self, key: object, packed: PackedLaunch, args: Sequence[Argument], function: Function | None
     ) -> bool:
-        """`_add` for a launch that the ledger has seen. For any other it returns False."""
-        ledger, pointer = self._ledger, self._pointer
-        if (stretch := ledger.has_noted(key)) is None:
+        """`_add` for a launch that the state has seen. For any other it returns False."""
+        state, pointer = self._state, self._pointer
+        if (stretch := state.has_noted(key)) is None:
             return False
         if _launch(pointer, packed.struct):
             check(self._try_again(_launch, pointer, packed.struct))
-        if ledger.stretch is not stretch:  # Another thread has added a marker.
-            ledger.note(_accesses_of(args), True, function)
+        if state.stretch is not stretch:  # Another thread has added a marker.
+            state.note(_accesses_of(args), True, function)
         if self._counted is None:  # Or has closed the stream.
             self._mark(pointer)
         return True
@@ -209,7 +209,7 @@ class Stream(Handle):
         """As `Graph.host`."""
         accesses, own = host_accesses(function, args), None
         if function is not None:
-            own = self._ledger.called_once(function, accesses)
+            own = self._state.called_once(function, accesses)
         with keeping() as kept:
             fields = host_fields(own, accesses, kept)
             self._add(
@@ -259,7 +259,7 @@ class Stream(Handle):
 
     def _mark(self, pointer: Any, signal: Event | None = None) -> Marker:
         mark = functools.partial(self._call, lib.yoke_stream_mark, pointer)
-        return Marker(self._ledger, mark, signal)
+        return Marker(self._state, mark, signal)
 
     def _shorten_stretch(self, pointer: Any) -> None:
         """Adds a marker that the program does not see, unless that could change what it is told.
@@ -268,7 +268,7 @@ class Stream(Handle):
         the next in place of any later failure, even if the program had been told meanwhile. It
         would also end the timing.
         """
-        with self._ledger.marking:
+        with self._state.marking:
             latest = self._latest_marker()
             if not self._is_timed and (latest is None or not latest._may_yet_raise):
                 self._mark(pointer)
@@ -279,7 +279,7 @@ class Stream(Handle):
         Cancelling it cancels them. Its end sets the user event `signal`.
         """
         self._check_process()
-        with self._ledger.marking:
+        with self._state.marking:
             marker = self._mark(self._pointer, signal)
             self._latest_marker, self._is_timed = weakref.ref(marker), False
         return marker
@@ -288,13 +288,13 @@ class Stream(Handle):
         """Has the next marker also wait for a run or another marker, and fail if that fails."""
         if not isinstance(run, Run):
             raise TypeError(f"expected a run, not a {type(run).__name__}")
-        with self._ledger.marking:
+        with self._state.marking:
             check(self._call(lib.yoke_stream_follow, self._pointer, run._pointer))
-            self._ledger.follow(run)
+            self._state.follow(run)
 
     def time(self) -> None:
         """Has the operations timed until the next marker, whose `times` has the result."""
-        with self._ledger.marking:
+        with self._state.marking:
             check(self._call(lib.yoke_stream_time, self._pointer))
             self._is_timed = True
 
@@ -326,7 +326,7 @@ class Stream(Handle):
         if self._is_inherited:
             self._counted = None
             return None
-        with self._ledger.marking:
+        with self._state.marking:
             pointer, self._counted = self._counted, None
             if pointer is None:
                 return None

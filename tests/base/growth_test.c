@@ -6,9 +6,13 @@
 
 enum {
   SMALL = 400,
-  LARGE = 4000,
   LEAST_JOINED = 32
 };
+
+// A cost that is quadratic shows at either size.
+static size_t large_size(void) {
+  return is_long_run() ? 10 * SMALL : 4 * SMALL;
+}
 
 static bool count_edge(void *edges, yoke_region region, const yk_mark *mark) {
   (void)region, (void)mark;
@@ -47,7 +51,7 @@ static double edges_per_access(const shape *own, size_t n) {
 // that are too small to be joined. Joining none would give ten times.
 Test(growth, edges_follow_the_number_of_accesses) {
   for (const shape *own = shapes; own->name; own++) {
-    double small = edges_per_access(own, SMALL), large = edges_per_access(own, LARGE);
+    double small = edges_per_access(own, SMALL), large = edges_per_access(own, large_size());
     cr_log_info("%s: %.1f and %.1f edges each", own->name, small, large);
     cr_expect_leq(large, (own->grows_in_rows ? 1 : 4) * small, "%s", own->name);
   }
@@ -95,7 +99,7 @@ static double pieces_per_access(const shape *own, size_t n) {
 
 Test(growth, pieces_follow_the_number_of_accesses) {
   for (const shape *own = shapes; own->name; own++) {
-    double small = pieces_per_access(own, SMALL), large = pieces_per_access(own, LARGE);
+    double small = pieces_per_access(own, SMALL), large = pieces_per_access(own, large_size());
     cr_log_info("%s: %.1f and %.1f pieces each", own->name, small, large);
     cr_expect_leq(large, 2 * small, "%s", own->name);
   }

@@ -6,7 +6,7 @@
 
 static size_t countdown; // The allocation that brings it to 0 fails.
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names.
+// NOLINTBEGIN(clang-diagnostic-reserved-identifier): the linker's names.
 void *__real_malloc(size_t size), *__real_realloc(void *block, size_t size);
 void *__wrap_malloc(size_t size), *__wrap_realloc(void *block, size_t size);
 
@@ -17,7 +17,7 @@ void *__wrap_malloc(size_t size) {
 void *__wrap_realloc(void *block, size_t size) {
   return countdown && !--countdown ? NULL : __real_realloc(block, size);
 }
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(clang-diagnostic-reserved-identifier)
 
 static bool add_up(void *sum, yoke_region piece, yk_marks *marks) {
   *(uint64_t *)sum += yk_region_bytes(piece) * marks->items[0].serial;

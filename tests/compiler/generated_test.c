@@ -20,7 +20,7 @@ static size_t functions, most_alignment;
 static yoke_runtime *runtime;
 static yoke_graph *graph;
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names
+// NOLINTBEGIN(clang-diagnostic-reserved-identifier): the linker's names
 __typeof__(clBuildProgram) __real_clBuildProgram, __wrap_clBuildProgram;
 __typeof__(yk_function_create) __real_yk_function_create, __wrap_yk_function_create;
 
@@ -49,7 +49,7 @@ yoke_status __wrap_yk_function_create(cl_program program, const yk_context *cont
   pthread_mutex_unlock(&mutex);
   return __real_yk_function_create(program, context, name, signature, out_function);
 }
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(clang-diagnostic-reserved-identifier)
 
 static void start(yoke_quirks quirks) {
   OK(yoke_runtime_create(
@@ -127,9 +127,10 @@ static int compile_for_amd(const build *own) {
   write_text(scratch_path("program.cl"), own->source);
   char command[8192];
   snprintf(command, sizeof command,
-           "clang-15 -target amdgcn-amd-amdhsa -mcpu=gfx1030 -nogpulib -O3 -fno-crash-diagnostics "
+           "clang-15 -target amdgcn-amd-amdhsa -mcpu=gfx1030 -nogpulib -O%d -fno-crash-diagnostics "
            "-Xclang -finclude-default-header -S %s -o %s %s",
-           own->options, scratch_path("program.s"), scratch_path("program.cl"));
+           is_long_run() ? 3 : 1, own->options, scratch_path("program.s"),
+           scratch_path("program.cl"));
   return system(command);
 }
 

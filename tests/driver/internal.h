@@ -23,7 +23,7 @@ typedef struct object {
 } object;
 
 // The OpenCL headers fix the names of these structs.
-// NOLINTBEGIN(bugprone-reserved-identifier)
+// NOLINTBEGIN(clang-diagnostic-reserved-identifier)
 struct _cl_platform_id {
   cl_icd_dispatch *dispatch;
   driver_platform described;
@@ -138,7 +138,7 @@ struct _cl_event {
   callback *callbacks;
   cl_event next;
 };
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(clang-diagnostic-reserved-identifier)
 
 extern pthread_mutex_t driver_lock;
 extern cl_icd_dispatch dispatch_table;

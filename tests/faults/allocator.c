@@ -90,6 +90,7 @@ static void forget(const void *block) {
   result __wrap_##name parameters;                                                                 \
   result __wrap_##name parameters
 
+// NOLINTBEGIN(clang-diagnostic-reserved-identifier): the linker's names
 WRAP(void *, malloc, (size_t size)) {
   return granted() ? remember(__real_malloc(size)) : NULL;
 }
@@ -117,7 +118,7 @@ WRAP(char *, strndup, (const char *text, size_t size)) {
   return granted() ? remember(__real_strndup(text, size)) : NULL;
 }
 
-void *__real_realloc(void *block, size_t size); // NOLINT(bugprone-reserved-identifier)
+void *__real_realloc(void *block, size_t size);
 
 static void *reallocate(void *block, size_t size) {
   forget(block);
@@ -155,6 +156,7 @@ WRAP(json_t *, json_loadb, (const char *text, size_t size, size_t flags, json_er
 WRAP(int, uv_thread_create, (uv_thread_t * out_thread, uv_thread_cb entry, void *argument)) {
   return granted() ? __real_uv_thread_create(out_thread, entry, argument) : UV_EAGAIN;
 }
+// NOLINTEND(clang-diagnostic-reserved-identifier)
 
 void allocator_install(void) {
   // libuv aborts when it cannot grow its table of descriptors, so its reallocations never fail.

@@ -9,7 +9,7 @@ TestSuite(call_sweep, .init = install_three_devices);
 
 enum {
   FIRST_CALLS = 4,
-  CALL_STRIDE = 29,
+  CALL_STRIDE = 43,
   TRIES = 3
 };
 

@@ -78,25 +78,49 @@ Test(drivers, ready_work_passes_a_node_that_waits_for_another_device,
 // As a decoder's token is, while the next one's launches are on their way.
 Test(drivers, a_download_is_enqueued_before_the_launches_that_come_after_it,
      .init = install_three_modelled_devices) {
-  enum {
-    LAUNCHES = 14
-  };
   rig_open(&test, (yoke_runtime_options){.devices = "alpha"});
   for (size_t i = 0; i < 40; i++)
     rig_advance(&test, i % 2, ALPHA);
   OK(rig_run(&test));
   driver_reset();
-  size_t block =
-      driver_arm((driver_fault){DRIVER_BLOCK, DRIVER_clEnqueueNDRangeKernel, .skip = LAUNCHES - 1});
+  size_t block = driver_arm((driver_fault){DRIVER_BLOCK, DRIVER_clEnqueueNDRangeKernel, .skip = 1});
   rig_advance(&test, 0, ALPHA);
   rig_advance_on_host(&test, 0);
-  for (size_t i = 0; i < 3 * (size_t)LAUNCHES; i++)
+  for (size_t i = 0; i < 40; i++)
     rig_advance(&test, 1, ALPHA);
   yoke_run *run = rig_submit(&test, (yoke_run_options){0});
   await(driver_strikes(block));
   cr_expect_eq(driver_count().moments[DRIVER_clEnqueueReadBuffer], 1);
   driver_wake();
   OK(finish(run));
+  expect_all_right(&test);
+  rig_close(&test);
+}
+
+// The device's thread is held up, so that it finds the launches of both runs together.
+Test(drivers, a_run_of_short_launches_ends_while_a_long_one_behind_it_goes_on,
+     .init = install_three_modelled_devices) {
+  rig_open(&test, (yoke_runtime_options){.devices = "alpha"});
+  for (size_t i = 0; i < 40; i++)
+    rig_advance(&test, 0, ALPHA);
+  rig_launch(&test, test.killer, 1, ALPHA);
+  OK(rig_run(&test));
+  size_t block =
+      driver_arm((driver_fault){DRIVER_BLOCK, DRIVER_clEnqueueNDRangeKernel, .times = 1});
+  for (size_t i = 0; i < 60; i++)
+    rig_advance(&test, 0, ALPHA);
+  yoke_run *first = rig_submit(&test, (yoke_run_options){0});
+  await(driver_strikes(block));
+  rig_launch(&test, test.killer, 1, ALPHA);
+  yoke_run *second = rig_submit(&test, (yoke_run_options){0});
+  cr_assert_eq(yoke_run_wait(second, 0.2), YOKE_PENDING);
+  driver_arm((driver_fault){DRIVER_STALL, DRIVER_KERNEL, .kernel = "killer"});
+  driver_wake();
+  OK(yoke_run_wait(first, PATIENCE));
+  yoke_run_release(first);
+  while (yoke_run_wait(second, 0.01) == YOKE_PENDING)
+    driver_wake();
+  OK(finish(second));
   expect_all_right(&test);
   rig_close(&test);
 }

@@ -202,14 +202,14 @@ Test(waiting, a_refused_change_does_not_wait_for_a_build) {
 // The library's growing arrays, on this thread.
 static _Thread_local size_t reallocated_bytes;
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names.
+// NOLINTBEGIN(clang-diagnostic-reserved-identifier): the linker's names.
 void *__real_realloc(void *memory, size_t size);
 void *__wrap_realloc(void *memory, size_t size);
 void *__wrap_realloc(void *memory, size_t size) {
   reallocated_bytes += size;
   return __real_realloc(memory, size);
 }
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(clang-diagnostic-reserved-identifier)
 
 static size_t heap_bytes(void) {
   struct mallinfo2 heap = mallinfo2();

@@ -167,6 +167,10 @@ Test(fusion, work_groups_that_do_not_divide_evenly_are_not_coarsened) {
   cr_expect(!coarsens("-DID=get_group_id(0)", 10));
 }
 
+Test(fusion, nor_are_those_that_have_a_barrier) {
+  cr_expect(!coarsens("-DID=(barrier(0),get_group_id(0))", 12));
+}
+
 Test(fusion, nor_are_those_whose_helper_asks_for_an_id) {
   cr_expect(!coarsens("", 12));
 }

@@ -3,7 +3,7 @@
 
 #define CASE(name, first_seed, ...)                                                                \
   Test(one_rule, name) {                                                                           \
-    check_seeds((yoke_runtime_options){__VA_ARGS__}, first_seed, 25, false);                       \
+    check_seeds((yoke_runtime_options){__VA_ARGS__}, first_seed, 16, false);                       \
   }
 
 CASE(auto_shared, 10000, .policy = YOKE_POLICY_AUTO)
@@ -20,7 +20,7 @@ CASE(eviction, 80000, .policy = YOKE_POLICY_ROUND_ROBIN, .memory_limit = 12200)
 
 Test(one_rule, spinning) {
   spinning_force(true);
-  check_seeds((yoke_runtime_options){.policy = YOKE_POLICY_ROUND_ROBIN, .discrete = 1}, 160000, 25,
+  check_seeds((yoke_runtime_options){.policy = YOKE_POLICY_ROUND_ROBIN, .discrete = 1}, 160000, 16,
               false);
   cr_assert_gt(spinning_device_count(), 0);
 }

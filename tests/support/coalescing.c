@@ -26,6 +26,7 @@ uint64_t coalescing_take_count(void) {
   result __wrap_##name parameters;                                                                 \
   result __wrap_##name parameters
 
+// NOLINTBEGIN(clang-diagnostic-reserved-identifier): the linker's names
 WRAP(double, yk_cost_of_launch, (void *costs, size_t device)) {
   return atomic_load_explicit(&is_allowed, memory_order_relaxed)
              ? 4e-6
@@ -42,3 +43,4 @@ WRAP(bool, yk_job_join, (void *job, const void *given)) {
   atomic_fetch_add_explicit(&joined, has_joined, memory_order_relaxed);
   return has_joined;
 }
+// NOLINTEND(clang-diagnostic-reserved-identifier)

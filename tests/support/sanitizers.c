@@ -1,5 +1,5 @@
 // The sanitizers' settings, linked in so that they hold however a test is started.
-// NOLINTBEGIN(bugprone-reserved-identifier): the sanitizers look for these names.
+// NOLINTBEGIN(clang-diagnostic-reserved-identifier): the sanitizers look for these names.
 #define HOOK(name)                                                                                 \
   __attribute__((visibility("default"))) const char *name(void);                                   \
   const char *name(void)
@@ -33,7 +33,7 @@ HOOK(__lsan_default_suppressions) {
          "leak:libRusticlOpenCL\n"
          "leak:libMesaOpenCL\n";
 }
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(clang-diagnostic-reserved-identifier)
 
 #ifdef __SANITIZE_ADDRESS__
 // Mesa unloads modules that still own memory, which would then be nobody's and match no

@@ -29,6 +29,7 @@ uint64_t spinning_alert_count(void) {
   result __wrap_##name parameters;                                                                 \
   result __wrap_##name parameters
 
+// NOLINTBEGIN(clang-diagnostic-reserved-identifier): the linker's names
 WRAP(unsigned, uv_available_parallelism, (void)) {
   return cores ? cores : __real_uv_available_parallelism();
 }
@@ -42,3 +43,4 @@ WRAP(void, yk_dispatcher_alert, (void *dispatcher, uint64_t end)) {
   atomic_fetch_add_explicit(&alerts, 1, memory_order_relaxed);
   __real_yk_dispatcher_alert(dispatcher, end);
 }
+// NOLINTEND(clang-diagnostic-reserved-identifier)

@@ -128,7 +128,8 @@ static yk_command merge_commands(const yk_fuser *self, const yk_fusion *fusion) 
   for (size_t i = 1; i < count_of(self); i++) {
     own = yk_command_next(own);
     all.wants_times |= own->wants_times;
-    all.is_set_apart |= own->is_set_apart;
+    all.is_long |= own->is_long;
+    all.follows_run |= own->follows_run;
     all.is_awaited |= own->is_awaited;
     for (int queue = 0; queue < YK_QUEUE_COUNT; queue++)
       all.after[queue] = YK_MAX(all.after[queue], own->after[queue]);

@@ -110,7 +110,7 @@ bool yk_operation_follow(yk_operation *operation, yk_operation *before, bool nee
   bool is_chained = can_chain(before, operation);
   if (!YK_PUSH(before->successors, (yk_successor){operation, is_chained, needs_success}))
     return false;
-  // A join has too many predecessors for an event each. Every batch ends with one anyway.
+  // A join has too many predecessors for an event each. One soon follows each batch anyway.
   before->is_watched |= !operation->is_join && (!is_chained || before->queue != operation->queue);
   operation->unretired++;
   if (is_chained && before->sequence)

@@ -12,7 +12,7 @@ static bool has_room(const yk_device_state *state, yk_queue_kind kind) {
   if (kind != YK_QUEUE_COMPUTE)
     return depth < YK_TRANSFER_DEPTH;
   const yk_operation *next = queue->ready.items[0].item;
-  // Each batch ends with an event, so one is begun only when there is room for a long one.
+  // A batch usually ends with an event, so one is begun only when there is room for a long one.
   bool is_passing = next->unsent_item.previous && !yk_operation_leads(next);
   double window = is_passing           ? YK_PASSING_WINDOW_SECONDS
                   : queue->is_in_batch ? YK_WINDOW_SECONDS
@@ -94,9 +94,9 @@ static void send_operation(yk_engine *engine, yk_device_state *state, yk_operati
     yk_operation_commit(operation);
   }
   command->wants_times = wants_times(engine, queue, operation);
-  command->is_set_apart =
-      operation->window_seconds >= YK_LONG_SECONDS ||
-      (command->is_launch && queue->awaitable && queue->awaitable != operation->job->serial);
+  command->is_long = operation->window_seconds >= YK_LONG_SECONDS;
+  command->follows_run =
+      command->is_launch && queue->awaitable && queue->awaitable != operation->job->serial;
   if (command->is_launch)
     queue->awaitable = operation->job->is_awaitable ? operation->job->serial : 0;
   state->clocked += operation->is_clocked =

@@ -285,7 +285,7 @@ static bool may_be_coarse(const yk_fusable *self) {
   size_t text = 0, loaded = 0;
   for (size_t i = 0; i < form->member_count; i++) {
     const yk_member *own = self->members[i];
-    if (own->needs_its_size || own->needs_its_ids || own->variables.bytes.count ||
+    if (own->needs_its_size || own->resists_coarsening || own->variables.bytes.count ||
         form->steps[i].follows_barrier)
       return false;
     text += own->body.bytes.count;

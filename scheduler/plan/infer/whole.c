@@ -255,7 +255,7 @@ static void write_remark(const yk_launch *launch, const yk_touched *all,
     if (use.escape)
       yk_text_add(text, ", since %s", use.escape);
     else if (own->unbounded)
-      yk_text_add(text, ", at %s where %s says", own->unbounded, own->cause);
+      yk_text_add(text, ", at %s, at an address that depends on %s", own->unbounded, own->cause);
   }
 }
 
