@@ -75,24 +75,30 @@ Test(drivers, ready_work_passes_a_node_that_waits_for_another_device,
   cr_assert_eq(driver_count().moments[DRIVER_clCreateUserEvent], 0);
 }
 
-// As a decoder's token is, while the next one's launches are on their way.
+// As a decoder's token is, while the next one's launches are on their way. A hold makes the
+// launches of both runs ready at once, and the timeout keeps this thread out of the driver.
 Test(drivers, a_download_is_enqueued_before_the_launches_that_come_after_it,
      .init = install_three_modelled_devices) {
-  rig_open(&test, (yoke_runtime_options){.devices = "alpha"});
+  rig_open(&test, (yoke_runtime_options){.devices = "alpha", .device_timeout = 600});
   for (size_t i = 0; i < 40; i++)
-    rig_advance(&test, i % 2, ALPHA);
+    rig_mix(&test, 1 + i % 2, 0, ALPHA);
   OK(rig_run(&test));
+  OK(yoke_host_acquire(test.arrays[0].buffer, yoke_all(), YOKE_READ_WRITE, &(void *){0}));
   driver_reset();
   size_t block = driver_arm((driver_fault){DRIVER_BLOCK, DRIVER_clEnqueueNDRangeKernel, .skip = 1});
-  rig_advance(&test, 0, ALPHA);
-  rig_advance_on_host(&test, 0);
-  for (size_t i = 0; i < 40; i++)
-    rig_advance(&test, 1, ALPHA);
-  yoke_run *run = rig_submit(&test, (yoke_run_options){0});
+  rig_mix(&test, 2, 0, ALPHA);
+  rig_advance_on_host(&test, 2);
+  yoke_run *first = rig_submit(&test, (yoke_run_options){0});
+  for (size_t i = 0; i < 8; i++)
+    rig_mix(&test, 1, 0, ALPHA);
+  yoke_run *second = rig_submit(&test, (yoke_run_options){0});
+  cr_assert_eq(yoke_run_wait(second, 0.2), YOKE_PENDING);
+  OK(yoke_host_release(test.arrays[0].buffer, yoke_all(), YOKE_READ_WRITE));
   await(driver_strikes(block));
   cr_expect_eq(driver_count().moments[DRIVER_clEnqueueReadBuffer], 1);
   driver_wake();
-  OK(finish(run));
+  OK(finish(first));
+  OK(finish(second));
   expect_all_right(&test);
   rig_close(&test);
 }

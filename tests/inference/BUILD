@@ -37,6 +37,23 @@ yoke_binary(
 )
 
 sh_test(
+    name = "repository_test",
+    srcs = ["repository_test.sh"],
+    data = [
+        "libaudit.so",
+        ANALYSER,
+        "//bench:yoke-bench",
+        "//examples:blur",
+        "//examples:histogram",
+        "//examples:saxpy",
+    ],
+    tags = [
+        "long",
+        "system",
+    ],
+)
+
+sh_test(
     name = "soundness_test",
     srcs = ["soundness_test.sh"],
     data = [
