@@ -26,7 +26,7 @@ from ._handle import Handle, counted
 from ._interrupt import interruptible, is_interruption
 from ._kernel import Kernel
 from ._library import ffi, lib, sized
-from ._marker import MAX_STRETCH, StreamState, Marker
+from ._marker import MAX_STRETCH, Marker, StreamState
 from ._numbers import is_plain, typed_numbers
 from ._operations import copy_fields, fill_fields, host_accesses, host_fields
 from ._packed import MAX_FORMS, Extent, PackedLaunch, form_of
