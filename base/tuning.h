@@ -349,4 +349,5 @@
 #define YK_EXIT_TEARDOWN_SECONDS 2.0
 #define YK_EXIT_PAUSE (1000 * YK_MILLISECOND) // An exit that lasts longer is waiting for the work.
 #define YK_LOST_DEVICE_SECONDS 1.0            // Its thread may hang in the driver.
-#define YK_PROBE_SECONDS 10.0                 // For a new context's first command.
+#define YK_RELEASE_PATIENCE (250 * YK_MILLISECOND) // For a driver to let go of a sub-device.
+#define YK_PROBE_SECONDS 10.0                      // For a new context's first command.

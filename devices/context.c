@@ -189,18 +189,38 @@ yk_context *yk_context_retain(yk_context *context) {
   return context;
 }
 
+// Each event retains its queue.
+static bool has_events(cl_command_queue queue) {
+  cl_uint count = 1;
+  clGetCommandQueueInfo(queue, CL_QUEUE_REFERENCE_COUNT, sizeof count, &count, NULL);
+  return count > 1;
+}
+
+// See YK_QUIRK_LATE_RELEASES.
+static void release_queue(const yk_context *context, cl_command_queue queue, uint64_t deadline) {
+  if (!queue)
+    return;
+  while (context->quirks.active & YK_QUIRK_LATE_RELEASES && context->device->is_sub_device &&
+         has_events(queue)) {
+    if (uv_hrtime() > deadline) {
+      clRetainDevice(context->device->id);
+      break;
+    }
+    uv_sleep(1);
+  }
+  clReleaseCommandQueue(queue);
+}
+
 void yk_context_release(yk_context *context) {
   if (!context || !yk_release(&context->refcount))
     return;
+  uint64_t deadline = uv_hrtime() + YK_RELEASE_PATIENCE;
   for (int queue = YK_QUEUE_COUNT - 1; queue >= 0; queue--)
-    if (context->queues[queue] && (!queue || context->queues[queue] != context->queues[0]))
-      clReleaseCommandQueue(context->queues[queue]);
-  if (context->untimed)
-    clReleaseCommandQueue(context->untimed);
-  if (context->root)
-    clReleaseCommandQueue(context->root);
-  if (context->service)
-    clReleaseCommandQueue(context->service);
+    if (!queue || context->queues[queue] != context->queues[0])
+      release_queue(context, context->queues[queue], deadline);
+  release_queue(context, context->untimed, deadline);
+  release_queue(context, context->root, deadline);
+  release_queue(context, context->service, deadline);
   if (context->handle)
     clReleaseContext(context->handle);
   yk_device_release(context->device);

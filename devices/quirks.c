@@ -65,6 +65,9 @@ static const struct {
     // PoCL aborts when a sub-device's queue is given a copy to or from an image. Its contexts hold
     // the whole device, so those copies go on a queue of that.
     {YK_QUIRK_ROOT_IMAGES, false, "root-images", {POCL}, NULL},
+    // PoCL's threads let go of a command's event after it has completed, and then read its
+    // sub-device, which nothing of theirs retains. That is released once they have.
+    {YK_QUIRK_LATE_RELEASES, false, "late-releases", {POCL}, NULL},
     // PoCL knows images and samplers by their types' names, and so not through a typedef. A program
     // that has such a parameter always gets entry kernels, which use OpenCL C's own names.
     {YK_QUIRK_PLAIN_TYPES, false, "plain-types", {POCL}, NULL},

@@ -28,7 +28,8 @@ typedef enum yk_quirk {
   YK_QUIRK_PLAIN_TYPES = 1 << 19,
   YK_QUIRK_LATE_EVENTS = 1 << 20,
   YK_QUIRK_COSTLY_ENTRIES = 1 << 21,
-  YK_QUIRK_FEW_FLUSHES = 1 << 22
+  YK_QUIRK_FEW_FLUSHES = 1 << 22,
+  YK_QUIRK_LATE_RELEASES = 1 << 23
 } yk_quirk;
 
 typedef struct yk_quirks {

@@ -33,6 +33,34 @@ Test(machine, each_chosen_device_gets_a_context_with_the_limits) {
   }
 }
 
+// Closes a machine of sub-devices after a command, and counts the first one's other references. The
+// event stands for one that a thread of PoCL's has yet to release.
+static cl_uint references_left(bool holds_event) {
+  OK(open_with((yoke_runtime_options){.devices = "portable/2"}));
+  cl_device_id device = machine.contexts[0]->device->id;
+  cl_event event;
+  cl_uint count;
+  cr_assert_eq(clRetainDevice(device), CL_SUCCESS);
+  cr_assert_eq(clEnqueueMarkerWithWaitList(machine.contexts[0]->queues[0], 0, NULL, &event),
+               CL_SUCCESS);
+  cr_assert_eq(clWaitForEvents(1, &event), CL_SUCCESS);
+  if (!holds_event)
+    clReleaseEvent(event);
+  stop();
+  cr_assert_eq(clGetDeviceInfo(device, CL_DEVICE_REFERENCE_COUNT, sizeof count, &count, NULL),
+               CL_SUCCESS);
+  if (holds_event)
+    clReleaseEvent(event);
+  return count - 1;
+}
+
+Test(closing, a_sub_device_is_released_unless_an_event_still_needs_it) {
+  cr_expect_eq(references_left(false), 0);
+  machine = (yk_machine){0};
+  loop = (yk_loop){0};
+  cr_expect_eq(references_left(true), 1);
+}
+
 Test(machine, it_fails_unless_a_device_opens) {
   FAILS(open_with((yoke_runtime_options){.devices = "no such device"}), YOKE_ERROR_NO_DEVICE,
         "Portable");
