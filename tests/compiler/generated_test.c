@@ -127,10 +127,9 @@ static int compile_for_amd(const build *own) {
   write_text(scratch_path("program.cl"), own->source);
   char command[8192];
   snprintf(command, sizeof command,
-           "clang-15 -target amdgcn-amd-amdhsa -mcpu=gfx1030 -nogpulib -O%d -fno-crash-diagnostics "
+           "clang-15 -target amdgcn-amd-amdhsa -mcpu=gfx1030 -nogpulib -O3 -fno-crash-diagnostics "
            "-Xclang -finclude-default-header -S %s -o %s %s",
-           is_long_run() ? 3 : 1, own->options, scratch_path("program.s"),
-           scratch_path("program.cl"));
+           own->options, scratch_path("program.s"), scratch_path("program.cl"));
   return system(command);
 }
 

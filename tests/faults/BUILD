@@ -72,7 +72,7 @@ EVICTING = {"YOKE_MEMORY": "3K"}
     name = name,
     srcs = ["call_sweep_test.c", "verdicts.c", "verdicts.h"],
     env = env,
-    tags = SWEEP,
+    tags = SWEEP + (["long"] if env else []),
     deps = [":rig"],
 ) for name, env in [("call_sweep_test", {}), ("call_sweep_evicting_test", EVICTING)]]
 

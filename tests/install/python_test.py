@@ -32,6 +32,7 @@ def test_the_programs_of_the_wheel(folder, python):
     assert run(yoke_run, *ignored) == run(*ignored)
 
 
+@pytest.mark.long
 def test_a_git_url(folder, repository):
     # The wheel has shown that the requirements are complete.
     flags = ["--no-deps", "--no-build-isolation", "--target", "site"]
