@@ -80,7 +80,7 @@ size_t yk_tiles_for_arrays(const yoke_blas *blas, yoke_precision precision, size
 
 size_t yk_tiles_shrink(const yk_fastest_devices *fastest, size_t tile, size_t all_rows,
                        size_t rows) {
-  const double too_few = ceil(2 * sqrt((double)fastest->count)) * (double)tile;
+  const double too_few = ceil(1.5 * sqrt((double)fastest->count)) * (double)tile;
   const bool can_halve = tile % 2 == 0 && tile / 2 >= busy_tile(fastest, TILE_UNIT);
   return can_halve && (double)rows <= too_few && (double)all_rows > too_few ? tile / 2 : tile;
 }

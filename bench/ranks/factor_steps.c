@@ -3,7 +3,8 @@
 #include <stdio.h>
 
 enum {
-  LEAST_BAND_ROWS = 2048
+  LEAST_BAND_ROWS = 512,
+  MOST_BANDS = 4 // Of a column.
 };
 
 // Half-open, in rows of tiles.
@@ -117,7 +118,7 @@ static void add_finish(factor_grid *self, size_t column, row_band rows) {
 // line up.
 static row_band band_from(const factor_grid *self, size_t column, size_t top) {
   size_t height = self->grid_rows * BENCH_MAX(LEAST_BAND_ROWS / self->tile, 1);
-  while (2 * height < self->columns - column)
+  while (MOST_BANDS * height < self->columns - column)
     height *= 2;
   // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a grid has rows.
   return (row_band){top, top + (self->columns - top - 1) % height + 1};
