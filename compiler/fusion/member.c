@@ -317,25 +317,6 @@ static yoke_status read_kernel(member_reader *self, const yk_declaration *kernel
 
 // ---- The source
 
-// With these, a CPU's compiler rounds differently in a loop that it has vectorised.
-static yoke_status read_options(yk_member *member, const char *options) {
-  for (const char *at = options; *(at += strspn(at, " \t\r\n")); at += strcspn(at, " \t\r\n")) {
-    yk_token word = {at, (uint32_t)strcspn(at, " \t\r\n"), .start = 0};
-    if (yk_token_is_among(&word, "-cl-fast-relaxed-math -cl-unsafe-math-optimizations") ||
-        yk_token_contains(&word, "-cl-std=CLC -cl-std=clc"))
-      return YK_FAIL(YOKE_ERROR_BUILD, "it is built with %.*s", YK_SPELL(&word));
-    if ((strncmp(at, "-cl-", 4) == 0 && !yk_token_is(&word, "-cl-kernel-arg-info")) ||
-        strncmp(at, "-O", 2) == 0)
-      yk_text_add(&member->options, "%.*s ", YK_SPELL(&word));
-  }
-  yk_text_add(&member->options, "-w");
-  member->dialect = yk_key_add_text((yk_key){0}, yk_text_string(&member->options));
-  if (strstr(options, "CL1.0") ||
-      strstr(options, "CL1.1")) // A pragma then gives literals their type.
-    member->dialect = member->source_key;
-  return YOKE_OK;
-}
-
 static yoke_status read_pragmas(member_reader *self, const yk_declaration *kernel) {
   const yk_preprocessor *source = &self->preprocessor;
   YK_EACH (directive, source->directives) {
@@ -350,7 +331,7 @@ static yoke_status read_pragmas(member_reader *self, const yk_declaration *kerne
       yk_text_add(&self->member->source, "\n");
     } else if (find(line, end, "FP_CONTRACT") &&
                source->tokens.items + directive->tokens_before < kernel->end) {
-      self->member->dialect = self->member->source_key; // It would hold for other sources too.
+      self->member->dialect.key = self->member->source_key; // It would hold for other sources too.
     } else {
       return YK_FAIL(YOKE_ERROR_BUILD, "its source has a #pragma %.*s", YK_SPELL(line + 2));
     }
@@ -398,8 +379,8 @@ static size_t count_parameters(const yk_token *parameters) {
 }
 
 static bool has_failed(const yk_member *member) {
-  bool failed = member->options.failed || member->source.failed || member->variables.failed ||
-                member->body.failed;
+  bool failed = member->dialect.options.failed || member->source.failed ||
+                member->variables.failed || member->body.failed;
   for (size_t i = 0; i < member->parameter_count; i++) {
     const yk_member_parameter *own = &member->parameters[i];
     failed |= own->declaration.failed || own->name.failed || own->element.failed ||
@@ -426,7 +407,7 @@ static yoke_status read_member(member_reader *self, const char *text, const char
   member->parameter_count = count;
   member->source_key = key;
   collect_names(self);
-  YK_TRY(read_options(member, options));
+  YK_TRY(yk_dialect_read(options, &self->preprocessor.tokens, key, &member->dialect));
   YK_TRY(check_words(self));
   YK_TRY(read_pragmas(self, kernel));
   YK_EACH (declaration, self->outline.declarations) {
@@ -463,7 +444,7 @@ void yk_member_destroy(yk_member *member) {
     free(member->parameters[i].element.bytes.items);
     free(member->parameters[i].subscripted.bytes.items);
   }
-  free(member->options.bytes.items);
+  free(member->dialect.options.bytes.items);
   free(member->source.bytes.items);
   free(member->variables.bytes.items);
   free(member->body.bytes.items);

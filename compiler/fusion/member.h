@@ -4,6 +4,7 @@
 // prefix of that source's. A name that was missed can only keep the fused kernel from compiling.
 #pragma once
 
+#include "compiler/fusion/dialect.h"
 #include "compiler/text/preprocessor.h"
 
 // The fused kernel defines these macros around each member.
@@ -25,9 +26,7 @@ typedef struct yk_member_parameter {
 
 typedef struct yk_member {
   yk_key source_key;
-  yk_key
-      dialect; // Members with the same one can be built together, with these options. 0 suits any.
-  yk_text options;
+  yk_dialect dialect;
   yk_text source;      // All but its kernels.
   yk_text variables;   // Those in local and constant memory, which belong to the outermost block.
   yk_text body;        // It returns by going to the label YK_OWN(end).

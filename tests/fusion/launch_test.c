@@ -61,6 +61,28 @@ Test(fusion, a_chain_from_two_sources_rounds_as_its_kernels_do_and_stores_no_tem
   cr_expect(built == 2 && !strstr(summary, "sum, shifted"));
 }
 
+Test(fusion, kernels_are_built_together_in_the_latest_of_their_languages) {
+  static const char *const sources[][2] = {
+      {"kernel void f(global int *x) { x[get_global_id(0)] = 3; }", "-cl-std=CL1.2"},
+      {"kernel void f(global int *x) { x[get_global_id(0)] *= get_enqueued_local_size(0); }",
+       "-cl-std=CL3.0"},
+      {"kernel void f(global int *x) { x[get_global_id(0)] += 1; }", "-cl-std=CL1.2"}};
+  begin_forced();
+  yoke_buffer *x = new_words("x", FLOATS);
+  for (size_t i = 0; i < 3; i++) {
+    yoke_launch own = {.kernel = compile(sources[i][0], "f", sources[i][1]),
+                       LINE(FLOATS),
+                       .args = (yoke_arg[]){ANY(x)},
+                       .arg_count = 1};
+    OK(yoke_graph_launch(graph, &own, NULL));
+  }
+  OK(yoke_graph_run(graph));
+  for (size_t i = 0; i < FLOATS; i++)
+    cr_assert_eq(((const int *)contents(x))[i], 3 * GROUP + 1);
+  CONTAINS(end_fusing(), "fused: f");
+  cr_expect(built == 1 && dropped == 0);
+}
+
 Test(fusion, a_buffer_that_was_released_is_not_stored) {
   begin_forced();
   yoke_buffer *x = new_input(), *y = new_floats("y", FLOATS);

@@ -38,15 +38,36 @@ Test(member, only_a_pointer_whose_whole_elements_are_named_can_have_a_variable) 
   yk_member_destroy(member);
 }
 
-Test(member, the_dialect_follows_the_options_that_change_the_code) {
-  static const char *const options[] = {"", "-DX=1 -w -cl-kernel-arg-info", "-cl-mad-enable"};
-  yk_member *members[3];
-  for (size_t i = 0; i < 3; i++)
-    OK(yk_member_read("kernel void f() {}", options[i], "", "f", &members[i]));
-  cr_expect(members[0]->dialect.low == members[1]->dialect.low &&
-            members[0]->dialect.low != members[2]->dialect.low);
-  for (size_t i = 0; i < 3; i++)
-    yk_member_destroy(members[i]);
+static bool dialects_agree(const char *source, const char *options, const char *other_options) {
+  yk_member *one, *other;
+  OK(yk_member_read(source, options, "", "f", &one));
+  OK(yk_member_read("kernel void g() {}", other_options, "", "g", &other));
+  bool agree = yk_dialects_agree(&one->dialect, &other->dialect);
+  yk_member_destroy(one);
+  yk_member_destroy(other);
+  return agree;
+}
+
+Test(member, only_options_that_may_change_a_result_keep_kernels_apart) {
+  static const struct {
+    const char *one, *other;
+    bool agree;
+  } cases[] = {
+      {"", "-DX=1 -w -cl-kernel-arg-info -cl-strict-aliasing -cl-nv-maxrregcount=32", true},
+      {"-cl-std=CL1.2", "", true},
+      {"-cl-std=CL3.0", "-cl-std=CL1.2 -cl-uniform-work-group-size", true},
+      {"-cl-mad-enable -cl-no-signed-zeros", "-cl-no-signed-zeros -cl-mad-enable -cl-mad-enable",
+       true},
+      {"-cl-mad-enable", "", false},
+      {"-cl-denorms-are-zero", "-cl-single-precision-constant", false},
+      {"-cl-of-some-vendor", "", false},
+      {"-O0 -O3", "-O3 -O0", false},
+      {"-cl-std=CL1.1", "-cl-std=CL1.1", false}};
+  for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+    cr_expect_eq(dialects_agree("kernel void f() {}", cases[i].one, cases[i].other), cases[i].agree,
+                 "'%s' and '%s'", cases[i].one, cases[i].other);
+  cr_expect_not(dialects_agree("kernel void f(global int *x) { *x = __OPENCL_C_VERSION__; }",
+                               "-cl-std=CL1.2", "-cl-std=CL3.0"));
 }
 
 #define HEAD "for (int i = get_global_id(0); i < n; i += get_global_size(0))"

@@ -130,7 +130,7 @@ void yk_library_want(yk_library *self, const yk_fusable *group, yk_key key, doub
                      .key = key,
                      .state = YK_FUSION_BUILDING,
                      .may_compile = may_compile,
-                     .options = yk_text_string(&group->leader->options),
+                     .options = yk_text_string(&group->dialect->options),
                      .member_count = group->form.member_count,
                      .ratio = 1};
   yk_fused_write(&group->form, group->members, &own->source);

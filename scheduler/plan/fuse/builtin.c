@@ -37,7 +37,7 @@ yoke_status yk_builtin_member(yk_node_kind kind, size_t element, yk_member **out
                                         "-DT=uint4"};
   YK_TRY(yk_member_read(source, options[__builtin_ctzll(element)], "",
                         kind == YK_NODE_COPY ? "copy" : "fill", out_member));
-  (*out_member)->dialect = (yk_key){0};
+  (*out_member)->dialect.key = (yk_key){0};
   return YOKE_OK;
 }
 

@@ -62,8 +62,7 @@ static bool suits_geometry(const yk_fusable *self, const yk_joiner *joiner) {
          (own->dimensions == all->dimensions &&
           (!self->fixed_size || own->global[0] <= self->fixed_size) &&
           (!joiner->member->needs_its_size || own->global[0] >= all->global[0]) &&
-          (!joiner->member->dialect.high || !self->leader->dialect.high ||
-           memcmp(&joiner->member->dialect, &self->leader->dialect, sizeof(yk_key)) == 0));
+          yk_dialects_agree(&joiner->member->dialect, self->dialect));
 }
 
 static uint8_t kind_of(const yk_formal *formal) {
@@ -249,8 +248,10 @@ bool yk_fusable_add(yk_fusable *self, const yk_joiner *joiner, const yk_device *
   if (!index || size > self->geometry.global[0])
     self->geometry = joiner->geometry;
   self->fixed_size = joiner->member->needs_its_size ? size : self->fixed_size;
-  if (!index || !self->leader->dialect.high)
-    self->leader = joiner->member;
+  const yk_dialect *dialect = &joiner->member->dialect;
+  if (!index || !self->dialect->key.high ||
+      (dialect->key.high && dialect->version > self->dialect->version))
+    self->dialect = dialect;
   self->members[index] = joiner->member;
   self->sizes[index] = size;
   self->keys[index] = key_after(index ? self->keys[index - 1] : (yk_key){0}, joiner);

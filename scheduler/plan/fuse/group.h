@@ -48,9 +48,9 @@ typedef struct yk_joining {
 } yk_joining;
 
 typedef struct yk_fusable {
-  yk_geometry geometry;    // That covers every member.
-  const yk_member *leader; // The first that has a dialect, or else the first.
-  size_t fixed_size;       // Unless 0, some member needs it to have this size in dimension 0.
+  yk_geometry geometry;      // That covers every member.
+  const yk_dialect *dialect; // The members' latest.
+  size_t fixed_size;         // Unless 0, some member needs it to have this size in dimension 0.
   size_t words, constants;
   uint64_t local_bytes, private_bytes;
   const yk_member *members[YK_MOST_MEMBERS];
