@@ -1,7 +1,9 @@
 #include "icd/transfer.h"
 
+#include "base/parallel_copy.h"
 #include "base/region.h"
 #include "base/status.h"
+#include "base/tuning.h"
 
 // The boxes are in the objects' buffers.
 typedef struct icd_transfer {
@@ -43,15 +45,35 @@ typedef struct icd_rows {
   bool is_read;
 } icd_rows;
 
+// They last until the process ends, as the runtime does.
+static yk_workers copiers;
+static size_t copying_threads = 1;
+
+static void start_copiers(void) {
+  if (yk_workers_start(&copiers, "yoke-copy", YK_MOST_COPYING_THREADS - 1) == YOKE_OK)
+    copying_threads = uv_available_parallelism();
+}
+
+static size_t threads_for(yoke_region region) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  if (yk_region_bytes(region) / YK_BYTES_PER_COPYING_THREAD < 2)
+    return 1;
+  pthread_once(&once, start_copiers);
+  return copying_threads;
+}
+
 static yoke_status copy_rows(void *unused, void *const *args) {
   (void)unused;
   icd_rows rows;
   memcpy(&rows, args[1], sizeof rows);
   yoke_region own = rows.region;
+  size_t threads = threads_for(own);
   if (rows.is_read)
-    yk_copy_rows(rows.host, rows.host_pitch, args[0], own.pitch, own.row_bytes, own.rows);
+    yk_parallel_copy(&copiers, threads, rows.host, rows.host_pitch, args[0], own.pitch,
+                     own.row_bytes, own.rows);
   else
-    yk_copy_rows(args[0], own.pitch, rows.host, rows.host_pitch, own.row_bytes, own.rows);
+    yk_parallel_copy(&copiers, threads, args[0], own.pitch, rows.host, rows.host_pitch,
+                     own.row_bytes, own.rows);
   return YOKE_OK;
 }
 

@@ -178,3 +178,24 @@ Test(memory, a_mapped_buffer_outlasts_the_transfers_from_it) {
   CL(clReleaseMemObject(staging));
   expect_numbers(x, 0x01010101, 0);
 }
+
+Test(memory, transfers_that_several_cores_copy_keep_their_rows_and_gaps) {
+  enum {
+    ROW = 4099,
+    PITCH = 4111,
+    ROWS = 1000,
+    SIZE = ROW * ROWS
+  };
+  static unsigned char dense[SIZE], spaced[PITCH * ROWS];
+  for (size_t i = 0; i < SIZE; i++)
+    dense[i] = (unsigned char)(1 + i % 251);
+  cl_mem x = keep_memory(MADE(clCreateBuffer, context, 0, SIZE, NULL));
+  const size_t zero[3] = {0}, extent[] = {ROW, ROWS, 1};
+  CL(clEnqueueWriteBuffer(queue, x, CL_FALSE, 0, SIZE, dense, NO_EVENTS));
+  CL(clEnqueueReadBufferRect(queue, x, CL_TRUE, zero, zero, extent, ROW, 0, PITCH, 0, spaced,
+                             NO_EVENTS));
+  size_t wrong = 0;
+  for (size_t i = 0; i < sizeof spaced; i++)
+    wrong += spaced[i] != (i % PITCH < ROW ? dense[i / PITCH * ROW + i % PITCH] : 0);
+  cr_expect_eq(wrong, 0);
+}
