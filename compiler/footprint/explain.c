@@ -146,13 +146,28 @@ static const yk_kernel_access *find_scatter(const yk_footprint *footprint,
   return NULL;
 }
 
+// The first write that has one address and one condition for all work-items, or NULL.
+static const yk_kernel_access *find_overlap(const yk_footprint *footprint,
+                                            const yk_parameter_use *use) {
+  for (const yk_kernel_access *own = use->first; !use->is_reducible && own < use->end; own++)
+    if (own->kind == YK_ACCESS_WRITE &&
+        !(footprint->traits[own->offset] | footprint->traits[own->guard]))
+      return own;
+  return NULL;
+}
+
 static void write_parameter(const yk_footprint *footprint, const yk_parameter_use *use,
                             yk_text *text) {
-  const yk_kernel_access *scatter = find_scatter(footprint, use);
+  const yk_kernel_access *scatter = find_scatter(footprint, use),
+                         *overlap = find_overlap(footprint, use);
   yk_text_add(text, "  %s: ", use->name);
   if (use->escape)
     yk_text_add(text, "not known, since %s. It keeps launches whole unless it is declared.\n",
                 use->escape);
+  else if (overlap)
+    yk_text_add(text,
+                "written at %s, at one address for all work-items, which keeps launches whole\n",
+                yk_footprint_note(footprint, overlap->note));
   else if (scatter)
     yk_text_add(text,
                 "written at %s, at an address that depends on %s, which may keep launches whole\n",
