@@ -14,6 +14,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <uv.h>
@@ -129,6 +130,10 @@ json_t *yk_analyser_run(const yk_analyser *analyser, yk_reading reading) {
   yk_key key = {0};
   for (size_t i = 0; i < YK_COUNT(parts); i++)
     key = yk_key_add_text(key, parts[i]);
+  // It inherits this limit, and may run out of time under one and not under another.
+  struct rlimit seconds;
+  if (getrlimit(RLIMIT_CPU, &seconds) == 0 && seconds.rlim_cur != RLIM_INFINITY)
+    key = yk_key_add(key, &seconds.rlim_cur, sizeof seconds.rlim_cur);
   YK_SCOPED(yk_cache_entry_destroy) yk_cache_entry entry = {0};
   if (yk_cache_load(analyser->cache_folder, "footprints", key, &entry))
     return json_incref(entry.facts);

@@ -5,6 +5,7 @@
 #include "tests/support/support.h"
 
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 extern const char patterns_source[];
@@ -186,7 +187,7 @@ Test(footprint, a_kernel_too_large_to_inline_costs_the_others_nothing) {
 }
 
 // The script lowers the limit to a second, and the macros take 2^60 steps to expand.
-Test(footprint, running_out_of_time_is_kept_in_the_cache) {
+Test(footprint, running_out_of_time_is_kept_in_the_cache_for_the_same_limit) {
   YK_SCOPED_FREE yk_text script = {0}, source = {0};
   yk_text_add(&script, "#!/bin/sh\nulimit -St 1\nexec %s \"$@\"\n", analyser.path);
   write_text(analyser.path = (char *)scratch_path("analyser"), yk_text_string(&script));
@@ -203,6 +204,12 @@ Test(footprint, running_out_of_time_is_kept_in_the_cache) {
     begin();
     analyser.path = "/no/such/program";
   }
+  struct rlimit seconds;
+  getrlimit(RLIMIT_CPU, &seconds);
+  seconds.rlim_cur = YK_MIN(seconds.rlim_cur - 1, 100000);
+  cr_assert_eq(setrlimit(RLIMIT_CPU, &seconds), 0);
+  CONTAINS(find((yk_reading){yk_text_string(&source), "", "", 64}, "slow")->failure,
+           "cannot be run");
 }
 
 Test(footprint, a_result_comes_from_the_cache) {
