@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import textwrap
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -82,3 +83,21 @@ def start_script():
     for process in processes:
         with process:
             process.kill()
+
+
+@pytest.fixture
+def stream(runtime):
+    with runtime.stream() as stream:
+        yield stream
+
+
+@pytest.fixture
+def add(stream, kernels):
+    """Launches y += a * x."""
+    return lambda xs, ys, a=1: stream.launch(kernels["saxpy"], ys.size, a, yoke.read(xs), ys)
+
+
+@pytest.fixture
+def gate(stream):
+    yield (event := threading.Event())
+    event.set()

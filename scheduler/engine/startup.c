@@ -8,11 +8,11 @@ enum {
   APPLICATION_THREADS = 64 // More than there are cores, since its functions may block.
 };
 
-static bool has_spare_cores(const yk_machine *machine) {
+static bool has_spare_cores(const yk_machine *machine, size_t cores) {
   size_t wanted = 1 + machine->count;
   for (size_t i = 0; i < machine->count; i++)
     wanted += yk_machine_is_cpu(machine, i) ? machine->contexts[i]->device->compute_units : 0;
-  return wanted < uv_available_parallelism();
+  return wanted < cores;
 }
 
 yoke_status yk_engine_start(const yoke_runtime_options *options, yk_compiler *compiler,
@@ -22,6 +22,7 @@ yoke_status yk_engine_start(const yoke_runtime_options *options, yk_compiler *co
       calloc(1, sizeof *engine + machine->count * sizeof *engine->devices);
   if (!engine)
     return YK_OUT_OF_MEMORY();
+  const size_t cores = uv_available_parallelism();
   *engine = (yk_engine){.options = options,
                         .machine = machine,
                         .loop = memory->loop,
@@ -30,8 +31,8 @@ yoke_status yk_engine_start(const yoke_runtime_options *options, yk_compiler *co
                         .counters = memory->counters,
                         .memory = memory,
                         .check = options->splitting == YOKE_SPLITTING_CHECK ? yk_split_check : NULL,
-                        .cores = uv_available_parallelism(),
-                        .may_spin = has_spare_cores(machine)};
+                        .cores = cores,
+                        .may_spin = has_spare_cores(machine, cores)};
   yk_monitor_init(&engine->gate.monitor);
   uv_mutex_init(&engine->ownership);
   for (size_t i = 0; i < YK_COUNT(engine->job_monitors); i++)
