@@ -60,13 +60,11 @@ INLINE int8 dot_unsigned(uint8 weights, uint8 x) {
   return __builtin_ia32_pmaddwd256(dot_pairs(weights, x), (short16)1);
 }
 
-// Two such products with nibbles, less 8 each, are small enough to be added as shorts.
-INLINE int8 dot_nibbles(uint8 first, uint8 low, uint8 second, uint8 high) {
-  uint8 eights = 0x08080808;
-  short16 bias = dot_pairs(eights, low) + dot_pairs(eights, high);
-  return __builtin_ia32_pmaddwd256(dot_pairs(first, low) + dot_pairs(second, high) - bias,
-                                   (short16)1);
-}
+// Up to eight results of dot_nibbles can be added as they are. `whole` then gives the eight sums.
+typedef short16 nibble_sums;
+#define dot_nibbles dot_pairs
+#define as_nibble_sums as_short16
+#define whole(sums) __builtin_ia32_pmaddwd256(sums, (short16)1)
 
 // Two products with weights below 64.
 INLINE int8 dot_both(uint8 first, uint8 low, uint8 second, uint8 high) {
@@ -95,10 +93,10 @@ INLINE int8 dot_signed(uint8 weights, uint8 x) {
 #define dot_unsigned dot_signed
 #define dot_both(first, low, second, high) (dot_signed(first, low) + dot_signed(second, high))
 
-INLINE int8 dot_nibbles(uint8 first, uint8 low, uint8 second, uint8 high) {
-  return dot_signed(first, low) + dot_signed(second, high) - dot_signed(0x08080808, low) -
-         dot_signed(0x08080808, high);
-}
+typedef int8 nibble_sums;
+#define dot_nibbles dot_signed
+#define as_nibble_sums as_int8
+#define whole(sums) (sums)
 
 INLINE float8 widen(ushort8 halves) {
   return vload_half8(0, (const half *)&halves);
@@ -125,7 +123,7 @@ INLINE uint8 whole_block(packed_vector input, uint width, uint block) {
   return (uint8)(low_bytes(input, block), high_bytes(input, width, block));
 }
 
-// Each of the next four adds to `total` the products of a row's 64 weights from `block`, which is
+// Each of the next three adds to `total` the products of a row's 64 weights from `block`, which is
 // even.
 
 INLINE float8 dot_floats(uint type, global const uchar *row, packed_vector input, uint width,
@@ -141,18 +139,6 @@ INLINE float8 dot_floats(uint type, global const uchar *row, packed_vector input
     sums[i % 2] += weights * as_float8(LOAD(loose8, floats(input, width) + first / 4));
   }
   return sums[0] + sums[1];
-}
-
-INLINE float8 dot_q4_0(global const uchar *row, packed_vector input, uint width, uint block,
-                       float8 total) {
-  global const uchar *first = row + (size_t)block * Q4_0_BYTES, *second = first + Q4_0_BYTES;
-  uint8 low = LOAD(loose8, input + block), high = LOAD(loose8, input + width / TILE + block);
-  uint8 nibbles = (uint8)(LOAD(loose4, first + 2), LOAD(loose4, second + 2));
-  int8 sums = dot_nibbles(nibbles & 0x0F0F0F0F, low, nibbles >> 4 & 0x0F0F0F0F, high);
-  float8 scales = widen((ushort8)((ushort4)LOAD(ushort, first), (ushort4)LOAD(ushort, second)));
-  float8 steps =
-      (float8)((float4)note(input, width, block).x, (float4)note(input, width, block + 1).x);
-  return convert_float8(sums) * (scales * steps) + total;
 }
 
 INLINE float8 dot_q8_0(global const uchar *row, packed_vector input, uint width, uint block,
@@ -188,17 +174,14 @@ INLINE uint8 add_fifths(uint8 nibbles, uint8 fifths, uint first) {
 #endif
 }
 
-INLINE float8 dot_biased(uint type, global const uchar *row, packed_vector input, uint width,
+INLINE float8 dot_q5(uint type, global const uchar *row, packed_vector input, uint width,
                          uint block, float8 total) {
   uint size = row_bytes(type, 32);
   global const uchar *first = row + (size_t)block * size, *second = first + size;
   uint8 nibbles = (uint8)(LOAD(loose4, second - 16), LOAD(loose4, second + size - 16));
-  uint8 low = nibbles & 0x0F0F0F0F, high = nibbles >> 4 & 0x0F0F0F0F;
-  if (type != Q4_1) {
-    uint8 fifths = PAIR(uint, LOAD(loose1, second - 20), LOAD(loose1, second + size - 20));
-    low = add_fifths(low, fifths, 0);
-    high = add_fifths(high, fifths, 2);
-  }
+  uint8 fifths = PAIR(uint, LOAD(loose1, second - 20), LOAD(loose1, second + size - 20));
+  uint8 low = add_fifths(nibbles & 0x0F0F0F0F, fifths, 0);
+  uint8 high = add_fifths(nibbles >> 4 & 0x0F0F0F0F, fifths, 2);
   float4 about[2] = {note(input, width, block), note(input, width, block + 1)};
   float8 sums = dot_steps(low, high, input, width, block) * PAIR(float, about[0].x, about[1].x);
   float8 quarters = PAIR(float, about[0].y, about[1].y) / 4;
@@ -207,6 +190,37 @@ INLINE float8 dot_biased(uint type, global const uchar *row, packed_vector input
     return (sums - 16 * quarters) * scales + total;
   float8 biases = widen(PAIR(ushort, LOAD(ushort, first + 2), LOAD(ushort, second + 2)));
   return sums * scales + (biases * quarters + total);
+}
+
+// In each half: lanes 0 and 2 share the sum of one's lanes, and 1 and 3 that of the other's.
+INLINE nibble_sums merge_rows(nibble_sums one, nibble_sums other) {
+  uint8 a = as_uint8(one), b = as_uint8(other);
+  return as_nibble_sums((uint8)(a.s0, b.s0, a.s1, b.s1, a.s4, b.s4, a.s5, b.s5)) +
+         as_nibble_sums((uint8)(a.s2, b.s2, a.s3, b.s3, a.s6, b.s6, a.s7, b.s7));
+}
+
+// Takes two blocks of all four rows, so that their scales fill a vector. Lane 4 i + r of the total
+// is for block i of row r.
+INLINE float8 dot_q4(uint type, global const uchar *rows, size_t pitch, packed_vector input,
+                     uint width, uint block, float8 total) {
+  uint size = row_bytes(type, 32);
+  uint8 low = LOAD(loose8, input + block), high = LOAD(loose8, input + width / TILE + block), heads;
+  nibble_sums sums[ROWS];
+  rows += (size_t)block * size;
+#pragma unroll
+  for (uint i = 0; i < ROWS; i++) {
+    global const uchar *second = rows + i * pitch + size;
+    uint8 nibbles = (uint8)(LOAD(loose4, second - 16), LOAD(loose4, second + size - 16));
+    sums[i] = dot_nibbles(nibbles & 0x0F0F0F0F, low) + dot_nibbles(nibbles >> 4 & 0x0F0F0F0F, high);
+    heads[i] = LOAD(loose1, second - size);
+    heads[ROWS + i] = LOAD(loose1, second);
+  }
+  int8 steps = whole(merge_rows(merge_rows(sums[0], sums[2]), merge_rows(sums[1], sums[3])));
+  float8 notes = as_float8(LOAD(loose8, input + 2 * width / TILE + block));
+  float8 products = convert_float8(steps) * notes.s00004444, scales = widen(as_ushort16(heads).even);
+  if (type == Q4_0)
+    return (products - 8 * notes.s11115555) * scales + total;
+  return products * scales + (widen(as_ushort16(heads).odd) * notes.s11115555 + total);
 }
 
 // The next two take 256 weights, from a multiple of 8 blocks.
@@ -284,6 +298,7 @@ INLINE float8 dot_q6_k(global const uchar *row, packed_vector input, uint width,
 INLINE void multiply(uint type, global const uint4 *matrix, uint first_row, packed_vector input,
                      uint width, local float *partial) {
   uint step = type == Q4_K || type == Q5_K || type == Q6_K ? 8 : 2; // In blocks.
+  bool is_q4 = type == Q4_0 || type == Q4_1;
   size_t pitch = row_bytes(type, width), stride = row_bytes(type, step * TILE) * ROWS;
   for (uint done = 0; done < TILE; done += ROWS) {
     global const uchar *rows = (global const uchar *)matrix + (first_row + done) * pitch;
@@ -296,20 +311,21 @@ INLINE void multiply(uint type, global const uint4 *matrix, uint first_row, pack
 #pragma unroll
       for (uint line = 0; line < stride; line += 64)
         fetch_early(ahead + line);
+      if (is_q4)
+        sums[0] = dot_q4(type, rows, pitch, input, width, block, sums[0]);
 #pragma unroll
-      for (uint i = 0; i < ROWS; i++) {
+      for (uint i = 0; i < ROWS && !is_q4; i++) {
         global const uchar *row = rows + i * pitch;
-        sums[i] = type == Q4_0     ? dot_q4_0(row, input, width, block, sums[i])
-                  : type == Q8_0   ? dot_q8_0(row, input, width, block, sums[i])
+        sums[i] = type == Q8_0   ? dot_q8_0(row, input, width, block, sums[i])
                   : type == Q6_K   ? dot_q6_k(row, input, width, block, sums[i])
                   : step == 8      ? dot_k(type, row, input, width, block, sums[i])
                   : is_float(type) ? dot_floats(type, row, input, width, block, sums[i])
-                                   : dot_biased(type, row, input, width, block, sums[i]);
+                                   : dot_q5(type, row, input, width, block, sums[i]);
       }
     }
 #pragma unroll
     for (uint i = 0; i < ROWS; i++)
-      partial[done + i] = sum8(sums[i]);
+      partial[done + i] = is_q4 ? sums[0][i] + sums[0][ROWS + i] : sum8(sums[i]);
   }
 }
 
