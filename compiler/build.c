@@ -23,14 +23,15 @@ static void free_build(yk_task *task) {
   json_decref(build->signatures);
   yk_context_release(build->executable.context);
   free(build->log);
+  free(build->deferred.bytes.items);
   free(build);
 }
 
 // A build while it is made.
 typedef struct builder {
   yk_build *build;
-  yk_source source;  // With the options that the driver needs.
-  char own[32];      // An option that differs between contexts, and so is kept out of the cache.
+  yk_source source; // With the options that the driver needs.
+  bool may_defer;
   yk_source written; // What the executable has been built from.
   size_t unit_count; // Of the next two.
   yk_preprocessor *preprocessors;
@@ -50,10 +51,10 @@ static void destroy_builder(builder *self) {
 
 // With entry kernels, warnings are off: the application's were given by the first build, and yoke's
 // are not its concern.
-static yoke_status build_written(builder *self, const yk_source *source, bool has_entries) {
-  char options[sizeof self->own + sizeof DESCRIBE];
-  snprintf(options, sizeof options, "%s %s", self->own, has_entries ? "-w" : DESCRIBE);
-  return yk_executable_build(&self->build->executable, source, options);
+static yoke_status build_written(yk_build *build, const yk_source *source, bool has_entries) {
+  char options[sizeof build->own_option + sizeof DESCRIBE];
+  snprintf(options, sizeof options, "%s %s", build->own_option, has_entries ? "-w" : DESCRIBE);
+  return yk_executable_build(&build->executable, source, options);
 }
 
 // Writes each unit with the marks of its branches, or once it has been analysed with its entries.
@@ -72,7 +73,7 @@ static yoke_status write_and_build(builder *self, const char *prelude, bool has_
         !yk_source_add(&self->written, (yk_unit){unit.options, yk_text_string(&text)}))
       return YK_OUT_OF_MEMORY();
   }
-  return build_written(self, &self->written, has_entries);
+  return build_written(self->build, &self->written, has_entries);
 }
 
 // This build also gives errors in the application's own lines.
@@ -82,7 +83,7 @@ static yoke_status build_described(builder *self) {
   if (status != YOKE_ERROR_BUILD || !has_quirk(self->build, YK_QUIRK_DUMMY_PARAMETER))
     return status;
   YK_SCOPED_FREE yk_text dummies = {0};
-  YK_TRY(yk_executable_build(executable, &self->source, self->own));
+  YK_TRY(yk_executable_build(executable, &self->source, self->build->own_option));
   YK_TRY(yk_signatures_write_dummies(executable->handle, &dummies));
   return dummies.failed ? YK_OUT_OF_MEMORY()
                         : write_and_build(self, yk_text_string(&dummies), false);
@@ -124,16 +125,27 @@ static bool needs_entries(const yk_build *build, json_t *signatures) {
          (has_quirk(build, YK_QUIRK_PLAIN_TYPES) && yk_signatures_have_opaque_typedefs(signatures));
 }
 
+static yoke_status build_cached_text(yk_build *build, const yk_source *written, bool has_entries) {
+  YK_TRY(build_written(build, written, has_entries));
+  return yk_executable_retarget(&build->executable, written->bytes.items);
+}
+
+static bool load_text(builder *self, const yk_cache_entry *entry) {
+  yk_build *build = self->build;
+  yk_source written = yk_source_view(entry->bytes, entry->size);
+  bool has_entries = needs_entries(build, entry->facts);
+  return written.unit_count && (self->may_defer && !has_entries
+                                    ? yk_source_append(&build->deferred, &written)
+                                    : build_cached_text(build, &written, has_entries) == YOKE_OK);
+}
+
 static bool load(builder *self, const char *folder) {
   yk_build *build = self->build;
   YK_SCOPED(yk_cache_entry_destroy) yk_cache_entry entry = {0};
   if (!yk_cache_load(folder, "program", build->key, &entry))
     return false;
-  yk_source written = yk_source_view(entry.bytes, entry.size);
   if (has_quirk(build, YK_QUIRK_NO_BINARIES)
-          ? written.unit_count &&
-                build_written(self, &written, needs_entries(build, entry.facts)) == YOKE_OK &&
-                yk_executable_retarget(&build->executable, options_of(self)) == YOKE_OK
+          ? load_text(self, &entry)
           : yk_executable_load(&build->executable, entry.bytes, entry.size, options_of(self)) ==
                 YOKE_OK)
     build->signatures = json_incref(entry.facts);
@@ -179,13 +191,13 @@ static yoke_status prepare(builder *self, const yk_source *given) {
   for (size_t i = 0; i < YK_COUNT(parts); i++)
     build->key = yk_key_add_text(build->key, parts[i]);
   if (has_quirk(build, YK_QUIRK_OWN_BUILDS))
-    snprintf(self->own, sizeof self->own, "-DYOKE_CONTEXT_%u", context->seat);
+    snprintf(build->own_option, sizeof build->own_option, "-DYOKE_CONTEXT_%u", context->seat);
   return YOKE_OK;
 }
 
-static yoke_status load_or_build(yk_build *build, const yk_source *source, const char *folder,
-                                 yk_build_listener *listener, void *user) {
-  YK_SCOPED(destroy_builder) builder self = {.build = build};
+static yoke_status load_or_build(yk_build *build, const yk_source *source, bool may_defer,
+                                 const char *folder, yk_build_listener *listener, void *user) {
+  YK_SCOPED(destroy_builder) builder self = {.build = build, .may_defer = may_defer};
   YK_TRY(prepare(&self, source));
   if ((build->was_cached = load(&self, folder)))
     return YOKE_OK;
@@ -200,7 +212,7 @@ static yoke_status load_or_build(yk_build *build, const yk_source *source, const
   return YOKE_OK;
 }
 
-yoke_status yk_build_create(yk_context *context, const yk_source *source, bool is_direct,
+yoke_status yk_build_create(yk_context *context, const yk_source *source, yk_build_form form,
                             const char *cache_folder, yk_build_listener *listener, void *user,
                             yk_build **out_build) {
   yk_build *build = calloc(1, sizeof *build);
@@ -208,9 +220,10 @@ yoke_status yk_build_create(yk_context *context, const yk_source *source, bool i
     return YK_OUT_OF_MEMORY();
   build->disposal.run = free_build;
   build->executable.context = yk_context_retain(context);
-  build->is_direct = is_direct;
+  build->is_direct = form != YK_BUILD_WITH_ENTRIES;
   yk_signals_guard();
-  yoke_status status = load_or_build(build, source, cache_folder, listener, user);
+  yoke_status status =
+      load_or_build(build, source, form == YK_BUILD_RESTORED, cache_folder, listener, user);
   yk_signals_restore();
   if (status != YOKE_OK) {
     free_build(&build->disposal);
@@ -233,6 +246,22 @@ static yoke_status fail_unknown(json_t *signatures, const char *name) {
   return yk_text_fail(&text, YOKE_ERROR_BUILD);
 }
 
+static yoke_status open_deferred(yk_function *function) {
+  yk_build *build = function->user;
+  if (!build->executable.handle) {
+    yk_signals_guard();
+    yoke_status status = build_cached_text(build, &build->deferred, false);
+    yk_signals_restore();
+    if (status != YOKE_OK) {
+      yk_executable_clear(&build->executable);
+      return status;
+    }
+  }
+  yk_signature signature;
+  yk_signature_find(build->signatures, function->name, &signature);
+  return yk_function_open_direct(function, build->executable.handle, &signature);
+}
+
 yoke_status yk_build_function(yk_build *build, const char *name, yk_function **out_function) {
   YK_LIST_EACH (function, build->functions, yk_function, item)
     if (strcmp(function->name, name) == 0) {
@@ -243,8 +272,11 @@ yoke_status yk_build_function(yk_build *build, const char *name, yk_function **o
   if (!yk_signature_find(build->signatures, name, &signature))
     return fail_unknown(build->signatures, name);
   signature.is_direct = build->is_direct;
-  YK_TRY(yk_function_create(build->executable.handle, build->executable.context, name, &signature,
-                            out_function));
+  bool is_deferred = build->deferred.unit_count;
+  YK_TRY(yk_function_create(is_deferred ? NULL : build->executable.handle,
+                            build->executable.context, name, &signature, out_function));
+  (*out_function)->open = is_deferred ? open_deferred : NULL;
+  (*out_function)->user = build;
   (*out_function)->has_partial_groups = build->has_partial_groups;
   yk_list_append(&build->functions, &(*out_function)->item);
   return YOKE_OK;

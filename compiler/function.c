@@ -53,6 +53,25 @@ static yoke_status set_dummy(const yk_function *function) {
              : YOKE_OK;
 }
 
+static yoke_status create_handle(yk_function *function, cl_program program, const char *symbol) {
+  cl_int error;
+  function->handle = clCreateKernel(program, symbol, &error);
+  return yk_opencl_check("clCreateKernel", error);
+}
+
+yoke_status yk_function_open_direct(yk_function *function, cl_program program,
+                                    const yk_signature *signature) {
+  YK_TRY(create_handle(function, program, signature->symbol));
+  return set_dummy(function);
+}
+
+static void set_limits(yk_function *function, yk_kernel_limits limits) {
+  function->reported_group_size = limits.group_size;
+  function->work_group_multiple = limits.group_multiple;
+  function->local_memory_bytes = limits.local_bytes;
+  function->private_memory_bytes = limits.private_bytes;
+}
+
 static yoke_status open_kernel(yk_function *function, cl_program program, const yk_context *context,
                                const yk_signature *signature) {
   YK_SCOPED_FREE yk_text entry = {0}, label = {0};
@@ -60,19 +79,13 @@ static yoke_status open_kernel(yk_function *function, cl_program program, const 
   yk_text_add(&label, YK_ENTRY_PREFIX "%s" YK_LABEL_SUFFIX, function->name);
   if (entry.failed || label.failed)
     return YK_OUT_OF_MEMORY();
-  cl_int error;
-  function->handle =
-      clCreateKernel(program, signature->is_direct ? signature->symbol : entry.bytes.items, &error);
-  YK_TRY(yk_opencl_check("clCreateKernel", error));
-  cl_device_id device = context->device->id;
-#define QUERY(what, out)                                                                           \
-  YK_CL(clGetKernelWorkGroupInfo, function->handle, device, what, sizeof(out), &(out), NULL)
-  YK_TRY(QUERY(CL_KERNEL_WORK_GROUP_SIZE, function->reported_group_size));
-  YK_TRY(QUERY(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, function->work_group_multiple));
-  YK_TRY(QUERY(CL_KERNEL_LOCAL_MEM_SIZE, function->local_memory_bytes));
-  YK_TRY(QUERY(CL_KERNEL_PRIVATE_MEM_SIZE, function->private_memory_bytes));
+  YK_TRY(signature->is_direct ? yk_function_open_direct(function, program, signature)
+                              : create_handle(function, program, entry.bytes.items));
+  yk_kernel_limits limits;
+  YK_TRY(yk_kernel_limits_read(function->handle, context->device->id, &limits));
+  set_limits(function, limits);
   return signature->is_direct
-             ? set_dummy(function)
+             ? YOKE_OK
              : check_locals(function, program, context, signature, label.bytes.items);
 }
 
@@ -121,8 +134,10 @@ yoke_status yk_function_create(cl_program program, const yk_context *context, co
   function->attributes = signature->attributes;
   function->context = context;
   function->name = strdup(name);
-  yoke_status status =
-      function->name ? open_kernel(function, program, context, signature) : YK_OUT_OF_MEMORY();
+  set_limits(function, signature->limits);
+  yoke_status status = !function->name ? YK_OUT_OF_MEMORY()
+                       : program       ? open_kernel(function, program, context, signature)
+                                       : YOKE_OK;
   if (status != YOKE_OK) {
     yk_function_destroy(function);
     return status;

@@ -23,7 +23,7 @@ struct yk_program {
   yk_program *next_derived;
   yk_source source;
   bool is_direct, evades_pieces;
-  atomic_bool expects_analysis;
+  atomic_bool expects_analysis, was_saved;
   yk_footprints footprints;
   device_build builds[];
 };
@@ -213,6 +213,10 @@ void yk_program_expect_analysis(yk_program *program) {
   program->expects_analysis = true;
 }
 
+void yk_program_note_saved(yk_program *program) {
+  program->was_saved = true;
+}
+
 static yk_reading reading_of(const yk_program *program, const yk_context *context,
                              const char *outcomes) {
   yk_unit unit = first_unit(program);
@@ -268,8 +272,11 @@ static yoke_status build_once(yk_program *program, size_t device) {
     return yk_error_raise(&own->error);
   uint64_t start = uv_hrtime();
   yk_build *build = NULL;
+  yk_build_form form = !program->is_direct  ? YK_BUILD_WITH_ENTRIES
+                       : program->was_saved ? YK_BUILD_RESTORED
+                                            : YK_BUILD_DIRECT;
   yoke_status status =
-      yk_build_create(machine->contexts[device], &program->source, program->is_direct,
+      yk_build_create(machine->contexts[device], &program->source, form,
                       program->compiler->cache_folder, on_outcomes, program, &build);
   if ((own->build = build))
     yk_log_write(machine->log, YOKE_LOG_INFO, "%s: built a program %s in %.3f s",

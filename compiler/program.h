@@ -74,6 +74,9 @@ yoke_status yk_program_function(yk_program *program, size_t device, const char *
 // Says that footprints will be asked for, so that the analyser can run beside the builds.
 void yk_program_expect_analysis(yk_program *program);
 
+// Says that it has been loaded from its saved form: see YK_BUILD_RESTORED.
+void yk_program_note_saved(yk_program *program);
+
 // For a kernel that has been built for the device. It blocks, and the result lasts as long as the
 // program. NULL when out of memory.
 const yk_footprint *yk_program_footprint(yk_program *program, size_t device, const char *name);

@@ -159,6 +159,16 @@ static void read_tokens(struct signature_reader *reading) {
   yk_key_format(key, reading->text_hash);
 }
 
+yoke_status yk_kernel_limits_read(cl_kernel kernel, cl_device_id device,
+                                  yk_kernel_limits *out_limits) {
+#define LIMIT(what, out)                                                                           \
+  YK_CL(clGetKernelWorkGroupInfo, kernel, device, what, sizeof(out), &(out), NULL)
+  YK_TRY(LIMIT(CL_KERNEL_WORK_GROUP_SIZE, out_limits->group_size));
+  YK_TRY(LIMIT(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, out_limits->group_multiple));
+  YK_TRY(LIMIT(CL_KERNEL_LOCAL_MEM_SIZE, out_limits->local_bytes));
+  return LIMIT(CL_KERNEL_PRIVATE_MEM_SIZE, out_limits->private_bytes);
+}
+
 static yoke_status read_kernel(cl_kernel kernel, const char *symbol, cl_uint count, void *context) {
   const struct signature_reader *reading = context;
   const char *name = symbol;
@@ -175,14 +185,16 @@ static yoke_status read_kernel(cl_kernel kernel, const char *symbol, cl_uint cou
   size_t required[3];
   YK_TRY(YK_CL(clGetKernelWorkGroupInfo, kernel, reading->device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
                sizeof required, required, NULL));
-  cl_ulong local_bytes;
-  YK_TRY(YK_CL(clGetKernelWorkGroupInfo, kernel, reading->device, CL_KERNEL_LOCAL_MEM_SIZE,
-               sizeof local_bytes, &local_bytes, NULL));
-  json_t *signature = json_pack("{ss sb sI ss sb sb s[III] s[]}", "symbol", symbol, "prints",
-                                text.effects.prints, "unit", (json_int_t)unit, "attributes",
-                                attributes, "has_locals", text.has_locals || local_bytes, "counted",
-                                local_bytes > 0, "required", (json_int_t)required[0],
-                                (json_int_t)required[1], (json_int_t)required[2], "parameters");
+  yk_kernel_limits limits;
+  YK_TRY(yk_kernel_limits_read(kernel, reading->device, &limits));
+  const cl_ulong local_bytes = limits.local_bytes;
+  json_t *signature = json_pack(
+      "{ss sb sI ss sb sb s[III] s[IIII] s[]}", "symbol", symbol, "prints", text.effects.prints,
+      "unit", (json_int_t)unit, "attributes", attributes, "has_locals",
+      text.has_locals || local_bytes, "counted", local_bytes > 0, "required",
+      (json_int_t)required[0], (json_int_t)required[1], (json_int_t)required[2], "limits",
+      (json_int_t)limits.group_size, (json_int_t)limits.group_multiple, (json_int_t)local_bytes,
+      (json_int_t)limits.private_bytes, "parameters");
   if (json_object_set_new(reading->signatures, name, signature) != 0)
     return YK_OUT_OF_MEMORY();
   json_t *parameters = json_object_get(signature, "parameters");
@@ -263,11 +275,17 @@ bool yk_signatures_have_opaque_typedefs(json_t *signatures) {
   return false;
 }
 
+static size_t number_at(const json_t *signature, const char *name, size_t index) {
+  return (size_t)json_integer_value(json_array_get(json_object_get(signature, name), index));
+}
+
 bool yk_signature_find(const json_t *signatures, const char *kernel, yk_signature *out_signature) {
   const json_t *found = json_object_get(signatures, kernel);
   for (size_t i = 0; i < 3; i++)
-    out_signature->required[i] =
-        (size_t)json_integer_value(json_array_get(json_object_get(found, "required"), i));
+    out_signature->required[i] = number_at(found, "required", i);
+  out_signature->limits =
+      (yk_kernel_limits){number_at(found, "limits", 0), number_at(found, "limits", 1),
+                         number_at(found, "limits", 2), number_at(found, "limits", 3)};
   out_signature->symbol = json_string_value(json_object_get(found, "symbol"));
   out_signature->attributes = json_string_value(json_object_get(found, "attributes"));
   out_signature->unit = (size_t)json_integer_value(json_object_get(found, "unit"));

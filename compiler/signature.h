@@ -2,7 +2,7 @@
 //
 // Signatures are JSON, so that they can be cached beside a binary, which need not describe itself:
 //   {"KERNEL": {"symbol", "unit", "attributes", "required": [x, y, z], "has_locals", "counted",
-//               "prints", "lockstep", "text", "outcomes", "refusal",
+//               "limits": [4 numbers], "prints", "lockstep", "text", "outcomes", "refusal",
 //               "parameters": [{"name", "type", "plain", "space", "qualifiers", "scalar",
 //                               "alignment"}]}}
 #pragma once
@@ -25,13 +25,23 @@ typedef struct yk_parameter {
   size_t size;        // Of a value of one of OpenCL C's own types, and otherwise 0.
 } yk_parameter;
 
+// As the driver reports them.
+typedef struct yk_kernel_limits {
+  size_t group_size, group_multiple;
+  cl_ulong local_bytes, private_bytes;
+} yk_kernel_limits;
+
+yoke_status yk_kernel_limits_read(cl_kernel kernel, cl_device_id device,
+                                  yk_kernel_limits *out_limits);
+
 typedef struct yk_signature {
   const char *symbol; // Its name after the driver's macros.
   const char *attributes;
-  size_t unit;         // That defines it.
-  bool is_direct;      // It is launched with no entry kernel. This is for its user to set.
-  const char *refusal; // Why it must not be launched, or NULL.
-  size_t required[3];  // reqd_work_group_size, or zeros.
+  size_t unit;             // That defines it.
+  bool is_direct;          // It is launched with no entry kernel. This is for its user to set.
+  const char *refusal;     // Why it must not be launched, or NULL.
+  size_t required[3];      // reqd_work_group_size, or zeros.
+  yk_kernel_limits limits; // Of the kernel itself, and not of its entry kernel.
   bool prints;
   bool may_need_lockstep; // It has local memory, and its program has something volatile.
   const char *text_hash;  // Of its program, as the preprocessor left it.

@@ -103,6 +103,8 @@ static yoke_status bind_sized(yk_function *function, cl_uint index, yk_formal *f
 }
 
 yoke_status yk_function_bind(yk_function *function, const yk_binding *bindings) {
+  if (!function->handle)
+    YK_TRY(function->open(function));
   cl_uint index = 0;
   for (size_t i = 0; i < function->formal_count; i++) {
     yk_formal *formal = &function->formals[i];

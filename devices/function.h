@@ -45,6 +45,8 @@ typedef struct yk_function {
   const char *attributes; // May be NULL.
   const yk_context *context;
   cl_kernel handle;
+  // Unless it is NULL, the first launch calls this to make the handle, which may block.
+  yoke_status (*open)(struct yk_function *function);
   bool is_direct;             // The handle is not an entry kernel, and so takes no offsets.
   struct yk_function *callee; // NULL, or the direct function that serves when no offset is needed.
   bool prints, may_need_lockstep;
@@ -53,7 +55,7 @@ typedef struct yk_function {
   cl_sampler *samplers; // NULL, or by their bits. They are made as they are needed.
   // In place of a handle and formals: the application's own calls, and its number for the device.
   yoke_opencl_function *callback;
-  void *user;
+  void *user; // For that, or for `open`.
   size_t device;
   size_t required[3]; // reqd_work_group_size, or zeros.
   size_t work_group_size;

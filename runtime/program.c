@@ -163,7 +163,9 @@ yoke_status yoke_program_load(yoke_runtime *runtime, const void *bytes, size_t s
   write_head(&source, head);
   if (!source.unit_count || memcmp(bytes, head, sizeof head) != 0)
     return YK_FAIL(YOKE_ERROR_INVALID, "the saved program has been cut short or changed");
-  return create(runtime, &source, out_program);
+  YK_TRY(create(runtime, &source, out_program));
+  yk_program_note_saved((*out_program)->direct);
+  return YOKE_OK;
 }
 
 void yoke_program_retain(yoke_program *program) {

@@ -30,12 +30,14 @@ yoke_embed(
     ],
     env = {"YOKE_TIMING": timing},
     linkopts = [
+        "-Wl,--wrap=yk_executable_build",
         "-ljansson",
         "-lOpenCL",
         "-lxxhash",
     ],
     tags = tags,
     deps = [
+        "//compiler",
         "//kernels",
         "//kernels/sparse",
         "//tests/support",

@@ -1,4 +1,5 @@
 // Programs: building, linking, headers, direct launches and the saved form.
+#include "compiler/driver.h"
 #include "tests/api/fixture.h"
 
 #include <stdio.h>
@@ -321,6 +322,55 @@ Test(program, a_saved_one_has_its_headers_and_options) {
   reopen_with((yoke_runtime_options){.devices = "portable"});
   OK(load(saved, size));
   cr_assert_eq(result_of(programs[0]), 43211);
+}
+
+static atomic_int driver_builds, failing_builds;
+
+// NOLINTBEGIN(clang-diagnostic-reserved-identifier): the linker's names
+__typeof__(yk_executable_build) __real_yk_executable_build, __wrap_yk_executable_build;
+
+yoke_status __wrap_yk_executable_build(yk_executable *executable, const yk_source *source,
+                                       const char *options) {
+  driver_builds++;
+  return __real_yk_executable_build(executable, source, failing_builds ? "-Dput=+" : options);
+}
+// NOLINTEND(clang-diagnostic-reserved-identifier)
+
+static yoke_kernel_info info_of(yoke_program *program) {
+  yoke_kernel_info info = {0};
+  OK(yoke_kernel_query(kernel_of(program, "put"), 0, &info));
+  return info;
+}
+
+// PoCL takes long over a source even if it has the result.
+Test(program, a_saved_one_that_is_in_the_cache_reaches_pocl_at_its_first_launch) {
+  const yoke_runtime_options options = {.devices = "portable", .cache_path = scratch_path("cache")};
+  reopen_with(options);
+  size_t size = save(from_text("kernel void put(global int *x, int n) {\n"
+                               "  local int own[8];\n  own[n] = 7;\n  *x = own[n * n];\n}\n"
+                               "kernel void negate(global int *x, int n) { *x = -n; }"));
+  const yoke_kernel_info built = info_of(programs[0]);
+  for (int fails = 0; fails < 2; fails++) {
+    reopen_with(options);
+    driver_builds = 0;
+    OK(load(saved, size));
+    OK(build(programs[0]));
+    const yoke_kernel_info loaded = info_of(programs[0]);
+    cr_expect(loaded.work_group_size == built.work_group_size &&
+              loaded.work_group_multiple == built.work_group_multiple &&
+              loaded.local_memory_bytes == built.local_memory_bytes && built.local_memory_bytes &&
+              loaded.private_memory_bytes == built.private_memory_bytes);
+    cr_expect_eq(driver_builds, 0);
+    const yoke_arg all = yoke_whole(numbers, YOKE_READ_WRITE);
+    if ((failing_builds = fails)) {
+      FAILS(run_on_stream(kernel_of(programs[0], "put"), 1, all, INT(1)), YOKE_ERROR_BUILD,
+            "error");
+      continue;
+    }
+    cr_expect_eq(result_of(programs[0]), 7);
+    OK(run_on_stream(kernel_of(programs[0], "negate"), 1, all, INT(3)));
+    cr_expect(value_at(numbers, 0) == -3 && driver_builds == 1);
+  }
 }
 
 Test(program, saving_copies_nothing_unless_it_all_fits) {
