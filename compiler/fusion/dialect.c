@@ -9,7 +9,7 @@
 // Promises and requests for reports. A kernel does the same without them.
 #define NEEDLESS                                                                                   \
   "-cl-kernel-arg-info -cl-strict-aliasing -cl-uniform-work-group-size -cl-no-subgroup-ifp "       \
-  "-cl-nv-verbose"
+  "-cl-nv-verbose -w -g"
 
 // Their order does not matter.
 static const char *const arithmetic[] = {
@@ -36,18 +36,18 @@ static bool asks_for_version(const yk_tokens *source) {
   return false;
 }
 
-yoke_status yk_dialect_read(const char *options, const yk_tokens *source, yk_key source_key,
+yoke_status yk_dialect_read(const yk_preprocessor *source, yk_key source_key,
                             yk_dialect *out_dialect) {
   yk_dialect *self = out_dialect;
   *self = (yk_dialect){.version = DEFAULT_VERSION};
   uint32_t flags = 0;
   bool stands_alone = false;
-  for (const char *at = options; *(at += strspn(at, SPACES)); at += strcspn(at, SPACES)) {
+  for (const char *at = yk_text_string(&source->options.others); *(at += strspn(at, SPACES));
+       at += strcspn(at, SPACES)) {
     const yk_token word = {at, (uint32_t)strcspn(at, SPACES), .start = 0};
     if (yk_token_is_among(&word, REFUSED) || yk_token_contains(&word, REFUSED_LANGUAGES))
       return YK_FAIL(YOKE_ERROR_BUILD, "it is built with %.*s", YK_SPELL(&word));
-    if ((strncmp(at, "-cl-", 4) != 0 && strncmp(at, "-O", 2) != 0) ||
-        yk_token_is_among(&word, NEEDLESS))
+    if (yk_token_is_among(&word, NEEDLESS) || strncmp(at, "-W", 2) == 0)
       continue;
     yk_text_add(&self->options, "%.*s ", YK_SPELL(&word));
     const int flag = index_of(&word, arithmetic, YK_COUNT(arithmetic));
@@ -62,7 +62,7 @@ yoke_status yk_dialect_read(const char *options, const yk_tokens *source, yk_key
     stands_alone |= yk_token_contains(&word, "CL1.0 CL1.1");
   }
   yk_text_add(&self->options, "-w");
-  stands_alone |= asks_for_version(source);
+  stands_alone |= asks_for_version(&source->tokens);
   self->key = stands_alone ? source_key : yk_key_add(self->key, &flags, sizeof flags);
   return YOKE_OK;
 }

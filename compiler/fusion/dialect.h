@@ -1,7 +1,7 @@
 // Which kernels can be built together, and with which options.
 #pragma once
 
-#include "compiler/text/tokens.h"
+#include "compiler/text/preprocessor.h"
 
 typedef struct yk_dialect {
   yk_key key;      // Of all that may change a result. Kernels with the same one fuse. 0 suits any.
@@ -10,7 +10,7 @@ typedef struct yk_dialect {
 } yk_dialect;
 
 // Fails, with the reason, for options under which no kernel can be a member.
-yoke_status yk_dialect_read(const char *options, const yk_tokens *source, yk_key source_key,
+yoke_status yk_dialect_read(const yk_preprocessor *source, yk_key source_key,
                             yk_dialect *out_dialect);
 
 static inline bool yk_dialects_agree(const yk_dialect *one, const yk_dialect *other) {

@@ -407,7 +407,7 @@ static yoke_status read_member(member_reader *self, const char *text, const char
   member->parameter_count = count;
   member->source_key = key;
   collect_names(self);
-  YK_TRY(yk_dialect_read(options, &self->preprocessor.tokens, key, &member->dialect));
+  YK_TRY(yk_dialect_read(&self->preprocessor, key, &member->dialect));
   YK_TRY(check_words(self));
   YK_TRY(read_pragmas(self, kernel));
   YK_EACH (declaration, self->outline.declarations) {

@@ -101,13 +101,16 @@ yoke_status yk_build_options_read(const char *text, yk_build_options *out_option
     if (own.flag >= DEFINE)
       yk_text_add(&out_options->rest, "%s%.*s", out_options->rest.bytes.count ? " " : "",
                   (int)(own.end - own.start), own.start);
+    if (own.flag == OTHER)
+      yk_text_add(&out_options->others, "%.*s ", (int)(own.end - own.start), own.start);
     if (own.flag == HEADER || own.flag == MACRO_HEADER) {
       yk_text_add(&out_options->includes, "#include \"");
       write_path(&own, &out_options->includes);
       yk_text_add(&out_options->includes, "\"\n");
     }
   }
-  bool done = !macros.failed && !out_options->rest.failed && !out_options->includes.failed;
+  bool done = !macros.failed && !out_options->rest.failed && !out_options->others.failed &&
+              !out_options->includes.failed;
   for (enum flag flag = QUOTED_FOLDER; flag <= LAST_FOLDER; flag++)
     done = done && read_folders(text, flag, out_options);
   return done ? yk_lex(yk_text_string(&macros), &out_options->macros) : YK_OUT_OF_MEMORY();
@@ -120,4 +123,5 @@ void yk_build_options_destroy(yk_build_options *options) {
   free(options->folders.items);
   free(options->includes.bytes.items);
   free(options->rest.bytes.items);
+  free(options->others.bytes.items);
 }

@@ -8,6 +8,7 @@ typedef struct yk_build_options {
   YK_ARRAY(char *) folders; // Of -I and its kin, in the order of search.
   yk_text includes;         // -include, as directives.
   yk_text rest;             // The options as they were written, but for those that name files.
+  yk_text others;           // Those that are not the preprocessor's.
 } yk_build_options;
 
 // Destroy the result even after a failure.

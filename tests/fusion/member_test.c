@@ -61,6 +61,8 @@ Test(member, only_options_that_may_change_a_result_keep_kernels_apart) {
       {"-cl-mad-enable", "", false},
       {"-cl-denorms-are-zero", "-cl-single-precision-constant", false},
       {"-cl-of-some-vendor", "", false},
+      {"-ffp-contract=off", "", false},
+      {"-D X=\"1 -O0\" -I folder -Werror -g", "", true},
       {"-O0 -O3", "-O3 -O0", false},
       {"-cl-std=CL1.1", "-cl-std=CL1.1", false}};
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
