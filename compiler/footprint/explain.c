@@ -165,9 +165,10 @@ static void write_parameter(const yk_footprint *footprint, const yk_parameter_us
     yk_text_add(text, "not known, since %s. It keeps launches whole unless it is declared.\n",
                 use->escape);
   else if (overlap)
-    yk_text_add(text,
-                "written at %s, at one address for all work-items, which keeps launches whole\n",
-                yk_footprint_note(footprint, overlap->note));
+    yk_text_add(text, "written at %s, at one address for all work-items, which %s launches whole\n",
+                yk_footprint_note(footprint, overlap->note),
+                footprint->expressions.items[overlap->guard].op == YK_CONSTANT ? "keeps"
+                                                                               : "may keep");
   else if (scatter)
     yk_text_add(text,
                 "written at %s, at an address that depends on %s, which may keep launches whole\n",

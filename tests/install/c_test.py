@@ -178,12 +178,15 @@ def test_the_installed_analyser_is_found(prefix, folder):
     (folder / "smooth.cl").write_text(source)
     assert run(prefix / "bin/yoke-explain", "smooth.cl") == expected
     (folder / "sum.cl").write_text(
-        "kernel void sum(global int *all, global int *flag, global int *first) {\n"
-        "  *all += get_global_id(0);\n  *flag = 1;\n  if (!get_global_id(0)) *first += 1;\n}"
+        "kernel void sum(global int *all, global int *flag, global int *first, global int *rare,"
+        " int n) {\n"
+        "  *all += get_global_id(0);\n  *flag = 1;\n  if (!get_global_id(0)) *first += 1;\n"
+        "  if (n < 0) *rare += 1;\n}"
     )
     text = run(prefix / "bin/yoke-explain", "sum.cl")
     assert "all: written at line 2, at one address for all work-items" in text
-    assert text.count("keeps launches whole") == 1
+    assert "line 5, at one address for all work-items, which may keep" in text
+    assert text.count("launches whole") == 2
     result = attempt(prefix / "bin/yoke-explain", "absent.cl")
     assert (result.returncode, "absent.cl: No such file" in result.stderr) == (1, True)
 
