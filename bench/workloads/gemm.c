@@ -210,7 +210,7 @@ const bench_workload bench_gemm_workload = {
     .kind = BENCH_SCALING,
     .takes_f16 = true,
     .flags = {{"size", "the rows of each matrix (2048)"},
-              {"shape", "M,N,K in its place, and perhaps ,NT or ,TN or ,TT to transpose"},
+              {"shape", "M,N,K in place of a size, and perhaps ,NT or ,TN or ,TT to transpose"},
               {"sweep", "time nine shapes around that size"},
               {"portable", "use the kernels that other vendors' GPUs get"},
               {"tile", "the rows of a tile (chosen for the devices)"},

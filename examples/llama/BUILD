@@ -36,7 +36,10 @@ yoke_library(
         "-lm",
         "-lpcre2-8",
     ],
-    deps = ["//:yoke"],
+    deps = [
+        "//:yoke",
+        "//kernels",
+    ],
 )
 
 PROGRAMS = {

@@ -1,7 +1,7 @@
 #include "examples/llama/tensor.h"
 
-#include <math.h>
 #include <string.h>
+#include <yoke_blas.h>
 
 static const llama_encoding encodings[] = {
     [LLAMA_F32] = {"F32", 1, 4},
@@ -37,11 +37,7 @@ size_t llama_tensor_bytes(const llama_tensor *tensor) {
 }
 
 static float read_half(const uint8_t *bytes) {
-  int exponent = bytes[1] >> 2 & 31, fraction = (bytes[1] & 3) << 8 | bytes[0];
-  float size = exponent == 31 ? (fraction ? NAN : INFINITY)
-               : exponent     ? (float)(1024 + fraction) * (float)(1 << exponent) * 0x1p-25F
-                              : (float)fraction * 0x1p-24F;
-  return bytes[1] & 128 ? -size : size;
+  return (float)yoke_f16_value((yoke_f16)(bytes[0] | bytes[1] << 8));
 }
 
 static void decode_q6_k(const uint8_t *block, float *out) {

@@ -175,7 +175,7 @@ INLINE uint8 add_fifths(uint8 nibbles, uint8 fifths, uint first) {
 }
 
 INLINE float8 dot_q5(uint type, global const uchar *row, packed_vector input, uint width,
-                         uint block, float8 total) {
+                     uint block, float8 total) {
   uint size = row_bytes(type, 32);
   global const uchar *first = row + (size_t)block * size, *second = first + size;
   uint8 nibbles = (uint8)(LOAD(loose4, second - 16), LOAD(loose4, second + size - 16));
@@ -217,7 +217,8 @@ INLINE float8 dot_q4(uint type, global const uchar *rows, size_t pitch, packed_v
   }
   int8 steps = whole(merge_rows(merge_rows(sums[0], sums[2]), merge_rows(sums[1], sums[3])));
   float8 notes = as_float8(LOAD(loose8, input + 2 * width / TILE + block));
-  float8 products = convert_float8(steps) * notes.s00004444, scales = widen(as_ushort16(heads).even);
+  float8 products = convert_float8(steps) * notes.s00004444;
+  float8 scales = widen(as_ushort16(heads).even);
   if (type == Q4_0)
     return (products - 8 * notes.s11115555) * scales + total;
   return products * scales + (widen(as_ushort16(heads).odd) * notes.s11115555 + total);
@@ -316,7 +317,7 @@ INLINE void multiply(uint type, global const uint4 *matrix, uint first_row, pack
 #pragma unroll
       for (uint i = 0; i < ROWS && !is_q4; i++) {
         global const uchar *row = rows + i * pitch;
-        sums[i] = type == Q8_0   ? dot_q8_0(row, input, width, block, sums[i])
+        sums[i] = type == Q8_0     ? dot_q8_0(row, input, width, block, sums[i])
                   : type == Q6_K   ? dot_q6_k(row, input, width, block, sums[i])
                   : step == 8      ? dot_k(type, row, input, width, block, sums[i])
                   : is_float(type) ? dot_floats(type, row, input, width, block, sums[i])
