@@ -190,6 +190,9 @@ static yoke_status prepare(builder *self, const yk_source *given) {
                           self->source.bytes.count);
   for (size_t i = 0; i < YK_COUNT(parts); i++)
     build->key = yk_key_add_text(build->key, parts[i]);
+  // The signatures have the kernels' limits, which follow this one.
+  build->key = yk_key_add(build->key, &context->device->work_group_size,
+                          sizeof context->device->work_group_size);
   if (has_quirk(build, YK_QUIRK_OWN_BUILDS))
     snprintf(build->own_option, sizeof build->own_option, "-DYOKE_CONTEXT_%u", context->seat);
   return YOKE_OK;

@@ -164,7 +164,8 @@ yoke_status yoke_program_load(yoke_runtime *runtime, const void *bytes, size_t s
   if (!source.unit_count || memcmp(bytes, head, sizeof head) != 0)
     return YK_FAIL(YOKE_ERROR_INVALID, "the saved program has been cut short or changed");
   YK_TRY(create(runtime, &source, out_program));
-  yk_program_note_saved((*out_program)->direct);
+  if (runtime->settings.options.device_timeout <= 0) // Or else it would cover the build.
+    yk_program_note_saved((*out_program)->direct);
   return YOKE_OK;
 }
 

@@ -3,6 +3,8 @@
 #include "tests/api/fixture.h"
 
 #include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
 #include <yoke_program.h>
 
 extern const char fixture_source[];
@@ -371,6 +373,37 @@ Test(program, a_saved_one_that_is_in_the_cache_reaches_pocl_at_its_first_launch)
     OK(run_on_stream(kernel_of(programs[0], "negate"), 1, all, INT(3)));
     cr_expect(value_at(numbers, 0) == -3 && driver_builds == 1);
   }
+}
+
+Test(program, a_saved_one_is_built_at_once_under_a_timeout_which_covers_no_build) {
+  const yoke_runtime_options options = {
+      .devices = "portable", .cache_path = scratch_path("cache"), .device_timeout = 100};
+  reopen_with(options);
+  size_t size = save(with_headers("-DOPTION=40000"));
+  OK(build(programs[0]));
+  reopen_with(options);
+  driver_builds = 0;
+  OK(load(saved, size));
+  OK(build(programs[0]));
+  cr_expect(driver_builds == 1 && occurrences(logged, "from the cache") == 1);
+}
+
+// PoCL reads the variable once, so the cache is filled by a child.
+Test(program_unopened, a_saved_one_takes_no_limits_from_a_device_that_had_others,
+     .fini = close_stream, .timeout = 300) {
+  const yoke_runtime_options options = {.devices = "portable", .cache_path = scratch_path("cache")};
+  const pid_t child = fork();
+  if (child)
+    waitpid(child, NULL, 0);
+  else
+    setenv("POCL_MAX_WORK_GROUP_SIZE", "64", true);
+  open_stream_with(options);
+  size_t size = save(with_headers("-DOPTION=40000"));
+  OK(load(saved, size));
+  const size_t most = info_of(programs[1]).work_group_size;
+  if (!child)
+    _exit(0);
+  cr_expect_gt(most, 64);
 }
 
 Test(program, saving_copies_nothing_unless_it_all_fits) {
