@@ -60,10 +60,10 @@ INLINE int8 dot_unsigned(uint8 weights, uint8 x) {
   return __builtin_ia32_pmaddwd256(dot_pairs(weights, x), (short16)1);
 }
 
-// Up to eight results of dot_nibbles can be added as they are. `whole` then gives the eight sums.
-typedef short16 nibble_sums;
-#define dot_nibbles dot_pairs
-#define as_nibble_sums as_short16
+// For weights below 32. Four results can be added as they are, and `whole` gives their eight sums.
+typedef short16 small_sums;
+#define dot_small dot_pairs
+#define as_small_sums as_short16
 #define whole(sums) __builtin_ia32_pmaddwd256(sums, (short16)1)
 
 // Two products with weights below 64.
@@ -93,9 +93,9 @@ INLINE int8 dot_signed(uint8 weights, uint8 x) {
 #define dot_unsigned dot_signed
 #define dot_both(first, low, second, high) (dot_signed(first, low) + dot_signed(second, high))
 
-typedef int8 nibble_sums;
-#define dot_nibbles dot_signed
-#define as_nibble_sums as_int8
+typedef int8 small_sums;
+#define dot_small dot_signed
+#define as_small_sums as_int8
 #define whole(sums) (sums)
 
 INLINE float8 widen(ushort8 halves) {
@@ -123,7 +123,7 @@ INLINE uint8 whole_block(packed_vector input, uint width, uint block) {
   return (uint8)(low_bytes(input, block), high_bytes(input, width, block));
 }
 
-// Each of the next three adds to `total` the products of a row's 64 weights from `block`, which is
+// Each of the next two adds to `total` the products of a row's 64 weights from `block`, which is
 // even.
 
 INLINE float8 dot_floats(uint type, global const uchar *row, packed_vector input, uint width,
@@ -162,66 +162,55 @@ INLINE float8 dot_steps(uint8 low, uint8 high, packed_vector input, uint width, 
       dot_both(low, LOAD(loose8, input + block), high, LOAD(loose8, input + width / TILE + block)));
 }
 
-// Adds 16 to each of a block's bytes whose bit is set in the two bytes of `fifths` from `first`.
+// Adds 16 to each of a block's bytes whose bit is set in the two bytes from `first` of its half of
+// `fifths`.
 INLINE uint8 add_fifths(uint8 nibbles, uint8 fifths, uint first) {
 #ifdef WITH_AVX2
   bytes places = (bytes)((ulong4)(0, 1, 0, 1) * 0x0101010101010101 + first * 0x0101010101010101UL);
   bytes bits = __builtin_ia32_pshufb256((bytes)fifths, places) & (bytes)(ulong4)0x8040201008040201;
-  return nibbles | (as_uint8(bits != (bytes)(uint8)0) & 0x10101010);
+  // The highest bit is a sign, and so turns -16 round.
+  return nibbles | as_uint8(__builtin_ia32_psignb256((bytes)(ulong4)0xF010101010101010, bits));
 #else
-  uint8 four = fifths >> (8 * first + (uint8)(0, 4, 8, 12, 0, 4, 8, 12)) & 15;
+  uint8 four = fifths.s00004444 >> (8 * first + (uint8)(0, 4, 8, 12, 0, 4, 8, 12)) & 15;
   return nibbles | (four * 0x02040810 & 0x10101010);
 #endif
 }
 
-INLINE float8 dot_q5(uint type, global const uchar *row, packed_vector input, uint width,
-                     uint block, float8 total) {
-  uint size = row_bytes(type, 32);
-  global const uchar *first = row + (size_t)block * size, *second = first + size;
-  uint8 nibbles = (uint8)(LOAD(loose4, second - 16), LOAD(loose4, second + size - 16));
-  uint8 fifths = PAIR(uint, LOAD(loose1, second - 20), LOAD(loose1, second + size - 20));
-  uint8 low = add_fifths(nibbles & 0x0F0F0F0F, fifths, 0);
-  uint8 high = add_fifths(nibbles >> 4 & 0x0F0F0F0F, fifths, 2);
-  float4 about[2] = {note(input, width, block), note(input, width, block + 1)};
-  float8 sums = dot_steps(low, high, input, width, block) * PAIR(float, about[0].x, about[1].x);
-  float8 quarters = PAIR(float, about[0].y, about[1].y) / 4;
-  float8 scales = widen(PAIR(ushort, LOAD(ushort, first), LOAD(ushort, second)));
-  if (type == Q5_0)
-    return (sums - 16 * quarters) * scales + total;
-  float8 biases = widen(PAIR(ushort, LOAD(ushort, first + 2), LOAD(ushort, second + 2)));
-  return sums * scales + (biases * quarters + total);
-}
-
 // In each half: lanes 0 and 2 share the sum of one's lanes, and 1 and 3 that of the other's.
-INLINE nibble_sums merge_rows(nibble_sums one, nibble_sums other) {
-  uint8 a = as_uint8(one), b = as_uint8(other);
-  return as_nibble_sums((uint8)(a.s0, b.s0, a.s1, b.s1, a.s4, b.s4, a.s5, b.s5)) +
-         as_nibble_sums((uint8)(a.s2, b.s2, a.s3, b.s3, a.s6, b.s6, a.s7, b.s7));
-}
+#define MERGE_ROWS(as_sums, one, other)                                                            \
+  (as_sums((uint8)(one.s0, other.s0, one.s1, other.s1, one.s4, other.s4, one.s5, other.s5)) +      \
+   as_sums((uint8)(one.s2, other.s2, one.s3, other.s3, one.s6, other.s6, one.s7, other.s7)))
 
-// Takes two blocks of all four rows, so that their scales fill a vector. Lane 4 i + r of the total
-// is for block i of row r.
-INLINE float8 dot_q4(uint type, global const uchar *rows, size_t pitch, packed_vector input,
-                     uint width, uint block, float8 total) {
+// For Q4_0, Q4_1, Q5_0 and Q5_1. It takes two blocks of all four rows, so that their scales fill a
+// vector. Lane 4 i + r of the total is for block i of row r.
+INLINE float8 dot_rows(uint type, global const uchar *rows, size_t pitch, packed_vector input,
+                       uint width, uint block, float8 total) {
   uint size = row_bytes(type, 32);
-  uint8 low = LOAD(loose8, input + block), high = LOAD(loose8, input + width / TILE + block), heads;
-  nibble_sums sums[ROWS];
+  uint8 x[2] = {LOAD(loose8, input + block), LOAD(loose8, input + width / TILE + block)};
+  uint8 heads, sums[ROWS];
   rows += (size_t)block * size;
 #pragma unroll
   for (uint i = 0; i < ROWS; i++) {
     global const uchar *second = rows + i * pitch + size;
     uint8 nibbles = (uint8)(LOAD(loose4, second - 16), LOAD(loose4, second + size - 16));
-    sums[i] = dot_nibbles(nibbles & 0x0F0F0F0F, low) + dot_nibbles(nibbles >> 4 & 0x0F0F0F0F, high);
+    uint8 low = nibbles & 0x0F0F0F0F, high = nibbles >> 4 & 0x0F0F0F0F;
+    if (type == Q5_0 || type == Q5_1) {
+      uint8 fifths = (uint8)(LOAD(loose4, second - 20), LOAD(loose4, second + size - 20));
+      low = add_fifths(low, fifths, 0);
+      high = add_fifths(high, fifths, 2);
+    }
+    sums[i] = as_uint8(dot_small(low, x[0]) + dot_small(high, x[1]));
     heads[i] = LOAD(loose1, second - size);
     heads[ROWS + i] = LOAD(loose1, second);
   }
-  int8 steps = whole(merge_rows(merge_rows(sums[0], sums[2]), merge_rows(sums[1], sums[3])));
+  uint8 even = as_uint8(whole(MERGE_ROWS(as_small_sums, sums[0], sums[2])));
+  uint8 odd = as_uint8(whole(MERGE_ROWS(as_small_sums, sums[1], sums[3])));
   float8 notes = as_float8(LOAD(loose8, input + 2 * width / TILE + block));
-  float8 products = convert_float8(steps) * notes.s00004444;
-  float8 scales = widen(as_ushort16(heads).even);
-  if (type == Q4_0)
-    return (products - 8 * notes.s11115555) * scales + total;
-  return products * scales + (widen(as_ushort16(heads).odd) * notes.s11115555 + total);
+  float8 products = convert_float8(MERGE_ROWS(as_int8, even, odd)) * notes.s00004444;
+  float8 scales = widen(as_ushort16(heads).even), inputs = notes.s11115555;
+  if (type == Q4_0 || type == Q5_0)
+    return (products - (type == Q4_0 ? 8 : 16) * inputs) * scales + total;
+  return products * scales + (widen(as_ushort16(heads).odd) * inputs + total);
 }
 
 // The next two take 256 weights, from a multiple of 8 blocks.
@@ -299,7 +288,7 @@ INLINE float8 dot_q6_k(global const uchar *row, packed_vector input, uint width,
 INLINE void multiply(uint type, global const uint4 *matrix, uint first_row, packed_vector input,
                      uint width, local float *partial) {
   uint step = type == Q4_K || type == Q5_K || type == Q6_K ? 8 : 2; // In blocks.
-  bool is_q4 = type == Q4_0 || type == Q4_1;
+  bool joins_rows = type == Q4_0 || type == Q4_1 || type == Q5_0 || type == Q5_1;
   size_t pitch = row_bytes(type, width), stride = row_bytes(type, step * TILE) * ROWS;
   for (uint done = 0; done < TILE; done += ROWS) {
     global const uchar *rows = (global const uchar *)matrix + (first_row + done) * pitch;
@@ -312,21 +301,20 @@ INLINE void multiply(uint type, global const uint4 *matrix, uint first_row, pack
 #pragma unroll
       for (uint line = 0; line < stride; line += 64)
         fetch_early(ahead + line);
-      if (is_q4)
-        sums[0] = dot_q4(type, rows, pitch, input, width, block, sums[0]);
+      if (joins_rows)
+        sums[0] = dot_rows(type, rows, pitch, input, width, block, sums[0]);
 #pragma unroll
-      for (uint i = 0; i < ROWS && !is_q4; i++) {
+      for (uint i = 0; i < ROWS && !joins_rows; i++) {
         global const uchar *row = rows + i * pitch;
-        sums[i] = type == Q8_0     ? dot_q8_0(row, input, width, block, sums[i])
-                  : type == Q6_K   ? dot_q6_k(row, input, width, block, sums[i])
-                  : step == 8      ? dot_k(type, row, input, width, block, sums[i])
-                  : is_float(type) ? dot_floats(type, row, input, width, block, sums[i])
-                                   : dot_q5(type, row, input, width, block, sums[i]);
+        sums[i] = type == Q8_0   ? dot_q8_0(row, input, width, block, sums[i])
+                  : type == Q6_K ? dot_q6_k(row, input, width, block, sums[i])
+                  : step == 8    ? dot_k(type, row, input, width, block, sums[i])
+                                 : dot_floats(type, row, input, width, block, sums[i]);
       }
     }
 #pragma unroll
     for (uint i = 0; i < ROWS; i++)
-      partial[done + i] = is_q4 ? sums[0][i] + sums[0][ROWS + i] : sum8(sums[i]);
+      partial[done + i] = joins_rows ? sums[0][i] + sums[0][ROWS + i] : sum8(sums[i]);
   }
 }
 
