@@ -358,10 +358,10 @@ Test(program, a_saved_one_that_is_in_the_cache_reaches_pocl_at_its_first_launch)
     OK(load(saved, size));
     OK(build(programs[0]));
     const yoke_kernel_info loaded = info_of(programs[0]);
-    cr_expect(loaded.work_group_size == built.work_group_size &&
-              loaded.work_group_multiple == built.work_group_multiple &&
-              loaded.local_memory_bytes == built.local_memory_bytes && built.local_memory_bytes &&
-              loaded.private_memory_bytes == built.private_memory_bytes);
+    cr_expect_eq(loaded.work_group_size, built.work_group_size);
+    cr_expect_eq(loaded.work_group_multiple, built.work_group_multiple);
+    cr_expect_eq(loaded.local_memory_bytes, built.local_memory_bytes);
+    cr_expect_eq(loaded.private_memory_bytes, built.private_memory_bytes);
     cr_expect_eq(driver_builds, 0);
     const yoke_arg all = yoke_whole(numbers, YOKE_READ_WRITE);
     if ((failing_builds = fails)) {

@@ -55,9 +55,9 @@ const yoke_launch *describe(step *out, which kernel, size_t items, yoke_arg targ
                                       "shaped",  "bits",   "totals",      "tabled"};
   if (!kernels[kernel])
     kernels[kernel] =
-        kernel < SUM ? compile(first_source, names[kernel], "-DGROUP=16 -DSCALE=0.3f -cl-std=CL1.2")
-                     : compile(second_source, names[kernel],
-                               "-DGROUP=16 -DSCALE=0.6f -cl-std=CL3.0 -cl-uniform-work-group-size");
+        kernel < SUM
+            ? compile(first_source, names[kernel], "-DGROUP=16 -DSCALE=0.3f -cl-std=CL1.2")
+            : compile(second_source, names[kernel], "-DGROUP=16 -DSCALE=0.6f -cl-std=CL3.0");
   *out = (step){
       {target, source, yoke_value(&out->n, sizeof out->n), yoke_value(&out->k, sizeof out->k)},
       {.kernel = kernels[kernel], LINE(items), .args = out->args, .arg_count = 4},
