@@ -364,7 +364,8 @@ Test(program, a_saved_one_that_is_in_the_cache_reaches_pocl_at_its_first_launch)
     cr_expect_eq(loaded.private_memory_bytes, built.private_memory_bytes);
     cr_expect_eq(driver_builds, 0);
     const yoke_arg all = yoke_whole(numbers, YOKE_READ_WRITE);
-    if ((failing_builds = fails)) {
+    failing_builds = fails;
+    if (fails) {
       FAILS(run_on_stream(kernel_of(programs[0], "put"), 1, all, INT(1)), YOKE_ERROR_BUILD,
             "error");
       continue;
