@@ -31,7 +31,7 @@ static bool is_evaded_in(const yk_lexed *lexed) {
       return true;
     for (const yk_token *at = line; *at->text != '\n'; at++)
       if ((at->length >= strlen("%ctaid") && yk_token_contains(at, POSITIONS)) ||
-          (yk_token_is_among(at, REPLACED) && yk_token_is(at + 1, "(") &&
+          (yk_token_is(at + 1, "(") && yk_token_is_among(at, REPLACED) &&
            yk_token_is_among(at + 2, "uint unsigned int const void")))
         return true;
   }
