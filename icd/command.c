@@ -33,6 +33,7 @@ static yoke_status add_to_stream(cl_command_queue queue, icd_command *command, i
     event->submitted = icd_now();
     yoke_stream_time(queue->stream);
   }
+  command->is_timed = is_timed;
   yoke_status status = command->kind->submit ? command->kind->submit(command, queue) : YOKE_OK;
   if (status == YOKE_OK && (is_timed || command->is_blocking || command->host.size))
     status = yoke_stream_mark(queue->stream, NULL, out_marker);

@@ -25,6 +25,7 @@ struct icd_command {
   cl_command_type type;
   bool is_blocking;
   icd_host_use host; // `submit` clears it if it has finished with that memory.
+  bool is_timed;     // For `submit`: the program can ask its event for times.
 };
 
 // The last three arguments of every clEnqueue function.

@@ -95,7 +95,7 @@ static yoke_status exchange_rows(const icd_transfer *transfer, cl_command_queue 
                      (region.rows == 1 || rows->host_pitch == region.pitch);
   bool is_dense = !is_in_place && (region.rows == 1 || rows->host_pitch == region.row_bytes);
   // What the caller copies by itself is not timed.
-  bool may_wait = transfer->command.is_blocking && !(queue->flags & CL_QUEUE_PROFILING_ENABLE);
+  bool may_wait = transfer->command.is_blocking && !transfer->command.is_timed;
   if (is_dense && rows->is_read && may_wait)
     return yoke_stream_read(stream, buffer, region, rows->host);
   if (is_dense && !rows->is_read && (may_wait || yk_region_bytes(region) <= YOKE_MAX_QUEUED_WRITE))
@@ -133,11 +133,9 @@ cl_int icd_enqueue_exchange(cl_command_queue queue, const icd_exchange *exchange
   bool is_only_read = exchange->type == CL_COMMAND_WRITE_BUFFER ||
                       exchange->type == CL_COMMAND_WRITE_BUFFER_RECT ||
                       exchange->type == CL_COMMAND_WRITE_IMAGE;
-  transfer.command =
-      (icd_command){&kind,
-                    exchange->type,
-                    exchange->is_blocking,
-                    {exchange->host + host.offset, icd_box_end(host) - host.offset, !is_only_read}};
+  transfer.command = (icd_command){
+      &kind, exchange->type, exchange->is_blocking,
+      .host = {exchange->host + host.offset, icd_box_end(host) - host.offset, !is_only_read}};
   transfer.places[1] = (icd_place){NULL, host};
   transfer.host = exchange->host;
   transfer.mode = exchange->mode;
