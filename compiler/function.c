@@ -35,7 +35,7 @@ static yoke_status check_locals(const yk_function *function, cl_program program,
   YK_SCOPED_FREE char *names = NULL;
   if (signature->has_locals && context->quirks.active & YK_QUIRK_LOCAL_NAMES)
     YK_TRY(YK_CL_TEXT(&names, clGetProgramInfo, program, CL_PROGRAM_KERNEL_NAMES));
-  if ((signature->reports_locals && !function->local_memory_bytes) ||
+  if ((signature->limits.local_bytes && !function->local_memory_bytes) ||
       (names && !strstr(names, label)))
     return YK_FAIL(YOKE_ERROR_BUILD,
                    "this driver would share the kernel's `local` variables between "

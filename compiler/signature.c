@@ -188,13 +188,13 @@ static yoke_status read_kernel(cl_kernel kernel, const char *symbol, cl_uint cou
   yk_kernel_limits limits;
   YK_TRY(yk_kernel_limits_read(kernel, reading->device, &limits));
   const cl_ulong local_bytes = limits.local_bytes;
-  json_t *signature = json_pack(
-      "{ss sb sI ss sb sb s[III] s[IIII] s[]}", "symbol", symbol, "prints", text.effects.prints,
-      "unit", (json_int_t)unit, "attributes", attributes, "has_locals",
-      text.has_locals || local_bytes, "counted", local_bytes > 0, "required",
-      (json_int_t)required[0], (json_int_t)required[1], (json_int_t)required[2], "limits",
-      (json_int_t)limits.group_size, (json_int_t)limits.group_multiple, (json_int_t)local_bytes,
-      (json_int_t)limits.private_bytes, "parameters");
+  json_t *signature =
+      json_pack("{ss sb sI ss sb s[III] s[IIII] s[]}", "symbol", symbol, "prints",
+                text.effects.prints, "unit", (json_int_t)unit, "attributes", attributes,
+                "has_locals", text.has_locals || local_bytes, "required", (json_int_t)required[0],
+                (json_int_t)required[1], (json_int_t)required[2], "limits",
+                (json_int_t)limits.group_size, (json_int_t)limits.group_multiple,
+                (json_int_t)local_bytes, (json_int_t)limits.private_bytes, "parameters");
   if (json_object_set_new(reading->signatures, name, signature) != 0)
     return YK_OUT_OF_MEMORY();
   json_t *parameters = json_object_get(signature, "parameters");
@@ -294,7 +294,6 @@ bool yk_signature_find(const json_t *signatures, const char *kernel, yk_signatur
   out_signature->text_hash = json_string_value(json_object_get(found, "text"));
   out_signature->prints = json_is_true(json_object_get(found, "prints"));
   out_signature->refusal = json_string_value(json_object_get(found, "refusal"));
-  out_signature->reports_locals = json_is_true(json_object_get(found, "counted"));
   out_signature->has_locals = json_is_true(json_object_get(found, "has_locals"));
   out_signature->parameters = json_object_get(found, "parameters");
   out_signature->parameter_count = json_array_size(out_signature->parameters);

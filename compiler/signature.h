@@ -1,7 +1,7 @@
 // What is known of a program's kernels, from the driver and from the text.
 //
 // Signatures are JSON, so that they can be cached beside a binary, which need not describe itself:
-//   {"KERNEL": {"symbol", "unit", "attributes", "required": [x, y, z], "has_locals", "counted",
+//   {"KERNEL": {"symbol", "unit", "attributes", "required": [x, y, z], "has_locals",
 //               "limits": [4 numbers], "prints", "lockstep", "text", "outcomes", "refusal",
 //               "parameters": [{"name", "type", "plain", "space", "qualifiers", "scalar",
 //                               "alignment"}]}}
@@ -45,8 +45,7 @@ typedef struct yk_signature {
   bool prints;
   bool may_need_lockstep; // It has local memory, and its program has something volatile.
   const char *text_hash;  // Of its program, as the preprocessor left it.
-  bool has_locals;        // Kernel-scope `local` variables,
-  bool reports_locals;    // which the driver has counted too.
+  bool has_locals;        // Kernel-scope `local` variables.
   size_t parameter_count;
   const json_t *parameters;
 } yk_signature;

@@ -2,7 +2,7 @@
 
 #define SPACES " \t\r\n"
 
-// With the first two, a CPU's compiler rounds differently in a loop that it has vectorised.
+// With these, a CPU's compiler rounds differently in a loop that it has vectorised.
 #define REFUSED "-cl-fast-relaxed-math -cl-unsafe-math-optimizations"
 #define REFUSED_LANGUAGES "-cl-std=CLC -cl-std=clc"
 
