@@ -10,6 +10,7 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 site = tempfile.TemporaryDirectory()
@@ -94,7 +95,8 @@ def stream(runtime):
 @pytest.fixture
 def add(stream, kernels):
     """Launches y += a * x."""
-    return lambda xs, ys, a=1: stream.launch(kernels["saxpy"], ys.size, a, yoke.read(xs), ys)
+    one = np.float32(1)
+    return lambda xs, ys, a=one: stream.launch(kernels["saxpy"], ys.size, a, yoke.read(xs), ys)
 
 
 @pytest.fixture

@@ -394,8 +394,9 @@ Test(program_unopened, a_saved_one_takes_no_limits_from_a_device_that_had_others
      .fini = close_stream, .timeout = 300) {
   const yoke_runtime_options options = {.devices = "portable", .cache_path = scratch_path("cache")};
   const pid_t child = fork();
+  int status = -1;
   if (child)
-    waitpid(child, NULL, 0);
+    waitpid(child, &status, 0);
   else
     setenv("POCL_MAX_WORK_GROUP_SIZE", "64", true);
   open_stream_with(options);
@@ -403,7 +404,8 @@ Test(program_unopened, a_saved_one_takes_no_limits_from_a_device_that_had_others
   OK(load(saved, size));
   const size_t most = info_of(programs[1]).work_group_size;
   if (!child)
-    _exit(0);
+    _exit(most != 64);
+  cr_assert_eq(status, 0);
   cr_expect_gt(most, 64);
 }
 
